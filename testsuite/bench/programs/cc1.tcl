@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # GCC 12's C compiler proper, built by its own makefiles, compiling SQLite.
 
-set cc1_flags [setting CC1_FLAGS -O1]
+set cc1_flags [setting CC1_FLAGS -O2]
 
 proc gcc_tree {} {
     set package /usr/src/gcc-12
