@@ -174,7 +174,7 @@ static const char *locate(const char *name)
     if (strpbrk(name, "/.") || !dladdr(&user_options, &self))
         return name;
     char *plugin = xstrdup(self.dli_fname);
-    char *shipped = xasprintf("%s/../../../../share/memprof/rules/%s.rules", dirname(plugin), name);
+    char *shipped = xasprintf("%s/" MEMPROF_RULES_FROM_PLUGIN "/%s.rules", dirname(plugin), name);
     const char *found = realpath(shipped, NULL);
     free(shipped);
     free(plugin);
