@@ -25,7 +25,6 @@ include $(srcdir)/driver/sources.mk
 include $(srcdir)/export/sources.mk
 include $(srcdir)/html/sources.mk
 include $(srcdir)/receive/sources.mk
-include $(srcdir)/suggest/sources.mk
 
 bin_PROGRAMS = memprof
 memprof_SOURCES = $(command_sources) $(analysis_sources)

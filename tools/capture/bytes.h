@@ -82,10 +82,8 @@ static inline const char *cursor_string(struct cursor *cursor, size_t longest)
 
 static inline void put_number(GByteArray *bytes, uint64_t value, unsigned size, bool big_endian)
 {
-    for (unsigned i = 0; i < size; i++) {
-        uint8_t byte = (uint8_t)(value >> 8 * (big_endian ? size - 1 - i : i));
-        g_byte_array_append(bytes, &byte, 1);
-    }
+    const uint64_t ordered = big_endian ? GUINT64_TO_BE(value) : GUINT64_TO_LE(value);
+    g_byte_array_append(bytes, (const uint8_t *)&ordered + (big_endian ? 8 - size : 0), size);
 }
 
 static inline void put_uleb(GByteArray *bytes, uint64_t value)

@@ -3,11 +3,10 @@
 
 #include "cli/input.h"
 
+#include "cli/progress.h"
 #include "commands.h"
 #include "units.h"
 #include "views/terminal.h"
-
-#include <unistd.h>
 
 enum {
     OPTION_ELF = 0x1000,
@@ -149,31 +148,10 @@ uint32_t input_parse_count(struct argp_state *state, const char *text)
     return count == 0 ? UINT32_MAX : (uint32_t)MIN(count, UINT32_MAX);
 }
 
-void input_progress(uint64_t done, uint64_t total)
-{
-    enum { WIDTH = 30, PATIENCE = G_USEC_PER_SEC / 2, INTERVAL = G_USEC_PER_SEC / 10 };
-    static gint64 next_drawing;
-    static bool drawn;
-    gint64 now = g_get_monotonic_time();
-    if (done >= total) {
-        if (drawn)
-            fprintf(stderr, "\r%*s\r", WIDTH + 20, "");
-        drawn = false;
-        next_drawing = 0;
-    } else if (next_drawing == 0) {
-        next_drawing = now + PATIENCE;
-    } else if (now >= next_drawing && isatty(STDERR_FILENO)) {
-        g_autofree char *bar = g_strnfill(done * WIDTH / total, '#');
-        fprintf(stderr, "\rReading [%-*s] %2u%%", WIDTH, bar, (unsigned)(done * 100 / total));
-        drawn = true;
-        next_drawing = now + INTERVAL;
-    }
-}
-
 struct profile *input_load(const char *file, struct load_options *options)
 {
     GError *error = NULL;
-    options->progress = input_progress;
+    options->progress = show_progress;
     struct profile *profile = profile_load(file, options, &error);
     if (!profile)
         command_fail(error);

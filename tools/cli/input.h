@@ -11,9 +11,6 @@
 extern const struct argp binary_options; /* --elf, --sysroot, --debug-dir */
 extern const struct argp input_options;  /* those, the filters and --from-events */
 
-/* A progress function that draws on stderr, if that is a terminal and the read is long. */
-void input_progress(uint64_t done, uint64_t total);
-
 /* Loads with a progress bar. On failure, says why on stderr and returns null. */
 struct profile *input_load(const char *file, struct load_options *options);
 

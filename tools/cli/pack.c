@@ -6,6 +6,7 @@
 
 #include "cli/input.h"
 #include "cli/output.h"
+#include "cli/progress.h"
 #include "commands.h"
 #include "model/pack.h"
 
@@ -21,7 +22,7 @@ struct request {
 static bool write_packed(FILE *stream, void *data, GError **error)
 {
     struct request *request = data;
-    request->options.load.progress = input_progress;
+    request->options.load.progress = show_progress;
     for (int i = 0; i < request->file_count; i++)
         if (!pack_capture(request->files[i], &request->options, stream, error))
             return false;

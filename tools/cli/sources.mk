@@ -10,5 +10,8 @@ command_sources += \
 	cli/output.h \
 	cli/pack.c \
 	cli/pack.h \
+	cli/progress.c \
+	cli/progress.h \
 	cli/report.c \
-	cli/run.c
+	cli/run.c \
+	cli/suggest.c

@@ -24,9 +24,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
     struct request *request = state->input;
     switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = &request->load;
-        return 0;
     case 'o':
         request->output = argument;
         return 0;
@@ -34,16 +31,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         if (!g_ascii_string_to_unsigned(argument, 10, 0, G_MAXUINT64, &request->max_bytes, NULL))
             argp_error(state, "--max-bytes needs a number, not '%s'", argument);
         return 0;
-    case ARGP_KEY_ARG:
-        if (request->capture)
-            argp_error(state, "more than one capture given");
-        request->capture = argument;
-        return 0;
-    case ARGP_KEY_NO_ARGS:
-        argp_error(state, "no capture given");
-        return 0;
     default:
-        return ARGP_ERR_UNKNOWN;
+        return input_parse_captures(key, argument, state, &request->load, &request->capture, 1);
     }
 }
 
@@ -135,13 +124,12 @@ static int suggest_main(int argc, char **argv)
     g_autoptr(Profile) profile = input_load(request.capture, &request.load);
     if (!profile)
         return EXIT_BAD_INPUT;
-    if (!profile->has_calls)
-        return command_fail(g_error_new(G_FILE_ERROR, G_FILE_ERROR_INVAL,
-                                        "%s has no call counts: build with mode=profile",
-                                        request.capture));
     request.profile = profile;
     GError *error = NULL;
-    return output_write(request.output, write_rules, &request, &error) ? 0 : command_fail(error);
+    if (!calls_are_known(profile, &error) ||
+        !output_write(request.output, write_rules, &request, &error))
+        return command_fail(error);
+    return 0;
 }
 
 COMMAND("suggest", suggest_main, "Write rules that exclude tiny, hot functions")

@@ -113,9 +113,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     if (key >= OPTION_BASE && key < OPTION_END)
         request->given[key - OPTION_BASE] = true;
     switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = &request->load;
-        return 0;
     case 'f':
         request->format = format_named(argument);
         if (!request->format)
@@ -138,19 +135,11 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
             request->job.size_limit < LEAST_SIZE_LIMIT)
             argp_error(state, "'%s' is not a size of 4K or more", argument);
         return 0;
-    case ARGP_KEY_ARG:
-        if (request->capture)
-            argp_error(state, "give one capture; 'memprof merge' joins several");
-        request->capture = argument;
-        return 0;
-    case ARGP_KEY_NO_ARGS:
-        argp_error(state, "no capture given");
-        return 0;
-    case ARGP_KEY_END:
+    case ARGP_KEY_SUCCESS:
         check_request(request, state);
         return 0;
     default:
-        return ARGP_ERR_UNKNOWN;
+        return input_parse_captures(key, argument, state, &request->load, &request->capture, 1);
     }
 }
 
@@ -170,16 +159,14 @@ static uint32_t choose_heap(const struct profile *profile)
     return chosen == PROFILE_NONE ? 0 : chosen;
 }
 
-static bool find_time(const struct profile *profile, const char *moment, bool last, uint64_t *time,
+static bool find_time(const struct profile *profile, const char *text, bool last, uint64_t *time,
                       GError **error)
 {
-    if (!moment)
-        return true;
-    uint32_t marker = find_marker(profile->markers, profile->marker_count, moment, last);
-    if (marker != PROFILE_NONE)
-        *time = profile->markers[marker].time;
-    return marker != PROFILE_NONE || parse_quantity(moment, UNIT_NANOSECONDS, time) ||
-           FAIL(error, "'%s' is neither a marker nor a time such as 1.5s or 20ms", moment);
+    struct moment moment;
+    if (!parse_moment(profile->markers, profile->marker_count, text, last, &moment, error))
+        return false;
+    *time = moment.marker == PROFILE_NONE ? moment.time : profile->markers[moment.marker].time;
+    return true;
 }
 
 /* Firmware does not know what it is called. */

@@ -3,7 +3,6 @@
 
 #include "export/export.h"
 
-#include "model/pair-hash.h"
 #include "views/terminal.h"
 
 #include <json.h>
@@ -43,50 +42,4 @@ char *json_quote(const char *text)
     json_object_put(string);
     g_string_replace(quoted, "<", "\\u003c", 0);
     return g_string_free(quoted, FALSE);
-}
-
-void append_number(GByteArray *bytes, uint64_t number, unsigned size, bool big_endian)
-{
-    const uint64_t ordered = big_endian ? GUINT64_TO_BE(number) : GUINT64_TO_LE(number);
-    g_byte_array_append(bytes, (const guint8 *)&ordered + (big_endian ? 8 - size : 0), size);
-}
-
-struct numbering {
-    GHashTable *numbers;
-};
-
-struct numbering *numbering_new(void)
-{
-    struct numbering *numbering = g_new(struct numbering, 1);
-    numbering->numbers = g_hash_table_new_full(hash_pair, g_int64_equal, g_free, NULL);
-    return numbering;
-}
-
-void numbering_free(struct numbering *numbering)
-{
-    g_hash_table_unref(numbering->numbers);
-    g_free(numbering);
-}
-
-static uint32_t number_of(struct numbering *numbering, uint64_t key, bool *is_new)
-{
-    gpointer number;
-    bool known = g_hash_table_lookup_extended(numbering->numbers, &key, NULL, &number);
-    if (!known) {
-        number = GUINT_TO_POINTER(g_hash_table_size(numbering->numbers));
-        g_hash_table_insert(numbering->numbers, g_memdup2(&key, sizeof key), number);
-    }
-    if (is_new)
-        *is_new = !known;
-    return GPOINTER_TO_UINT(number);
-}
-
-uint32_t number_of_pair(struct numbering *numbering, uint32_t first, uint32_t second, bool *is_new)
-{
-    return number_of(numbering, (uint64_t)first << 32 | second, is_new);
-}
-
-uint32_t number_of_string(struct numbering *numbering, const char *string, bool *is_new)
-{
-    return number_of(numbering, (uintptr_t)string, is_new);
 }

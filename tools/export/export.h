@@ -4,6 +4,7 @@
 #define MEMPROF_EXPORT_EXPORT_H
 
 #include "model/events.h"
+#include "model/numbering.h"
 
 #include <stdio.h>
 
@@ -28,17 +29,6 @@ static inline uint64_t export_value(const struct export_job *job, const struct p
     return path->heap == job->heap || metric == METRIC_TIME ? path->metrics[metric] : 0;
 }
 
-static inline bool changes_heap(const struct event *event)
-{
-    return event->kind == EVENT_ALLOCATE || event->kind == EVENT_FREE;
-}
-
-/* What to add to the live bytes, modulo 2^64. */
-static inline uint64_t heap_change(const struct event *event)
-{
-    return event->kind == EVENT_ALLOCATE ? event->block.size : -event->block.size;
-}
-
 /* Tells the user, on stderr, of something that the file leaves out. */
 G_GNUC_PRINTF(1, 2) void export_note(const char *format, ...);
 
@@ -50,19 +40,5 @@ void write_problems(FILE *stream, const struct profile *profile, const char *pre
 
 /* A JSON string that can also stand inside an HTML script. Free it with g_free. */
 char *json_quote(const char *text);
-
-/* Appends SIZE bytes, up to 8. */
-void append_number(GByteArray *bytes, uint64_t number, unsigned size, bool big_endian);
-
-/* Numbers things in the order in which they are first seen, from 0. */
-struct numbering;
-struct numbering *numbering_new(void);
-void numbering_free(struct numbering *numbering);
-typedef struct numbering Numbering;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Numbering, numbering_free)
-/* IS_NEW may be null. */
-uint32_t number_of_pair(struct numbering *numbering, uint32_t first, uint32_t second, bool *is_new);
-/* For the strings of one profile, which are equal when their pointers are. */
-uint32_t number_of_string(struct numbering *numbering, const char *string, bool *is_new);
 
 #endif

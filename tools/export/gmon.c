@@ -3,6 +3,7 @@
    Addresses are those of link time, in the target's width and byte order. */
 #include "config.h"
 
+#include "capture/bytes.h"
 #include "export/export.h"
 #include "failure.h"
 #include "units.h"
@@ -20,9 +21,9 @@ struct gmon {
     uint64_t tick;       /* in nanoseconds */
 };
 
-static void put_number(struct gmon *gmon, uint64_t number, unsigned size)
+static void put_field(struct gmon *gmon, uint64_t number, unsigned size)
 {
-    append_number(gmon->bytes, number, size, gmon->profile->big_endian);
+    put_number(gmon->bytes, number, size, gmon->profile->big_endian);
 }
 
 /* gprof discards clones such as f.isra.0, and would credit the function before them. Version 2.40
@@ -61,13 +62,13 @@ static uint64_t address_in(const struct gmon *gmon, uint32_t index)
 static void put_bin(struct gmon *gmon, uint64_t address, uint64_t ticks)
 {
     static const char dimension[16] = "seconds\0\0\0\0\0\0\0\0s";
-    put_number(gmon, GMON_TAG_TIME_HIST, 1);
-    put_number(gmon, address, gmon->profile->word_size);
-    put_number(gmon, address + 2, gmon->profile->word_size);
-    put_number(gmon, 1, 4);
-    put_number(gmon, NANOSECONDS_PER_SECOND / gmon->tick, 4);
+    put_field(gmon, GMON_TAG_TIME_HIST, 1);
+    put_field(gmon, address, gmon->profile->word_size);
+    put_field(gmon, address + 2, gmon->profile->word_size);
+    put_field(gmon, 1, 4);
+    put_field(gmon, NANOSECONDS_PER_SECOND / gmon->tick, 4);
     g_byte_array_append(gmon->bytes, (const guint8 *)dimension, sizeof dimension);
-    put_number(gmon, ticks, 2);
+    put_field(gmon, ticks, 2);
 }
 
 /* Code that gprof cannot name, inlined or in a library, counts for its nearest caller. */
@@ -142,10 +143,10 @@ static bool put_arcs(struct gmon *gmon, GError **error)
         if (repeats > MAX_ARC_RECORDS)
             return FAIL(error, "there are too many calls for gmon.out");
         for (uint64_t left = arc->calls; left > 0; left -= MIN(left, UINT32_MAX)) {
-            put_number(gmon, GMON_TAG_CG_ARC, 1);
-            put_number(gmon, address_in(gmon, callers[arc->caller]), profile->word_size);
-            put_number(gmon, address_in(gmon, arc->callee), profile->word_size);
-            put_number(gmon, MIN(left, UINT32_MAX), 4);
+            put_field(gmon, GMON_TAG_CG_ARC, 1);
+            put_field(gmon, address_in(gmon, callers[arc->caller]), profile->word_size);
+            put_field(gmon, address_in(gmon, arc->callee), profile->word_size);
+            put_field(gmon, MIN(left, UINT32_MAX), 4);
         }
     }
     return true;
@@ -165,6 +166,8 @@ static uint32_t find_module(const struct profile *profile, const char *glob)
 bool export_gmon(FILE *stream, const struct export_job *job, GError **error)
 {
     const struct profile *profile = job->profile;
+    if (profile->lacks_sites && !calls_are_known(profile, error))
+        return false;
     if (!profile->has_calls && !profile->has_time)
         return FAIL(error, "gmon.out holds call counts and time, and this capture has neither; "
                            "build with the plugin's default mode");
@@ -176,9 +179,9 @@ bool export_gmon(FILE *stream, const struct export_job *job, GError **error)
     struct gmon gmon = {profile, bytes, visible, 0};
 
     g_byte_array_append(bytes, (const guint8 *)GMON_MAGIC, 4);
-    put_number(&gmon, GMON_VERSION, 4);
+    put_field(&gmon, GMON_VERSION, 4);
     while (bytes->len < sizeof(struct gmon_hdr))
-        put_number(&gmon, 0, 1);
+        put_field(&gmon, 0, 1);
     put_times(&gmon);
     if (bytes->len == sizeof(struct gmon_hdr))
         return FAIL(error, "no function of %s ran, or it has no symbols; --module chooses another",

@@ -3,6 +3,7 @@
    form that all of MTuner's loaders read alike: little-endian, plain, stacks spelt out. */
 #include "config.h"
 
+#include "capture/bytes.h"
 #include "export/export.h"
 #include "export/frames.h"
 #include "failure.h"
@@ -58,10 +59,10 @@ struct mtuner {
 
 static void put(GByteArray *bytes, uint64_t number, unsigned size)
 {
-    append_number(bytes, number, size, false);
+    put_number(bytes, number, size, false);
 }
 
-static void put_string(GByteArray *bytes, const char *text, uint8_t mask)
+static void put_text(GByteArray *bytes, const char *text, uint8_t mask)
 {
     size_t length = strlen(text);
     if (length > MAX_STRING_BYTES)
@@ -85,7 +86,7 @@ static void put_module(GByteArray *table, const struct profile *profile, uint32_
         g_string_prepend(path, "./");
     if (index == 0 && !g_str_has_suffix(path->str, ".elf"))
         g_string_append(path, ".elf");
-    put_string(table, path->str, PATH_MASK);
+    put_text(table, path->str, PATH_MASK);
 
     uint64_t size = module->end - module->bias;
     for (uint32_t i = 0; index == 0 && i < profile->function_count; i++)
@@ -111,7 +112,7 @@ static void put_header(struct mtuner *mtuner)
 
     for (uint32_t i = 0; i < profile->heap_count; i++) {
         put(mtuner->bytes, RECORD_HEAP_NAME, 1);
-        put_string(mtuner->bytes, profile->heaps[i].name, 0);
+        put_text(mtuner->bytes, profile->heaps[i].name, 0);
         put(mtuner->bytes, i + 1, 8);
     }
 }
@@ -139,8 +140,8 @@ static uint32_t declare_tag(struct mtuner *mtuner, const char *tag)
                 break;
             g_hash_table_insert(mtuner->tags, g_strdup(key->str), GUINT_TO_POINTER(id));
             put(mtuner->bytes, RECORD_DECLARE_TAG, 1);
-            put_string(mtuner->bytes, *name, 0);
-            put_string(mtuner->bytes, parent_name, 0);
+            put_text(mtuner->bytes, *name, 0);
+            put_text(mtuner->bytes, parent_name, 0);
             put(mtuner->bytes, id, 4);
             if (parent != 0)
                 put(mtuner->bytes, parent, 4);
@@ -282,7 +283,7 @@ static void put_marker(struct mtuner *mtuner, const struct event *event)
     uint32_t id = number_of_string(mtuner->marker_names, marker->name, &is_new) + 1;
     if (is_new) {
         put(mtuner->bytes, RECORD_DECLARE_MARKER, 1);
-        put_string(mtuner->bytes, marker->name, 0);
+        put_text(mtuner->bytes, marker->name, 0);
         put(mtuner->bytes, id, 4);
         put(mtuner->bytes, colours[marker->kind], 4);
     }

@@ -2,10 +2,13 @@
 command_sources += \
 	export/callgrind.c \
 	export/command.c \
-	export/curve.c export/curve.h \
-	export/export.c export/export.h \
+	export/curve.c \
+	export/curve.h \
+	export/export.c \
+	export/export.h \
 	export/folded.c \
-	export/frames.c export/frames.h \
+	export/frames.c \
+	export/frames.h \
 	export/gmon.c \
 	export/massif.c \
 	export/mtuner.c \

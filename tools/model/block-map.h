@@ -5,6 +5,7 @@
 #ifndef MEMPROF_MODEL_BLOCK_MAP_H
 #define MEMPROF_MODEL_BLOCK_MAP_H
 
+#include "failure.h"
 #include "model/events.h"
 
 struct live_block {
@@ -47,6 +48,11 @@ static inline uint32_t *block_map_link(const struct block_map *map, uint64_t add
 static inline bool block_map_reserve(struct block_map *map)
 {
     return G_LIKELY(map->count + 1 < map->capacity) || block_map_grow(map);
+}
+
+static inline bool block_map_reserve_or_fail(struct block_map *map, GError **error)
+{
+    return block_map_reserve(map) || FAIL(error, "the live blocks do not fit in memory");
 }
 
 /* Adds a block, for which room was reserved. Returns the one that had its address, if any. */

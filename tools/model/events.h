@@ -28,6 +28,17 @@ struct event {
     struct block block;
 };
 
+static inline bool changes_heap(const struct event *event)
+{
+    return event->kind == EVENT_ALLOCATE || event->kind == EVENT_FREE;
+}
+
+/* What to add to the live bytes, modulo 2^64. */
+static inline uint64_t heap_change(const struct event *event)
+{
+    return event->kind == EVENT_ALLOCATE ? event->block.size : -event->block.size;
+}
+
 /* Returns false to stop early, which is no error. */
 typedef bool event_visitor(const struct event *event, void *data);
 

@@ -44,23 +44,24 @@ uint32_t find_marker(const struct marker *markers, uint32_t count, const char *n
     return found;
 }
 
-static struct moment find_moment(struct reading *reading, const char *text, bool last)
+bool parse_moment(const struct marker *markers, uint32_t count, const char *text, bool last,
+                  struct moment *moment, GError **error)
 {
-    const GArray *markers = reading->builder->lists[LIST_MARKERS].items;
-    struct moment moment = {last ? UINT64_MAX : 0, PROFILE_NONE};
-    if (!text)
-        return moment;
-    moment.marker = find_marker((void *)markers->data, markers->len, text, last);
-    if (moment.marker == PROFILE_NONE && !parse_quantity(text, UNIT_NANOSECONDS, &moment.time))
-        READING_FAIL(reading, "'%s' is neither a marker nor a time such as 1.5s or 20ms", text);
-    return moment;
+    *moment = (struct moment){last ? UINT64_MAX : 0, PROFILE_NONE};
+    if (text)
+        moment->marker = find_marker(markers, count, text, last);
+    return !text || moment->marker != PROFILE_NONE ||
+           parse_quantity(text, UNIT_NANOSECONDS, &moment->time) ||
+           FAIL(error, "'%s' is neither a marker nor a time such as 1.5s or 20ms", text);
 }
 
 void read_window(struct reading *reading)
 {
     const struct filter *filter = &reading->builder->options->filter;
-    reading->from = find_moment(reading, filter->from, false);
-    reading->until = find_moment(reading, filter->until, true);
+    const GArray *list = reading->builder->lists[LIST_MARKERS].items;
+    const struct marker *markers = (void *)list->data;
+    if (parse_moment(markers, list->len, filter->from, false, &reading->from, &reading->error))
+        parse_moment(markers, list->len, filter->until, true, &reading->until, &reading->error);
 }
 
 static bool has_tag(const char *glob, const char *tags)
@@ -182,7 +183,9 @@ bool apply_filter(struct builder *builder, GError **error)
     bool *wanted = builder->wanted_paths = g_new(bool, profile->path_count);
     memset(wanted, true, profile->path_count);
     if (filter->function && !want_function(profile, filter->function, wanted))
-        return FAIL(error, "no function matches '%s'", filter->function);
+        return profile->lacks_sites || builder->reading->binaries_missing
+                   ? FAIL(error, "no function matches '%s': " NEEDS_BINARY, filter->function)
+                   : FAIL(error, "no function matches '%s'", filter->function);
     if (filter->tag && !want_tag(profile, filter->tag, wanted))
         return FAIL(error, "no tag matches '%s'", filter->tag);
     if (filter->heap && !want_heap(profile, filter->heap, wanted))

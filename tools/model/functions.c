@@ -59,6 +59,7 @@ static void add_owner(struct reading *reading, struct memprof_function record)
     struct binary *binary = reading_binary(reading, record.module);
     uint64_t key = (uint64_t)record.key_high << 32 | record.key_low;
     struct probed_function *function = g_hash_table_lookup(binary->sites.by_key, &key);
+    reading->builder->profile.lacks_sites |= binary->sites.functions->len == 0;
     if (function)
         function->number = function->number ? function->number : reading->cell_owners->len + 1;
     else if (binary->elf && !*module->identity.build_id && !run_is_damaged(reading->run))

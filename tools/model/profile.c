@@ -51,6 +51,13 @@ bool metric_is_known(const struct profile *profile, enum metric metric, GError *
                 name);
 }
 
+bool calls_are_known(const struct profile *profile, GError **error)
+{
+    return profile->has_calls ||
+           FAIL(error, profile->lacks_sites ? NEEDS_BINARY
+                                            : "this needs call counts; build without mode=heap");
+}
+
 uint64_t *profile_node_sums(const struct profile *profile, uint32_t heap, enum metric metric,
                             bool inclusive)
 {

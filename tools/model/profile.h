@@ -209,6 +209,7 @@ struct profile {
     bool has_events, has_clock, has_calls, has_time, leaks_checked;
     bool allocations_only; /* a thread filter without events leaves no other metric known */
     bool knows_unused;     /* unused_functions is empty only if everything ran */
+    bool lacks_sites;      /* a probed binary, or its site table, was not found */
     bool has_spans;        /* calls were traced */
     bool has_wall_time;    /* its times include waiting */
     uint64_t duration;
@@ -260,6 +261,9 @@ enum metric metric_named(const char *name);
 /* Fails, saying why, if the capture does not measure it. */
 bool metric_is_known(const struct profile *profile, enum metric metric, GError **error);
 
+/* Likewise for call counts. */
+bool calls_are_known(const struct profile *profile, GError **error);
+
 /* By any of its names. */
 bool function_matches(const struct function *function, const char *glob);
 
@@ -268,6 +272,15 @@ bool thread_matches(const struct thread *thread, const char *glob);
 
 /* The first or LAST marker of that name, or the Nth of all for "#N"; or PROFILE_NONE. */
 uint32_t find_marker(const struct marker *markers, uint32_t count, const char *name, bool last);
+
+struct moment {
+    uint64_t time;
+    uint32_t marker; /* decides instead, unless PROFILE_NONE */
+};
+
+/* TEXT names a marker or a time. Null is the start of the run or, with LAST, its end. */
+bool parse_moment(const struct marker *markers, uint32_t count, const char *text, bool last,
+                  struct moment *moment, GError **error);
 
 /* A metric for each node: of the heap's paths that end there or, if INCLUSIVE,
    pass through. Free it with g_free. */

@@ -51,11 +51,6 @@ struct marker_origin {
     uint32_t path;   /* in the run */
 };
 
-struct moment {
-    uint64_t time;
-    uint32_t marker; /* decides instead, unless PROFILE_NONE */
-};
-
 struct reading {
     struct builder *builder;
     struct run *run;

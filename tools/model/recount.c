@@ -2,6 +2,7 @@
 /* Works a run's totals out from its events, with the ledger that targets use. */
 #include "config.h"
 
+#include "buckets.h"
 #include "capture/limits.h"
 #include "ledger.h"
 #include "model/reading.h"
@@ -41,23 +42,11 @@ static inline uint64_t *latest_block(const struct recount *recount, uint32_t thr
     return &recount->latest_blocks[2 * (size_t)thread + (heap != 0)];
 }
 
-static void merge_buckets(struct memprof_timeline *timeline)
-{
-    struct memprof_timeline old = *timeline;
-    *timeline = (struct memprof_timeline){.bucket_ticks = 2 * old.bucket_ticks};
-    for (size_t i = 0; i < MEMPROF_TIMELINE_BUCKETS; i++) {
-        timeline->buckets[i / 2].highest =
-            MAX(timeline->buckets[i / 2].highest, old.buckets[i].highest);
-        if (old.buckets[i].last)
-            timeline->buckets[i / 2].last = old.buckets[i].last;
-    }
-}
-
 static void start_bucket(struct recount *recount, uint64_t time)
 {
     struct memprof_timeline *timeline = &recount->timeline;
     while (time / timeline->bucket_ticks >= MEMPROF_TIMELINE_BUCKETS)
-        merge_buckets(timeline);
+        memprof_merge_buckets(timeline, MEMPROF_TIMELINE_BUCKETS);
     recount->bucket = time / timeline->bucket_ticks;
     recount->bucket_end = (recount->bucket + 1) * timeline->bucket_ticks;
     memprof_count *highest = &timeline->buckets[recount->bucket].highest;
@@ -170,13 +159,12 @@ static bool count_history(const struct event *event, void *data)
 {
     struct recount *recount = data;
     struct profile *profile = &recount->builder->profile;
-    uint64_t size = event->block.size;
     if (event->kind == EVENT_MARKER)
         profile->markers[event->marker].live_bytes = recount->live_bytes;
-    if (event->kind > EVENT_FREE || profile->paths[event->block.path].heap != 0)
+    if (!changes_heap(event) || profile->paths[event->block.path].heap != 0)
         return true;
-    profile->sizes[size_class_of(size)] += event->kind == EVENT_ALLOCATE;
-    change_live_bytes(recount, event->time, event->kind == EVENT_ALLOCATE ? size : -size);
+    profile->sizes[size_class_of(event->block.size)] += event->kind == EVENT_ALLOCATE;
+    change_live_bytes(recount, event->time, heap_change(event));
     return true;
 }
 

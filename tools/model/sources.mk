@@ -16,9 +16,11 @@ analysis_sources += \
 	model/load.c \
 	model/load.h \
 	model/modules.c \
+	model/numbering.c \
+	model/numbering.h \
 	model/pack.c \
 	model/pack.h \
-	model/pair-hash.h model/profile.c \
+	model/profile.c \
 	model/profile.h \
 	model/reading.h \
 	model/recount.c \
@@ -29,5 +31,5 @@ analysis_sources += \
 	model/suppressions.c \
 	model/threads.c \
 	model/timing.c \
-	model/trace.c \
-	model/totals.c
+	model/totals.c \
+	model/trace.c

@@ -7,12 +7,6 @@
 
 enum { CALLERS_SHOWN = 3, CALLER_WIDTH = 40 };
 
-static bool have_calls(struct view *view)
-{
-    return view->profile->has_calls ||
-           FAIL(view->error, "this needs call counts; build without mode=heap");
-}
-
 static void unref_ranking(gpointer ranking)
 {
     if (ranking)
@@ -40,7 +34,7 @@ static void show_main_callers(struct view *view, GArray *callers)
 void view_calls(struct view *view)
 {
     const struct profile *profile = view->profile;
-    if (!have_calls(view))
+    if (!calls_are_known(profile, view->error))
         return;
     g_autoptr(GPtrArray) callers = g_ptr_array_new_with_free_func(unref_ranking);
     g_ptr_array_set_size(callers, (int)profile->function_count);
@@ -163,10 +157,12 @@ static int compare_places(gconstpointer left, gconstpointer right)
 void view_unused(struct view *view)
 {
     const struct profile *profile = view->profile;
-    if (!have_calls(view))
+    if (!calls_are_known(profile, view->error))
         return;
     if (!profile->knows_unused) {
-        (void)FAIL(view->error, "this needs a site table, which only inline probes have");
+        (void)FAIL(view->error, profile->lacks_sites
+                                    ? NEEDS_BINARY
+                                    : "firmware does not list its functions; use 'memprof gcda'");
         return;
     }
     g_autoptr(GArray) sorted = g_array_new(FALSE, FALSE, sizeof(struct unused_function));

@@ -4,13 +4,19 @@ analysis_sources += \
 	views/catalogue.c \
 	views/catalogue.h \
 	views/charts.c \
+	views/fragmentation.c \
+	views/frames.c \
 	views/gates.c \
 	views/gates.h \
 	views/groups.c \
-	views/history.c \
+	views/info.c \
 	views/json.c \
 	views/json.h \
+	views/lifetimes.c \
+	views/operations.c \
 	views/paths.c \
+	views/reallocs.c \
+	views/stack.c \
 	views/summary.c \
 	views/terminal.c \
 	views/terminal.h \

@@ -3,9 +3,11 @@
 #ifndef MEMPROF_VIEWS_VIEW_H
 #define MEMPROF_VIEWS_VIEW_H
 
-#include "model/profile.h"
+#include "model/events.h"
 #include "units.h"
 #include "views/terminal.h"
+
+enum { BAR_WIDTH = 36 };
 
 struct view {
     struct terminal *terminal;
@@ -71,13 +73,17 @@ void show_path(struct view *view, uint32_t index);
 typedef void path_describer(struct view *view, uint32_t path, const void *data);
 void show_paths(struct view *view, GArray *ranking, enum unit unit, path_describer *describe,
                 const void *data);
-void show_stack_peak(struct view *view, const struct thread *thread);
 void show_problems(struct view *view);
 
 /* The thread with the highest stack peak. */
 const struct thread *deepest_thread(const struct profile *profile);
 
 extern const char *const fault_names[];
+
+static inline bool changes_shown_heap(const struct view *view, const struct event *event)
+{
+    return changes_heap(event) && view->profile->paths[event->block.path].heap == view->heap;
+}
 
 static inline const char *plural(uint64_t count)
 {

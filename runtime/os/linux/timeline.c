@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "timeline.h"
 
+#include "buckets.h"
 #include "rooms.h"
 
 enum { FIRST_BUCKET_TICKS = MEMPROF_CLOCK_RATE / 100000, LONGEST_INTERVAL = 128 << 10 };
@@ -21,23 +22,11 @@ static memprof_count larger(memprof_count one, memprof_count other)
     return one > other ? one : other;
 }
 
-static void merge_pairs(void)
-{
-    for (size_t i = 0; i < MEMPROF_TIMELINE_BUCKETS; i++) {
-        __typeof__(timeline->buckets[0]) bucket = timeline->buckets[i],
-                                         *into = &timeline->buckets[i / 2];
-        timeline->buckets[i].highest = timeline->buckets[i].last = 0;
-        into->highest = larger(into->highest, bucket.highest);
-        into->last = bucket.last ? bucket.last : into->last;
-    }
-    timeline->bucket_ticks *= 2;
-}
-
 uint64_t memprof_timeline_note(void)
 {
     uint64_t now = memprof_clock();
     while (now >= timeline->bucket_ticks * MEMPROF_TIMELINE_BUCKETS)
-        merge_pairs();
+        memprof_merge_buckets(timeline, MEMPROF_TIMELINE_BUCKETS);
     memprof_count live = memprof_live_bytes(), highest = larger(live, noted_live);
     if (noted_peak != memprof_system_heap->peak_bytes) {
         highest = noted_peak = memprof_system_heap->peak_bytes;
