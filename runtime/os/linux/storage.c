@@ -5,6 +5,7 @@
 #include "chunk.h"
 #include "rooms.h"
 
+#include <endian.h>
 #include <memprof/trace.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -173,25 +174,29 @@ void *memprof_storage_block(enum memprof_chunk_kind kind, uint32_t owner, size_t
     return add_block(kind, owner, NULL, size);
 }
 
+/* Adler-32, a word at a time. A product's top 16 bits are a weighted sum of four lanes. */
 static void set_checksum(struct memprof_chunk *chunk)
 {
-    /* Tables are mostly zeros, each of which only adds the low sum to the high one. */
-    enum { MODULUS = 65521 };
+    enum { MODULUS = 65521, WORDS_WITHOUT_OVERFLOW = 1 << 20 };
+    const uint64_t lanes = 0x00ff00ff00ff00ff, ones = 0x0001000100010001,
+                   odd_weights = 0x0007000500030001;
     const uint64_t *word = (const uint64_t *)(chunk + 1),
                    *end = word + chunk->length / sizeof *word;
-    uint32_t sum = MEMPROF_CHECKSUM_START;
-    while (word < end) {
-        const uint64_t *zeros = word;
-        while (word < end && !*word)
-            word++;
-        uint64_t high = (sum >> 16) + (uint64_t)(word - zeros) * sizeof *word * (sum & 0xffff);
-        sum = (uint32_t)(high % MODULUS) << 16 | (sum & 0xffff);
-        const uint64_t *others = word;
-        while (word < end && *word)
-            word++;
-        sum = memprof_checksum(sum, others, (size_t)(word - others) * sizeof *word);
+    uint64_t low = MEMPROF_CHECKSUM_START, high = 0;
+    for (; word < end; low %= MODULUS, high %= MODULUS) {
+        const uint64_t *pause =
+            end - word > WORDS_WITHOUT_OVERFLOW ? word + WORDS_WITHOUT_OVERFLOW : end;
+        for (; word < pause; word++) {
+            high += sizeof *word * low;
+            if (!*word) /* as most of a table is */
+                continue;
+            uint64_t even = le64toh(*word) & lanes, pairs = even + (le64toh(*word) >> 8 & lanes);
+            high += (pairs * odd_weights + even * ones) >> 48;
+            low += pairs * ones >> 48;
+        }
     }
-    chunk->payload_checksum = memprof_checksum(sum, end, chunk->length % sizeof *word);
+    chunk->payload_checksum =
+        memprof_checksum((uint32_t)(high << 16 | low), end, chunk->length % sizeof *word);
 }
 
 static void drop_extent(struct extent **place)
