@@ -90,16 +90,12 @@ static inline void memprof_tracer_leave(struct memprof_tracer *tracer, uint64_t 
     memprof_tracer_commit(tracer, out);
 }
 
-/* OPEN has the outermost CAPACITY calls. */
-static inline void memprof_tracer_stack(struct memprof_tracer *tracer, const uint32_t *open,
-                                        uint32_t capacity, uint32_t depth)
+/* Returns where the COUNT outermost functions go, for the caller to commit. */
+static inline uint8_t *memprof_tracer_stack(struct memprof_tracer *tracer, uint32_t depth,
+                                            uint32_t count)
 {
-    uint32_t count = depth < capacity ? depth : capacity;
     uint8_t *out = memprof_tracer_event(tracer, tracer->ticks, MEMPROF_TRACE_STACK);
-    out = memprof_encode_number(memprof_encode_number(out, depth), count);
-    for (uint32_t i = 0; i < count; i++)
-        out = memprof_encode_number(out, open[i]);
-    memprof_tracer_commit(tracer, out);
+    return memprof_encode_number(memprof_encode_number(out, depth), count);
 }
 
 #endif

@@ -16,7 +16,15 @@ enum {
     MOST_BLOCKS = MOST_MEBIBYTES * BLOCKS_A_MEBIBYTE,
     KEPT_CALLERS = 1024,
     STACK_BYTES = MEMPROF_TRACE_MARGIN + KEPT_CALLERS * MEMPROF_LONGEST_TRACE_NUMBER,
-    SHORT_NUMBERS = 1 << 14
+    SHORT_INTERVALS = 64 /* ticks: these take one byte */
+};
+
+/* A function's number, kept as events hold it so that an entry only copies it. */
+union code {
+    uint32_t word; /* 0 until the function is enrolled */
+    struct {
+        uint8_t bytes[3], length;
+    };
 };
 
 struct memprof_strand_trace {
@@ -27,7 +35,7 @@ struct memprof_strand_trace {
     uint32_t depth;
     uint32_t sequence, lives;
     bool is_listed; /* the block has the open calls */
-    uint32_t open[KEPT_CALLERS];
+    union code open[KEPT_CALLERS];
 };
 
 static struct memprof_trace_block no_block;
@@ -81,6 +89,21 @@ MEMPROF_INLINE void set_busy(struct memprof_strand_trace *trace, uintptr_t stack
     memprof_keep_order();
 }
 
+/* Of length 0 if NUMBER is too large. */
+static union code code_of(uint32_t number)
+{
+    union code code = {0};
+    if (number >> 7 * sizeof code.bytes == 0)
+        code.length = (uint8_t)(memprof_encode_number(code.bytes, number) - code.bytes);
+    return code;
+}
+
+MEMPROF_INLINE uint8_t *put_code(uint8_t *out, union code code)
+{
+    __builtin_memcpy(out, &code, sizeof code);
+    return out + code.length;
+}
+
 /* The two readings of ticks show whether the thread was interrupted in between. */
 static bool read_both_clocks(uint64_t *ticks, uint64_t *time)
 {
@@ -120,7 +143,7 @@ static void measure_cost(void)
     static struct memprof_strand_trace trace = {.limit = sizeof scratch.events};
     uintptr_t (*volatile enter)(uint32_t *) = MEMPROF_ABI(trace_enter);
     void (*volatile leave)(uintptr_t) = MEMPROF_ABI(trace_leave);
-    uint32_t number = MEMPROF_TRACE_FIRST_FUNCTION;
+    uint32_t number = code_of(MEMPROF_TRACE_FIRST_FUNCTION).word;
     uint64_t least = UINT64_MAX;
     struct memprof_strand_trace *own = running;
     running = &trace;
@@ -202,7 +225,11 @@ static bool start_time(struct memprof_strand_trace *trace)
         return false;
     memprof_tracer_run(&trace->tracer, MEMPROF_ARCH_TICKS(), context);
     if (!trace->is_listed) {
-        memprof_tracer_stack(&trace->tracer, trace->open, KEPT_CALLERS, trace->depth);
+        uint32_t count = trace->depth < KEPT_CALLERS ? trace->depth : KEPT_CALLERS;
+        uint8_t *out = memprof_tracer_stack(&trace->tracer, trace->depth, count);
+        for (uint32_t i = 0; i < count; i++)
+            out = put_code(out, trace->open[i]);
+        memprof_tracer_commit(&trace->tracer, out);
         memprof_tracer_run(&trace->tracer, MEMPROF_ARCH_TICKS(), context);
     }
     trace->is_listed = true;
@@ -245,16 +272,35 @@ static uint32_t enrol(uintptr_t address)
     if (!record)
         return 0;
     *record = step;
-    return MEMPROF_TRACE_FIRST_FUNCTION + (uint32_t)(record - (struct memprof_step *)(setup + 1));
+    uint32_t index = (uint32_t)(record - (struct memprof_step *)(setup + 1));
+    return code_of(MEMPROF_TRACE_FIRST_FUNCTION + index).word;
 }
 
-MEMPROF_INLINE uintptr_t push(struct memprof_strand_trace *trace, uint32_t function)
+MEMPROF_INLINE uintptr_t push(struct memprof_strand_trace *trace, union code function)
 {
     uint32_t depth = trace->depth++;
     if (likely(depth < KEPT_CALLERS))
         trace->open[depth] = function;
     set_busy(trace, 0);
     return depth;
+}
+
+static __attribute__((noinline)) uintptr_t
+enter_at_length(union code function, struct memprof_strand_trace *trace, uint64_t now)
+{
+    memprof_tracer_commit(&trace->tracer,
+                          put_code(memprof_tracer_stamp(&trace->tracer, now, 1), function));
+    return push(trace, function);
+}
+
+static __attribute__((noinline)) void
+leave_at_length(uintptr_t depth, struct memprof_strand_trace *trace, uint64_t now)
+{
+    if (depth < trace->depth) {
+        memprof_tracer_leave(&trace->tracer, now, trace->depth, (uint32_t)depth);
+        trace->depth = (uint32_t)depth;
+    }
+    set_busy(trace, 0);
 }
 
 static MEMPROF_COLD uintptr_t enter_slowly(uint32_t *number, uintptr_t address)
@@ -266,14 +312,13 @@ static MEMPROF_COLD uintptr_t enter_slowly(uint32_t *number, uintptr_t address)
         return MEMPROF_UNTIMED;
     }
     stop_time(trace);
-    uint32_t function = *number ? *number : (*number = enrol(address));
-    if (!function) {
+    union code function = {*number ? *number : (*number = enrol(address))};
+    if (!function.word) {
         set_busy(trace, 0);
         return MEMPROF_UNTIMED;
     }
-    if (start_time(trace))
-        memprof_tracer_put(&trace->tracer, MEMPROF_ARCH_TICKS(), function);
-    return push(trace, function);
+    return start_time(trace) ? enter_at_length(function, trace, MEMPROF_ARCH_TICKS())
+                             : push(trace, function);
 }
 
 static MEMPROF_COLD void leave_slowly(uintptr_t depth)
@@ -303,44 +348,27 @@ MEMPROF_INLINE bool claim_quickly(struct memprof_strand_trace *trace, uintptr_t 
     return false;
 }
 
-/* Lengths of one and two bytes alternate at random, so this has no branch. */
-MEMPROF_INLINE uint8_t *put_short(uint8_t *out, uint32_t number)
-{
-    uint32_t is_long = number >= 0x80;
-    out[0] = (uint8_t)(number | is_long << 7);
-    out[1] = (uint8_t)(number >> 7);
-    return out + 1 + is_long;
-}
-
-static __attribute__((noinline)) uintptr_t enter_at_length(struct memprof_strand_trace *trace,
-                                                           uint64_t now, uint32_t function)
-{
-    memprof_tracer_put(&trace->tracer, now, function);
-    return push(trace, function);
-}
-
-static __attribute__((noinline)) void leave_at_length(struct memprof_strand_trace *trace,
-                                                      uint64_t now, uintptr_t depth)
-{
-    if (depth < trace->depth) {
-        memprof_tracer_leave(&trace->tracer, now, trace->depth, (uint32_t)depth);
-        trace->depth = (uint32_t)depth;
-    }
-    set_busy(trace, 0);
-}
+/* A processor runs some forty other instructions in the shadow of a clock read, so the two
+   probes keep to that. They branch on the interval's length: a store whose address waited for
+   the clock would hold up the loads after it. */
 
 MEMPROF_EXPORT uintptr_t MEMPROF_ABI(trace_enter)(uint32_t *number)
 {
     struct memprof_strand_trace *trace = running;
-    uint32_t function = *number;
-    if (unlikely(!function || !claim_quickly(trace, STACK_HERE())))
+    union code function = {*number};
+    if (unlikely(!function.word || !claim_quickly(trace, STACK_HERE())))
         return enter_slowly(number, (uintptr_t)__builtin_return_address(0) - 1);
+    struct memprof_trace_block *block = trace->tracer.block;
+    size_t used = block->used;
     uint64_t now = MEMPROF_ARCH_TICKS(), passed = now - trace->tracer.ticks;
-    if (unlikely(passed >= SHORT_NUMBERS / 2 || function >= SHORT_NUMBERS))
-        return enter_at_length(trace, now, function);
+    if (unlikely(passed >= SHORT_INTERVALS))
+        return enter_at_length(function, trace, now);
     trace->tracer.ticks = now;
-    uint8_t *out = put_short(memprof_tracer_next(&trace->tracer), 2 * (uint32_t)passed + 1);
-    memprof_tracer_commit(&trace->tracer, put_short(out, function));
+    uint8_t *events = (uint8_t *)(block + 1);
+    events[used] = (uint8_t)(2 * passed + 1);
+    put_code(&events[used + 1], function);
+    memprof_keep_order();
+    block->used = (uint32_t)used + 1 + function.length;
     return push(trace, function);
 }
 
@@ -351,15 +379,18 @@ MEMPROF_EXPORT void MEMPROF_ABI(trace_leave)(uintptr_t depth)
         leave_slowly(depth);
         return;
     }
+    struct memprof_trace_block *block = trace->tracer.block;
+    size_t used = block->used;
     uint64_t now = MEMPROF_ARCH_TICKS(), passed = now - trace->tracer.ticks;
-    if (unlikely(passed >= SHORT_NUMBERS / 2 || trace->depth != depth + 1)) {
-        leave_at_length(trace, now, depth);
+    if (unlikely(passed >= SHORT_INTERVALS || trace->depth != depth + 1)) {
+        leave_at_length(depth, trace, now);
         return;
     }
     trace->tracer.ticks = now;
     trace->depth = (uint32_t)depth;
-    memprof_tracer_commit(&trace->tracer,
-                          put_short(memprof_tracer_next(&trace->tracer), 2 * (uint32_t)passed));
+    ((uint8_t *)(block + 1))[used] = (uint8_t)(2 * passed);
+    memprof_keep_order();
+    block->used = (uint32_t)used + 1;
     set_busy(trace, 0);
 }
 

@@ -97,7 +97,12 @@ static int run(unsigned context)
     if (calls->has_gap)
         memprof_tracer_put(&tracer, now(), MEMPROF_TRACE_GAP);
     if (needs_list) {
-        memprof_tracer_stack(&tracer, calls->open, MEMPROF_TRACED_CALLERS, calls->depth);
+        uint32_t count =
+            calls->depth < MEMPROF_TRACED_CALLERS ? calls->depth : MEMPROF_TRACED_CALLERS;
+        uint8_t *out = memprof_tracer_stack(&tracer, calls->depth, count);
+        for (uint32_t i = 0; i < count; i++)
+            out = memprof_encode_number(out, calls->open[i]);
+        memprof_tracer_commit(&tracer, out);
         memprof_tracer_run(&tracer, now(), context);
     }
     calls->is_listed = 1;
