@@ -61,6 +61,6 @@ int main(void)
 
 /* { dg-final { lassign $::case(output) ::rounds ::handled } } */
 /* { dg-final { path-is {churn shared endure main} allocations $::rounds live_blocks 0 } } */
-/* { dg-final { calls-are churn $::rounds handler $::handled; shared-calls-are shared $::rounds $::handled } } */
+/* { dg-final { calls-are churn $::rounds handler $::handled shared [expr {$::rounds + $::handled}] } } */
 /* { dg-final { arc-is shared churn $::rounds; arc-is shared count_signal $::handled } } */
 /* { dg-final { jq-is {[.arcs[] | select(.callee == "handler")]} {[]} } } */

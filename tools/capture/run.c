@@ -42,25 +42,56 @@ static size_t without_trailing_zeros(const uint8_t *bytes, size_t length)
     return length;
 }
 
-static bool store_piece(struct run *run, const struct chunk *chunk, GError **error)
+/* The table that a chunk belongs to, with room for its bytes up to END; or null. */
+static GByteArray *widen_table(struct run *run, const struct chunk *chunk, uint64_t end,
+                               GError **error)
 {
     GByteArray *bytes = table_for(run, chunk)->bytes;
-    if (g_hash_table_size(run->tables) > MAX_TABLES)
-        return FAIL(error, "it has more tables than the limit of %d", MAX_TABLES);
-    size_t length = cursor_left(&chunk->payload), old_size = bytes->len;
-    size_t used = without_trailing_zeros(chunk->payload.next, length);
-    uint64_t end = (uint64_t)chunk->offset + used;
-    if (used > 0 && end > old_size) {
-        if (run->table_bytes + end - old_size > MAX_TABLE_BYTES)
-            return FAIL(error, "its tables are over the limit of %d MiB", MAX_TABLE_BYTES >> 20);
-        run->table_bytes += end - old_size;
-        g_byte_array_set_size(bytes, (guint)end);
-        memset(bytes->data + old_size, 0, end - old_size);
+    size_t old_size = bytes->len;
+    if (g_hash_table_size(run->tables) > MAX_TABLES) {
+        (void)FAIL(error, "it has more tables than the limit of %d", MAX_TABLES);
+        return NULL;
     }
-    if (chunk->offset < bytes->len)
+    if (end <= old_size)
+        return bytes;
+    if (run->table_bytes + end - old_size > MAX_TABLE_BYTES) {
+        (void)FAIL(error, "its tables are over the limit of %d MiB", MAX_TABLE_BYTES >> 20);
+        return NULL;
+    }
+    run->table_bytes += end - old_size;
+    g_byte_array_set_size(bytes, (guint)end);
+    memset(bytes->data + old_size, 0, end - old_size);
+    return bytes;
+}
+
+static bool store_piece(struct run *run, const struct chunk *chunk, GError **error)
+{
+    size_t length = cursor_left(&chunk->payload);
+    size_t used = without_trailing_zeros(chunk->payload.next, length);
+    GByteArray *bytes = widen_table(run, chunk, used ? (uint64_t)chunk->offset + used : 0, error);
+    if (bytes && chunk->offset < bytes->len)
         memcpy(bytes->data + chunk->offset, chunk->payload.next,
                MIN(length, bytes->len - chunk->offset));
-    return true;
+    return bytes != NULL;
+}
+
+/* One table has the sum, as each of a thousand threads may have megabytes of them. */
+static bool add_counters(struct run *run, const struct chunk *chunk, GError **error)
+{
+    enum { CELL = sizeof(uint64_t) };
+    size_t used = without_trailing_zeros(chunk->payload.next, cursor_left(&chunk->payload));
+    size_t cells = MIN((used + CELL - 1) / CELL, cursor_left(&chunk->payload) / CELL);
+    GByteArray *bytes = widen_table(run, &(struct chunk){.kind = MEMPROF_COUNTERS},
+                                    cells ? (uint64_t)chunk->offset + cells * CELL : 0, error);
+    for (size_t i = 0; bytes && i < cells; i++) {
+        uint64_t sum, count;
+        memcpy(&sum, bytes->data + chunk->offset + i * CELL, CELL);
+        memcpy(&count, chunk->payload.next + i * CELL, CELL);
+        sum = run->big_endian ? GUINT64_TO_BE(GUINT64_FROM_BE(sum) + GUINT64_FROM_BE(count))
+                              : GUINT64_TO_LE(GUINT64_FROM_LE(sum) + GUINT64_FROM_LE(count));
+        memcpy(bytes->data + chunk->offset + i * CELL, &sum, CELL);
+    }
+    return bytes != NULL;
 }
 
 static bool store_columns(struct run *run, const struct chunk *chunk, GError **error)
@@ -88,6 +119,8 @@ static bool store_chunk(struct run *run, const struct chunk *chunk, GError **err
         run->big_endian = chunk->payload.big_endian;
     if (chunk->kind >= HOST_IN_COLUMNS)
         return store_columns(run, chunk, error);
+    if (chunk->kind == MEMPROF_COUNTERS)
+        return add_counters(run, chunk, error);
     if (chunk->kind != MEMPROF_EVENTS)
         return store_piece(run, chunk, error);
     struct cursor events = chunk_events(chunk);

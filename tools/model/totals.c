@@ -196,7 +196,7 @@ static void read_sizes(struct reading *reading)
 {
     for (uint32_t context = 0; context <= reading->threads->len; context++) {
         struct cursor table = run_table(reading->run, MEMPROF_SIZES, context);
-        for (size_t i = 0; i < PROFILE_SIZE_CLASSES && cursor_left(&table) > 0; i++)
+        for (size_t i = 0; cursor_left(&table) > 0; i = (i + 1) % PROFILE_SIZE_CLASSES)
             reading->builder->profile.sizes[i] += record_count(reading->run, &table);
     }
 }

@@ -52,11 +52,11 @@ enum memprof_chunk_kind {
     MEMPROF_TOTALS,         /* memprof_totals[] */
     MEMPROF_HEAPS,          /* memprof_heap[]; index 0 is the system heap */
     MEMPROF_CONTEXTS,       /* memprof_context_record[]; index 0 is unused */
-    MEMPROF_COUNTERS,       /* per context: the cells of abi.h */
+    MEMPROF_COUNTERS,       /* the cells of abi.h; all chunks add up */
     MEMPROF_ARCS,           /* memprof_arc[] */
     MEMPROF_SLOTS,          /* per context: the shadow stack of abi.h, in target words */
     MEMPROF_STACK_PEAK,     /* per context: memprof_stack_frame[], outermost first */
-    MEMPROF_SIZES,          /* per context: memprof_count[MEMPROF_SIZE_CLASSES] */
+    MEMPROF_SIZES,          /* memprof_count[][MEMPROF_SIZE_CLASSES], to be added up */
     MEMPROF_TIMELINE,       /* memprof_timeline */
     MEMPROF_MARKERS,        /* memprof_marker[] */
     MEMPROF_SNAPSHOT,       /* memprof_holding[]; the owner is its marker's index */
@@ -95,6 +95,7 @@ enum memprof_loss {
     MEMPROF_LOST_EVENTS,     /* events not kept */
     MEMPROF_LOST_OWN_MALLOC, /* the program's own malloc has no probes */
     MEMPROF_LOST_HOOKS,      /* the allocator could not be intercepted */
+    MEMPROF_LOST_CROWD,      /* contexts whose counters and stacks are written only at exit */
     MEMPROF_LOSS_KINDS = 12
 };
 

@@ -18,16 +18,13 @@ struct site_cache {
     _Alignas(MEMPROF_CELL_SIZE) memprof_count *calls;
 };
 
-__thread volatile bool memprof_in_handler;
-
 static struct memprof_table arcs = {.kind = MEMPROF_ARCS, .capacity = 512 << 20};
 
 static struct arc *add_arc(struct memprof_link key, enum memprof_arc_kind kind)
 {
     struct memprof_strand *strand = memprof_strand;
     /* Spilled cells belong to no strand, and their loss is counted already. */
-    if (memprof_holds_lock() ||
-        key.first - (uintptr_t)strand->counters.base >= strand->counters.ready)
+    if (memprof_holds_lock() || !memprof_counters_hold(&strand->counters, key.first))
         return NULL;
     struct memprof_step callee =
         kind == MEMPROF_ARC_INDIRECT
@@ -56,17 +53,9 @@ static struct arc *add_arc(struct memprof_link key, enum memprof_arc_kind kind)
 MEMPROF_INLINE void remember(char *site, uintptr_t target, memprof_count *calls)
 {
     volatile struct site_cache *cache = (struct site_cache *)site;
-    if (likely(!memprof_in_handler)) {
-        cache->target = 0;
-        cache->calls = calls;
-        cache->target = target;
-    } else if (!cache->calls) {
-        cache->calls = calls;
-    } else {
-        /* The interrupted code may be between its look at the cache and its count. */
-        --*cache->calls;
-        ++*calls;
-    }
+    cache->target = 0;
+    cache->calls = calls;
+    cache->target = target;
 }
 
 MEMPROF_QUICK uintptr_t memprof_indirect_quickly(char *site, uintptr_t target)

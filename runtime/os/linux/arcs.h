@@ -6,9 +6,6 @@
 
 #include "system.h"
 
-/* Set while a signal handler runs. If it stays set, it costs only time. */
-extern __thread volatile bool memprof_in_handler MEMPROF_HIDDEN;
-
 /* The code in [START, END) is gone. Hold the lock. */
 void memprof_arcs_forget(uintptr_t start, uintptr_t end);
 

@@ -7,7 +7,7 @@
 
 enum {
     MOST_STACKS = 1 << 16,
-    MOST_STRANDS = 3584, /* the rest are for threads */
+    MOST_STRANDS = MEMPROF_MOST_STRANDS - 4096, /* the rest are for threads */
     MOST_DISPLACED = 1024
 };
 

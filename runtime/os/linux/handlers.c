@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "handlers.h"
 
-#include "arcs.h"
 #include "hooks.h"
 #include "strand.h"
 
@@ -16,14 +15,14 @@ static __attribute__((noinline)) void run(int signal, void *information, void *c
 {
     volatile uintptr_t *site = &MEMPROF_ABI(context)->top[-1].site;
     uintptr_t external = *site & MEMPROF_SITE_EXTERNAL;
-    bool was_in_handler = memprof_in_handler;
-    memprof_in_handler = true;
+    struct memprof_strand *strand = memprof_strand;
+    unsigned level = memprof_counters_interrupt(strand, (uintptr_t)__builtin_dwarf_cfa());
     if (external)
         *site &= ~external;
     ((full_handler *)(void (*)(void))handlers[index])(signal, information, context);
     if (external)
         *site |= external;
-    memprof_in_handler = was_in_handler;
+    memprof_counters_return(strand, level);
 }
 
 #define EIGHT(each, tens)                                                                          \

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Stands between the kernel and the program's signal handlers, so that a
-   handler is not taken for a callback of the code that it interrupts. */
+   handler has counters of its own, and is not taken for a callback of the code
+   that it interrupts. */
 #ifndef MEMPROF_HANDLERS_H
 #define MEMPROF_HANDLERS_H
 

@@ -14,13 +14,14 @@ static __attribute__((noinline)) struct memprof_context *find_context(struct mem
     size_t size = (size_t)anchor->cells * MEMPROF_CELL_SIZE;
     struct memprof_strand *strand = memprof_strand;
     /* Only this thread grows the table. */
-    size_t ready = atomic_load_explicit(&strand->counters.ready, memory_order_relaxed);
+    size_t ready = atomic_load_explicit(&memprof_counters_here(&strand->counters)->ready,
+                                        memory_order_relaxed);
     if (unlikely(!anchor->offset || anchor->offset + size > ready)) {
         if (memprof_holds_lock())
             return NULL;
         strand = memprof_strand_here();
         if (!strand || !(anchor->offset || memprof_function_enrol(anchor)) ||
-            !memprof_table_ensure(&strand->counters, anchor->offset + size)) {
+            !memprof_counters_ensure(strand, anchor->offset + size)) {
             memprof_lose(MEMPROF_LOST_CALLS);
             return NULL;
         }

@@ -3,7 +3,6 @@
 
 #include "allocator_probes.h"
 #include "arch.h"
-#include "arcs.h"
 #include "fibers.h"
 #include "hooks.h"
 #include "rooms.h"
@@ -15,6 +14,8 @@ void memprof_unwind_to(uintptr_t stack_pointer)
     struct memprof_strand *strand = memprof_strand;
     if (strand == &memprof_no_strand || !stack_pointer)
         return;
+    if (unlikely(strand->counters.level > 0))
+        memprof_counters_unwind(strand, stack_pointer);
     memprof_trace_unwind(stack_pointer);
     strand->probes->top = memprof_live_slot(strand, strand->probes->top - 1, stack_pointer) + 1;
     if (!strand->in_allocator && !strand->allocator_calls && !strand->noting_stack)
@@ -37,7 +38,6 @@ void memprof_unwind_to(uintptr_t stack_pointer)
 #define JUMP(name)                                                                                 \
     MEMPROF_HOOK(void, name, (struct __jmp_buf_tag * target, int value))                           \
     {                                                                                              \
-        memprof_in_handler = false;                                                                \
         memprof_resume_at(memprof_arch_jump_stack_pointer(target));                                \
         real_##name(target, value);                                                                \
     }

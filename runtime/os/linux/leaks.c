@@ -3,6 +3,7 @@
    nor the dead part of a stack. */
 #include "leaks.h"
 
+#include "crowd.h"
 #include "heap.h"
 #include "hooks.h"
 #include "mappings.h"
@@ -166,11 +167,15 @@ static bool search_roots(void)
     if (!shares_break)
         exclude(&roots, first_break, (uintptr_t)sbrk(0), false);
     for (const struct memprof_strand *strand = memprof_strands; strand; strand = strand->next) {
+        if (strand->is_in_crowd)
+            continue;
         /* Its hashes can look like pointers, and samples leave old registers on their stack. */
         const stack_t *stack = &strand->sampler.signal_stack;
         exclude(&roots, (uintptr_t)strand, (uintptr_t)strand->slots.base, false);
         exclude(&roots, (uintptr_t)stack->ss_sp, (uintptr_t)stack->ss_sp + stack->ss_size, false);
     }
+    for (const struct memprof_slab *slab = memprof_slabs; slab; slab = slab->older)
+        exclude(&roots, slab->start, slab->end, false);
     if (!memprof_visit_mappings(exclude_unreadable, &roots) ||
         roots.exclusions > MEMPROF_MOST_EXCLUSIONS)
         return false;

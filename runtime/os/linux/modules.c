@@ -241,7 +241,7 @@ static uint32_t find_cells(const struct memprof_anchor *anchor, uint16_t module)
     if (known && known->record->key_high == anchor->key_high)
         return known->record->offset;
     uint32_t offset = next_offset, size = anchor->cells * MEMPROF_CELL_SIZE;
-    if (size > memprof_header->site_mask - offset || !memprof_strands_admit(offset + size))
+    if (size > memprof_header->site_mask - offset || !memprof_counters_admit(offset + size))
         return 0;
     struct memprof_function *record = memprof_table_append(&functions, sizeof *record);
     if (!record)

@@ -20,7 +20,7 @@ MEMPROF_INLINE size_t end_of_cells(const struct memprof_anchor *anchor)
 /* An inline probe that finds its cell not ready has counted to no purpose. */
 MEMPROF_INLINE char *enter(struct memprof_strand *strand, const struct memprof_anchor *anchor)
 {
-    char *cells = strand->counters.base + anchor->offset;
+    char *cells = memprof_counters_here(&strand->counters)->base + anchor->offset;
     uint64_t *entries = (uint64_t *)cells + MEMPROF_CELL_ENTRIES;
     if (likely(*entries & MEMPROF_CELL_READY)) {
         memprof_arch_count(*entries);
@@ -35,7 +35,8 @@ MEMPROF_INLINE char *enter(struct memprof_strand *strand, const struct memprof_a
 MEMPROF_QUICK char *memprof_enter_quickly(struct memprof_anchor *anchor)
 {
     struct memprof_strand *strand = memprof_strand;
-    if (unlikely(!anchor->offset || !memprof_table_has(&strand->counters, end_of_cells(anchor))))
+    if (unlikely(!anchor->offset || !memprof_table_has(memprof_counters_here(&strand->counters),
+                                                       end_of_cells(anchor))))
         return NULL;
     return enter(strand, anchor);
 }
@@ -51,7 +52,7 @@ MEMPROF_EXPORT char *MEMPROF_ABI(enter)(struct memprof_anchor *anchor)
     if (strand)
         memprof_sampling_start();
     if (strand && (anchor->offset || memprof_function_enrol(anchor)) &&
-        memprof_table_ensure(&strand->counters, end_of_cells(anchor)))
+        memprof_counters_ensure(strand, end_of_cells(anchor)))
         return enter(strand, anchor);
     memprof_lose(MEMPROF_LOST_CALLS);
     return (char *)spill_cells;

@@ -2,6 +2,7 @@
 #include "process.h"
 
 #include "capture_file.h"
+#include "crowd.h"
 #include "events.h"
 #include "forks.h"
 #include "heap.h"
@@ -168,6 +169,10 @@ void memprof_process_replacing(bool replacing)
     note_time();
     memprof_lock();
     memprof_storage_catch_up();
+    if (replacing)
+        memprof_crowd_save();
+    else
+        memprof_crowd_unsaved();
     memprof_header->state = replacing ? MEMPROF_REPLACED : MEMPROF_RUNNING;
     memprof_unlock();
 }
@@ -193,6 +198,7 @@ static void finish(void *unused)
     note_time();
     memprof_lock();
     memprof_storage_catch_up();
+    memprof_crowd_save();
     memprof_header->state = MEMPROF_EXITED;
     if (memprof_strands_finish()) {
         memprof_strand_detach();

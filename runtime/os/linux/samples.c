@@ -70,7 +70,6 @@ static struct memprof_node *path_of(const struct memprof_strand *strand, uintptr
     const struct memprof_slot *end = live_end(strand, stack_pointer);
     bool folds = keeper.nodes.count + (size_t)(end - slot) > FOLD_FROM_STEPS;
     struct memprof_node *node = &keeper.root;
-    keeper.counters.capacity = strand->counters.capacity;
     for (walks++; node && slot < end; slot++) {
         uint32_t site = memprof_site_offset(strand, slot->site);
         if (folds && has_recurred(site, walks) && slot + 1 < end)

@@ -87,11 +87,14 @@ void memprof_signals_reclaim(void)
     memprof_unlock();
 }
 
-/* Large, as a handler of the program's that asks for an alternate stack and
-   has none will run here too. Its lowest page is a guard. */
+size_t memprof_signal_stack_size(void)
+{
+    return memprof_affordable(8 << 20) + memprof_whole_pages(64 << 10);
+}
+
 static bool install_hidden_stack(stack_t *kept)
 {
-    size_t size = memprof_affordable(8 << 20) + memprof_whole_pages(64 << 10);
+    size_t size = memprof_signal_stack_size();
     size_t guard = memprof_whole_pages(1);
     if (!kept->ss_sp) {
         char *pages = memprof_map(guard + size, PROT_READ | PROT_WRITE);

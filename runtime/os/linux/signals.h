@@ -16,6 +16,10 @@
    kept for the next thread to use. Hold the lock. */
 int memprof_signal_for_thread(stack_t *stack);
 
+/* Large, as a handler of the program's that asks for an alternate stack and has none will run
+   there too. */
+size_t memprof_signal_stack_size(void);
+
 /* glibc installs its handlers at the first pthread_create and pthread_cancel.
    This puts ours back in front. */
 void memprof_signals_reclaim(void);

@@ -7,6 +7,8 @@ linux_sources = \
 	os/linux/blocks.c \
 	os/linux/capture_file.c \
 	os/linux/context_hooks.c \
+	os/linux/counters.c \
+	os/linux/crowd.c \
 	os/linux/cxx_hooks.c \
 	os/linux/events.c \
 	os/linux/fibers.c \

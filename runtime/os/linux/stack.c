@@ -4,6 +4,8 @@
 /* Two addresses this close are taken to be on one stack, without asking. */
 enum { NEAR = 8 << 10 };
 
+__thread struct memprof_stack_bounds memprof_thread_stack;
+
 static bool are_near(uintptr_t one, uintptr_t other)
 {
     return one - other + NEAR < 2 * (uintptr_t)NEAR;
@@ -26,6 +28,12 @@ void memprof_stack_reset(struct memprof_strand *strand)
 static MEMPROF_COLD void find_bounds(struct memprof_strand *strand, uintptr_t inside)
 {
     enum { USUAL_STACK = 8 << 20 };
+    const struct memprof_stack_bounds known = memprof_thread_stack;
+    if (inside >= known.floor && inside < known.ceiling) {
+        strand->stack_floor = known.floor;
+        strand->stack_ceiling = known.ceiling;
+        return;
+    }
     struct memprof_place place;
     memprof_lock();
     if (memprof_find_place(inside, &place)) {
@@ -69,8 +77,8 @@ struct memprof_slot *memprof_live_slot(struct memprof_strand *strand, struct mem
 
 uint32_t memprof_site_offset(const struct memprof_strand *strand, uintptr_t site)
 {
-    uintptr_t area = site & ~(uintptr_t)(strand->counters.capacity - 1);
-    bool is_lost = area != 0 && area != (uintptr_t)strand->counters.base;
+    bool is_lost =
+        site >= memprof_counters_size() && !memprof_counters_hold(&strand->counters, site);
     return is_lost ? MEMPROF_CELL_SIZE : (uint32_t)site & memprof_header->site_mask;
 }
 

@@ -5,6 +5,12 @@
 
 #include "strand.h"
 
+/* Zeros, unless its creation was seen. Asking the kernel takes a time that grows with the
+   number of threads. */
+extern __thread struct memprof_stack_bounds {
+    uintptr_t floor, ceiling;
+} memprof_thread_stack MEMPROF_HIDDEN;
+
 /* For a new life of the strand. */
 void memprof_stack_reset(struct memprof_strand *strand);
 

@@ -113,7 +113,8 @@ static bool grow(struct memprof_table *table, size_t size)
                                       .owner = table->owner,
                                       .offset = (uint32_t)ready,
                                       .length = (uint32_t)(size - ready)}};
-    if (mprotect(extent.pages, extent.size, PROT_READ | PROT_WRITE) != 0 || !add_extent(extent))
+    if (!table->is_private &&
+        !(memprof_make_writable(extent.pages, extent.size) && add_extent(extent)))
         return false;
     table->ready = size;
     return true;
@@ -197,6 +198,38 @@ static void set_checksum(struct memprof_chunk *chunk)
     }
     chunk->payload_checksum =
         memprof_checksum((uint32_t)(high << 16 | low), end, chunk->length % sizeof *word);
+}
+
+/* Frames lie at multiples of their size. */
+static struct memprof_chunk *after(struct memprof_chunk *chunk)
+{
+    return chunk + 1 + (chunk->length + sizeof *chunk - 1) / sizeof *chunk;
+}
+
+struct memprof_chunk *memprof_table_copy(struct memprof_chunk *chunk,
+                                         const struct memprof_table *table, size_t size)
+{
+    if (size == 0)
+        return chunk;
+    *chunk = (struct memprof_chunk){
+        .kind = table->kind, .owner = table->owner, .length = (uint32_t)size};
+    memcpy(chunk + 1, table->base, size);
+    return after(chunk);
+}
+
+bool memprof_storage_append(struct memprof_chunk *first, const struct memprof_chunk *end)
+{
+    uint32_t sequence = chunks_written;
+    for (struct memprof_chunk *chunk = first; chunk < end; chunk = after(chunk)) {
+        chunk->sequence = sequence++;
+        memprof_chunk_frame(chunk);
+        set_checksum(chunk);
+    }
+    size_t size = memprof_whole_pages((size_t)(end - first) * sizeof *end);
+    if (size > 0 && (chunks_written == 0 || !memprof_file_append(first, size, NULL, 0)))
+        return false;
+    memprof_header->chunks = chunks_written = sequence;
+    return true;
 }
 
 static void drop_extent(struct extent **place)
@@ -313,15 +346,12 @@ void memprof_storage_seal(void)
     struct memprof_chunk *first = memprof_file_map(&size);
     if (!first)
         return;
-    /* Frames lie at multiples of their size. Retired blocks have their checksum. */
+    /* Retired blocks have their checksum. */
     const struct memprof_chunk *end = first + size / sizeof *first;
-    for (struct memprof_chunk *chunk = first; chunk < end; chunk++) {
-        if (!chunk->magic[0])
-            continue;
-        if (chunk != first && (chunk->kind != MEMPROF_EVENTS || !chunk->payload_checksum))
+    for (struct memprof_chunk *chunk = first; chunk < end; chunk = after(chunk))
+        if (chunk != first && chunk->magic[0] &&
+            (chunk->kind != MEMPROF_EVENTS || !chunk->payload_checksum))
             set_checksum(chunk);
-        chunk += (chunk->length + sizeof *chunk - 1) / sizeof *chunk;
-    }
     memprof_header->flags |= MEMPROF_SEALED;
     set_checksum(first);
     munmap(first, size);

@@ -22,6 +22,7 @@ struct memprof_table {
     atomic_size_t used;  /* by memprof_table_append */
     uint32_t owner;
     uint16_t kind;
+    bool is_private;            /* writable throughout, and not in the file: see crowd.h */
     struct memprof_table *next; /* of those reserved at first use */
 };
 
@@ -54,6 +55,11 @@ uint32_t memprof_name(const char *text);
 void memprof_table_shrink(struct memprof_table *table, size_t capacity);
 /* The same for every table that was reserved at first use. */
 void memprof_storage_shrink(size_t divisor);
+/* Makes a chunk at CHUNK of the table's first SIZE bytes, and returns where the next one goes. */
+struct memprof_chunk *memprof_table_copy(struct memprof_chunk *chunk,
+                                         const struct memprof_table *table, size_t size);
+/* Adds such chunks to the file. FIRST starts pages that are of no further use. */
+bool memprof_storage_append(struct memprof_chunk *first, const struct memprof_chunk *end);
 /* Offers the file what it refused before. What another thread writes there at
    the same moment may be lost. */
 void memprof_storage_catch_up(void);

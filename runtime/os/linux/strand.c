@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "strand.h"
 
+#include "crowd.h"
 #include "process.h"
+#include "signals.h"
 #include "stack.h"
 #include "trace.h"
 
@@ -22,13 +24,10 @@ _Static_assert(sizeof(struct memprof_slot) == MEMPROF_SLOT_WORDS * sizeof(void *
                "the plugin knows these fields by number");
 
 enum {
-    /* Each takes some eight of the process's 65,530 mappings. */
-    MOST_STRANDS = 4096,
     /* Up to this many, every thread keeps a record of its own. */
     REUSE_FROM = 64,
-    REUSE_TRIES = 16,
-    SLOTS_A_STEP = 96,
-    FIRST_ADMITTED = 64 << 10
+    REUSE_TRIES = 4,
+    SLOTS_A_STEP = 96
 };
 
 static uint64_t no_cells[MEMPROF_CELL_FIRST_SITE];
@@ -45,68 +44,47 @@ static __thread bool refused;
 struct memprof_strand *memprof_strands;
 static struct memprof_table records = {
     .kind = MEMPROF_CONTEXTS, .capacity = 16 << 20, .used = sizeof(struct memprof_context_record)};
+static struct memprof_table size_counts = {.kind = MEMPROF_SIZES, .capacity = 64 << 20};
 static uint32_t strand_count;
-static size_t admitted;
+/* How often the tables were halved to make room for more strands. */
+static unsigned halvings;
+/* By kind: those that have ended, oldest first. */
+static struct queue {
+    struct memprof_strand *first, *last;
+} ended[MEMPROF_TASK + 1];
 static pthread_key_t exit_key;
 static bool has_exit_key;
+
+/* Hold the lock. */
+static void offer_for_reuse(struct memprof_strand *strand)
+{
+    if (strand->is_queued || strand->is_abandoned || strand->index == 1)
+        return;
+    struct queue *queue = &ended[strand->record->kind];
+    *(queue->first ? &queue->last->next_ended : &queue->first) = strand;
+    queue->last = strand;
+    strand->next_ended = NULL;
+    strand->is_queued = true;
+}
 
 static void on_thread_exit(void *data)
 {
     struct memprof_strand *strand = data;
-    int error = errno;
+    memprof_lock();
     prctl(PR_GET_NAME, strand->record->name);
-    errno = error;
     strand->record->ended = 1;
+    offer_for_reuse(strand);
+    memprof_unlock();
     /* pthread_exit and cancellation pop nothing. */
     strand->probes->top = memprof_first_slot(strand);
     memprof_trace_end();
     memprof_sampling_thread_ends();
 }
 
-static bool make_writable(void *pages, size_t size)
-{
-    return mprotect(pages, size, PROT_READ | PROT_WRITE) == 0;
-}
-
-bool memprof_strands_admit(size_t size)
-{
-    if (size <= admitted)
-        return true;
-    size_t most = (size_t)(memprof_header->site_mask | MEMPROF_SITE_FLAGS) + 1;
-    size = 2 * size < most ? memprof_whole_pages(2 * size) : most;
-    bool done = make_writable(no_context.counters + admitted, size - admitted);
-    for (struct memprof_strand *strand = memprof_strands; strand && done; strand = strand->next)
-        done = make_writable(strand->counters.base + admitted, size - admitted);
-    if (done)
-        admitted = size;
-    return done;
-}
-
 bool memprof_strands_start(void)
 {
-    size_t counters_size = memprof_affordable(128 << 20);
-    /* Threads without a strand count here, where no cell is ever ready. */
-    char *zeros = memprof_map(counters_size, PROT_NONE);
-    admitted = memprof_whole_pages(FIRST_ADMITTED);
-    if (!zeros || !make_writable(zeros, admitted))
-        return false;
-    no_context.counters = zeros;
-    memprof_header->site_mask = (uint32_t)(counters_size - 1) & ~(uint32_t)MEMPROF_SITE_FLAGS;
     has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
-    return true;
-}
-
-/* Aligned to its size, so that a cell's address gives its offset. */
-static char *reserve_counters(size_t counters_size)
-{
-    char *start = memprof_map(2 * counters_size, PROT_NONE);
-    if (!start)
-        return NULL;
-    size_t before = -(uintptr_t)start & (counters_size - 1);
-    if (before > 0)
-        munmap(start, before);
-    munmap(start + before + counters_size, counters_size - before);
-    return start + before;
+    return memprof_counters_start();
 }
 
 /* Probes read the slot at the end, too. */
@@ -127,47 +105,115 @@ static bool add_slots(struct memprof_strand *strand)
     return true;
 }
 
+static void shrink(struct memprof_strand *strand, size_t divisor)
+{
+    if (strand->is_in_crowd)
+        return;
+    memprof_table_shrink(&strand->slots, strand->slots.capacity / divisor);
+    memprof_table_shrink(&strand->stack_peak, strand->stack_peak.capacity / divisor);
+}
+
+void memprof_strands_shrink(size_t divisor)
+{
+    memprof_counters_shrink(divisor);
+    for (struct memprof_strand *strand = memprof_strands; strand; strand = strand->next)
+        shrink(strand, divisor);
+}
+
+/* The parts of a strand's pages, in order. */
+struct layout {
+    size_t head, slots, stack_peak;
+    size_t arena, signal_stack; /* in the crowd, where they can have no mappings */
+};
+
+static size_t size_of(struct layout layout)
+{
+    return layout.head + layout.slots + layout.stack_peak + layout.arena + layout.signal_stack;
+}
+
+static struct layout lay_out(bool is_in_crowd)
+{
+    enum { CROWD_ARENA = 64 << 10 };
+    size_t slots = strand_count == 0 ? 1 << 30 : is_in_crowd ? 1 << 26 : 1 << 27;
+    return (struct layout){
+        memprof_whole_pages(sizeof(struct memprof_strand) +
+                            (sizeof(struct memprof_shortcut) << MEMPROF_SHORTCUT_BITS) +
+                            sizeof(struct memprof_slot)),
+        memprof_affordable(slots >> halvings), memprof_affordable(slots / 2 >> halvings),
+        is_in_crowd ? memprof_whole_pages(CROWD_ARENA) : 0,
+        is_in_crowd ? memprof_signal_stack_size() : 0};
+}
+
+/* Strands aim at an eighth of the address space, and never take half: the program comes first. */
+static bool make_room(bool is_in_crowd)
+{
+    enum { FEW = 16, FEWEST_SLOT_BYTES = 32 << 10 };
+    if (strand_count < FEW)
+        return true;
+    struct layout layout = lay_out(is_in_crowd);
+    uint64_t share = memprof_address_space() / strand_count;
+    size_t size = size_of(layout) + memprof_counters_size();
+    if (size <= share / 8 || layout.slots <= FEWEST_SLOT_BYTES)
+        return size <= share / 2;
+    halvings++;
+    memprof_counters_shrink(2);
+    for (struct memprof_strand *strand = memprof_strands; strand->index > 1; strand = strand->next)
+        shrink(strand, 2);
+    return true;
+}
+
+static char *take_pages(struct layout layout, bool is_in_crowd)
+{
+    if (is_in_crowd)
+        return memprof_crowd_take(size_of(layout), memprof_whole_pages(1));
+    char *pages = memprof_map(size_of(layout), PROT_NONE);
+    if (!pages || memprof_make_writable(pages, layout.head))
+        return pages;
+    munmap(pages, size_of(layout));
+    return NULL;
+}
+
 static struct memprof_strand *build_strand(void)
 {
-    size_t head = memprof_whole_pages(sizeof(struct memprof_strand) +
-                                      (sizeof(struct memprof_shortcut) << MEMPROF_SHORTCUT_BITS) +
-                                      sizeof(struct memprof_slot));
-    size_t slots_size = memprof_affordable(strand_count == 0 ? 1 << 30 : 1 << 27);
-    char *pages = memprof_map(head + slots_size, PROT_NONE);
-    size_t counters_size = (memprof_header->site_mask | MEMPROF_SITE_FLAGS) + 1;
-    char *counters = pages ? reserve_counters(counters_size) : NULL;
-    struct memprof_context_record *record = NULL;
-    memprof_count *sizes = NULL;
-    if (counters && make_writable(counters, admitted < counters_size ? admitted : counters_size) &&
-        make_writable(pages, head))
-        sizes = memprof_storage_block(MEMPROF_SIZES, strand_count + 1,
-                                      MEMPROF_SIZE_CLASSES * sizeof *sizes);
-    if (sizes)
-        record = memprof_table_append(&records, sizeof *record);
+    bool is_in_crowd = memprof_crowd_includes(strand_count + 1);
+    if (strand_count == MEMPROF_MOST_STRANDS || !make_room(is_in_crowd))
+        return NULL;
+    struct layout layout = lay_out(is_in_crowd);
+    char *pages = take_pages(layout, is_in_crowd);
+    memprof_count *sizes =
+        pages ? memprof_table_append(&size_counts, MEMPROF_SIZE_CLASSES * sizeof *sizes) : NULL;
+    struct memprof_context_record *record =
+        sizes ? memprof_table_append(&records, sizeof *record) : NULL;
     if (!record) {
-        if (counters)
-            munmap(counters, counters_size);
-        if (pages)
-            munmap(pages, head + slots_size);
+        if (pages && !is_in_crowd)
+            munmap(pages, size_of(layout));
         return NULL;
     }
     struct memprof_strand *strand = (struct memprof_strand *)pages;
+    char *slots = pages + layout.head, *stack_peak = slots + layout.slots;
+    char *arena = stack_peak + layout.stack_peak;
     uint32_t index = ++strand_count;
     *strand = (struct memprof_strand){
         .probes = (struct memprof_context *)record->probe_state,
         .index = index,
         .sizes = sizes,
         .record = record,
-        .counters = {counters, counters_size, .owner = index, .kind = MEMPROF_COUNTERS},
-        .slots = {pages + head, slots_size, .owner = index, .kind = MEMPROF_SLOTS},
-        .stack_peak = {NULL, index == 1 ? 1 << 29 : 1 << 26, .owner = index,
-                       .kind = MEMPROF_STACK_PEAK},
-        .next = memprof_strands};
+        .slots = {slots, layout.slots, .owner = index, .kind = MEMPROF_SLOTS, is_in_crowd},
+        .stack_peak = {stack_peak, layout.stack_peak, .owner = index, .kind = MEMPROF_STACK_PEAK,
+                       is_in_crowd},
+        .arena = {arena, layout.arena},
+        .next = memprof_strands,
+        .is_in_crowd = is_in_crowd};
+    if (is_in_crowd) {
+        strand->sampler.signal_stack =
+            (stack_t){.ss_sp = arena + layout.arena, .ss_size = layout.signal_stack};
+        memprof_lose(MEMPROF_LOST_CROWD);
+    }
     struct memprof_slot *first = memprof_first_slot(strand);
     first[-1] = (struct memprof_slot){MEMPROF_SITE_PATH_KNOWN | MEMPROF_SITE_IN_PEAK, UINTPTR_MAX,
                                       strand->probes, (uintptr_t)&strand->root, UINTPTR_MAX};
     strand->limits_end = first;
-    *strand->probes = (struct memprof_context){first, first, counters, 0};
+    *strand->probes = (struct memprof_context){.top = first, .end = first};
     record->slots = (uintptr_t)first;
     if (!add_slots(strand))
         return NULL;
@@ -194,16 +240,25 @@ static bool is_over(const struct memprof_strand *strand)
             errno == ESRCH);
 }
 
-static struct memprof_strand *find_reusable(enum memprof_context_kind kind, unsigned tries)
+/* A thread that ran no destructors has not said that it ended. Each call asks about one more. */
+static void look_for_silent_end(void)
 {
     static struct memprof_strand *cursor;
-    /* Asking the kernel about every live thread would make many threads quadratic. */
-    bool asks_about_all = tries <= REUSE_TRIES;
-    while (tries-- > 0) {
-        cursor = cursor && cursor->next ? cursor->next : memprof_strands;
-        if (cursor->index > 1 && cursor->record->kind == kind && !cursor->is_abandoned &&
-            (asks_about_all || cursor->record->ended) && is_over(cursor))
-            return cursor;
+    cursor = cursor && cursor->next ? cursor->next : memprof_strands;
+    if (cursor && !cursor->is_queued && is_over(cursor))
+        offer_for_reuse(cursor);
+}
+
+static struct memprof_strand *find_reusable(enum memprof_context_kind kind, uint32_t tries)
+{
+    look_for_silent_end();
+    struct queue *queue = &ended[kind];
+    for (struct memprof_strand *strand; tries > 0 && (strand = queue->first); tries--) {
+        queue->first = strand->next_ended;
+        strand->is_queued = false;
+        if (!strand->is_abandoned && is_over(strand))
+            return strand;
+        offer_for_reuse(strand);
     }
     return NULL;
 }
@@ -215,17 +270,28 @@ static void set_name(struct memprof_context_record *record, const char *name)
     record->name[length] = '\0';
 }
 
+void memprof_strands_rename(int thread, const char *name)
+{
+    struct memprof_context_record *record = (struct memprof_context_record *)records.base;
+    for (uint32_t index = 1; index <= strand_count; index++)
+        if (record[index].system_id == (uint32_t)thread && !record[index].ended)
+            set_name(&record[index], name);
+}
+
 struct memprof_strand *memprof_strand_create(enum memprof_context_kind kind, const char *name)
 {
     memprof_lock();
     struct memprof_strand *strand = NULL;
     if (strand_count >= REUSE_FROM)
-        strand = find_reusable(kind, strand_count < MOST_STRANDS ? REUSE_TRIES : MOST_STRANDS);
-    if (!strand && strand_count < MOST_STRANDS)
+        strand = find_reusable(kind, REUSE_TRIES);
+    if (!strand)
         strand = build_strand();
+    if (!strand)
+        strand = find_reusable(kind, strand_count);
     if (strand) {
         strand->probes->top = memprof_first_slot(strand);
         memprof_stack_reset(strand);
+        memprof_counters_return(strand, 0);
         strand->in_allocator = strand->tag_depth = 0;
         strand->recording = strand->is_free = false;
         strand->latest_block = strand->latest_pool_block = strand->allocator_calls = NULL;
@@ -246,6 +312,7 @@ void memprof_strand_release(struct memprof_strand *strand)
     strand->probes->top = memprof_first_slot(strand);
     strand->record->ended = 1;
     strand->is_free = true;
+    offer_for_reuse(strand);
     memprof_unlock();
 }
 

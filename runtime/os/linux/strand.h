@@ -4,6 +4,7 @@
 #ifndef MEMPROF_STRAND_H
 #define MEMPROF_STRAND_H
 
+#include "counters.h"
 #include "hash.h"
 #include "sampling.h"
 #include "storage.h"
@@ -23,6 +24,8 @@ struct memprof_shortcut {
     uint32_t totals;
 };
 
+/* A sample names its strand in 16 bits. */
+enum { MEMPROF_MOST_STRANDS = UINT16_MAX };
 enum { MEMPROF_MOST_TAGS = 64, MEMPROF_SHORTCUT_BITS = 12 };
 
 struct memprof_strand {
@@ -57,7 +60,8 @@ struct memprof_strand {
 
     struct memprof_allocator_call *allocator_calls; /* innermost first */
     struct memprof_context_record *record;
-    struct memprof_table counters, slots, stack_peak;
+    struct memprof_counters counters;
+    struct memprof_table slots, stack_peak;
     struct memprof_arena arena;
     struct memprof_node root;
     uint32_t tags[MEMPROF_MOST_TAGS];
@@ -65,9 +69,9 @@ struct memprof_strand {
     struct memprof_strand_trace *trace; /* null until it makes a timed call */
 
     /* Under the lock. */
-    struct memprof_strand *next;
+    struct memprof_strand *next, *next_ended;
     int thread; /* 0 for a fiber */
-    bool is_free, is_abandoned;
+    bool is_free, is_abandoned, is_queued, is_in_crowd;
 
     /* Last, so that only the pages in use are ever touched. */
     struct memprof_shortcut shortcuts[];
@@ -81,7 +85,6 @@ extern struct memprof_strand memprof_no_strand MEMPROF_HIDDEN;
 /* All of them, newest first; none is ever removed. */
 extern struct memprof_strand *memprof_strands MEMPROF_HIDDEN;
 
-/* Sets the header's site_mask. */
 bool memprof_strands_start(void);
 struct memprof_strand *memprof_strand_attach(void);
 
@@ -98,10 +101,6 @@ MEMPROF_INLINE struct memprof_slot *memprof_first_slot(const struct memprof_stra
     return (struct memprof_slot *)strand->slots.base;
 }
 
-/* Makes the first SIZE bytes of every counter area writable: an entry probe
-   counts before it looks. Hold the lock. */
-bool memprof_strands_admit(size_t size);
-
 /* Makes more slots usable. */
 bool memprof_strand_add_slots(struct memprof_strand *strand);
 
@@ -115,6 +114,10 @@ void memprof_strand_switch(struct memprof_strand *strand);
 /* The calling thread's own, made if need be; or null. */
 struct memprof_strand *memprof_thread_strand(void);
 void memprof_strands_after_fork(void);
+/* Gives back the address space of the strands' tables, but for this share of it. */
+void memprof_strands_shrink(size_t divisor);
+/* THREAD is the kernel's number. */
+void memprof_strands_rename(int thread, const char *name);
 /* Takes down the names of the threads. True if no other is left. */
 bool memprof_strands_finish(void);
 /* The thread's next probe or hook goes through memprof_strand_attach. */

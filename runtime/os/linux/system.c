@@ -10,6 +10,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -28,18 +29,23 @@ static struct {
 
 void memprof_spin_wait(memprof_spin_lock *lock, const void *owner)
 {
-    enum { SPINS = 200, YIELDS = 20 };
+    enum { SPINS = 200, YIELDS = 20, SHORTEST_NAP = 50000, LONGEST_NAP = 50000000 };
     int error = errno;
+    long nap = SHORTEST_NAP;
     for (unsigned tries = 0;; tries++) {
         const void *holder = atomic_load_explicit(lock, memory_order_relaxed);
         if (!holder && atomic_compare_exchange_weak(lock, &holder, owner))
             break;
-        if (tries < SPINS)
+        if (tries < SPINS) {
             memprof_arch_relax();
-        else if (tries < SPINS + YIELDS)
+        } else if (tries < SPINS + YIELDS) {
             syscall(SYS_sched_yield);
-        else /* A holder of lower priority runs only if we sleep. */
-            syscall(SYS_nanosleep, (long[]){0, 50000}, NULL);
+        } else {
+            /* A holder of lower priority runs only if we sleep, and one among thousands of
+               waiters only if they sleep long. */
+            syscall(SYS_nanosleep, (long[]){0, nap}, NULL);
+            nap += nap < LONGEST_NAP ? nap / 2 : 0;
+        }
     }
     errno = error;
 }
@@ -133,13 +139,23 @@ void *memprof_map(size_t size, int protection)
     return pages == MAP_FAILED ? NULL : pages;
 }
 
+bool memprof_make_writable(void *pages, size_t size)
+{
+    return mprotect(pages, size, PROT_READ | PROT_WRITE) == 0;
+}
+
+uint64_t memprof_address_space(void)
+{
+    /* The first stack is near the top, which a 64-bit kernel may put as low as 2^38. */
+    uint64_t size = sizeof(void *) == 8 ? getauxval(AT_RANDOM) : INT32_MAX;
+    struct rlimit64 limit;
+    return getrlimit64(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < size ? limit.rlim_cur : size;
+}
+
 size_t memprof_affordable(size_t wanted)
 {
     /* Full-sized tables reserve a sixteenth of this. */
-    uint64_t ample = UINT64_C(1) << 36, available = UINTPTR_MAX / 2;
-    struct rlimit64 limit;
-    if (getrlimit64(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < available)
-        available = limit.rlim_cur;
+    uint64_t ample = UINT64_C(1) << 36, available = memprof_address_space();
     for (; ample - 1 > available; ample /= 2)
         wanted /= 2;
     return memprof_whole_pages(wanted);

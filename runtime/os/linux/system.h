@@ -48,6 +48,9 @@ MEMPROF_INLINE void memprof_spin_release(memprof_spin_lock *lock)
 size_t memprof_whole_pages(size_t size);
 /* Zeroed private pages, or null. */
 void *memprof_map(size_t size, int protection);
+bool memprof_make_writable(void *pages, size_t size);
+/* What the process may map, in bytes. */
+uint64_t memprof_address_space(void);
 /* WANTED, a power of two, cut down where address space is short. */
 size_t memprof_affordable(size_t wanted);
 

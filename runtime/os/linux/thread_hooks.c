@@ -6,7 +6,7 @@
 
 #include "hooks.h"
 #include "signals.h"
-#include "strand.h"
+#include "stack.h"
 
 #include <pthread.h>
 #include <stdarg.h>
@@ -18,6 +18,7 @@ enum { LONGEST_NAME = 15 };
 struct start {
     void *(*function)(void *);
     void *argument; /* or the next spare one */
+    size_t stack_size;
 };
 
 static struct start *spare_starts;
@@ -55,11 +56,24 @@ static void *run_thread(void *data)
 {
     const struct start start = *(struct start *)data;
     give_back(data);
+    /* glibc keeps a thread's descriptor at the top of its stack. */
+    uintptr_t top = (uintptr_t)pthread_self();
+    memprof_thread_stack = (struct memprof_stack_bounds){top - start.stack_size, top};
     void *volatile result = NULL;
     pthread_cleanup_push(drop_frames, NULL);
     result = start.function(start.argument);
     pthread_cleanup_pop(0);
     return result;
+}
+
+static size_t stack_size_for(const pthread_attr_t *attributes)
+{
+    pthread_attr_t defaults;
+    size_t size = 0;
+    pthread_attr_init(&defaults);
+    pthread_attr_getstacksize(attributes ? attributes : &defaults, &size);
+    pthread_attr_destroy(&defaults);
+    return size;
 }
 
 MEMPROF_HOOK(int, pthread_create,
@@ -69,7 +83,7 @@ MEMPROF_HOOK(int, pthread_create,
     /* The holder of the lock starts a thread of the runtime's own. */
     struct start *start = memprof_holds_lock() ? NULL : take_start();
     if (start)
-        *start = (struct start){function, argument};
+        *start = (struct start){function, argument, stack_size_for(attributes)};
     int error = real_pthread_create(thread, attributes, start ? run_thread : function,
                                     start ? start : argument);
     if (error && start)
@@ -86,13 +100,10 @@ static void note_name(pthread_t thread, const char *name)
         return;
     /* The kernel's number for the thread is in that of its clock. */
     int number = ~clock >> 3;
+    char cut[LONGEST_NAME + 1] = "";
+    memcpy(cut, name, strnlen(name, LONGEST_NAME));
     memprof_lock();
-    for (struct memprof_strand *strand = memprof_strands; strand; strand = strand->next) {
-        if (strand->thread == number && !strand->record->ended) {
-            strncpy(strand->record->name, name, LONGEST_NAME);
-            strand->record->name[LONGEST_NAME] = '\0';
-        }
-    }
+    memprof_strands_rename(number, cut);
     memprof_unlock();
 }
 

@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: 0BSD */
+#include "crowd.h"
+
+#include "strand.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+const struct memprof_slab *memprof_slabs;
+
+static uintptr_t next_free;
+static struct memprof_table sums = {.kind = MEMPROF_COUNTERS, .capacity = 128 << 20};
+
+static uint32_t most_mappings(void)
+{
+    char text[16];
+    uint32_t count = 0;
+    memprof_read_file("/proc/sys/vm/max_map_count", text, sizeof text);
+    for (const char *digit = text; *digit >= '0' && *digit <= '9'; digit++)
+        count = count * 10 + (uint32_t)(*digit - '0');
+    return count ? count : 65530;
+}
+
+bool memprof_crowd_includes(uint32_t index)
+{
+    enum { ALWAYS_MAPPED = 64, MAPPINGS_FOR_ONE = 32 };
+    static uint32_t most_mapped;
+    if (index <= ALWAYS_MAPPED)
+        return false;
+    if (!most_mapped)
+        most_mapped = most_mappings() / MAPPINGS_FOR_ONE;
+    return index > most_mapped;
+}
+
+static bool add_slab(size_t size)
+{
+    char *pages = memprof_map(size, PROT_NONE);
+    if (!pages)
+        return false;
+    /* Nearly all of it stays untouched: mlockall, a core dump and huge pages would fill it. */
+    munlock(pages, size);
+    madvise(pages, size, MADV_DONTDUMP);
+    madvise(pages, size, MADV_NOHUGEPAGE);
+    struct memprof_slab *slab = memprof_make_writable(pages, size)
+                                    ? memprof_arena_take(&memprof_common_arena, sizeof *slab)
+                                    : NULL;
+    if (!slab) {
+        munmap(pages, size);
+        return false;
+    }
+    next_free = (uintptr_t)pages;
+    *slab = (struct memprof_slab){memprof_slabs, next_free, next_free + size};
+    memprof_slabs = slab;
+    return true;
+}
+
+char *memprof_crowd_take(size_t size, size_t alignment)
+{
+    enum { TAKES_A_SLAB = 128 };
+    if ((!memprof_slabs || memprof_slabs->end - next_free < size + alignment) &&
+        !add_slab(TAKES_A_SLAB * size))
+        return NULL;
+    uintptr_t start = (next_free + alignment - 1) & -alignment;
+    next_free = start + size;
+    return (char *)start;
+}
+
+/* The crowd's strands are the newest. */
+#define FOR_EACH_IN_CROWD(strand)                                                                  \
+    for (const struct memprof_strand *strand = memprof_strands; strand && strand->is_in_crowd;     \
+         strand = strand->next)
+
+static bool add_to_sums(const struct memprof_table *area)
+{
+    size_t size = area->ready;
+    if (!memprof_table_ensure(&sums, size))
+        return false;
+    for (size_t i = 0; i < size / MEMPROF_CELL_SIZE; i++)
+        ((uint64_t *)sums.base)[i] += ((const uint64_t *)area->base)[i];
+    return true;
+}
+
+static bool save_counters(void)
+{
+    if (sums.base)
+        memset(sums.base, 0, sums.ready);
+    bool done = true;
+    FOR_EACH_IN_CROWD(strand)
+    for (size_t i = 0; i < MEMPROF_COUNTER_LEVELS; i++)
+        done &= add_to_sums(&strand->counters.areas[i]);
+    return done;
+}
+
+static bool save_stacks(void)
+{
+    /* Only what is touched takes memory, and a running thread may go deeper meanwhile. */
+    size_t room = 0;
+    FOR_EACH_IN_CROWD(strand)
+    room += 2 * sizeof(struct memprof_chunk) + strand->slots.ready + strand->stack_peak.ready;
+    room = memprof_whole_pages(room);
+    struct memprof_chunk *first = memprof_map(room, PROT_READ | PROT_WRITE), *end = first;
+    if (!first)
+        return false;
+    FOR_EACH_IN_CROWD(strand)
+    {
+        end = memprof_table_copy(end, &strand->slots,
+                                 (size_t)((char *)strand->probes->top - strand->slots.base));
+        end = memprof_table_copy(end, &strand->stack_peak,
+                                 strand->record->stack_peak_frames *
+                                     sizeof(struct memprof_stack_frame));
+    }
+    bool done = memprof_storage_append(first, end);
+    munmap(first, room);
+    return done;
+}
+
+void memprof_crowd_save(void)
+{
+    if (!memprof_header->lost[MEMPROF_LOST_CROWD])
+        return;
+    if (!save_counters() || !save_stacks())
+        memprof_lose(MEMPROF_LOST_STORAGE);
+    memprof_header->lost[MEMPROF_LOST_CROWD] = 0;
+}
+
+void memprof_crowd_unsaved(void)
+{
+    uint32_t count = 0;
+    FOR_EACH_IN_CROWD(strand)
+    count++;
+    memprof_header->lost[MEMPROF_LOST_CROWD] = count;
+}
