@@ -15,11 +15,6 @@ static void keep_name(struct name_list *list, char *name)
     list->names[list->count++] = name;
 }
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 /* The name as it stands in the source: no template arguments, ABI tags or unnamed namespaces. */
 static char *plain_name(const char *name)
 {
@@ -30,16 +25,16 @@ static char *plain_name(const char *name)
     while (*name) {
         size_t length = 1;
         bool wanted = depth == 0;
-        if (starts_with(name, "operator")) {
+        if (has_prefix(name, "operator")) {
             length = strlen("operator") + strspn(name + strlen("operator"), "<=>-");
-        } else if (starts_with(name, unnamed)) {
+        } else if (has_prefix(name, unnamed)) {
             length = strlen(unnamed);
             wanted = false;
-        } else if (starts_with(name, "[abi:")) {
+        } else if (has_prefix(name, "[abi:")) {
             length = strcspn(name, "]");
             length += name[length] != '\0';
             wanted = false;
-        } else if (*name == '<' || starts_with(name, " <")) {
+        } else if (*name == '<' || has_prefix(name, " <")) {
             depth += *name == '<';
             wanted = false;
         } else if (*name == '>' && depth) {
@@ -96,7 +91,7 @@ static bool matches_name(const struct name_list *list, const char *glob, bool ex
 
 static bool matches_file(const char *glob, const char *file)
 {
-    if (starts_with(glob, "./"))
+    if (has_prefix(glob, "./"))
         glob += 2;
     for (const char *tail = file; tail; tail = strchr(tail, '/')) {
         if (matches(glob, tail) || (*tail == '/' && matches(glob, tail + 1)))
@@ -139,63 +134,4 @@ const struct allocator_rule *find_allocator_rule(const char *symbol)
         rule = rule->next;
     name_list_free(&names);
     return rule;
-}
-
-static struct allocator_operand argument(unsigned number)
-{
-    return (struct allocator_operand){.given = number != 0, .argument = number};
-}
-
-static const char *skip(const char *text, const char *prefix)
-{
-    return starts_with(text, prefix) ? text + strlen(prefix) : text;
-}
-
-/* The C function that a replaceable operator new or delete acts as, or else SYMBOL. */
-static const char *c_equivalent(const char *symbol)
-{
-    bool is_new = starts_with(symbol, "_Znw") || starts_with(symbol, "_Zna");
-    if (!is_new && !starts_with(symbol, "_ZdlPv") && !starts_with(symbol, "_ZdaPv"))
-        return symbol;
-    const char *rest = symbol + strlen(is_new ? "_Znw" : "_ZdlPv");
-    if (*rest && strchr("jmy", *rest)) /* size_t */
-        rest++;
-    if (*skip(skip(rest, "St11align_val_t"), "RKSt9nothrow_t"))
-        return symbol;
-    return is_new ? "malloc" : "free";
-}
-
-bool find_system_allocator(const char *symbol, struct allocator *allocator)
-{
-    static const struct {
-        const char *name;
-        enum memprof_operation operation;
-        unsigned block, size, count, result;
-    } known[] = {
-        {"malloc", MEMPROF_OP_ALLOCATE, 0, 1, 0, 0},
-        {"calloc", MEMPROF_OP_ALLOCATE, 0, 2, 1, 0},
-        {"valloc", MEMPROF_OP_ALLOCATE, 0, 1, 0, 0},
-        {"pvalloc", MEMPROF_OP_ALLOCATE, 0, 1, 0, 0},
-        {"memalign", MEMPROF_OP_ALLOCATE, 0, 2, 0, 0},
-        {"aligned_alloc", MEMPROF_OP_ALLOCATE, 0, 2, 0, 0},
-        {"posix_memalign", MEMPROF_OP_ALLOCATE, 0, 3, 0, 1},
-        {"realloc", MEMPROF_OP_REALLOCATE, 1, 2, 0, 0},
-        {"reallocarray", MEMPROF_OP_REALLOCATE, 1, 3, 2, 0},
-        {"free", MEMPROF_OP_FREE, 1, 0, 0, 0},
-        {"free_sized", MEMPROF_OP_FREE, 1, 0, 0, 0},
-        {"free_aligned_sized", MEMPROF_OP_FREE, 1, 0, 0, 0},
-    };
-    symbol = c_equivalent(symbol);
-    for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
-        if (strcmp(symbol, known[i].name) != 0)
-            continue;
-        *allocator = (struct allocator){.operation = known[i].operation,
-                                        .block = argument(known[i].block),
-                                        .size = argument(known[i].size),
-                                        .count = argument(known[i].count),
-                                        .result = argument(known[i].result)};
-        allocator->result.dereferenced = true;
-        return true;
-    }
-    return false;
 }

@@ -11,6 +11,7 @@
    regions.cc, inline-probes.cc     Linux probes
    compact.cc                       bare-metal probes
    helpers.cc                       probes for calls that appear only in RTL
+   unit.cc                          ends the assembly with the site table
 
    With LTO, calls.cc and all after it run at link time. So the earlier parts leave what they
    learn on the function, in attributes whose names no source can spell. */
@@ -22,11 +23,6 @@
 #include "rules.h"
 #include "site-table.h"
 
-inline bool has_prefix(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 /* ---- plugin.cc ---- */
 
 /* Runs EXECUTE, which returns TODO_ flags, on every function. DATA.type is GIMPLE_PASS or RTL_PASS.
@@ -35,6 +31,12 @@ void add_pass(const pass_data &data, unsigned (*execute)(function *), pass_posit
               const char *neighbour);
 /* Keeps a cached tree from the garbage collector, and returns it. */
 tree keep_tree(tree node);
+
+/* ---- unit.cc ---- */
+
+void start_unit(void *, void *);
+void require_plugin_at_link(void *, void *);
+void finish_unit(void *, void *);
 
 /* ---- attributes.cc, preprocessor.cc ---- */
 
@@ -74,10 +76,11 @@ bool is_allocator(tree decl);
 /* ---- select.cc ---- */
 
 void select_functions(void *, void *);
-void keep_probed_out_of_unprobed();
+/* Holds back the optimisations that would put code under the wrong name. */
+void keep_functions_apart();
 
 struct verdict {
-    bool known; /* false for a function that was compiled elsewhere */
+    bool known; /* false for a function that is compiled elsewhere, unless it is excluded */
     bool probed;
     bool bare_metal;
     bool is_static; /* in the source: clones and LTO make other functions local too */

@@ -77,42 +77,6 @@ bool read_options(const plugin_name_args &info)
     return valid;
 }
 
-/* LTO keeps top-level assembly but not the plugin. The mark that start_unit leaves tells the
-   assembler whether the plugin was there when the code was generated. */
-void require_plugin_at_link(void *, void *)
-{
-    static const char check[] =
-        ".ifndef .Lmemprof_plugin\n"
-        ".error \"memprof: this was compiled with -flto and the memprof plugin, so the link needs "
-        "the plugin too: link with 'memprof cc', or add -fplugin=memprof.so\"\n"
-        ".endif";
-    if (flag_generate_lto && !in_lto_p)
-        symtab->finalize_toplevel_asm(build_string(sizeof check - 1, check));
-}
-
-void start_unit(void *, void *)
-{
-    if (asm_out_file && (in_lto_p || flag_generate_lto))
-        fputs("\t.set\t.Lmemprof_plugin, 1\n", asm_out_file);
-}
-
-void finish_unit(void *, void *)
-{
-    /* Draws the runtime into the link even if no function here has probes. */
-    fputs("\t.globl\t", asm_out_file);
-    assemble_name_raw(asm_out_file, MEMPROF_ABI_NAME(runtime));
-    fputs("\n", asm_out_file);
-    site_table_write(asm_out_file);
-}
-
-/* Identical code that is merged would be reported under one of its names. */
-void keep_functions_apart()
-{
-    flag_ipa_icf_functions = 0;
-    if (!user_options.bare_metal)
-        flag_tree_tail_merge = 0;
-}
-
 void add_passes()
 {
     /* Before omplower, the body is still whole and try/finally is still available. */
@@ -177,7 +141,6 @@ int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
 
     add_passes();
     keep_functions_apart();
-    keep_probed_out_of_unprobed();
     if (!user_options.bare_metal)
         x86_64_give_up_red_zone();
     return 0;

@@ -18,7 +18,7 @@ static bool parse_operand(char *text, struct allocator_operand *operand)
 {
     *operand = (struct allocator_operand){.given = true, .dereferenced = *text == '*'};
     text += operand->dereferenced;
-    if (strncmp(text, "arg", 3) != 0)
+    if (!has_prefix(text, "arg"))
         return !operand->dereferenced && parse_number(text, &operand->constant);
     char *arrow = strstr(text, "->");
     if (arrow) {
@@ -149,7 +149,7 @@ static const char *parse_line(char *line, const char *origin)
 static const char *parse_text(char *text, const char *path)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
-    if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
+    if (has_prefix(text, byte_order_mark))
         text += strlen(byte_order_mark);
     for (unsigned number = 1; *text; number++) {
         char *line = text;

@@ -7,10 +7,16 @@
 #include <memprof/abi.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+static inline bool has_prefix(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
 
 enum probe_mode { MODE_PROFILE, MODE_HEAP, MODE_TRACE, MODE_TRACE_ALL };
 

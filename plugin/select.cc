@@ -60,16 +60,15 @@ source_choice inherited_choice(tree decl, source_choice (*own_choice)(tree))
     return CHOICE_NONE;
 }
 
-const selection_rule *rule_for(cgraph_node *node)
+const selection_rule *rule_for(tree subject, const char *section, const char *file)
 {
     if (!user_options.selection)
         return nullptr;
     name_list names = {};
-    name_list_add(&names, symbol_of(node->decl));
-    for (tree decl = node->decl; decl; decl = decl_function_context(decl))
+    name_list_add(&names, symbol_of(subject));
+    for (tree decl = subject; decl; decl = decl_function_context(decl))
         name_list_add(&names, source_name(decl));
-    const selection_rule *rule =
-        find_selection_rule(&names, node->get_section(), DECL_SOURCE_FILE(node->decl));
+    const selection_rule *rule = find_selection_rule(&names, section, file);
     name_list_free(&names);
     return rule;
 }
@@ -90,7 +89,7 @@ decision decide(cgraph_node *node, bool in_resolver)
         return {choice == CHOICE_INCLUDE,
                 choice == CHOICE_INCLUDE ? "#pragma memprof include" : "#pragma memprof exclude"};
 
-    const selection_rule *rule = rule_for(node);
+    const selection_rule *rule = rule_for(decl, node->get_section(), DECL_SOURCE_FILE(decl));
     if (rule && (!rule->includes || rule->subject == RULE_EXACT_NAME))
         return {rule->includes, rule->origin};
     if (!rule && user_options.only_included)
@@ -101,6 +100,19 @@ decision decide(cgraph_node *node, bool in_resolver)
             return {false, "its size, " + std::to_string(size) + ", is below min-size"};
     }
     return {true, rule ? rule->origin : "the default"};
+}
+
+/* Of a function in another unit, only the declaration and the name are known. */
+bool is_excluded_elsewhere(const cgraph_node *node)
+{
+    tree decl = node->decl;
+    if (node->definition || !node->callers || DECL_IN_SYSTEM_HEADER(decl) ||
+        fndecl_built_in_p(decl) || DECL_ARTIFICIAL(decl))
+        return false;
+    if (source_choice choice = attribute_choice(decl))
+        return choice == CHOICE_EXCLUDE;
+    const selection_rule *rule = rule_for(decl, nullptr, nullptr);
+    return rule && !rule->includes;
 }
 
 void record_verdict(tree decl, bool probed)
@@ -162,10 +174,18 @@ void select_functions(void *, void *)
         if (user_options.explain)
             explain(node->decl, made);
     }
+    cgraph_node *node = nullptr;
+    FOR_EACH_FUNCTION(node)
+    if (is_excluded_elsewhere(node))
+        record_verdict(node->decl, false);
 }
 
-void keep_probed_out_of_unprobed()
+void keep_functions_apart()
 {
+    /* Identical code that is merged would be reported under one of its names. */
+    flag_ipa_icf_functions = 0;
+    if (!user_options.bare_metal)
+        flag_tree_tail_merge = 0;
     target_can_inline = targetm.target_option.can_inline_p;
     targetm.target_option.can_inline_p = can_inline;
 }
@@ -191,6 +211,6 @@ const char *source_name(tree decl)
         return IDENTIFIER_POINTER(TREE_PURPOSE(value));
     const char *symbol = symbol_of(decl);
     /* A nested C function's symbol ends in a number. */
-    bool is_nested = strncmp(symbol, "_Z", 2) != 0 && decl_function_context(decl);
+    bool is_nested = !has_prefix(symbol, "_Z") && decl_function_context(decl);
     return is_nested && !TREE_PUBLIC(decl) ? IDENTIFIER_POINTER(DECL_NAME(decl)) : symbol;
 }
