@@ -23,3 +23,33 @@ section compile {
     cells compile_cells
     meters time
 }
+
+proc long_function_seconds {callee calls flavour} {
+    set source $::work_dir/long-function.c
+    set body [lmap number [lsearch -all [lrepeat $calls {}] {}] {string cat $callee ( $number ");"}]
+    fileutil::writeFile $source "void direct(int), (*indirect)(int);\
+        \nint long_function(void) {\n[join $body \n]\nreturn 0;\n}\n"
+    command_seconds [list {*}[compiler_driver c $flavour] -c $source]
+}
+
+proc long_function_cells {callee} {
+    concat {*}[lmap {flavour goal} {plain "" memprof 1.5} {
+        lassign [lmap calls {10000 100000} {long_function_seconds $callee $calls $flavour}] short long
+        list [cost_cell $long] [cell %.2f [expr {$long / $short / 10}] $goal]
+    }]
+}
+
+section long-function {
+    title "Compile time of a long function"
+    text {
+        One function of 100,000 calls, with `-O2 -g -c`. Growth is the time for each call, as a
+        multiple of that in a function of 10,000: 1 is linear, and 10 quadratic.
+    }
+    columns {Plain Growth Default Growth}
+    rows {
+        direct {"Direct calls"}
+        indirect {"Calls through a pointer"}
+    }
+    cells long_function_cells
+    meters time
+}
