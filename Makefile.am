@@ -15,6 +15,7 @@ SUBDIRS += glue doc . testsuite
 
 EXTRA_DIST = bootstrap debian $(addprefix build-aux/,check-packages check-release checks.sh \
 	install-packages memprof.spec packages)
+DISTCLEANFILES = settings
 
 # Tests use an installed tree. Builds for several compilers can share one: give them one STAGE.
 STAGE = $(abs_top_builddir)/stage
@@ -39,7 +40,7 @@ check-release:
 
 CHECKS = clone debian rpm
 check-packages: dist
-	@$(srcdir)/build-aux/check-packages $(distdir) $(CHECKS)
+	@QUICK='$(QUICK)' $(srcdir)/build-aux/check-packages $(distdir) $(CHECKS)
 
 .PHONY: stage check-boards check-packages check-release lint
 

@@ -36,6 +36,7 @@ AM_CONDITIONAL([BUILD_LINUX_RUNTIME], [test "$enable_runtime,$TARGET_OS" = yes,l
 MEMPROF_DEFINE_DIRECTORY([prefix])
 MEMPROF_DEFINE_DIRECTORY([bindir])
 MEMPROF_DEFINE_DIRECTORY([libdir])
+MEMPROF_RECORD_SETTINGS([$GCC_PLUGIN_INCLUDE $TARGET_GCC_VERSION $libdir $datadir $datarootdir])
 MEMPROF_CONFIGURE_RUNTIME
 
 AC_CONFIG_FILES([Makefile doc/Makefile glue/Makefile plugin/Makefile testsuite/Makefile

@@ -12,6 +12,7 @@ jobs=-j$(nproc)
 
 # check NAME FUNCTION
 check() {
+    local start=$SECONDS
     set +e
     (
         set -e
@@ -25,7 +26,7 @@ check() {
         echo "FAIL: $1"
         exit 1
     fi
-    echo "PASS: $1"
+    echo "PASS: $1 ($((SECONDS - start)) s)"
 }
 
 # unpack DIRECTORY

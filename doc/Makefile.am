@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-EXTRA_DIST = examples man
+examples = $(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/examples/,*.c */*.c */Makefile)))
+EXTRA_DIST = man
 
 if BUILD_PLUGIN
 man7_MANS = man/memprof-plugin.7
@@ -10,6 +11,7 @@ endif
 
 if BUILD_TOOL
 dist_doc_DATA = $(wildcard $(srcdir)/*.md)
+nobase_dist_doc_DATA = $(examples)
 imagesdir = $(docdir)/images
 dist_images_DATA = $(wildcard $(srcdir)/images/*)
 endif

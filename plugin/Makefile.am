@@ -17,6 +17,7 @@ nodist_memprof_so_SOURCES = all-passes.cc
 memprof_so_LDADD = $(c_objects)
 memprof_so_DEPENDENCIES = $(c_objects)
 memprof_so_LDFLAGS = -shared -Wl,-Bsymbolic
+$(memprof_so_OBJECTS) $(c_objects): ../settings
 -include $(c_objects:%.o=$(DEPDIR)/%.Po)
 
 # GCC's headers take longer to compile than our code, so the C++ files are one unit.

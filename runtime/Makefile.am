@@ -3,6 +3,7 @@ source_directories = $(wildcard $(addprefix $(srcdir)/,arch core include os tran
 EXTRA_DIST = COPYING VERSION configure.tgt \
 	$(shell find $(source_directories) -type f ! -name '*.o' ! -name '*.Po' ! -name '.*')
 CLEANFILES =
+DISTCLEANFILES = settings
 ARFLAGS = cr
 
 # A second copy serves cross compilers, which must not see the host's include directory.

@@ -25,6 +25,7 @@ AC_ARG_WITH([runtime-dir], [AS_HELP_STRING([--with-runtime-dir=DIR],
   [targetlibdir=$withval])
 AC_SUBST([MULTILIB_LIST], [$(echo "$with_multilib_list" | tr , ' ')])
 AC_SUBST([TOOLCHAIN_ID], ["${with_toolchain_id:-gcc $($CC -dumpfullversion -dumpversion)}"])
+MEMPROF_RECORD_SETTINGS([$CC $TARGET_TRIPLE $TOOLCHAIN_ID $prefix $libdir $targetlibdir])
 AM_CONDITIONAL([OS_LINUX], [test "$TARGET_OS" = linux])
 AM_CONDITIONAL([OS_NONE], [test "$TARGET_OS" = none])
 AM_CONDITIONAL([ARCH_X86_64], [test "$TARGET_ARCH" = x86_64])

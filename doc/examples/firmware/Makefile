@@ -2,6 +2,7 @@
 # "make" builds this firmware with probes, runs it on an emulated Cortex-M3 and prints the report.
 # It needs qemu-system-arm, and memprof installed for arm-none-eabi.
 MEMPROF = memprof
+BUILD = $(MEMPROF) cc arm-none-eabi-gcc
 CFLAGS = -mcpu=cortex-m3 -mthumb -Os -g
 LDFLAGS = --specs=nano.specs --specs=rdimon.specs -Wl,--section-start=.vectors=0
 
@@ -13,7 +14,7 @@ memprof.cap: logger.elf
 		-semihosting -kernel logger.elf
 
 logger.elf: logger.c
-	$(MEMPROF) cc arm-none-eabi-gcc $(CFLAGS) logger.c $(LDFLAGS) -lmemprof-semihost -o $@
+	$(BUILD) $(CFLAGS) logger.c $(LDFLAGS) -lmemprof-semihost -o $@
 
 clean:
 	rm -f logger.elf memprof.cap

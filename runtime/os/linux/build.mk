@@ -30,6 +30,8 @@ libmemprof_so_1_LDFLAGS = -shared -Wl,-soname,libmemprof.so.1 -Wl,--as-needed \
 # Parts of libc itself since glibc 2.34.
 libmemprof_so_1_LDADD = -ldl -lpthread -lrt
 
+$(libmemprof_a_OBJECTS) $(libmemprof_so_1_OBJECTS): settings
+
 install-exec-hook:
 	ln -sf libmemprof.so.1 '$(DESTDIR)$(targetlibdir)/libmemprof.so'
 uninstall-hook:

@@ -11,6 +11,7 @@ $(multilib_targets): multilib-%:
 	@$(if $(filter $*,$(known_multilibs)),,$(error $(CC) has no multilib '$*'; it has: $(known_multilibs)))
 	@flags=$$($(CC) -print-multi-lib | sed -n 's/@/ -/g; s|^$(subst .,[.],$*);||p'); \
 	$(MAKE) $(AM_MAKEFLAGS) -s -f $(none_dir)/multilib.mk runtime='$(srcdir)' out='multilib/$*' \
+		settings=settings \
 		CC='$(CC)' AR='$(AR)' CFLAGS="$$flags "'$(CFLAGS) $(WARN_CFLAGS)' \
 		identity='$(subst ','\'',$(identity_flags))'
 
@@ -22,7 +23,7 @@ CLEANFILES += memprof.specs
 # Each file of wrap/ is named after its symbol. libgcc is searched in one group with the C
 # library, whatever other specs are given.
 wrapped_symbols = $(basename $(notdir $(wildcard $(none_dir)/wrap/*.c)))
-memprof.specs: $(none_dir)/wrap $(none_dir)/build.mk
+memprof.specs: $(none_dir)/wrap $(none_dir)/build.mk settings
 	$(AM_V_GEN)printf '%s\n' '*link:' \
 		'+ %{!r:$(addprefix --wrap=,$(wrapped_symbols)) -L$(targetlibdir)/%M}' '' \
 		'%rename libgcc memprof_libgcc' '' '*libgcc:' '-lmemprof %(memprof_libgcc)' '' >$@

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: 0BSD
 # Builds the bare-metal runtime once, for the target that CC and CFLAGS choose:
 #   make -f multilib.mk runtime=RUNTIME_SOURCE out=DIRECTORY CC=... AR=... CFLAGS=...
+# With settings=FILE, all is built again when that file changes.
 
 macros := $(shell $(CC) $(CFLAGS) -dM -E -x c /dev/null | sed 's/^[^ ]* //; s/ /=/')
 defined = $(filter $(addsuffix =%,$1),$(macros))
@@ -60,9 +61,9 @@ define compile
 mkdir -p $(@D)
 $(CC) $(flags) -MMD -MP -c $< -o $@
 endef
-$(out)/objects/%.o: $(runtime)/%.c $(firstword $(MAKEFILE_LIST))
+$(out)/objects/%.o: $(runtime)/%.c $(firstword $(MAKEFILE_LIST)) $(settings)
 	$(compile)
-$(out)/objects/%.o: $(runtime)/%.S $(firstword $(MAKEFILE_LIST))
+$(out)/objects/%.o: $(runtime)/%.S $(firstword $(MAKEFILE_LIST)) $(settings)
 	$(compile)
 
 -include $(patsubst %.o,%.d,$(objects) $(semihost_objects) $(minimal_objects))
