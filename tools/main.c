@@ -26,6 +26,12 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         argp_error(state, "no command given");
     if (key != ARGP_KEY_ARG)
         return ARGP_ERR_UNKNOWN;
+    if (strcmp(argument, "help") == 0) {
+        if (state->next == state->argc)
+            argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
+        argument = state->argv[state->next];
+        state->argv[state->next] = "--help";
+    }
     for (const GSList *link = commands; link; link = link->next) {
         const struct command *command = link->data;
         if (strcmp(command->name, argument) != 0)

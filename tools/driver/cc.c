@@ -249,6 +249,10 @@ static int cc_main(int argc, char **argv)
                "  ./configure CC='memprof cc ccache gcc' CXX='memprof cc ccache g++'\n\n"
                "Add GCC's -v or -### to see what was added.",
     };
+    if (argc > 2 && argv[1][0] == '-' && strcmp(argv[1], "--") != 0) {
+        g_printerr("memprof cc: the compiler comes first, as in: memprof cc gcc %s ...\n", argv[1]);
+        return EXIT_BAD_INPUT;
+    }
     char **command = NULL;
     argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &command);
     return run(command);

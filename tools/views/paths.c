@@ -100,6 +100,14 @@ static void show_lost(struct view *view)
 void view_leaks(struct view *view)
 {
     const struct profile *profile = view->profile;
+    if (profile->leaks_checked && view->heap == 0 && lost_blocks(profile->heaps[0].metrics) == 0)
+        heading(view->terminal, "Nothing leaked");
+    show_live_blocks(view);
+}
+
+void show_live_blocks(struct view *view)
+{
+    const struct profile *profile = view->profile;
     bool checked = profile->leaks_checked && view->heap == 0;
     if (checked && lost_blocks(profile->heaps[0].metrics) > 0)
         show_lost(view);

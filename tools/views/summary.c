@@ -45,7 +45,7 @@ static void show_heap(struct view *view)
     view->metric = METRIC_PEAK_BYTES;
     view_paths(view);
     if (metrics[METRIC_LIVE_BLOCKS] > 0)
-        view_leaks(view);
+        show_live_blocks(view);
     view->metric = METRIC_ALLOCATIONS;
     view_paths(view);
 }

@@ -73,6 +73,8 @@ void show_path(struct view *view, uint32_t index);
 typedef void path_describer(struct view *view, uint32_t path, const void *data);
 void show_paths(struct view *view, GArray *ranking, enum unit unit, path_describer *describe,
                 const void *data);
+/* The lost ones, then the rest. */
+void show_live_blocks(struct view *view);
 void show_problems(struct view *view);
 
 /* The thread with the highest stack peak. */
