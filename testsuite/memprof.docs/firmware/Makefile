@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+app.elf:
+	$(CC) -Os -g app.c port.c -T board.ld -o $@
