@@ -14,7 +14,7 @@
 static inline void memprof_ledger_touch(const struct memprof_heap *heap,
                                         struct memprof_totals *totals)
 {
-    if (totals->peak_stamp != heap->peak_bytes) {
+    if (__builtin_expect(totals->peak_stamp != heap->peak_bytes, 0)) {
         totals->bytes_at_peak = totals->live_bytes;
         /* A kill between the two stores must not leave a stamped, stale share. */
         __asm__ volatile("" ::: "memory");
@@ -29,7 +29,7 @@ static inline void memprof_ledger_allocate(struct memprof_heap *heap, memprof_co
     totals->allocations++;
     totals->bytes_allocated += size;
     totals->live_bytes += size;
-    if (size <= *room) {
+    if (__builtin_expect(size <= *room, 1)) {
         *room -= size;
     } else {
         heap->peak_bytes += size - *room;

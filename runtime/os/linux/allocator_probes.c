@@ -80,6 +80,11 @@ MEMPROF_EXPORT void MEMPROF_ABI(allocator_begin)(struct memprof_allocator_call *
                                                  uintptr_t size)
 {
     struct memprof_caller caller = {MEMPROF_CALLER().stack_pointer, 0};
+    if (unlikely(memprof_is_off)) {
+        call->strand = NULL;
+        call->is_system = false;
+        return;
+    }
     *call = (struct memprof_allocator_call){
         .size = size, .operation = (uint8_t)operation, .is_system = !heap};
     if (!heap) {
@@ -118,8 +123,8 @@ MEMPROF_EXPORT void MEMPROF_ABI(allocator_end)(struct memprof_allocator_call *ca
     if (call->is_system && call->operation == MEMPROF_OP_FREE) {
         memprof_heap_leave(strand);
     } else if (call->is_system) {
-        memprof_heap_moved(strand, &call->move, result, call->size,
-                           memprof_known_caller(call->path));
+        memprof_heap_moved(strand, &call->move, result, call->size);
+        memprof_heap_allocated(strand, result, call->size, memprof_known_caller(call->path), 0);
     } else if (strand) {
         memprof_set_recording(strand, true);
         if (call->path)

@@ -13,13 +13,13 @@ static struct memprof_table markers = {.kind = MEMPROF_MARKERS, .capacity = 256 
 
 MEMPROF_EXPORT void memprof_start(void)
 {
-    memprof_is_paused = false;
+    memprof_heap_pause(false);
     memprof_trace_resume();
 }
 
 MEMPROF_EXPORT void memprof_stop(void)
 {
-    memprof_is_paused = true;
+    memprof_heap_pause(true);
     memprof_trace_suspend();
 }
 

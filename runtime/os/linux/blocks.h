@@ -1,127 +1,196 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Maps a block of the system heap to its totals and size.
 
-   Every 16 bytes of address space have a 32-bit entry, so a look-up is an index
-   and has the locality of the heap itself. Blocks do not overlap, so threads
-   need no lock, and a block's size can sit in the entries after its first.
-   Blocks that are not 16-byte aligned go to a plane for their remainder. */
+   Every 32 bytes of address space, a granule, have a 32-bit entry, so a look-up
+   is an index and has the locality of the heap itself. Blocks do not overlap,
+   so threads need no lock, and a large block's size can sit in the entries
+   after its first. Only a block that takes up no more than the lower half of a
+   granule can share it with another, and that one gets a side entry. Blocks
+   that are not 16-byte aligned go to a leaf for their remainder. */
 #ifndef MEMPROF_BLOCKS_H
 #define MEMPROF_BLOCKS_H
 
 #include "system.h"
 
 enum {
-    MEMPROF_GRANULE = 16,
+    MEMPROF_GRANULE = 32,
+    MEMPROF_HALF_GRANULE = 16,
     MEMPROF_LEAF_SHIFT = 22,
-    MEMPROF_LEAF_ENTRIES = (1 << MEMPROF_LEAF_SHIFT) / MEMPROF_GRANULE,
-    MEMPROF_PAGE_ENTRIES = 1024,
+    MEMPROF_LEAF_GRANULES = (1 << MEMPROF_LEAF_SHIFT) / MEMPROF_GRANULE,
+    /* Three more, for the size of a block that starts at the very end. */
+    MEMPROF_FIRST_SIDE_ENTRY = MEMPROF_LEAF_GRANULES + 3,
+    MEMPROF_LEAF_ENTRIES = MEMPROF_FIRST_SIDE_ENTRY + MEMPROF_LEAF_GRANULES,
     MEMPROF_LEAF_BUCKETS = 1 << 12
 };
 
-/* A first entry is START, a totals number and a size code. Codes up to
-   MEMPROF_GRANULE are sizes. */
-#define MEMPROF_BLOCK_START UINT32_C(0x80000000)
+/* A live block's entry is UPPER if it starts in that half, LIVE, the number of
+   its totals, and a code. A small block's code is its size. */
+#define MEMPROF_BLOCK_UPPER UINT32_C(0x80000000)
 enum {
-    MEMPROF_SIZE_CODE_BITS = 5,
-    MEMPROF_SIZE_CODE_MASK = (1 << MEMPROF_SIZE_CODE_BITS) - 1,
-    MEMPROF_SIZE_IN_ONE = MEMPROF_GRANULE + 1, /* further entry of 31 bits */
-    MEMPROF_SIZE_IN_TWO
+    MEMPROF_BLOCK_LIVE = 1 << 30,
+    MEMPROF_BLOCK_FREED = 1 << 29, /* alone, or with UPPER */
+    MEMPROF_CODE_BITS = 8,
+    MEMPROF_BLOCK_NUMBERS = MEMPROF_BLOCK_LIVE >> MEMPROF_CODE_BITS,
+    MEMPROF_LARGEST_SMALL = (1 << MEMPROF_CODE_BITS) - 4,
+    MEMPROF_CODE_LARGE,
+    /* Follows a large block's entry. Its number is a digit of the size, lowest
+       first, and UPPER says that there are more. */
+    MEMPROF_CODE_DIGIT,
+    MEMPROF_CODE_UNCOUNTED
 };
-#define MEMPROF_BLOCK_FREED (MEMPROF_BLOCK_START - 1)
-/* Live, but in no totals. */
-#define MEMPROF_BLOCK_UNCOUNTED (MEMPROF_BLOCK_START - 2)
 
 struct memprof_leaf {
-    uintptr_t key; /* its first address */
+    _Alignas(64) atomic_uintptr_t key; /* 0 while its bucket is unused */
     uint32_t *entries;
-    struct memprof_leaf *next, *older;
-    uint8_t *marks; /* reach.c's, one for each entry */
-    bool used[MEMPROF_LEAF_ENTRIES / MEMPROF_PAGE_ENTRIES];
+    _Atomic(struct memprof_leaf *) next;
+    struct memprof_leaf *older;
+    uint8_t *marks; /* reach.c's, one for each half granule */
+    atomic_bool has_side_entries;
 };
 extern struct memprof_leaf *memprof_all_leaves MEMPROF_HIDDEN;
-extern _Atomic(struct memprof_leaf *) memprof_leaves[MEMPROF_LEAF_BUCKETS] MEMPROF_HIDDEN;
-struct memprof_leaf *memprof_add_leaf(uintptr_t key);
+/* Each is the head of a chain. */
+extern struct memprof_leaf memprof_leaves[MEMPROF_LEAF_BUCKETS] MEMPROF_HIDDEN;
+/* The memory that a leaf's entries begin. It may hold the leaf as well. */
+enum { MEMPROF_LEAF_BYTES = MEMPROF_LEAF_ENTRIES * 4 + 2 * sizeof(struct memprof_leaf) };
 
-MEMPROF_INLINE _Atomic(struct memprof_leaf *) *memprof_leaf_bucket(uintptr_t key)
+/* The highest address that could have an entry in the same leaf. */
+MEMPROF_INLINE uintptr_t memprof_leaf_key(uintptr_t address)
 {
-    return &memprof_leaves[(key >> MEMPROF_LEAF_SHIFT) % MEMPROF_LEAF_BUCKETS];
+    return address | ((1 << MEMPROF_LEAF_SHIFT) - MEMPROF_HALF_GRANULE);
 }
 
-MEMPROF_INLINE struct memprof_leaf *memprof_find_leaf(uintptr_t key)
+MEMPROF_INLINE struct memprof_leaf *memprof_leaf_bucket(uintptr_t address)
 {
-    struct memprof_leaf *leaf =
-        atomic_load_explicit(memprof_leaf_bucket(key), memory_order_acquire);
-    while (likely(leaf) && unlikely(leaf->key != key))
-        leaf = leaf->next;
+    return &memprof_leaves[(address >> MEMPROF_LEAF_SHIFT) % MEMPROF_LEAF_BUCKETS];
+}
+
+MEMPROF_INLINE struct memprof_leaf *memprof_find_leaf(uintptr_t address)
+{
+    struct memprof_leaf *leaf = memprof_leaf_bucket(address);
+    while (unlikely(atomic_load_explicit(&leaf->key, memory_order_acquire) !=
+                    memprof_leaf_key(address)))
+        if (!(leaf = atomic_load_explicit(&leaf->next, memory_order_acquire)))
+            return NULL;
     return leaf;
 }
 
-MEMPROF_INLINE uintptr_t memprof_leaf_key(uintptr_t address)
+MEMPROF_INLINE uint32_t *memprof_main_entry(const struct memprof_leaf *leaf, uintptr_t address)
 {
-    return address & ~((uintptr_t)(MEMPROF_LEAF_ENTRIES - 1) * MEMPROF_GRANULE);
+    return leaf->entries + address / MEMPROF_GRANULE % MEMPROF_LEAF_GRANULES;
 }
 
-MEMPROF_INLINE uint32_t *memprof_entry_in(const struct memprof_leaf *leaf, size_t index)
+MEMPROF_INLINE uint32_t memprof_half_of(uintptr_t block)
 {
-    uint32_t *entry = leaf->entries + index;
-    if (!entry)
-        __builtin_unreachable();
-    return entry;
+    return (uint32_t)(block / MEMPROF_HALF_GRANULE) * MEMPROF_BLOCK_UPPER;
 }
 
-/* Null if there is none and, with CREATE, no memory for one. */
-MEMPROF_INLINE uint32_t *memprof_block_entry(const void *block, bool create)
+MEMPROF_INLINE uint32_t memprof_entry_code(uint32_t entry)
 {
-    uintptr_t key = memprof_leaf_key((uintptr_t)block);
-    size_t index = ((uintptr_t)block - key) / MEMPROF_GRANULE;
-    struct memprof_leaf *leaf = memprof_find_leaf(key);
-    if (unlikely(!leaf) && (!create || !(leaf = memprof_add_leaf(key))))
-        return NULL;
-    if (create && unlikely(!leaf->used[index / MEMPROF_PAGE_ENTRIES]))
-        leaf->used[index / MEMPROF_PAGE_ENTRIES] = true;
-    return memprof_entry_in(leaf, index);
+    return entry % (1 << MEMPROF_CODE_BITS);
 }
 
-/* Null unless a block has been near before. Never that of a null BLOCK. */
-MEMPROF_INLINE uint32_t *memprof_entry_at_hand(const void *block)
+MEMPROF_INLINE uint32_t memprof_entry_number(uint32_t entry)
 {
-    uintptr_t key = memprof_leaf_key((uintptr_t)block);
-    size_t index = ((uintptr_t)block - key) / MEMPROF_GRANULE;
-    const struct memprof_leaf *leaf = memprof_find_leaf(key);
-    return likely(leaf && leaf->used[index / MEMPROF_PAGE_ENTRIES]) ? memprof_entry_in(leaf, index)
-                                                                    : NULL;
+    return (entry >> MEMPROF_CODE_BITS) % MEMPROF_BLOCK_NUMBERS;
 }
 
-MEMPROF_INLINE bool memprof_block_is_counted(uint32_t first)
+MEMPROF_INLINE bool memprof_entry_is_counted(uint32_t entry)
 {
-    return first & MEMPROF_BLOCK_START;
+    return entry & MEMPROF_BLOCK_LIVE && memprof_entry_code(entry) <= MEMPROF_CODE_LARGE;
 }
 
-MEMPROF_INLINE void memprof_block_write(uint32_t *entry, uint32_t totals, size_t size)
+/* Whether the entry is BLOCK's, and live with at most this code. */
+MEMPROF_INLINE bool memprof_entry_matches(uint32_t entry, uintptr_t block, uint32_t highest_code)
 {
-    uint32_t code = (uint32_t)size;
-    if (likely(size > MEMPROF_GRANULE)) {
-        code = MEMPROF_SIZE_IN_ONE;
-        entry[1] = (uint32_t)size & ~MEMPROF_BLOCK_START;
-        if (unlikely(size >> 31)) {
-            code = MEMPROF_SIZE_IN_TWO;
-            entry[2] = (uint32_t)(size >> 31);
-        }
-    }
-    entry[0] = MEMPROF_BLOCK_START | totals << MEMPROF_SIZE_CODE_BITS | code;
+    return likely((int32_t)(entry ^ memprof_half_of(block)) >= MEMPROF_BLOCK_LIVE) &&
+           likely(memprof_entry_code(entry) <= highest_code);
 }
 
-MEMPROF_INLINE uint32_t memprof_block_totals(const uint32_t *entry)
+MEMPROF_INLINE uint32_t memprof_live_entry(uintptr_t block, uint32_t number, uint32_t code)
 {
-    return (entry[0] & ~MEMPROF_BLOCK_START) >> MEMPROF_SIZE_CODE_BITS;
+    return memprof_half_of(block) + MEMPROF_BLOCK_LIVE + (number << MEMPROF_CODE_BITS) + code;
+}
+
+MEMPROF_INLINE uint32_t memprof_uncounted_entry(uintptr_t block)
+{
+    return memprof_live_entry(block, 0, MEMPROF_CODE_UNCOUNTED);
+}
+
+MEMPROF_INLINE uint32_t memprof_freed_entry(uintptr_t block)
+{
+    return memprof_half_of(block) | MEMPROF_BLOCK_FREED;
+}
+
+MEMPROF_INLINE void memprof_block_write(uint32_t *entry, uintptr_t block, uint32_t totals,
+                                        size_t size)
+{
+    bool is_large = size > MEMPROF_LARGEST_SMALL;
+    uint32_t *digit = entry;
+    for (size_t rest = is_large ? size : 0; rest > 0; rest /= MEMPROF_BLOCK_NUMBERS)
+        *++digit = memprof_live_entry(0, rest % MEMPROF_BLOCK_NUMBERS, MEMPROF_CODE_DIGIT) |
+                   (rest >= MEMPROF_BLOCK_NUMBERS ? MEMPROF_BLOCK_UPPER : 0);
+    *entry = memprof_live_entry(block, totals, is_large ? MEMPROF_CODE_LARGE : (uint32_t)size);
 }
 
 MEMPROF_INLINE size_t memprof_block_size(const uint32_t *entry)
 {
-    uint32_t code = entry[0] & MEMPROF_SIZE_CODE_MASK;
-    if (likely(code == MEMPROF_SIZE_IN_ONE))
-        return entry[1];
-    return likely(code != MEMPROF_SIZE_IN_TWO) ? code : entry[1] | (size_t)entry[2] << 31;
+    if (memprof_entry_code(*entry) != MEMPROF_CODE_LARGE)
+        return memprof_entry_code(*entry);
+    size_t size = memprof_entry_number(*++entry);
+    for (size_t unit = 1; unlikely(*entry & MEMPROF_BLOCK_UPPER);)
+        size += memprof_entry_number(*++entry) * (unit *= MEMPROF_BLOCK_NUMBERS);
+    return size;
 }
+
+MEMPROF_INLINE void memprof_block_erase(uint32_t *entry)
+{
+    bool has_more = memprof_entry_code(*entry) == MEMPROF_CODE_LARGE;
+    *entry = (*entry & MEMPROF_BLOCK_UPPER) | MEMPROF_BLOCK_FREED;
+    while (has_more) {
+        has_more = *++entry & MEMPROF_BLOCK_UPPER;
+        *entry = 0;
+    }
+}
+
+uint32_t *memprof_block_find_aside(const struct memprof_leaf *leaf, uintptr_t block);
+
+/* The entry of the live block that starts here, or null. A counted one comes first. */
+MEMPROF_INLINE uint32_t *memprof_block_find(uintptr_t block)
+{
+    const struct memprof_leaf *leaf = memprof_find_leaf(block);
+    if (unlikely(!leaf))
+        return NULL;
+    uint32_t *entry = memprof_main_entry(leaf, block);
+    return likely(memprof_entry_matches(*entry, block, MEMPROF_CODE_LARGE))
+               ? entry
+               : memprof_block_find_aside(leaf, block);
+}
+
+MEMPROF_INLINE uint32_t *memprof_counted_block(uintptr_t block)
+{
+    uint32_t *entry = memprof_block_find(block);
+    return entry && memprof_entry_is_counted(*entry) ? entry : NULL;
+}
+
+bool memprof_block_was_freed(uintptr_t block);
+
+uint32_t *memprof_block_place_any(uintptr_t block, size_t extent);
+
+/* The entry for a new block, or null if there is no memory. No other block can
+   start in its first EXTENT bytes. */
+MEMPROF_INLINE uint32_t *memprof_block_place(uintptr_t block, size_t extent)
+{
+    const struct memprof_leaf *leaf = memprof_find_leaf(block);
+    if (likely(leaf && extent > MEMPROF_HALF_GRANULE &&
+               !(*memprof_main_entry(leaf, block) & MEMPROF_BLOCK_LIVE)))
+        return memprof_main_entry(leaf, block);
+    return memprof_block_place_any(block, extent);
+}
+
+/* The counted block that still has a claim on BLOCK's new entry, or 0. */
+uintptr_t memprof_block_in_the_way(uintptr_t block, const uint32_t *entry);
+
+/* The address that a counted entry stands for. */
+uintptr_t memprof_block_of(const struct memprof_leaf *leaf, const uint32_t *entry);
 
 #endif

@@ -3,8 +3,7 @@
 
    The operators are hooked although most call malloc: some do not, and those
    that do may ask it for another size. */
-#include "heap.h"
-#include "hooks.h"
+#include "heap_hooks.h"
 #include "jumps.h"
 
 #if __SIZEOF_SIZE_T__ == 8 || defined __s390__
@@ -30,25 +29,38 @@ struct attempt {
 
 MEMPROF_INLINE void end_attempt(const struct attempt *attempt)
 {
-    memprof_heap_allocated(attempt->strand, attempt->block, attempt->size, attempt->caller);
+    memprof_heap_allocated(attempt->strand, attempt->block, attempt->size, attempt->caller, 0);
 }
 
-/* The standard operator gets a word only if malloc fails or the size is 0. */
+/* The standard operator gets a word only if malloc fails or the size is 0. Its
+   own calls of malloc are then counted, and so are a new-handler's. */
 #define NEW_AS(name, symbol, parameters, arguments, is_plain)                                      \
+    static void *general_##name MEMPROF_AND_CALLER parameters;                                     \
     MEMPROF_HOOK_AS(void *, name, symbol, parameters)                                              \
     {                                                                                              \
-        struct memprof_strand *strand = memprof_heap_enter(MEMPROF_CALLER());                      \
+        void *(*const malloc)(size_t) = memprof_malloc_under_new;                                  \
+        if (likely((is_plain) && malloc && *memprof_goes_directly)) {                              \
+            void *block = malloc(size);                                                            \
+            return likely(block) ? memprof_allocated_directly(block, size, MEMPROF_CALLER())       \
+                                 : real_##name arguments;                                          \
+        }                                                                                          \
+        return MEMPROF_HOOK_IS_IDLE ? real_##name arguments                                        \
+                                    : general_##name MEMPROF_AND_OWN_CALLER arguments;             \
+    }                                                                                              \
+    static __attribute__((noinline)) void *general_##name MEMPROF_AND_CALLER parameters            \
+    {                                                                                              \
+        struct memprof_strand *strand = memprof_heap_enter(caller);                                \
         void *(*const malloc)(size_t) = memprof_malloc_under_new;                                  \
         if (likely((is_plain) && malloc && size > 0)) {                                            \
             void *block = malloc(size);                                                            \
             if (likely(block))                                                                     \
-                return memprof_heap_allocated(strand, block, size, MEMPROF_CALLER());              \
-            /* Its own calls of malloc are counted, and so are a new-handler's. */                 \
+                return memprof_heap_allocated(strand, block, size, caller,                         \
+                                              memprof_malloc_spacing);                             \
             memprof_heap_leave(strand);                                                            \
             return real_##name arguments;                                                          \
         }                                                                                          \
-        __attribute__((cleanup(end_attempt))) struct attempt attempt = {strand, MEMPROF_CALLER(),  \
-                                                                        NULL, size};               \
+        __attribute__((cleanup(end_attempt))) struct attempt attempt = {strand, caller, NULL,      \
+                                                                        size};                     \
         return attempt.block = real_##name arguments;                                              \
     }
 
@@ -57,8 +69,9 @@ MEMPROF_INLINE void end_attempt(const struct attempt *attempt)
     NEW_AS(name##_array, "_Zna" SIZE suffix, parameters, arguments, sizeof(suffix) == 1)
 
 #define DELETE(name, suffix, parameters, arguments)                                                \
-    MEMPROF_DEALLOCATOR(name, "_ZdlPv" suffix, parameters, arguments)                              \
-    MEMPROF_DEALLOCATOR(name##_array, "_ZdaPv" suffix, parameters, arguments)
+    MEMPROF_DEALLOCATOR(name, "_ZdlPv" suffix, parameters, arguments, memprof_delete_is_free)      \
+    MEMPROF_DEALLOCATOR(name##_array, "_ZdaPv" suffix, parameters, arguments,                      \
+                        memprof_delete_is_free)
 
 /* clang-format off */
 NEW(new_plain, "", (size_t size), (size))

@@ -1,13 +1,20 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "heap.h"
 
-#include "blocks.h"
 #include "events.h"
-#include "ledger.h"
-#include "rooms.h"
-#include "timeline.h"
+#include "heap_hooks.h"
 
-bool memprof_is_paused, memprof_skipped_blocks;
+bool memprof_is_paused, memprof_is_off, memprof_skipped_blocks;
+
+static const char never = 0;
+const char *memprof_goes_directly = &never;
+
+void memprof_heap_pause(bool is_paused)
+{
+    memprof_is_paused = is_paused;
+    bool may_go = !is_paused && !memprof_is_off && memprof_malloc_spacing == MEMPROF_GLIBC_SPACING;
+    memprof_goes_directly = may_go ? memprof_alone : &never;
+}
 
 struct memprof_strand *memprof_heap_enter_first(struct memprof_caller caller)
 {
@@ -20,11 +27,6 @@ struct memprof_strand *memprof_heap_enter_first(struct memprof_caller caller)
     return strand;
 }
 
-MEMPROF_INLINE struct memprof_totals *numbered_totals(uint32_t number)
-{
-    return (struct memprof_totals *)memprof_totals_table.base + number;
-}
-
 static void write_event_alone(const struct memprof_strand *strand,
                               struct memprof_event_record event)
 {
@@ -35,15 +37,17 @@ static void write_event_alone(const struct memprof_strand *strand,
     memprof_heap_unlock();
 }
 
+bool memprof_heap_saw_every_block(void)
+{
+    const uint32_t *lost = memprof_header->lost;
+    return !(memprof_header->flags & MEMPROF_JOINED_LATE) && !lost[MEMPROF_LOST_BLOCKS] &&
+           !lost[MEMPROF_LOST_OWN_MALLOC] && !lost[MEMPROF_LOST_HOOKS];
+}
+
 void memprof_fault(struct memprof_strand *strand, struct memprof_node *path,
                    enum memprof_step_kind kind, uint32_t heap, const void *block, size_t size)
 {
-    /* The block may be one that was never seen. */
-    bool knows_all = !(memprof_header->flags & MEMPROF_JOINED_LATE) &&
-                     !memprof_header->lost[MEMPROF_LOST_BLOCKS] &&
-                     !memprof_header->lost[MEMPROF_LOST_OWN_MALLOC] &&
-                     !memprof_header->lost[MEMPROF_LOST_HOOKS];
-    if (memprof_is_paused || (kind == MEMPROF_STEP_UNKNOWN_FREE && !knows_all))
+    if (memprof_is_paused || (kind == MEMPROF_STEP_UNKNOWN_FREE && !memprof_heap_saw_every_block()))
         return;
     struct memprof_node *node = memprof_step(strand, path, kind, 0);
     struct memprof_totals *totals = node != path ? memprof_totals_of(strand, node) : NULL;
@@ -68,27 +72,9 @@ static MEMPROF_COLD void fault_here(struct memprof_strand *strand, enum memprof_
 MEMPROF_INLINE struct memprof_move take_block(void *block, uint32_t *entry)
 {
     struct memprof_move taken = {block, memprof_block_size(entry),
-                                 numbered_totals(memprof_block_totals(entry))};
-    *entry = MEMPROF_BLOCK_FREED;
+                                 memprof_numbered_totals(memprof_entry_number(*entry))};
+    memprof_block_erase(entry);
     return taken;
-}
-
-MEMPROF_INLINE void enter_free(struct memprof_strand *strand, memprof_count *room,
-                               struct memprof_move block)
-{
-    if (memprof_disguise(block.block) == strand->latest_block) {
-        block.totals->temporaries++;
-        strand->latest_block = NULL;
-    }
-    memprof_ledger_free(memprof_system_heap, room, block.totals, block.size);
-}
-
-MEMPROF_INLINE void enter_allocation(struct memprof_strand *strand, memprof_count *room,
-                                     struct memprof_totals *totals, void *block, size_t size)
-{
-    strand->latest_block = memprof_disguise(block);
-    strand->sizes[63 ^ (unsigned)__builtin_clzll(2 * (uint64_t)size + 1)]++;
-    memprof_ledger_allocate(memprof_system_heap, room, totals, size);
 }
 
 MEMPROF_INLINE void count_free(struct memprof_strand *strand, struct memprof_move block,
@@ -100,7 +86,7 @@ MEMPROF_INLINE void count_free(struct memprof_strand *strand, struct memprof_mov
         return;
     }
     memprof_count *room = memprof_room_open(strand, 0);
-    enter_free(strand, room, block);
+    memprof_book_free(strand, room, block);
     if (unlikely(memprof_records_events))
         memprof_events_write(strand, (struct memprof_event_record){event, .block = block.block});
     memprof_room_close(strand, room);
@@ -112,26 +98,35 @@ MEMPROF_INLINE void count_allocation(struct memprof_strand *strand, struct mempr
                                      void *block, size_t size)
 {
     memprof_count *room = memprof_room_open(strand, size);
-    enter_allocation(strand, room, totals, block, size);
+    memprof_book_allocation(strand, room, totals, block, size);
     if (unlikely(memprof_records_events))
         memprof_events_write(strand, (struct memprof_event_record){MEMPROF_EVENT_ALLOCATE, 0,
                                                                    totals->path, block, size});
     memprof_room_close(strand, room);
 }
 
-/* The block was freed by a way that we do not see. */
-static MEMPROF_COLD void count_missed_free(struct memprof_strand *strand, void *block,
-                                           uint32_t *entry)
+/* A counted block that has the entry was freed by a way that we do not see, or
+   an allocator is cutting it up. In that case its free is yet to come. */
+static MEMPROF_COLD void clear_the_way(struct memprof_strand *strand, uintptr_t block,
+                                       const uint32_t *entry)
 {
-    count_free(strand, take_block(block, entry), MEMPROF_EVENT_FREE);
+    uintptr_t old = memprof_block_in_the_way(block, entry);
+    uint32_t *old_entry = old ? memprof_counted_block(old) : NULL;
+    if (!old_entry)
+        return;
+    count_free(strand, take_block((void *)old, old_entry), MEMPROF_EVENT_FREE);
+    if (old < block)
+        *memprof_block_place(old, 0) = memprof_uncounted_entry(old);
 }
 
 /* A block that an inner allocator made, or that there is no room to count. */
-static __attribute__((noinline)) void *leave_uncounted(struct memprof_strand *strand, void *block)
+static __attribute__((noinline)) void *leave_uncounted(struct memprof_strand *strand, void *block,
+                                                       size_t extent)
 {
-    uint32_t *entry = block ? memprof_block_entry(block, true) : NULL;
-    if (entry && !memprof_block_is_counted(*entry))
-        *entry = MEMPROF_BLOCK_UNCOUNTED;
+    uint32_t *entry = block ? memprof_block_place((uintptr_t)block, extent) : NULL;
+    if (entry &&
+        (!(*entry & MEMPROF_BLOCK_LIVE) || memprof_entry_code(*entry) == MEMPROF_CODE_UNCOUNTED))
+        *entry = memprof_uncounted_entry((uintptr_t)block);
     if (strand && memprof_is_paused)
         memprof_skipped_blocks = true;
     else if (strand)
@@ -141,10 +136,12 @@ static __attribute__((noinline)) void *leave_uncounted(struct memprof_strand *st
 }
 
 static __attribute__((noinline)) void *any_allocation(struct memprof_strand *strand, void *block,
-                                                      size_t size, struct memprof_caller caller)
+                                                      size_t size, struct memprof_caller caller,
+                                                      size_t spacing)
 {
+    size_t extent = size > spacing ? size : spacing;
     if (unlikely(!strand || (block && (strand->recording || memprof_is_paused))))
-        return leave_uncounted(strand, block);
+        return leave_uncounted(strand, block, extent);
     if (unlikely(!block)) {
         if (size > 0)
             fault_here(strand, MEMPROF_STEP_FAILED, NULL, size, caller);
@@ -156,16 +153,17 @@ static __attribute__((noinline)) void *any_allocation(struct memprof_strand *str
     bool is_tick = !memprof_tick_can_wait(strand, size);
     uint32_t number;
     struct memprof_totals *totals = !is_tick && memprof_take_shortcut(strand, caller, &number)
-                                        ? numbered_totals(number)
+                                        ? memprof_numbered_totals(number)
                                         : memprof_make_shortcut(strand, caller);
-    uint32_t *entry = memprof_block_entry(block, true);
+    uint32_t *entry = memprof_block_place((uintptr_t)block, extent);
     if (unlikely(!totals || !entry)) {
         memprof_set_recording(strand, false);
-        return leave_uncounted(strand, block);
+        return leave_uncounted(strand, block, extent);
     }
-    if (unlikely(memprof_block_is_counted(*entry)))
-        count_missed_free(strand, block, entry);
-    memprof_block_write(entry, memprof_totals_number(totals), size);
+    if (unlikely(*entry & MEMPROF_BLOCK_LIVE) &&
+        *entry != memprof_uncounted_entry((uintptr_t)block))
+        clear_the_way(strand, (uintptr_t)block, entry);
+    memprof_block_write(entry, (uintptr_t)block, memprof_totals_number(totals), size);
     count_allocation(strand, totals, block, size);
     if (unlikely(is_tick))
         memprof_timeline_tick(strand);
@@ -174,45 +172,45 @@ static __attribute__((noinline)) void *any_allocation(struct memprof_strand *str
     return block;
 }
 
-/* One thread on a known path: a leaf function, with no registers to save. */
 void *memprof_heap_allocated(struct memprof_strand *strand, void *block, size_t size,
-                             struct memprof_caller caller)
+                             struct memprof_caller caller, size_t spacing)
 {
-    uint32_t *entry, number;
-    if (unlikely(!strand || !*memprof_alone || memprof_is_paused ||
-                 !memprof_take_shortcut(strand, caller, &number) ||
-                 !(entry = memprof_entry_at_hand(block)) || memprof_block_is_counted(*entry) ||
-                 !memprof_tick_can_wait(strand, size)))
-        return any_allocation(strand, block, size, caller);
-    memprof_block_write(entry, number, size);
-    enter_allocation(strand, &memprof_system_heap->room, numbered_totals(number), block, size);
+    if (!*memprof_alone || !strand || !block || memprof_is_paused ||
+        !memprof_allocate_quickly(strand, block, size, caller, spacing))
+        return any_allocation(strand, block, size, caller, spacing);
+    memprof_keep_order();
     strand->in_allocator = 0;
     return block;
+}
+
+void *memprof_heap_enter_allocated(void *block, size_t size, struct memprof_caller caller)
+{
+    return any_allocation(memprof_heap_enter(caller), block, size, caller, MEMPROF_GLIBC_SPACING);
 }
 
 static __attribute__((noinline)) void release_uncounted(struct memprof_strand *strand, void *block,
                                                         uint32_t *entry,
                                                         struct memprof_caller caller)
 {
-    if (entry && *entry == MEMPROF_BLOCK_UNCOUNTED)
-        *entry = MEMPROF_BLOCK_FREED;
+    if (entry)
+        memprof_block_erase(entry);
     else if (strand)
         fault_here(strand,
-                   entry && *entry == MEMPROF_BLOCK_FREED ? MEMPROF_STEP_DOUBLE_FREE
-                                                          : MEMPROF_STEP_UNKNOWN_FREE,
+                   memprof_block_was_freed((uintptr_t)block) ? MEMPROF_STEP_DOUBLE_FREE
+                                                             : MEMPROF_STEP_UNKNOWN_FREE,
                    block, 0, caller);
 }
 
-static __attribute__((noinline)) void any_free(struct memprof_strand *outermost, void *block,
+static __attribute__((noinline)) void any_free(struct memprof_strand *strand, void *block,
                                                struct memprof_caller caller)
 {
-    uint32_t *entry = memprof_block_entry(block, false);
-    if (unlikely(!entry || !memprof_block_is_counted(*entry))) {
-        release_uncounted(outermost, block, entry, caller);
+    uint32_t *entry = memprof_block_find((uintptr_t)block);
+    if (unlikely(!entry || !memprof_entry_is_counted(*entry))) {
+        release_uncounted(strand, block, entry, caller);
         return;
     }
     /* Even inside an allocator a counted block can go: a new-handler frees them. */
-    struct memprof_strand *strand = memprof_strand;
+    strand = memprof_strand;
     struct memprof_move taken = take_block(block, entry);
     if (unlikely(strand->recording)) {
         memprof_lose(MEMPROF_LOST_BLOCKS);
@@ -225,20 +223,15 @@ static __attribute__((noinline)) void any_free(struct memprof_strand *outermost,
 
 void memprof_heap_freeing(struct memprof_strand *strand, void *block, struct memprof_caller caller)
 {
-    uint32_t *entry;
-    if (unlikely(!strand || !*memprof_alone || !(entry = memprof_block_entry(block, false)) ||
-                 !memprof_block_is_counted(*entry) ||
-                 !memprof_tick_can_wait(strand, memprof_block_size(entry))))
+    if (!*memprof_alone || !strand || !memprof_free_quickly(strand, block))
         any_free(strand, block, caller);
-    else
-        enter_free(strand, &memprof_system_heap->room, take_block(block, entry));
 }
 
 struct memprof_move memprof_heap_moving(struct memprof_strand *strand, void *block,
                                         struct memprof_caller caller)
 {
-    uint32_t *entry = block ? memprof_block_entry(block, false) : NULL;
-    if (!strand || strand->recording || !entry || !memprof_block_is_counted(*entry)) {
+    uint32_t *entry = block ? memprof_counted_block((uintptr_t)block) : NULL;
+    if (!strand || strand->recording || !entry) {
         if (block)
             memprof_heap_freeing(strand, block, caller);
         return (struct memprof_move){.block = block};
@@ -257,14 +250,15 @@ struct memprof_move memprof_heap_moving(struct memprof_strand *strand, void *blo
     return move;
 }
 
-void *memprof_heap_moved(struct memprof_strand *strand, const struct memprof_move *move,
-                         void *result, size_t size, struct memprof_caller caller)
+void memprof_heap_moved(struct memprof_strand *strand, const struct memprof_move *move,
+                        const void *result, size_t size)
 {
     bool failed = !result && size > 0;
     if (move->totals) {
         memprof_set_recording(strand, true);
         if (failed) {
-            memprof_block_write(memprof_block_entry(move->block, false),
+            uintptr_t block = (uintptr_t)move->block;
+            memprof_block_write(memprof_block_place(block, move->size), block,
                                 memprof_totals_number(move->totals), move->size);
             write_event_alone(strand,
                               (struct memprof_event_record){.event = MEMPROF_EVENT_UNMOVED});
@@ -273,7 +267,6 @@ void *memprof_heap_moved(struct memprof_strand *strand, const struct memprof_mov
         }
         memprof_set_recording(strand, false);
     } else if (failed) {
-        leave_uncounted(NULL, move->block);
+        leave_uncounted(NULL, move->block, 0);
     }
-    return memprof_heap_allocated(strand, result, size, caller);
 }

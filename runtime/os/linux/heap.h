@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Counts what the system heap's allocator does. Every way in (hooks and
    allocator probes) calls memprof_heap_enter, then the allocator, and ends with
-   one of memprof_heap_allocated, _moved and _leave. */
+   memprof_heap_allocated or _leave. */
 #ifndef MEMPROF_HEAP_H
 #define MEMPROF_HEAP_H
 
@@ -9,6 +9,11 @@
 
 /* Set by memprof_stop: new blocks are not counted. */
 extern bool memprof_is_paused MEMPROF_HIDDEN;
+void memprof_heap_pause(bool is_paused);
+/* Points to true while hooks may take their direct half: see heap_hooks.h. */
+extern const char *memprof_goes_directly MEMPROF_HIDDEN;
+/* MEMPROF_RECORD=off. The heap is not to be entered. */
+extern bool memprof_is_off MEMPROF_HIDDEN;
 extern bool memprof_skipped_blocks MEMPROF_HIDDEN; /* while paused */
 
 /* How the runtime keeps a block's address, so that the leak check does not take
@@ -37,23 +42,12 @@ MEMPROF_INLINE void memprof_heap_leave(struct memprof_strand *strand)
         strand->in_allocator = 0;
 }
 
-/* A null BLOCK is a failure. Returns BLOCK. */
+/* A null BLOCK is a failure. The allocator keeps its blocks at least SPACING
+   bytes apart; give 0 if that is not known. Returns BLOCK. */
 void *memprof_heap_allocated(struct memprof_strand *strand, void *block, size_t size,
-                             struct memprof_caller caller);
+                             struct memprof_caller caller, size_t spacing);
 /* Before the allocator can hand BLOCK out again. BLOCK is not null. */
 void memprof_heap_freeing(struct memprof_strand *strand, void *block, struct memprof_caller caller);
-
-/* A hook (see hooks.h) for a function that frees its parameter BLOCK. */
-#define MEMPROF_DEALLOCATOR(name, symbol, parameters, arguments)                                   \
-    MEMPROF_HOOK_AS(void, name, symbol, parameters)                                                \
-    {                                                                                              \
-        if (!block)                                                                                \
-            return real_##name arguments;                                                          \
-        struct memprof_strand *strand = memprof_heap_enter(MEMPROF_CALLER());                      \
-        memprof_heap_freeing(strand, block, MEMPROF_CALLER());                                     \
-        real_##name arguments;                                                                     \
-        memprof_heap_leave(strand);                                                                \
-    }
 
 /* A block that realloc is at work on. */
 struct memprof_move {
@@ -63,9 +57,12 @@ struct memprof_move {
 };
 struct memprof_move memprof_heap_moving(struct memprof_strand *strand, void *block,
                                         struct memprof_caller caller);
-/* Returns RESULT. */
-void *memprof_heap_moved(struct memprof_strand *strand, const struct memprof_move *move,
-                         void *result, size_t size, struct memprof_caller caller);
+/* Comes before memprof_heap_allocated, which gets the same RESULT and SIZE. */
+void memprof_heap_moved(struct memprof_strand *strand, const struct memprof_move *move,
+                        const void *result, size_t size);
+
+/* False if a block may have gone unseen. */
+bool memprof_heap_saw_every_block(void);
 
 /* Counts a failed allocation or a bad free, in any heap, at PATH. The caller
    sets the strand's recording flag. */

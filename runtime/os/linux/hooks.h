@@ -13,13 +13,22 @@
 /* Counts a loss for what it cannot hook. Call it once, without the lock. */
 void memprof_hooks_install(void);
 
+/* How far apart malloc is known to keep its blocks: glibc's figure, or 0. */
+extern size_t memprof_malloc_spacing MEMPROF_HIDDEN;
+enum { MEMPROF_GLIBC_SPACING = 4 * sizeof(size_t) };
+
 #define MEMPROF_HOOK(type, name, parameters) MEMPROF_HOOK_AS(type, name, #name, parameters)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarators. */
 #ifdef MEMPROF_SHARED
 
+enum { MEMPROF_HOOKS_ARE_OPTIONAL = true };
+
 /* Set if operator new is the C++ library's, which asks this for its blocks. */
 extern void *(*memprof_malloc_under_new)(size_t size)MEMPROF_HIDDEN;
+
+/* Set if every operator delete is the C++ library's. Their real function is then free. */
+extern bool memprof_delete_is_free MEMPROF_HIDDEN;
 
 struct memprof_hook {
     const char *symbol;
@@ -37,7 +46,10 @@ struct memprof_hook {
 
 #else
 
+enum { MEMPROF_HOOKS_ARE_OPTIONAL = false };
+
 #define memprof_malloc_under_new ((void *(*)(size_t))NULL)
+#define memprof_delete_is_free false
 
 #define MEMPROF_HOOK_AS(type, name, symbol, parameters)                                            \
     type real_##name parameters __asm__("__real_" symbol);                                         \

@@ -37,7 +37,9 @@ struct object {
 
 /* Whether the hook's symbol has been met, in the program itself or elsewhere. */
 static bool is_settled[MOST_HOOKS];
-static bool has_other_new;
+static bool has_other_new, has_other_delete;
+size_t memprof_malloc_spacing;
+bool memprof_delete_is_free;
 void *(*memprof_malloc_under_new)(size_t size);
 static uintptr_t lowest_real = UINTPTR_MAX, highest_real;
 
@@ -174,6 +176,11 @@ static bool is_standard_operator(const struct object *object, const char *symbol
     return strncmp(symbol, "_Z", 2) == 0 && find_definition(object, "__cxa_begin_catch");
 }
 
+static bool is_delete(const struct memprof_hook *hook)
+{
+    return strncmp(hook->symbol, "_Zd", 3) == 0;
+}
+
 static void redirect(struct object *object, struct memprof_hook *hook, bool is_program)
 {
     size_t end, index = find_definition(object, hook->symbol);
@@ -181,8 +188,11 @@ static void redirect(struct object *object, struct memprof_hook *hook, bool is_p
         return;
     bool is_standard = !is_program && is_standard_operator(object, hook->symbol);
     has_other_new |= !is_standard && strncmp(hook->symbol, "_Zn", 3) == 0;
+    /* The program's own free has probes, which see the caller better than a hook above them. */
+    has_other_delete |=
+        is_delete(hook) ? !is_standard : is_program && !strcmp(hook->symbol, "free");
     is_settled[hook - __start_memprof_hooks] = true;
-    if (is_standard && hook->symbol[2] == 'd')
+    if (is_standard && is_delete(hook) && has_other_delete)
         return;
     uintptr_t bias = object->info->dlpi_addr, real = bias + symbol_at(object, index)->st_value;
     /* The program calls its own definition directly, so only probes can see it. */
@@ -192,6 +202,8 @@ static void redirect(struct object *object, struct memprof_hook *hook, bool is_p
         return;
     }
     *hook->real = real;
+    if (strcmp(hook->symbol, "malloc") == 0 && find_definition(object, "gnu_get_libc_version"))
+        memprof_malloc_spacing = MEMPROF_GLIBC_SPACING;
     lowest_real = real < lowest_real ? real : lowest_real;
     highest_real = real > highest_real ? real : highest_real;
     for (index = candidates(object, hook->symbol, &end); index < end; index++) {
@@ -260,6 +272,29 @@ static int rebind_references(struct dl_phdr_info *info, size_t size, void *data)
     return 0;
 }
 
+/* 0 if it is not hooked. */
+static uintptr_t real_function(const char *symbol)
+{
+    FOR_EACH_HOOK(hook)
+    if (strcmp(hook->symbol, symbol) == 0)
+        return *hook->real;
+    return 0;
+}
+
+/* Going straight to malloc and free saves a second hook, and the operators' own jumps. */
+static void bypass_standard_operators(void)
+{
+    if (!has_other_new)
+        memprof_malloc_under_new = (void *(*)(size_t))real_function("malloc");
+    uintptr_t real_free = real_function("free");
+    if (has_other_delete || !real_free)
+        return;
+    FOR_EACH_HOOK(hook)
+    if (is_delete(hook))
+        __atomic_store_n(hook->real, real_free, __ATOMIC_RELAXED);
+    memprof_delete_is_free = true;
+}
+
 void memprof_hooks_install(void)
 {
     /* At a normal start, libc's own constructor has yet to set this. */
@@ -270,8 +305,6 @@ void memprof_hooks_install(void)
         return;
     }
     dl_iterate_phdr(redirect_symbols, &(bool){true});
-    FOR_EACH_HOOK(hook)
-    if (!has_other_new && strcmp(hook->symbol, "malloc") == 0)
-        memprof_malloc_under_new = (void *(*)(size_t)) * hook->real;
     dl_iterate_phdr(rebind_references, NULL);
+    bypass_standard_operators();
 }

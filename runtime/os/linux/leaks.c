@@ -103,8 +103,7 @@ static bool is_glibc_arena(const struct memprof_mapping *mapping)
 {
     uintptr_t alignment = sizeof(void *) == 8 ? 64 << 20 : 1 << 20;
     return !mapping->name[0] && mapping->start % alignment == 0 &&
-           mapping->end - mapping->start <= alignment &&
-           memprof_find_leaf(memprof_leaf_key(mapping->start));
+           mapping->end - mapping->start <= alignment && memprof_find_leaf(mapping->start);
 }
 
 static bool may_hold_roots(const struct memprof_mapping *mapping)
@@ -188,7 +187,7 @@ static bool search_roots(void)
 
 static void add_lost(const uint32_t *entry, enum memprof_reach reach)
 {
-    size_t number = memprof_block_totals(entry);
+    size_t number = memprof_entry_number(*entry);
     if (number >= totals_count)
         return;
     struct memprof_holding *holding =
@@ -230,10 +229,7 @@ static bool check(void)
 void memprof_check_leaks(void)
 {
     /* A block that was missed may hold the only pointer to another. */
-    const uint32_t *losses = memprof_header->lost;
-    if (memprof_skipped_blocks || memprof_header->flags & MEMPROF_JOINED_LATE ||
-        losses[MEMPROF_LOST_BLOCKS] || losses[MEMPROF_LOST_OWN_MALLOC] ||
-        losses[MEMPROF_LOST_HOOKS] ||
+    if (memprof_skipped_blocks || !memprof_heap_saw_every_block() ||
         (memprof_strand != &memprof_no_strand && memprof_strand->recording))
         return;
     memprof_heap_lock(memprof_strand);

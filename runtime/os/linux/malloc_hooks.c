@@ -1,28 +1,51 @@
 /* SPDX-License-Identifier: 0BSD */
 /* C's allocators. */
-#include "heap.h"
-#include "hooks.h"
+#include "heap_hooks.h"
 
-#define ALLOCATOR(name, parameters, arguments, size)                                               \
+/* IS_DIRECT: it is common enough for a direct half, and comes from the same library as malloc. */
+#define ALLOCATOR(name, parameters, arguments, size, is_direct)                                    \
+    static void *general_##name MEMPROF_AND_CALLER parameters;                                     \
     MEMPROF_HOOK(void *, name, parameters)                                                         \
     {                                                                                              \
-        struct memprof_strand *strand = memprof_heap_enter(MEMPROF_CALLER());                      \
+        if (likely((is_direct) && *memprof_goes_directly)) {                                       \
+            void *block = real_##name arguments;                                                   \
+            return memprof_allocated_directly(block, size, MEMPROF_CALLER());                      \
+        }                                                                                          \
+        return MEMPROF_HOOK_IS_IDLE ? real_##name arguments                                        \
+                                    : general_##name MEMPROF_AND_OWN_CALLER arguments;             \
+    }                                                                                              \
+    static __attribute__((noinline)) void *general_##name MEMPROF_AND_CALLER parameters            \
+    {                                                                                              \
+        struct memprof_strand *strand = memprof_heap_enter(caller);                                \
         void *block = real_##name arguments;                                                       \
-        return memprof_heap_allocated(strand, block, size, MEMPROF_CALLER());                      \
+        return memprof_heap_allocated(strand, block, size, caller,                                 \
+                                      (is_direct) ? memprof_malloc_spacing : 0);                   \
     }
 
-#define REALLOCATOR(name, parameters, arguments, size)                                             \
+#define REALLOCATOR(name, parameters, arguments, size, is_direct)                                  \
+    static void *general_##name MEMPROF_AND_CALLER parameters;                                     \
     MEMPROF_HOOK(void *, name, parameters)                                                         \
     {                                                                                              \
-        struct memprof_strand *strand = memprof_heap_enter(MEMPROF_CALLER());                      \
-        if (!block)                                                                                \
-            return memprof_heap_allocated(strand, real_##name arguments, size, MEMPROF_CALLER());  \
-        struct memprof_move move = memprof_heap_moving(strand, block, MEMPROF_CALLER());           \
-        return memprof_heap_moved(strand, &move, real_##name arguments, size, MEMPROF_CALLER());   \
+        if (likely((is_direct) && !block && *memprof_goes_directly)) {                             \
+            block = real_malloc(size);                                                             \
+            return memprof_allocated_directly(block, size, MEMPROF_CALLER());                      \
+        }                                                                                          \
+        return MEMPROF_HOOK_IS_IDLE ? real_##name arguments                                        \
+                                    : general_##name MEMPROF_AND_OWN_CALLER arguments;             \
+    }                                                                                              \
+    static __attribute__((noinline)) void *general_##name MEMPROF_AND_CALLER parameters            \
+    {                                                                                              \
+        struct memprof_strand *strand = memprof_heap_enter(caller);                                \
+        struct memprof_move move = memprof_heap_moving(strand, block, caller);                     \
+        void *result = real_##name arguments;                                                      \
+        if (block)                                                                                 \
+            memprof_heap_moved(strand, &move, result, size);                                       \
+        return memprof_heap_allocated(strand, result, size, caller,                                \
+                                      (is_direct) ? memprof_malloc_spacing : 0);                   \
     }
 
-#define DEALLOCATOR(name, parameters, arguments)                                                   \
-    MEMPROF_DEALLOCATOR(name, #name, parameters, arguments)
+#define DEALLOCATOR(name, parameters, arguments, is_direct)                                        \
+    MEMPROF_DEALLOCATOR(name, #name, parameters, arguments, is_direct)
 
 static size_t product(size_t count, size_t size)
 {
@@ -31,35 +54,37 @@ static size_t product(size_t count, size_t size)
 }
 
 /* clang-format off */
-ALLOCATOR(malloc, (size_t size), (size), size)
-ALLOCATOR(calloc, (size_t count, size_t size), (count, size), product(count, size))
-ALLOCATOR(memalign, (size_t alignment, size_t size), (alignment, size), size)
-ALLOCATOR(aligned_alloc, (size_t alignment, size_t size), (alignment, size), size)
-ALLOCATOR(valloc, (size_t size), (size), size)
-ALLOCATOR(pvalloc, (size_t size), (size), size)
-REALLOCATOR(realloc, (void *block, size_t size), (block, size), size)
-DEALLOCATOR(free, (void *block), (block))
+ALLOCATOR(malloc, (size_t size), (size), size, true)
+ALLOCATOR(calloc, (size_t count, size_t size), (count, size), product(count, size), true)
+ALLOCATOR(memalign, (size_t alignment, size_t size), (alignment, size), size, false)
+ALLOCATOR(aligned_alloc, (size_t alignment, size_t size), (alignment, size), size, false)
+ALLOCATOR(valloc, (size_t size), (size), size, false)
+ALLOCATOR(pvalloc, (size_t size), (size), size, false)
+REALLOCATOR(realloc, (void *block, size_t size), (block, size), size, true)
+DEALLOCATOR(free, (void *block), (block), true)
 
 /* A static libc builds these on the ones above, or lacks them. */
 #ifdef MEMPROF_SHARED
 REALLOCATOR(reallocarray, (void *block, size_t count, size_t size), (block, count, size),
-            product(count, size))
-DEALLOCATOR(free_sized, (void *block, size_t size), (block, size))
+            product(count, size), false)
+DEALLOCATOR(free_sized, (void *block, size_t size), (block, size), false)
 DEALLOCATOR(free_aligned_sized, (void *block, size_t alignment, size_t size),
-            (block, alignment, size))
+            (block, alignment, size), false)
 /* jemalloc's own interface to the same heap. */
-ALLOCATOR(mallocx, (size_t size, int flags), (size, flags), size)
-REALLOCATOR(rallocx, (void *block, size_t size, int flags), (block, size, flags), size)
-DEALLOCATOR(dallocx, (void *block, int flags), (block, flags))
-DEALLOCATOR(sdallocx, (void *block, size_t size, int flags), (block, size, flags))
+ALLOCATOR(mallocx, (size_t size, int flags), (size, flags), size, false)
+REALLOCATOR(rallocx, (void *block, size_t size, int flags), (block, size, flags), size, false)
+DEALLOCATOR(dallocx, (void *block, int flags), (block, flags), false)
+DEALLOCATOR(sdallocx, (void *block, size_t size, int flags), (block, size, flags), false)
 #endif
 /* clang-format on */
 
 MEMPROF_HOOK(int, posix_memalign, (void **result, size_t alignment, size_t size))
 {
+    if (MEMPROF_HOOK_IS_IDLE)
+        return real_posix_memalign(result, alignment, size);
     struct memprof_strand *strand = memprof_heap_enter(MEMPROF_CALLER());
     int error = real_posix_memalign(result, alignment, size);
-    memprof_heap_allocated(strand, error ? NULL : *result, size, MEMPROF_CALLER());
+    memprof_heap_allocated(strand, error ? NULL : *result, size, MEMPROF_CALLER(), 0);
     return error;
 }
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "paths.h"
 
+#include "blocks.h"
 #include "modules.h"
 
 /* A node's kind shares a word with its parent's address. Sites have 0 there. */
@@ -73,6 +74,8 @@ struct memprof_node *memprof_finish_path(struct memprof_strand *strand, struct m
 struct memprof_totals *memprof_new_totals(struct memprof_strand *strand, struct memprof_node *node)
 {
     struct memprof_totals *totals = memprof_table_append(&memprof_totals_table, sizeof *totals);
+    if (totals && memprof_totals_number(totals) >= MEMPROF_BLOCK_NUMBERS)
+        totals = NULL;
     if (totals) {
         totals->path = node->path;
         totals->context = strand->index;

@@ -22,7 +22,6 @@
 int __cxa_atexit(void (*function)(void *), void *argument, void *library);
 
 static enum { NOT_STARTED, STARTED, FAILED } state;
-static bool is_off;
 
 /* The place of NAME's setting, or null. A set-uid program has none. */
 static char **find_setting(char **environment, const char *name)
@@ -41,9 +40,9 @@ static const char *setting(char **environment, const char *name)
 
 static void choose_recording(const char *choice)
 {
-    is_off = strcmp(choice, "off") == 0;
+    memprof_is_off = strcmp(choice, "off") == 0;
     memprof_records_events = strcmp(choice, "events") == 0;
-    if (!*choice || is_off || memprof_records_events || strcmp(choice, "totals") == 0)
+    if (!*choice || memprof_is_off || memprof_records_events || strcmp(choice, "totals") == 0)
         return;
     memprof_say((const char *[]){"MEMPROF_RECORD is '", choice,
                                  "', not totals, events or off: recording totals", NULL});
@@ -78,12 +77,12 @@ static bool start(char **environment)
     memprof_clock_start();
     memprof_leaks_start();
     choose_recording(setting(environment, "MEMPROF_RECORD="));
-    memprof_is_paused = is_off;
-    if (!is_off)
+    memprof_is_paused = memprof_is_off;
+    if (!memprof_is_off)
         open_capture(environment);
-    memprof_sampling_choose(is_off ? "off" : setting(environment, "MEMPROF_SAMPLE="),
+    memprof_sampling_choose(memprof_is_off ? "off" : setting(environment, "MEMPROF_SAMPLE="),
                             setting(environment, "MEMPROF_SAMPLE_RATE="));
-    memprof_trace_choose(is_off ? "0" : setting(environment, "MEMPROF_TRACE_MB="));
+    memprof_trace_choose(memprof_is_off ? "0" : setting(environment, "MEMPROF_TRACE_MB="));
     memprof_header->word_size = sizeof(void *);
     memprof_header->count_size = sizeof(memprof_count);
     memprof_header->flags |= MEMPROF_HAS_TOTALS | (memprof_records_events ? MEMPROF_HAS_EVENTS : 0);
@@ -105,7 +104,7 @@ bool memprof_process_start(char **environment)
 {
     if (state == NOT_STARTED) {
         state = start(environment ? environment : environ) ? STARTED : FAILED;
-        if (state == FAILED && !is_off) {
+        if (state == FAILED && !memprof_is_off) {
             memprof_lose(MEMPROF_LOST_STORAGE);
             memprof_say((const char *[]){"cannot record: out of address space", NULL});
         }
@@ -189,7 +188,7 @@ void memprof_process_confining(void)
 static void finish(void *unused)
 {
     (void)unused;
-    if (!owns_capture() || is_off)
+    if (!owns_capture() || memprof_is_off)
         return;
     memprof_trace_end();
     memprof_sampling_finish();
@@ -228,8 +227,10 @@ static void start_first(int count, char **arguments, char **environment)
     if (!started)
         return;
     memprof_forks_start();
-    if (!is_off)
-        memprof_hooks_install();
+    if (memprof_is_off)
+        return;
+    memprof_hooks_install();
+    memprof_heap_pause(memprof_is_paused);
 }
 
 #ifdef MEMPROF_SHARED

@@ -75,26 +75,35 @@ static struct range range_after(struct ranges *ranges, uintptr_t address)
     return low < ranges->count ? ranges->items[low] : (struct range){UINTPTR_MAX, UINTPTR_MAX};
 }
 
-static void visit_blocks(void (*visit)(uintptr_t block, const uint32_t *entry))
+/* Pages that were never touched hold nothing, and reading would map them. Sets bit 0 of a byte
+   for each of the others; false if they are not known. */
+static bool find_touched(uintptr_t first_page, size_t size, unsigned char *is_touched)
 {
-    for (struct memprof_leaf *leaf = memprof_all_leaves; leaf; leaf = leaf->older)
-        for (size_t page = 0; page < sizeof leaf->used; page++)
-            for (size_t i = page * MEMPROF_PAGE_ENTRIES;
-                 leaf->used[page] && i < (page + 1) * MEMPROF_PAGE_ENTRIES; i++)
-                if (memprof_block_is_counted(leaf->entries[i]))
-                    visit(leaf->key + i * MEMPROF_GRANULE, &leaf->entries[i]);
+    return !search.is_swapped && mincore((void *)first_page, size, is_touched) == 0;
 }
 
-static const uint32_t *live_entry(uintptr_t address)
+static void visit_blocks(void (*visit)(uintptr_t block, const uint32_t *entry))
 {
-    const uint32_t *entry = memprof_block_entry((const void *)address, false);
-    return entry && memprof_block_is_counted(*entry) ? entry : NULL;
+    enum { SMALLEST_PAGE = 4096 };
+    size_t page_entries = (size_t)getpagesize() / sizeof(uint32_t);
+    for (const struct memprof_leaf *leaf = memprof_all_leaves; leaf; leaf = leaf->older) {
+        size_t count = leaf->has_side_entries ? MEMPROF_LEAF_ENTRIES : MEMPROF_LEAF_GRANULES;
+        unsigned char is_touched[MEMPROF_LEAF_BYTES / SMALLEST_PAGE + 1];
+        if (!find_touched((uintptr_t)leaf->entries, count * sizeof(uint32_t), is_touched))
+            memset(is_touched, 1, sizeof is_touched);
+        for (size_t page = 0, first = 0; first < count; page++, first += page_entries) {
+            size_t end = first + page_entries < count ? first + page_entries : count;
+            for (size_t i = is_touched[page] & 1 ? first : end; i < end; i++)
+                if (unlikely(memprof_entry_is_counted(leaf->entries[i])))
+                    visit(memprof_block_of(leaf, &leaf->entries[i]), &leaf->entries[i]);
+        }
+    }
 }
 
 static uint8_t *mark_of(uintptr_t block)
 {
-    struct memprof_leaf *leaf = memprof_find_leaf(memprof_leaf_key(block));
-    return &leaf->marks[(block - leaf->key) / MEMPROF_GRANULE];
+    const struct memprof_leaf *leaf = memprof_find_leaf(block);
+    return &leaf->marks[block % (1 << MEMPROF_LEAF_SHIFT) / MEMPROF_HALF_GRANULE];
 }
 
 static void measure(uintptr_t block, const uint32_t *entry)
@@ -102,7 +111,7 @@ static void measure(uintptr_t block, const uint32_t *entry)
     uintptr_t end = block + memprof_block_size(entry);
     search.blocks++;
     search.large.count += end - block > LARGE;
-    search.planes |= 1U << block % MEMPROF_GRANULE;
+    search.planes |= 1U << block % MEMPROF_HALF_GRANULE;
     search.lowest = block < search.lowest ? block : search.lowest;
     search.highest = end > search.highest ? end : search.highest;
 }
@@ -133,21 +142,21 @@ static bool is_swapped(void)
 bool memprof_reach_start(void)
 {
     /* A running thread may yet enter one block before it meets the heap lock. */
-    enum { LATECOMERS = 1 << 13 };
+    enum { LATECOMERS = 1 << 13, LEAF_MARKS = 2 * MEMPROF_LEAF_GRANULES };
     search = (__typeof__(search)){.lowest = UINTPTR_MAX};
+    search.is_swapped = memprof_all_leaves && is_swapped();
     visit_blocks(measure);
     if (search.blocks == 0)
         return true;
-    search.is_swapped = is_swapped();
     size_t leaves = 0;
     for (const struct memprof_leaf *leaf = memprof_all_leaves; leaf; leaf = leaf->older)
         leaves++;
     large_capacity = search.large.count + LATECOMERS;
     size_t large = large_capacity * sizeof(struct range),
-           excluded = (MEMPROF_MOST_EXCLUSIONS + leaves + 2) * sizeof(struct range),
+           excluded = (MEMPROF_MOST_EXCLUSIONS + leaves + 3) * sizeof(struct range),
            pending = (search.blocks + LATECOMERS) * WORD;
-    search.memory = memprof_map(large + 2 * excluded + pending + leaves * MEMPROF_LEAF_ENTRIES,
-                                PROT_READ | PROT_WRITE);
+    search.memory =
+        memprof_map(large + 2 * excluded + pending + leaves * LEAF_MARKS, PROT_READ | PROT_WRITE);
     if (!search.memory || pipe2(search.pipe, O_CLOEXEC | O_NONBLOCK) != 0)
         return false;
     search.large = (struct ranges){.items = take_memory(large)};
@@ -155,13 +164,15 @@ bool memprof_reach_start(void)
     search.unreadable.items = take_memory(excluded);
     search.pending = take_memory(pending);
     for (struct memprof_leaf *leaf = memprof_all_leaves; leaf; leaf = leaf->older) {
-        leaf->marks = take_memory(MEMPROF_LEAF_ENTRIES);
+        leaf->marks = take_memory(LEAF_MARKS);
         memprof_reach_exclude((uintptr_t)leaf->entries,
-                              (uintptr_t)(leaf->entries + MEMPROF_LEAF_ENTRIES), false);
+                              (uintptr_t)leaf->entries + MEMPROF_LEAF_BYTES, false);
     }
     memprof_reach_exclude((uintptr_t)search.memory, (uintptr_t)search.memory + search.memory_size,
                           false);
     memprof_reach_exclude((uintptr_t)&search, (uintptr_t)(&search + 1), false);
+    memprof_reach_exclude((uintptr_t)memprof_leaves,
+                          (uintptr_t)(memprof_leaves + MEMPROF_LEAF_BUCKETS), false);
     visit_blocks(list_if_large);
     return true;
 }
@@ -189,13 +200,19 @@ void memprof_reach_exclude(uintptr_t start, uintptr_t end, bool is_unreadable)
 /* Moves *BLOCK back to the nearest start, if a small block could reach so far. */
 static const uint32_t *look_back(uintptr_t *block)
 {
-    const uint32_t *entry = NULL;
-    for (size_t steps = 0; steps <= LARGE / MEMPROF_GRANULE; steps++, *block -= MEMPROF_GRANULE) {
-        bool is_same_leaf =
-            entry && memprof_leaf_key(*block) == memprof_leaf_key(*block + MEMPROF_GRANULE);
-        entry = is_same_leaf ? entry - 1 : memprof_block_entry((const void *)*block, false);
-        if (entry && memprof_block_is_counted(*entry))
+    const uint32_t *entry = memprof_counted_block(*block);
+    if (entry)
+        return entry;
+    /* A block with a side entry reaches no further than that. */
+    for (uintptr_t at = *block; *block - at <= LARGE; at -= MEMPROF_GRANULE) {
+        const struct memprof_leaf *leaf = memprof_find_leaf(at);
+        if (!leaf || !memprof_entry_is_counted(*(entry = memprof_main_entry(leaf, at))))
+            continue;
+        uintptr_t start = memprof_block_of(leaf, entry);
+        if (start < *block) {
+            *block = start;
             return entry;
+        }
     }
     return NULL;
 }
@@ -205,16 +222,17 @@ static uintptr_t find_block(uintptr_t address)
 {
     if (address < search.lowest || address > search.highest)
         return 0;
-    if (live_entry(address))
+    if (memprof_counted_block(address))
         return address;
     for (unsigned planes = search.planes; planes; planes &= planes - 1) {
-        uintptr_t block = address - (address - (unsigned)__builtin_ctz(planes)) % MEMPROF_GRANULE;
+        uintptr_t block =
+            address - (address - (unsigned)__builtin_ctz(planes)) % MEMPROF_HALF_GRANULE;
         const uint32_t *entry = look_back(&block);
         if (entry && address - block < memprof_block_size(entry))
             return block;
     }
     struct range large = range_after(&search.large, address);
-    return large.start <= address && live_entry(large.start) ? large.start : 0;
+    return large.start <= address && memprof_counted_block(large.start) ? large.start : 0;
 }
 
 static void discover(uintptr_t block, enum memprof_reach reach)
@@ -231,17 +249,16 @@ static void discover(uintptr_t block, enum memprof_reach reach)
 typedef void piece_reader(uintptr_t start, uintptr_t end, enum memprof_reach reach,
                           uintptr_t leader);
 
-/* Pages that were never touched hold no pointers, and reading would map them. */
 static void read_touched(piece_reader *read_piece, struct range range, enum memprof_reach reach,
                          uintptr_t leader)
 {
     enum { WORTH_ASKING = 128 << 10, PAGES = 4096 };
     static unsigned char is_present[PAGES];
     uintptr_t page = (uintptr_t)getpagesize();
-    while (range.end - range.start >= WORTH_ASKING && !search.is_swapped) {
+    while (range.end - range.start >= WORTH_ASKING) {
         uintptr_t first = range.start & -page, pages = (range.end - first) / page;
         pages = pages < PAGES ? pages : PAGES;
-        if (mincore((void *)first, pages * page, is_present) != 0)
+        if (!find_touched(first, pages * page, is_present))
             break;
         for (size_t i = 0; i < pages; i++, range.start = first + i * page)
             if (is_present[i] & 1)
@@ -265,7 +282,7 @@ static void follow_pending(enum memprof_reach reach, uintptr_t leader)
 {
     while (search.pending_count > 0 && !memprof_all_reached()) {
         uintptr_t start = search.pending[--search.pending_count];
-        const uint32_t *entry = live_entry(start);
+        const uint32_t *entry = memprof_counted_block(start);
         uintptr_t end = start + (entry ? memprof_block_size(entry) : 0);
         while (start < end) {
             /* A guard page in a stack from malloc, say. */
@@ -281,7 +298,7 @@ static void follow_pending(enum memprof_reach reach, uintptr_t leader)
 
 void memprof_reach_block(uintptr_t block)
 {
-    if (live_entry(block))
+    if (memprof_counted_block(block))
         discover(block, MEMPROF_REACHED);
     follow_pending(MEMPROF_REACHED, 0);
 }
@@ -293,7 +310,7 @@ static bool is_allocators_own(const uintptr_t *words, size_t count, size_t index
 {
     enum { NEARBY = 16 };
     uintptr_t address = words[index];
-    const uint32_t *entry = live_entry(block);
+    const uint32_t *entry = memprof_counted_block(block);
     if (address == block || !entry || block + memprof_block_size(entry) - address > WORD)
         return false;
     for (size_t i = index > NEARBY ? index - NEARBY : 0; i + 1 < count && i < index + NEARBY; i++)

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "rooms.h"
 
+#include "heap.h"
+
 /* glibc 2.32 and later. */
 extern char __libc_single_threaded __attribute__((weak));
 
@@ -73,7 +75,7 @@ static void start_borrowing(struct memprof_strand *strand)
 {
     /* Loans must stay visible even if libc finds itself alone again. */
     if (memprof_alone != &not_alone)
-        memprof_alone = &not_alone;
+        memprof_goes_directly = memprof_alone = &not_alone;
     strand->next_borrower = shared.borrowers;
     shared.borrowers = strand;
     atomic_store_explicit(&strand->borrows, true, memory_order_relaxed);

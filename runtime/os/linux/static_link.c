@@ -15,7 +15,13 @@ static const char advice[]
 
 void specs_were_given(void) {}
 
+/* Other allocators copy glibc's public names, but not this one of its malloc.c. */
+extern void __malloc_fork_lock_parent(void) __attribute__((weak));
+size_t memprof_malloc_spacing;
+
 void memprof_hooks_install(void)
 {
     memprof_static_link_needs_specs();
+    if (__malloc_fork_lock_parent)
+        memprof_malloc_spacing = MEMPROF_GLIBC_SPACING;
 }
