@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 static volatile int stopping;
@@ -52,6 +53,16 @@ MODE(by_clone)
 MODE(by_syscall)
 {
     around(call_kernel);
+}
+
+/* Its capture has a relative name, which must keep its meaning for it and for its child. */
+MODE(moves_away)
+{
+    CHECK(mkdir("elsewhere", 0700) == 0 && chdir("elsewhere") == 0);
+    for (int i = 0; i < 2000; i++)
+        close(i);
+    spread(10);
+    CALL(around(fork));
 }
 
 MODE(successor)
