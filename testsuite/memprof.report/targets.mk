@@ -1,19 +1,15 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-# 'make fuzz' feeds the reader, the views and the packer to libFuzzer. It needs clang.
+# 'make fuzz' feeds the reader, the views, the exports and the packer to libFuzzer. It needs clang.
 FUZZ_SECONDS = 600
 fuzz_tests = $(abs_top_builddir)/tools/tests
 
 fuzz: stage
 	$(MAKE) -C tools tests/fuzz tests/reader-tests
 	$(MKDIR_P) fuzz-work/corpus
-	cd fuzz-work && PATH='$(STAGE)/bin':$$PATH && \
-	memprof cc gcc -O2 -g -pthread -I'$(abs_top_srcdir)/testsuite/include' -o shop \
-	    '$(abs_top_srcdir)/testsuite/memprof.report/programs/shop.c' && \
-	memprof run --events -o shop.cap ./shop && cp shop.cap corpus && \
-	for seed in 0 7 8 15; do '$(fuzz_tests)/reader-tests' simulate $$seed > $$seed.cap; done && \
-	for file in *.cap; do '$(fuzz_tests)/reader-tests' loosen $$file > corpus/loose-$$file; done && \
-	G_DEBUG=fatal-warnings G_SLICE=always-malloc '$(fuzz_tests)/fuzz' -timeout=20 \
-	    -max_total_time=$(FUZZ_SECONDS) corpus
+	cd fuzz-work && PATH='$(STAGE)/bin:$(fuzz_tests)':$$PATH && \
+	'$(abs_top_srcdir)/testsuite/memprof.report/fuzz-seeds' corpus && \
+	G_DEBUG=fatal-warnings G_SLICE=always-malloc fuzz -timeout=10 -max_len=20000 -entropic_scale_per_exec_time=1 \
+	    -close_fd_mask=2 -print_final_stats=1 -max_total_time=$(FUZZ_SECONDS) corpus
 
 # 'make check-long-capture' reads 500 million events (a 1.5 GB file) within 300 MB.
 check-long-capture: stage

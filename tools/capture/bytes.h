@@ -28,15 +28,19 @@ static inline uint8_t cursor_byte(struct cursor *cursor)
     return 0;
 }
 
-/* SIZE is at most 8. */
+/* SIZE is from 1 to 8. */
 static inline uint64_t cursor_number(struct cursor *cursor, unsigned size)
 {
     uint64_t value = 0;
-    for (unsigned i = 0; i < size; i++) {
-        uint64_t byte = cursor_byte(cursor);
-        value = cursor->big_endian ? value << 8 | byte : value | byte << 8 * i;
+    if (G_LIKELY(cursor_left(cursor) >= size)) {
+        memcpy(&value, cursor->next, size);
+        cursor->next += size;
+    } else {
+        memcpy(&value, cursor->next, cursor_left(cursor));
+        cursor->next = cursor->end;
+        cursor->overrun = true;
     }
-    return value;
+    return cursor->big_endian ? GUINT64_FROM_BE(value) >> 8 * (8 - size) : GUINT64_FROM_LE(value);
 }
 
 static inline uint32_t cursor_u32(struct cursor *cursor)
@@ -67,11 +71,10 @@ static inline uint32_t cursor_below(struct cursor *cursor, uint64_t limit)
     return 0;
 }
 
-static inline const char *cursor_string(struct cursor *cursor, size_t longest)
+static inline const char *cursor_string(struct cursor *cursor)
 {
     const uint8_t *start = cursor->next;
-    size_t span = MIN(cursor_left(cursor), longest + 1);
-    const uint8_t *last = span ? memchr(start, 0, span) : NULL;
+    const uint8_t *last = cursor_left(cursor) ? memchr(start, 0, cursor_left(cursor)) : NULL;
     if (!last) {
         cursor->overrun = true;
         return "";

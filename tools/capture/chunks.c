@@ -17,11 +17,6 @@ enum {
     HEADER_FLAGS = offsetof(struct memprof_header, flags)
 };
 
-struct frame {
-    uint8_t version, flags;
-    uint32_t length, payload_checksum;
-};
-
 uint32_t chunk_checksum(const uint8_t *bytes, size_t length)
 {
     return (uint32_t)adler32_z(1, bytes, length);
@@ -43,7 +38,7 @@ void chunk_put_frame(GByteArray *bytes, const struct chunk *chunk)
     put_number(bytes, chunk_checksum(chunk->payload.next, length), 4, big_endian);
 }
 
-static bool decode_frame(const uint8_t *bytes, struct frame *frame, struct chunk *chunk)
+bool chunk_decode_frame(const uint8_t *bytes, struct chunk_frame *frame, struct chunk *chunk)
 {
     struct cursor cursor = {.next = bytes + MAGIC_SIZE, .end = bytes + FRAME_SIZE};
     frame->version = cursor_byte(&cursor);
@@ -95,7 +90,7 @@ static bool lost_its_seal(const struct cursor *header, uint32_t checksum)
     return chunk_checksum(copy, cursor_left(header)) == checksum;
 }
 
-static void judge_payload(struct chunk_reader *reader, const struct frame *frame)
+static void judge_payload(struct chunk_reader *reader, const struct chunk_frame *frame)
 {
     struct chunk *chunk = &reader->chunk;
     size_t length = cursor_left(&chunk->payload);
@@ -116,7 +111,7 @@ static void judge_payload(struct chunk_reader *reader, const struct frame *frame
     chunk->damaged = !chunk->suspect;
 }
 
-static const struct chunk *take_chunk(struct chunk_reader *reader, const struct frame *frame)
+static const struct chunk *take_chunk(struct chunk_reader *reader, const struct chunk_frame *frame)
 {
     struct source *source = &reader->source;
     struct chunk *chunk = &reader->chunk;
@@ -143,7 +138,7 @@ static const struct chunk *take_chunk(struct chunk_reader *reader, const struct 
     return chunk;
 }
 
-static bool accept_frame(const struct frame *frame, uint64_t position, GError **error)
+static bool accept_frame(const struct chunk_frame *frame, uint64_t position, GError **error)
 {
     if (frame->version > MEMPROF_FORMAT_VERSION)
         return FAIL(error,
@@ -164,9 +159,9 @@ const struct chunk *chunk_next(struct chunk_reader *reader, GError **error)
         return &reader->chunk;
     }
     while (find_magic(reader)) {
-        struct frame frame;
+        struct chunk_frame frame;
         reader->chunk = (struct chunk){.run = reader->chunk.run};
-        bool sound = decode_frame(source_window(source), &frame, &reader->chunk);
+        bool sound = chunk_decode_frame(source_window(source), &frame, &reader->chunk);
         /* A later version may check its frames in another way. */
         if (sound || (source->position == 0 && frame.version > MEMPROF_FORMAT_VERSION))
             return accept_frame(&frame, source->position, error) ? take_chunk(reader, &frame)

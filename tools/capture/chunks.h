@@ -49,6 +49,15 @@ struct cursor chunk_events(const struct chunk *chunk);
 
 uint32_t chunk_checksum(const uint8_t *bytes, size_t length);
 
+/* What a frame holds besides the fields of a chunk. */
+struct chunk_frame {
+    uint8_t version, flags;
+    uint32_t length, payload_checksum;
+};
+
+/* Returns whether the frame's own checksum holds. */
+bool chunk_decode_frame(const uint8_t *bytes, struct chunk_frame *frame, struct chunk *chunk);
+
 /* Appends a chunk's frame to BYTES, for the payload that is to follow. */
 void chunk_put_frame(GByteArray *bytes, const struct chunk *chunk);
 

@@ -99,14 +99,15 @@ static bool store_columns(struct run *run, const struct chunk *chunk, GError **e
     size_t width = chunk->offset, count = width ? cursor_left(&chunk->payload) / width : 0;
     if (count == 0)
         return true;
-    g_autofree uint8_t *rows = g_malloc(count * width);
+    const struct chunk plain = {chunk->kind - HOST_IN_COLUMNS, .owner = chunk->owner};
+    GByteArray *rows = widen_table(run, &plain, count * width, error);
     const uint8_t *next = chunk->payload.next;
-    for (size_t column = 0; column < width; column++)
+    for (size_t column = 0; rows && column < width; column++)
         for (size_t row = 0, byte = 0; row < count; row++)
-            rows[row * width + column] = (uint8_t)(byte += *next++);
-    const struct chunk plain = {chunk->kind - HOST_IN_COLUMNS, .owner = chunk->owner,
-                                .payload = {.next = rows, .end = rows + count * width}};
-    return store_piece(run, &plain, error);
+            rows->data[row * width + column] = (uint8_t)(byte += *next++);
+    if (rows)
+        g_byte_array_set_size(rows, (guint)without_trailing_zeros(rows->data, rows->len));
+    return rows != NULL;
 }
 
 static bool store_chunk(struct run *run, const struct chunk *chunk, GError **error)
@@ -127,6 +128,15 @@ static bool store_chunk(struct run *run, const struct chunk *chunk, GError **err
     run->event_bytes += cursor_left(&events);
     run->event_chunks += cursor_left(&events) > 0;
     return true;
+}
+
+/* An array grows in powers of two. */
+static void drop_spare_room(G_GNUC_UNUSED gpointer key, gpointer value, G_GNUC_UNUSED gpointer data)
+{
+    struct table *table = value;
+    size_t size = table->bytes->len;
+    table->bytes =
+        g_byte_array_new_take(g_realloc(g_byte_array_free(table->bytes, FALSE), size), size);
 }
 
 static bool has_header(struct run *run)
@@ -173,6 +183,7 @@ static bool read_chunks(struct run *run, struct chunk_reader *reader, GError **e
         run->damage.stray_bytes += reader->stray_bytes;
     }
     add_packed_damage(run);
+    g_hash_table_foreach(run->tables, drop_spare_room, NULL);
     return true;
 }
 
@@ -183,6 +194,8 @@ static const char *why_unreadable(const struct chunk_reader *reader)
         return "the capture is cut short or damaged, and its header is lost";
     if (source->file->size == 0)
         return "the file is empty";
+    if (source->position > MAX_LEADING_BYTES)
+        return "not a memprof capture, or it starts past the limit of 64 MiB";
     return "not a memprof capture";
 }
 

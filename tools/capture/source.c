@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { READ_SIZE = 128 << 10 };
+enum { READ_SIZE = 64 << 10 };
 
 /* Events are read more than once, which a pipe does not allow. */
 static bool spool(struct capture_file *file, GError **error)
@@ -124,6 +124,8 @@ static void make_room(struct source *source, size_t wanted)
 
 void source_trim(struct source *source)
 {
+    if (source->capacity == READ_SIZE)
+        return;
     make_room(source, 0);
     source->capacity = source->end + READ_SIZE;
     source->buffer = g_realloc(source->buffer, source->capacity);

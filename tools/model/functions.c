@@ -3,7 +3,6 @@
    different files define it: then the file tells the functions apart. */
 #include "config.h"
 
-#include "capture/limits.h"
 #include "model/reading.h"
 #include "symbols/demangle.h"
 
@@ -72,7 +71,6 @@ static void add_owner(struct reading *reading, struct memprof_function record)
                     module->identity.path);
     g_array_append_val(reading->cell_owners,
                        ((struct cell_owner){record.offset, module->first, function}));
-    builder_within(reading->builder, reading->cell_owners->len, MAX_FUNCTIONS, "functions");
 }
 
 static void for_each_probed(struct reading *reading,

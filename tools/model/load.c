@@ -15,7 +15,6 @@ static struct reading *reading_new(struct builder *builder, struct run *run)
                          .cell_owners = g_array_new(FALSE, FALSE, sizeof(struct cell_owner)),
                          .names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                          .steps = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
-                         .trails = g_array_new(FALSE, FALSE, sizeof(struct trail)),
                          .heaps = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
                          .threads = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
                          .markers = g_array_new(FALSE, FALSE, sizeof(struct marker_origin))};
@@ -36,7 +35,7 @@ static void reading_free(struct reading *reading)
     g_clear_pointer(&reading->namesakes, g_hash_table_unref);
     g_hash_table_unref(reading->names);
     g_hash_table_unref(reading->steps);
-    g_array_unref(reading->trails);
+    g_free(reading->trails);
     g_array_unref(reading->heaps);
     g_array_unref(reading->threads);
     g_array_unref(reading->markers);
@@ -61,9 +60,9 @@ static void choose_totals(struct reading *reading)
 static bool add_run(struct reading *reading, struct chunk_reader *event_reader, GError **error)
 {
     static void (*const stages[])(struct reading *) = {
-        read_header, choose_totals, read_modules, read_functions,
-        read_heaps,  read_paths,    read_threads, read_markers,
-        read_window, read_calls,    read_times,   read_unused_functions};
+        check_table_limits, read_header, choose_totals,        read_modules, read_functions,
+        read_heaps,         read_paths,  read_threads,         read_markers, read_window,
+        read_calls,         read_times,  read_unused_functions};
     for (size_t i = 0; i < G_N_ELEMENTS(stages) && !reading_failed(reading); i++)
         stages[i](reading);
     if (reading->recounted && !reading_failed(reading))

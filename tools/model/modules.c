@@ -2,7 +2,6 @@
 /* A run's modules, and their binaries, which are opened only when needed. */
 #include "config.h"
 
-#include "capture/limits.h"
 #include "model/reading.h"
 
 static void add_module(struct reading *reading, const struct memprof_module *record,
@@ -36,7 +35,6 @@ void read_modules(struct reading *reading)
     do {
         struct memprof_module record = record_module(&table);
         add_module(reading, &record, firsts);
-        builder_within(reading->builder, reading->modules->len, MAX_MODULES, "modules");
     } while (more_records(reading, &table));
     reading_binary(reading, 0);
 }
@@ -54,8 +52,10 @@ static bool unpack(struct reading *reading, struct loaded_module *module)
     module->binary = binary_new();
     if (binary_unpack(module->binary, module->first,
                       run_table(reading->run, HOST_SITES, module->first),
-                      run_table(reading->run, HOST_SYMBOLS, module->first)))
+                      run_table(reading->run, HOST_SYMBOLS, module->first), &reading->quota))
         return true;
+    if (reading->quota.passed)
+        builder_within(reading->builder, UINT64_MAX, reading->quota.limit, reading->quota.passed);
     binary_free(module->binary);
     module->binary = binary_new();
     return false;

@@ -8,6 +8,7 @@
 #include "model/reading.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <signal.h>
 
 /* Tables are small and worth the effort; events are many and compress little more for it. */
@@ -170,7 +171,38 @@ static void turn_into_columns(struct piece *table, uint32_t width)
     }
 }
 
-static void write_tables(struct packer *packer, const struct reading *reading, bool with_events)
+static struct cursor cursor_of(const struct piece *table)
+{
+    return (struct cursor){.next = table->bytes->data,
+                           .end = table->bytes->data + table->bytes->len};
+}
+
+/* The names that packing adds must not take a capture past what can be read. TABLES has each
+   module's sites just before its symbols. */
+static bool is_within_limits(const GArray *tables, GError **error)
+{
+    struct quota quota = {0};
+    size_t size = 0;
+    for (uint32_t i = 0; i < tables->len; i++) {
+        const struct piece *table = &g_array_index(tables, struct piece, i);
+        size += table->bytes->len + sizeof(struct memprof_totals); /* columns hold whole records */
+        if (table->kind != HOST_SITES)
+            continue;
+        struct binary *binary = binary_new();
+        binary_unpack(binary, table->owner, cursor_of(table), cursor_of(table + 1), &quota);
+        binary_free(binary);
+    }
+    if (quota.passed)
+        return FAIL(error, "packed, it would have more %s than the limit of %" PRIu64, quota.passed,
+                    quota.limit);
+    if (size > MAX_TABLE_BYTES || tables->len > MAX_TABLES)
+        return FAIL(error, "packed, its tables would be over the limit of %d MiB or of %d tables",
+                    MAX_TABLE_BYTES >> 20, MAX_TABLES);
+    return true;
+}
+
+static bool write_tables(struct packer *packer, const struct reading *reading, bool with_events,
+                         GError **error)
 {
     g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(struct piece));
     g_array_set_clear_func(list, clear_table);
@@ -178,6 +210,8 @@ static void write_tables(struct packer *packer, const struct reading *reading, b
     add_functions(list, reading);
     add_host_tables(list, reading);
     add_header(list, reading->run, with_events);
+    if (!is_within_limits(list, error))
+        return false;
     g_array_sort(list, compare_tables);
 
     struct piece *tables = (void *)list->data;
@@ -195,6 +229,7 @@ static void write_tables(struct packer *packer, const struct reading *reading, b
                     i + 1 == list->len                     ? ZSTD_e_end
                     : tables[i + 1].kind != tables[i].kind ? ZSTD_e_flush
                                                            : ZSTD_e_continue);
+    return true;
 }
 
 static bool write_events(struct packer *packer, const struct reading *reading, GError **error)
@@ -237,8 +272,8 @@ static bool pack_run(struct reading *reading, void *data, GError **error)
         return FAIL(error, "its binaries were not found; give --elf FILE or --sysroot DIR");
     bool with_events = !packer->options->drop_events || reading->recounted;
     packer->sequence = 0;
-    write_tables(packer, reading, with_events);
-    return !with_events || run->event_chunks == 0 || write_events(packer, reading, error);
+    return write_tables(packer, reading, with_events, error) &&
+           (!with_events || run->event_chunks == 0 || write_events(packer, reading, error));
 }
 
 bool pack_capture(const char *file, const struct pack_options *options, FILE *stream,

@@ -63,14 +63,19 @@ struct reading {
     GHashTable *namesakes;  /* a source function's name to its probed functions */
     GHashTable *names;      /* a symbol to its demangled name */
     GHashTable *steps;      /* of step_frames */
-    GArray *trails;         /* by the index of a record in PATHS; never empty */
+    struct trail *trails;   /* by the index of a record in PATHS */
+    size_t trail_count;     /* never 0 once they are read */
     GArray *heaps;          /* from the run's indices to the profile's */
     GArray *threads;        /* likewise, from contexts */
     GArray *markers;        /* of marker_origin */
     uint64_t step_locations;
+    struct quota quota;
     bool recounted; /* its totals come from its events */
     struct moment from, until;
 };
+
+/* table-limits.c: refuses a table with too many records, before any is read. */
+void check_table_limits(struct reading *reading);
 
 /* modules.c */
 void read_modules(struct reading *reading);

@@ -230,12 +230,13 @@ static void pass_marker(struct replay *replay, uint64_t index)
 
 static void define_path(struct replay *replay, struct cursor *events)
 {
-    uint32_t index = cursor_below(events, MAX_STEPS);
+    uint64_t index = cursor_uleb(events);
     struct trail trail = *trail_at(replay, cursor_uleb(events));
     struct memprof_step step = {.kind = (uint16_t)cursor_below(events, UINT16_MAX)};
     step.key = (uint32_t)cursor_uleb(events);
     if (events->overrun)
         return;
+    builder_within(replay->reading->builder, MIN(index, MAX_STEPS) + 1, MAX_STEPS, "path steps");
     trail_extend(replay->reading, &trail, step);
     if (!replay->redefined)
         replay->redefined = g_hash_table_new_full(NULL, NULL, NULL, g_free);

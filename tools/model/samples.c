@@ -3,7 +3,6 @@
    no slot, a tail caller has given its slot up, and a slot's site is stale between calls. */
 #include "config.h"
 
-#include "capture/limits.h"
 #include "model/reading.h"
 
 #include <memprof/abi.h>
@@ -362,9 +361,7 @@ void read_samples(struct reading *reading)
     struct cursor table = run_table(reading->run, MEMPROF_SAMPLES, 0);
     uint32_t rate = cursor_u32(&table);
     /* A sample has neither a moment nor a size to be chosen by. */
-    if (rate == 0 || filter_needs_events(&reading->builder->options->filter) ||
-        !builder_within(reading->builder, cursor_left(&table) / sizeof(struct memprof_sample),
-                        MAX_RECORDS, "samples"))
+    if (rate == 0 || filter_needs_events(&reading->builder->options->filter))
         return;
     explain_flags(reading->builder, cursor_u32(&table));
 
@@ -372,8 +369,6 @@ void read_samples(struct reading *reading)
     struct cursor paths = run_table(reading->run, MEMPROF_PATHS, MEMPROF_PATHS_OF_SAMPLES);
     if (cursor_left(&paths) == 0)
         paths = run_table(reading->run, MEMPROF_PATHS, 0);
-    builder_within(reading->builder, cursor_left(&paths) / sizeof(struct memprof_path), MAX_STEPS,
-                   "path steps");
     do {
         struct memprof_path record = record_path(&paths);
         g_array_append_val(records, record);

@@ -29,6 +29,7 @@ analysis_sources += \
 	model/spans.h \
 	model/steps.c \
 	model/suppressions.c \
+	model/table-limits.c \
 	model/threads.c \
 	model/timing.c \
 	model/totals.c \

@@ -258,21 +258,19 @@ uint32_t trail_path(struct reading *reading, struct trail *trail)
 
 struct trail *reading_trail(const struct reading *reading, uint64_t index)
 {
-    return &g_array_index(reading->trails, struct trail, index < reading->trails->len ? index : 0);
+    return &reading->trails[index < reading->trail_count ? index : 0];
 }
 
 void read_paths(struct reading *reading)
 {
     struct cursor table = run_table(reading->run, MEMPROF_PATHS, 0);
-    builder_within(reading->builder, cursor_left(&table) / sizeof(struct memprof_path), MAX_STEPS,
-                   "path steps");
-    struct trail trail = trail_start(reading);
-    g_array_append_val(reading->trails, trail);
+    reading->trails = g_new(struct trail, cursor_left(&table) / sizeof(struct memprof_path) + 1);
+    reading->trails[reading->trail_count++] = trail_start(reading);
     record_path(&table);
     while (more_records(reading, &table)) {
         struct memprof_path record = record_path(&table);
-        trail = *reading_trail(reading, record.parent);
+        struct trail trail = *reading_trail(reading, record.parent);
         trail_extend(reading, &trail, record.step);
-        g_array_append_val(reading->trails, trail);
+        reading->trails[reading->trail_count++] = trail;
     }
 }

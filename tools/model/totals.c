@@ -2,7 +2,6 @@
 /* The heap totals that the target kept, with its markers, snapshots and leaks. */
 #include "config.h"
 
-#include "capture/limits.h"
 #include "ledger.h"
 #include "model/reading.h"
 
@@ -61,7 +60,6 @@ static GArray *read_holdings(struct reading *reading, uint32_t kind, uint32_t ow
         struct holding holding = {path_of_record(reading, record.path), record.live_bytes,
                                   record.live_blocks};
         g_array_append_val(holdings, holding);
-        builder_within(reading->builder, holdings->len, MAX_RECORDS, "snapshot entries");
     }
     g_array_sort(holdings, compare_holdings);
     struct holding *all = (void *)holdings->data;

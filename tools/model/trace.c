@@ -2,6 +2,7 @@
 /* Replays the events of <memprof/trace.h>: once for the sums, and again for each use of spans. */
 #include "config.h"
 
+#include "capture/limits.h"
 #include "model/reading.h"
 #include "model/spans.h"
 
@@ -9,8 +10,6 @@
 #include <memprof/trace.h>
 
 enum {
-    MAX_OPEN_CALLS = 1 << 22, /* of all threads together */
-    MAX_TIMED_FUNCTIONS = 1 << 16,
     /* Past this many nodes, a new path has its innermost frame only. */
     MAX_TRACED_NODES = 1 << 19
 };

@@ -3,8 +3,9 @@
 
 #include "symbols/binary.h"
 
-#include "capture/limits.h"
 #include "failure.h"
+
+#include <inttypes.h>
 
 /* Ends each packed table, whose trailing zeros would otherwise be dropped. */
 enum { PACKED_END = 0xff };
@@ -83,9 +84,15 @@ bool binary_read_elf(struct binary *binary, uint32_t index, const struct module_
     if (!data || !data->d_buf)
         return true;
     struct cursor bytes = {.next = data->d_buf, .end = (uint8_t *)data->d_buf + data->d_size};
-    return site_table_parse(&binary->sites, bytes, index) ||
-           FAIL(error, "the %s section of %s is damaged, or from another version of memprof",
-                MEMPROF_SITES_SECTION, *module->path ? module->path : "the program");
+    struct quota quota = {.is_for_elf = true};
+    if (site_table_parse(&binary->sites, bytes, index, &quota))
+        return true;
+    const char *name = *module->path ? module->path : "the program";
+    if (quota.passed)
+        return FAIL(error, "%s has more %s than the limit of %" PRIu64, name, quota.passed,
+                    quota.limit);
+    return FAIL(error, "the %s section of %s is damaged, or from another version of memprof",
+                MEMPROF_SITES_SECTION, name);
 }
 
 static bool drop_end_mark(struct cursor *table)
@@ -94,25 +101,27 @@ static bool drop_end_mark(struct cursor *table)
 }
 
 bool binary_unpack(struct binary *binary, uint32_t index, struct cursor sites,
-                   struct cursor symbols)
+                   struct cursor symbols, struct quota *quota)
 {
     binary->found = true;
     if (!drop_end_mark(&sites) || !drop_end_mark(&symbols))
         return false;
-    symbol_table_unpack(&binary->symbols, &symbols);
+    symbol_table_unpack(&binary->symbols, &symbols, quota);
     symbol_table_index(&binary->symbols);
-    while (cursor_left(&symbols) > 0 && !symbols.overrun) {
+    while (cursor_left(&symbols) > 0 && !symbols.overrun && quota_take(quota, &symbols, 1)) {
         GArray *frames = add_answer(binary, cursor_uleb(&symbols));
-        for (uint32_t left = cursor_below(&symbols, MAX_INLINE_DEPTH + 2); left > 0; left--) {
+        uint32_t left = quota_count(quota, &symbols, 1);
+        /* The first is the function's definition. */
+        quota_allows_depth(quota, &symbols, MAX(left, 1) - 1);
+        for (; left > 0 && !symbols.overrun; left--) {
             struct source_frame frame;
-            frame.name = cursor_string(&symbols, MAX_SYMBOL_BYTES);
-            frame.file = cursor_string(&symbols, MAX_SYMBOL_BYTES);
+            frame.name = quota_string(quota, &symbols);
+            frame.file = quota_string(quota, &symbols);
             frame.line = (uint32_t)cursor_uleb(&symbols);
             g_array_append_val(frames, frame);
         }
-        symbols.overrun |= g_hash_table_size(binary->answers) > MAX_RECORDS;
     }
-    return !symbols.overrun && site_table_parse(&binary->sites, sites, index);
+    return !symbols.overrun && site_table_parse(&binary->sites, sites, index, quota);
 }
 
 static int compare_answers(gconstpointer left, gconstpointer right)

@@ -25,9 +25,9 @@ void binary_free(struct binary *binary);
 /* A missing file is no error; a file of another build is. */
 bool binary_read_elf(struct binary *binary, uint32_t index, const struct module_identity *module,
                      const struct binary_search *search, GError **error);
-/* Returns false if the tables are damaged. The binary points into them. */
+/* Returns false if the tables are damaged or pass the quota. The binary points into them. */
 bool binary_unpack(struct binary *binary, uint32_t index, struct cursor sites,
-                   struct cursor symbols);
+                   struct cursor symbols, struct quota *quota);
 
 void binary_pack(const struct binary *binary, GByteArray *sites, GByteArray *symbols);
 

@@ -17,10 +17,14 @@
 
 char *build_id_text(const uint8_t *bytes, size_t size)
 {
-    GString *text = g_string_new("");
-    for (size_t i = 0; i < MIN(size, sizeof((struct memprof_module *)0)->build_id); i++)
-        g_string_append_printf(text, "%02x", bytes[i]);
-    return g_string_free(text, FALSE);
+    static const char digits[] = "0123456789abcdef";
+    size = MIN(size, sizeof((struct memprof_module *)0)->build_id);
+    char *text = g_malloc0(2 * size + 1);
+    for (size_t i = 0; i < size; i++) {
+        text[2 * i] = digits[bytes[i] / 16];
+        text[2 * i + 1] = digits[bytes[i] % 16];
+    }
+    return text;
 }
 
 static char *build_id_of(Elf *elf)

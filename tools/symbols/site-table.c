@@ -3,14 +3,13 @@
 
 #include "symbols/site-table.h"
 
-#include "capture/limits.h"
-
 #include <stdlib.h>
 
 enum { MAGIC_SIZE = sizeof MEMPROF_SITES_MAGIC - 1, SCOPE_FIELDS = 4, SITE_FIELDS = 7 };
 
 struct unit {
     struct cursor bytes;
+    struct quota *quota;
     const char **strings;
     uint32_t string_count;
 };
@@ -46,10 +45,9 @@ static uint32_t read_number(struct unit *unit)
     return (uint32_t)cursor_uleb(&unit->bytes);
 }
 
-/* A count of things that take at least SMALLEST bytes each. */
 static uint32_t read_count(struct unit *unit, size_t smallest)
 {
-    return cursor_below(&unit->bytes, MIN(cursor_left(&unit->bytes) / smallest + 1, MAX_RECORDS));
+    return quota_count(unit->quota, &unit->bytes, smallest);
 }
 
 static int compare_cells(const void *left, const void *right)
@@ -70,7 +68,7 @@ static void read_scopes(struct unit *unit, struct probed_function *function)
         scope->file = read_name(unit);
         scope->line = read_number(unit);
         scope->depth = i == 0 ? 0 : function->scopes[scope->parent].depth + 1;
-        unit->bytes.overrun |= scope->depth >= MAX_INLINE_DEPTH;
+        quota_allows_depth(unit->quota, &unit->bytes, scope->depth);
     }
 }
 
@@ -92,13 +90,17 @@ static void read_sites(struct unit *unit, struct probed_function *function)
         qsort(function->sites, function->site_count, sizeof *function->sites, compare_cells);
 }
 
-static bool read_unit(struct site_table *table, struct cursor bytes, uint32_t module)
+static bool read_unit(struct site_table *table, struct cursor bytes, uint32_t module,
+                      struct quota *quota)
 {
-    struct unit unit = {.bytes = bytes};
-    unit.string_count = read_count(&unit, 1);
+    struct unit unit = {.bytes = bytes, .quota = quota};
+    /* Only one unit's are listed at a time. */
+    unit.string_count = cursor_below(&unit.bytes, cursor_left(&unit.bytes) + 1);
+    if (!quota_allows(quota, &unit.bytes, unit.string_count, MAX_RECORDS, "names in one unit"))
+        return false;
     g_autofree const char **strings = unit.strings = g_new(const char *, unit.string_count);
     for (uint32_t i = 0; i < unit.string_count; i++)
-        strings[i] = unit.bytes.overrun ? "" : cursor_string(&unit.bytes, MAX_SYMBOL_BYTES);
+        strings[i] = quota_string(quota, &unit.bytes);
 
     uint32_t unit_number = table->functions->len;
     for (uint32_t left = read_count(&unit, 1); left > 0 && !unit.bytes.overrun; left--) {
@@ -121,7 +123,8 @@ static bool read_unit(struct site_table *table, struct cursor bytes, uint32_t mo
     return !unit.bytes.overrun;
 }
 
-bool site_table_parse(struct site_table *table, struct cursor bytes, uint32_t module)
+bool site_table_parse(struct site_table *table, struct cursor bytes, uint32_t module,
+                      struct quota *quota)
 {
     bytes.big_endian = false;
     while (cursor_left(&bytes) > 0) {
@@ -137,7 +140,7 @@ bool site_table_parse(struct site_table *table, struct cursor bytes, uint32_t mo
         if (length > cursor_left(&bytes))
             return false;
         struct cursor unit = {.next = bytes.next, .end = bytes.next + length};
-        if (!read_unit(table, unit, module))
+        if (!read_unit(table, unit, module, quota))
             return false;
         bytes.next = unit.end;
     }

@@ -3,7 +3,7 @@
 #ifndef MEMPROF_SYMBOLS_SITE_TABLE_H
 #define MEMPROF_SYMBOLS_SITE_TABLE_H
 
-#include "capture/bytes.h"
+#include "symbols/quota.h"
 
 #include <memprof/sites.h>
 
@@ -38,8 +38,9 @@ struct site_table {
 void site_table_init(struct site_table *table);
 void site_table_clear(struct site_table *table);
 
-/* Returns false if the bytes are malformed. The table points into them. */
-bool site_table_parse(struct site_table *table, struct cursor bytes, uint32_t module);
+/* Returns false if the bytes are malformed or pass the quota. The table points into them. */
+bool site_table_parse(struct site_table *table, struct cursor bytes, uint32_t module,
+                      struct quota *quota);
 
 void site_table_pack(const struct site_table *table, GByteArray *bytes);
 

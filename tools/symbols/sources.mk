@@ -8,6 +8,7 @@ analysis_sources += \
 	symbols/elf-file.h \
 	symbols/lines.c \
 	symbols/lines.h \
+	symbols/quota.h \
 	symbols/search.h \
 	symbols/site-table.c \
 	symbols/site-table.h \

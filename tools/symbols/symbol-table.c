@@ -3,7 +3,6 @@
 
 #include "symbols/symbol-table.h"
 
-#include "capture/limits.h"
 #include "symbols/demangle.h"
 
 #include <limits.h>
@@ -66,12 +65,12 @@ void symbol_table_read_elf(struct symbol_table *table, Elf *elf, Elf_Scn *sectio
     }
 }
 
-void symbol_table_unpack(struct symbol_table *table, struct cursor *bytes)
+void symbol_table_unpack(struct symbol_table *table, struct cursor *bytes, struct quota *quota)
 {
     struct symbol symbol = {0};
-    for (uint32_t left = cursor_below(bytes, MAX_RECORDS); left > 0; left--) {
-        symbol.name = cursor_string(bytes, MAX_SYMBOL_BYTES);
-        symbol.file = cursor_string(bytes, MAX_SYMBOL_BYTES);
+    for (uint32_t left = quota_count(quota, bytes, 1); left > 0; left--) {
+        symbol.name = quota_string(quota, bytes);
+        symbol.file = quota_string(quota, bytes);
         symbol.start += cursor_uleb(bytes);
         symbol.size = cursor_uleb(bytes);
         symbol.obscurity = cursor_below(bytes, UINT32_MAX);

@@ -3,7 +3,7 @@
 #ifndef MEMPROF_SYMBOLS_SYMBOL_TABLE_H
 #define MEMPROF_SYMBOLS_SYMBOL_TABLE_H
 
-#include "capture/bytes.h"
+#include "symbols/quota.h"
 
 #include <gelf.h>
 
@@ -27,7 +27,7 @@ void symbol_table_clear(struct symbol_table *table);
 
 /* Add symbols in either way, then index them. The table points into ELF or BYTES. */
 void symbol_table_read_elf(struct symbol_table *table, Elf *elf, Elf_Scn *section);
-void symbol_table_unpack(struct symbol_table *table, struct cursor *bytes);
+void symbol_table_unpack(struct symbol_table *table, struct cursor *bytes, struct quota *quota);
 void symbol_table_index(struct symbol_table *table);
 
 void symbol_table_pack(const struct symbol_table *table, GByteArray *bytes);

@@ -19,7 +19,8 @@ const char *file_holding(const void *bytes, size_t size)
         descriptor = memfd_create("capture", MFD_CLOEXEC);
         g_snprintf(name, sizeof name, "/proc/self/fd/%d", descriptor);
     }
-    if (ftruncate(descriptor, 0) != 0 || pwrite(descriptor, bytes, size, 0) != (ssize_t)size)
+    if (pwrite(descriptor, bytes, size, 0) != (ssize_t)size ||
+        ftruncate(descriptor, (off_t)size) != 0)
         g_error("cannot write %s", name);
     return name;
 }
@@ -42,31 +43,100 @@ char *json_of(const void *bytes, size_t size, bool *complete)
     return text;
 }
 
-static void show_everything(const struct profile *profile, FILE *stream)
+static const struct load_options options[] = {
+    {.from_events = false},
+    {.from_events = true},
+    {.filter = {.function = "*a*"}},
+    {.filter = {.thread = "*a*"}, .accepts_allocations_only = true},
+    {.filter = {.tag = "?*"}},
+    {.filter = {.heap = "p*"}},
+    {.filter = {.function = "*", .thread = "*", .min_size = 2, .max_size = 1000}},
+    {.filter = {.from = "#1", .until = "10ms"}}};
+
+const struct load_options *some_options(unsigned choice)
 {
-    struct terminal terminal = {.stream = stream, .width = 20 + profile->node_count % 80};
-    struct view view = {&terminal,         profile,           .metric = METRIC_PEAK_BYTES,
-                        .threshold = 0.01, .function = "*a*", .address = 8};
-    show_problems(&view);
-    view_info(&view);
-    for (const struct view_entry *entry = view_catalogue; entry->name; entry++)
-        view_show(entry, view, NULL);
-    gate_show_diff(&(struct gate){view, .profiles = {profile, profile}});
-    json_report(profile, stream);
+    return &options[choice % G_N_ELEMENTS(options)];
+}
+
+static void show_diff(struct view *view)
+{
+    gate_show_diff(&(struct gate){*view, .profiles = {view->profile, view->profile}});
+}
+
+static void show_check(struct view *view)
+{
+    g_autoptr(GArray) limits = g_array_new(FALSE, FALSE, sizeof(struct limit));
+    g_array_append_vals(limits, (struct limit[]){{.metric = view->metric}, {.on_stack = true}}, 2);
+    struct gate gate = {*view, {NULL, view->profile}, limits};
+    if (gate_can_judge(&gate, NULL))
+        gate_passes(&gate);
+}
+
+static void show_json(struct view *view)
+{
+    json_report(view->profile, view->terminal->stream);
+}
+
+static view_function *const outside_catalogue[] = {show_json, show_problems, view_info, show_diff,
+                                                   show_check};
+
+static unsigned view_count(void)
+{
+    unsigned count = 0;
+    while (view_catalogue[count].name)
+        count++;
+    return count + G_N_ELEMENTS(outside_catalogue);
+}
+
+void show_something(const struct profile *profile, uint8_t view, uint8_t settings, FILE *stream)
+{
+    struct terminal terminal = {.stream = stream, .width = 20U + settings};
+    struct view shown = {&terminal,
+                         profile,
+                         .metric = settings % METRIC_COUNT,
+                         .top = settings / 64,
+                         .depth = settings / 16 % 4,
+                         .threshold = 0.01,
+                         .function = "*a*",
+                         .address = 8};
+    size_t index = view % view_count();
+    if (index < G_N_ELEMENTS(outside_catalogue))
+        outside_catalogue[index](&shown);
+    else
+        view_show(&view_catalogue[index - G_N_ELEMENTS(outside_catalogue)], shown, NULL);
+    view_clear(&shown);
+}
+
+void check_packing(const char *file)
+{
+    g_autofree char *packed = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&packed, &size);
+    bool done = pack_capture(file, &(struct pack_options){.in_place = false}, stream, NULL);
+    fclose(stream);
+    if (!done)
+        return;
+    GError *error = NULL;
+    g_autoptr(Profile) before = profile_load(file, options, &error);
+    g_assert_no_error(error);
+    g_autoptr(Profile) after = profile_load(file_holding(packed, size), options, &error);
+    g_assert_no_error(error);
+    g_assert_true(after->complete == before->complete);
+    g_assert_cmpuint(after->heap_count, ==, before->heap_count);
+    for (uint32_t i = 0; i < before->heap_count; i++)
+        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+            g_assert_cmpuint(after->heaps[i].metrics[metric], ==, before->heaps[i].metrics[metric]);
 }
 
 void exercise(const void *bytes, size_t size)
 {
-    static const struct pack_options options[] = {
-        {.in_place = false},
-        {.load = {.filter = {.function = "*", .thread = "*", .min_size = 2}, .from_events = true}}};
     const char *file = file_holding(bytes, size);
     FILE *stream = fopen("/dev/null", "we");
-    for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
-        g_autoptr(Profile) profile = profile_load(file, &options[i].load, NULL);
-        if (profile)
-            show_everything(profile, stream);
+    for (unsigned i = 0; i < G_N_ELEMENTS(options); i++) {
+        g_autoptr(Profile) profile = profile_load(file, &options[i], NULL);
+        for (unsigned view = 0; profile && view < view_count(); view++)
+            show_something(profile, (uint8_t)view, (uint8_t)(METRIC_PEAK_BYTES + i), stream);
     }
-    pack_capture(file, options, stream, NULL);
     fclose(stream);
+    check_packing(file);
 }

@@ -4,9 +4,7 @@
    large-capture events N    N events over 100,000 live blocks and 64 paths, after one that
                              defines a path with a high index
    large-capture deep N      a recursion N deep that allocates one byte at each level
-   large-capture wide N      N paths, each about 12 frames deep
-   large-capture table N     a table of totals that claims to reach byte N
-   large-capture steps N     a table of paths that claims N records */
+   large-capture wide N      N paths, each about 12 frames deep */
 #include "config.h"
 
 #include "tests/writer.h"
@@ -59,16 +57,7 @@ int main(int argc, char **argv)
     bool events = strcmp(argv[1], "events") == 0;
     struct writer writer = {stdout, 8, events ? 8 : 4, .payload = g_byte_array_new()};
     write_header(&writer, MEMPROF_EXITED, events ? MEMPROF_HAS_EVENTS : MEMPROF_HAS_TOTALS, 0);
-    if (strcmp(argv[1], "table") == 0) {
-        WRITE(&writer, "1", 1);
-        write_chunk_at(&writer, MEMPROF_TOTALS, 0, (uint32_t)count);
-    } else if (strcmp(argv[1], "steps") == 0) {
-        WRITE(&writer, "1", 1);
-        write_chunk_at(&writer, MEMPROF_PATHS, 0, (uint32_t)(count * sizeof(struct memprof_path)));
-    } else {
-        write_paths(&writer, events ? MEMPROF_EVENT_SHAPES : count, !strcmp(argv[1], "deep"),
-                    !events);
-    }
+    write_paths(&writer, events ? MEMPROF_EVENT_SHAPES : count, !strcmp(argv[1], "deep"), !events);
     if (events)
         WRITE(&writer, "1uuuu", MEMPROF_EVENT_PATH, 4000000, 0, MEMPROF_STEP_CUT, 0);
     if (events)

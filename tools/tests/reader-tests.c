@@ -5,6 +5,7 @@
    reader-tests simulate SEED        writes one of them to stdout
    reader-tests damage FILE STRIDE   cuts and flips are noticed, or change nothing
    reader-tests loosen FILE          writes it without checksums, for mutation
+   reader-tests spell FILE           writes its first run with each table whole and plain
    reader-tests mutate FILE ROUNDS   random changes to a loosened capture do no harm */
 #include "config.h"
 
@@ -158,6 +159,39 @@ static void loosen(const char *name)
     source_close(&reader.source);
 }
 
+static void write_table(struct writer *writer, const struct run *run, uint32_t kind, uint32_t owner)
+{
+    struct cursor table = run_table(run, kind, owner);
+    g_byte_array_append(writer->payload, table.next, (guint)cursor_left(&table));
+    write_chunk_at(writer, kind, owner, 0);
+}
+
+static void spell_out(const char *name)
+{
+    struct capture_file file = {0};
+    g_assert_true(capture_file_open(&file, name, NULL));
+    struct chunk_reader tables = {0}, events = {0};
+    source_open(&tables.source, &file);
+    source_open(&events.source, &file);
+    struct run *run = run_read(&tables, NULL);
+    g_assert_nonnull(run);
+    struct writer writer = {stdout, .big_endian = run->big_endian, .payload = g_byte_array_new()};
+    write_table(&writer, run, MEMPROF_HEADER, 0);
+    g_autoptr(GList) all = g_hash_table_get_values(run->tables);
+    for (const GList *link = all; link; link = link->next) {
+        const struct table *table = link->data;
+        if (table->kind != MEMPROF_HEADER)
+            write_table(&writer, run, table->kind, table->owner);
+    }
+    struct event_chunks chunks = {&events, run, 0};
+    for (struct cursor piece; event_chunks_next(&chunks, &piece, NULL); write_events(&writer))
+        g_byte_array_append(writer.payload, piece.next, (guint)cursor_left(&piece));
+    g_byte_array_unref(writer.payload);
+    run_free(run);
+    source_close(&events.source);
+    source_close(&tables.source);
+}
+
 static void mutate(const char *bytes, size_t size, uint32_t rounds)
 {
     for (uint32_t seed = 0; seed < rounds; seed++) {
@@ -184,6 +218,8 @@ int main(int argc, char **argv)
         simulate(number, FEW_OPERATIONS, stdout, &(struct truth){0});
     else if (strcmp(test, "loosen") == 0)
         loosen(argv[2]);
+    else if (strcmp(test, "spell") == 0)
+        spell_out(argv[2]);
     else if (strcmp(test, "damage") == 0 && size > 0)
         check_damage(bytes, size, number);
     else if (strcmp(test, "mutate") == 0 && size > 0)

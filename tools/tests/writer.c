@@ -3,35 +3,36 @@
 
 #include "tests/writer.h"
 
+#include <string.h>
 #include <zlib.h>
-
-static void write_byte(struct writer *writer, uint64_t value)
-{
-    g_byte_array_append(writer->payload, &(uint8_t){(uint8_t)value}, 1);
-}
 
 void write_numbers(struct writer *writer, const char *sizes, const uint64_t *numbers)
 {
-    for (; *sizes; sizes++) {
-        uint64_t value = *numbers++;
-        if (*sizes == 'u') {
+    enum { MOST_NUMBERS = 16, LONGEST = 10 };
+    uint8_t bytes[MOST_NUMBERS * LONGEST], *next = bytes;
+    for (size_t count = 0; sizes[count]; count++) {
+        g_assert(count < MOST_NUMBERS);
+        uint64_t value = numbers[count];
+        if (sizes[count] == 'u') {
             do
-                write_byte(writer, (value & 127) | (value > 127 ? 128 : 0));
+                *next++ = (uint8_t)((value & 127) | (value > 127 ? 128 : 0));
             while (value >>= 7);
             continue;
         }
-        unsigned size = *sizes == 'c'   ? writer->count_size
-                        : *sizes == 'w' ? writer->word_size
-                                        : (unsigned)(*sizes - '0');
+        unsigned size = sizes[count] == 'c'   ? writer->count_size
+                        : sizes[count] == 'w' ? writer->word_size
+                                              : (unsigned)(sizes[count] - '0');
         for (unsigned i = 0; i < size; i++)
-            write_byte(writer, value >> 8 * (writer->big_endian ? size - 1 - i : i));
+            *next++ = (uint8_t)(value >> 8 * (writer->big_endian ? size - 1 - i : i));
     }
+    g_byte_array_append(writer->payload, bytes, (guint)(next - bytes));
 }
 
 void write_zeros(struct writer *writer, size_t count)
 {
-    while (count--)
-        write_byte(writer, 0);
+    size_t start = writer->payload->len;
+    g_byte_array_set_size(writer->payload, (guint)(start + count));
+    memset(writer->payload->data + start, 0, count);
 }
 
 void write_address(struct writer *writer, uint64_t address)

@@ -29,6 +29,11 @@ struct terminal terminal_for(FILE *stream)
 
 char *terminal_safe(const char *text)
 {
+    const char *plain_end = text;
+    while (*plain_end >= ' ' && *plain_end <= '~')
+        plain_end++;
+    if (!*plain_end)
+        return g_strdup(text);
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GString *safe = g_string_new("");
     for (const char *next = valid; *next; next = g_utf8_next_char(next)) {
