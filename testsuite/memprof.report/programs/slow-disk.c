@@ -3,7 +3,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-ssize_t pread(int file, void *bytes, size_t size, off_t offset)
+ssize_t read_slowly(int file, void *bytes, size_t size, off_t offset) __asm__("pread");
+
+ssize_t read_slowly(int file, void *bytes, size_t size, off_t offset)
 {
     usleep(50000);
     return syscall(SYS_pread64, file, bytes, size, offset);
