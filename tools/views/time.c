@@ -90,6 +90,8 @@ void view_time(struct view *view)
 void view_library(struct view *view)
 {
     const struct profile *profile = view->profile;
+    if (!calls_are_known(profile, view->error))
+        return;
     g_autoptr(GPtrArray) callers = library_callers(profile);
     g_autoptr(GArray) totals = g_array_new(FALSE, FALSE, sizeof(struct call_site));
     for (uint32_t i = 0; i < profile->function_count; i++) {

@@ -55,7 +55,9 @@ function sizesPanel() {
     });
     return panel("Block sizes", [span("dim", "Blocks, by bytes asked for")],
                  bars.length ? html("div", {class: "sizes", role: "list"}, ...bars)
-                             : emptyNote("Nothing was allocated."));
+                             : emptyNote(heapTotal(0, "allocations")
+                                 ? "The sizes of these blocks need a capture with events."
+                                 : "Nothing was allocated."));
 }
 
 /** @param {number} heap */
