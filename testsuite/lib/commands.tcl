@@ -14,6 +14,19 @@ proc write-file {name text} {
     close $channel
 }
 
+proc read-bytes {name} {
+    set channel [open $name rb]
+    set bytes [read $channel]
+    close $channel
+    return $bytes
+}
+
+proc write-bytes {name bytes} {
+    set channel [open $name wb]
+    puts -nonewline $channel $bytes
+    close $channel
+}
+
 # Passes if CONDITION, an expression, holds. DETAIL goes to the log on failure.
 proc check {what condition {detail ""}} {
     set name [string trim "$::test_name: $what" ": "]
@@ -92,6 +105,16 @@ proc have-tools {args} {
         }
     }
     return 1
+}
+
+# The tree of a Debian source package. If there is none to be had, it leaves the scenario.
+proc source-package {package args} {
+    set fetched [run -timeout 600 $::srcdir/bench/fetch-source $package {*}$args]
+    if {[dict get $fetched status] != 0} {
+        missing "the source package $package"
+        return -code return
+    }
+    string trim [dict get $fetched out]
 }
 
 proc selected {name} {
