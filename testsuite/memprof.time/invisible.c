@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A program that takes every signal and timer, and sleeps between bursts, sees no sample. */
 /* { dg-do run } */
-/* { dg-require native } */
 /* { dg-variants {-O2 {-O2 -static}} } */
 #include "spin.h"
 

@@ -28,8 +28,15 @@ static void *brief(void *unused)
 
 static void *sleeper(void *unused)
 {
-    while (!unused)
+    while (!unused) {
+#ifdef __powerpc__
+        /* Under qemu-ppc, a cancellation by signal aborts the plain build too. */
+        pthread_testcancel();
+        sched_yield();
+#else
         pause();
+#endif
+    }
     return unused;
 }
 

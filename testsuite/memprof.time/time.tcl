@@ -32,3 +32,11 @@ proc path-share-is {frames expected {points 3}} {
 proc seconds-are {expected tolerance} {
     jq-true "\[.time_paths\[\].seconds\] | add - $expected | fabs <= $tolerance"
 }
+
+# For parts/sleeps.c.
+proc check-user-time-split {} {
+    foreach {name share} {most 70 some 20 least 10} {
+        time-share-is self $name $share
+    }
+    scan-report {user time}
+}

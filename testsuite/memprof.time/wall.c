@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Wall-clock samples count a sleep without cutting it short, and the heap does not see them. */
 /* { dg-do run } */
-/* { dg-require native } */
+/* { dg-skip-variant -static } */
 /* { dg-env MEMPROF_SAMPLE=wall MEMPROF_SAMPLE_RATE=500 } */
 /* { dg-options "-pthread" } */
 /* { dg-output "ended" } */

@@ -327,6 +327,12 @@ static void explain_flags(struct builder *builder, uint64_t flags)
         {MEMPROF_SAMPLES_WOULD_DISTURB,
          "Time was not sampled: on this kernel a sample can make a system call fail with EINTR. "
          "MEMPROF_SAMPLE=cpu samples all the same."},
+        {MEMPROF_SAMPLES_USER_TIME, "Sampled times are user time: they leave out the kernel's."},
+        {MEMPROF_SAMPLES_FIXED_PERIOD,
+         "Samples came at a fixed period, so work that keeps step with the timer gets too much or "
+         "too little time; reload the timer with memprof_sample_period."},
+        {MEMPROF_SAMPLES_SATURATED, "Some places had more samples than a counter holds, so their "
+                                    "times are too low; sample less often."},
         {MEMPROF_SAMPLES_NO_TIMER, "Some threads got no timer, so their time is missing."},
         {MEMPROF_SAMPLES_FOLDED, "Recursion is folded in some paths of sampled time; the times of "
                                  "functions and lines are not affected."},

@@ -266,13 +266,16 @@ struct memprof_holding {
 enum memprof_leak_kind { MEMPROF_LEAK_DIRECT, MEMPROF_LEAK_INDIRECT };
 
 enum memprof_sampling_flags {
-    MEMPROF_SAMPLES_WALL_CLOCK = 1,    /* not CPU time */
-    MEMPROF_SAMPLES_WOULD_DISTURB = 2, /* so none were taken */
-    MEMPROF_SAMPLES_NO_TIMER = 4,      /* for some threads */
-    MEMPROF_SAMPLES_FOLDED = 8,        /* some paths have each site only once */
-    MEMPROF_SAMPLES_WITHOUT_PATH = 16, /* some have the empty path for want of room */
-    MEMPROF_SAMPLES_DROPPED = 32,      /* some have no address either */
-    MEMPROF_SAMPLES_MERGED = 64        /* some stand for nearby addresses too */
+    MEMPROF_SAMPLES_WALL_CLOCK = 1,     /* not CPU time */
+    MEMPROF_SAMPLES_WOULD_DISTURB = 2,  /* so none were taken */
+    MEMPROF_SAMPLES_NO_TIMER = 4,       /* for some threads */
+    MEMPROF_SAMPLES_FOLDED = 8,         /* some paths have each site only once */
+    MEMPROF_SAMPLES_WITHOUT_PATH = 16,  /* some have the empty path for want of room */
+    MEMPROF_SAMPLES_DROPPED = 32,       /* some have no address either */
+    MEMPROF_SAMPLES_MERGED = 64,        /* some stand for nearby addresses too */
+    MEMPROF_SAMPLES_USER_TIME = 128,    /* without the time in the kernel */
+    MEMPROF_SAMPLES_FIXED_PERIOD = 256, /* so they may keep step with the program */
+    MEMPROF_SAMPLES_SATURATED = 512     /* some weights stopped at their largest value */
 };
 
 struct memprof_sampling {

@@ -15,6 +15,10 @@ extern "C" {
    that of the interrupted instruction; LINK is the link register there, or 0. */
 void memprof_sample_at(uint32_t hertz, uintptr_t address, uintptr_t link);
 
+/* The timer's next period: at random from half of MEAN to one and a half times MEAN, in any
+   unit. Samples then cannot keep step with periodic work. Call it in the same handler. */
+uint32_t memprof_sample_period(uint32_t mean);
+
 #ifdef __cplusplus
 }
 #endif
@@ -47,6 +51,7 @@ void memprof_sample_at(uint32_t hertz, uintptr_t address, uintptr_t link);
 
 #define memprof_sample_at(hertz, address, link) ((void)sizeof((hertz) + (address) + (link)))
 #define memprof_sample(hertz) ((void)sizeof(hertz))
+#define memprof_sample_period(mean) (mean)
 
 #endif
 

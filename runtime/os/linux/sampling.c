@@ -3,6 +3,7 @@
 
 #include "arch.h"
 #include "heap.h"
+#include "sample_clock.h"
 #include "samples.h"
 #include "signals.h"
 #include "watcher.h"
@@ -12,7 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -25,7 +25,8 @@ enum {
     REST_FOR_A_FRAME = 2000
 };
 
-static enum { UNASKED, ASKED, OFF } choice;
+static enum { ANY_HARMLESS_CLOCK, CLOCK_NAMED, OFF } choice;
+static clockid_t sampled_clock = CLOCK_THREAD_CPUTIME_ID;
 static uint32_t flags;
 static long period = MEMPROF_CLOCK_RATE / DEFAULT_RATE;
 static atomic_int has_started; /* RISC-V has no exchange of a byte */
@@ -34,50 +35,25 @@ static uint64_t unclaimed;
 
 static __thread struct memprof_sampler *own;
 
-void memprof_sampling_choose(const char *clock, const char *rate)
+void memprof_sampling_choose(const char *name, const char *rate)
 {
-    flags = strcmp(clock, "wall") == 0 ? MEMPROF_SAMPLES_WALL_CLOCK : 0;
-    if (flags || strcmp(clock, "cpu") == 0)
-        choice = ASKED;
-    else if (strcmp(clock, "off") == 0)
+    if (strcmp(name, "user") == 0)
+        sampled_clock = MEMPROF_USER_CLOCK;
+    if (strcmp(name, "cpu") == 0 || strcmp(name, "user") == 0)
+        choice = CLOCK_NAMED;
+    else if (strcmp(name, "wall") == 0)
+        flags = MEMPROF_SAMPLES_WALL_CLOCK;
+    else if (strcmp(name, "off") == 0)
         choice = OFF;
-    else if (*clock)
-        memprof_say((const char *[]){"MEMPROF_SAMPLE is '", clock,
-                                     "', not cpu, wall or off: sampling CPU time", NULL});
-    long hertz = 0;
-    const char *digit = rate;
-    for (; *digit >= '0' && *digit <= '9' && hertz <= HIGHEST_RATE; digit++)
-        hertz = hertz * 10 + (*digit - '0');
-    if (!*digit && hertz >= 1 && hertz <= HIGHEST_RATE)
-        period = MEMPROF_CLOCK_RATE / hertz;
+    else if (*name)
+        memprof_say((const char *[]){"MEMPROF_SAMPLE is '", name,
+                                     "', not cpu, user, wall or off: using the default", NULL});
+    unsigned hertz;
+    if (memprof_parse_number(rate, HIGHEST_RATE, &hertz) && hertz > 0)
+        period = MEMPROF_CLOCK_RATE / (long)hertz;
     else if (*rate)
         memprof_say((const char *[]){"MEMPROF_SAMPLE_RATE is '", rate,
                                      "', not a number from 1 to 100000: using 1000", NULL});
-}
-
-/* Kernels with POSIX_CPU_TIMERS_TASK_WORK raise the signal on the way back to
-   the program. Others raise it at the tick, and a system call that is about to
-   sleep then fails with EINTR. */
-static bool kernel_defers_timers(void)
-{
-    static const struct {
-        const char *machine;
-        long major, minor;
-    } since[] = {
-        {"x86", 5, 10}, {"i686", 5, 10}, {"aarch64", 5, 16}, {"riscv", 6, 1}, {"arm", 7, 3}};
-    static struct utsname system;
-    if (uname(&system) != 0)
-        return false;
-    /* Under an emulator, uname names the emulated machine. */
-    char machine[32];
-    if (!memprof_read_file("/proc/sys/kernel/arch", machine, sizeof machine))
-        memcpy(machine, system.machine, sizeof machine);
-    char *rest;
-    long major = strtol(system.release, &rest, 10), minor = strtol(rest + 1, NULL, 10);
-    for (size_t i = 0; i < sizeof since / sizeof *since; i++)
-        if (strncmp(machine, since[i].machine, strlen(since[i].machine)) == 0)
-            return major > since[i].major || (major == since[i].major && minor >= since[i].minor);
-    return false;
 }
 
 static void decide(void)
@@ -86,17 +62,17 @@ static void decide(void)
     const char *preloaded = getenv("LD_PRELOAD");
     if (!MEMPROF_ARCH_CAN_SAMPLE || (preloaded && strstr(preloaded, "/vgpreload_")))
         choice = OFF;
-    if (choice == UNASKED && !kernel_defers_timers()) {
+    if (choice == ANY_HARMLESS_CLOCK && !memprof_find_harmless_clock(&sampled_clock)) {
         memprof_samples_open(MEMPROF_SAMPLES_WOULD_DISTURB);
         choice = OFF;
     }
+    if (sampled_clock == MEMPROF_USER_CLOCK && !(flags & MEMPROF_SAMPLES_WALL_CLOCK))
+        flags = MEMPROF_SAMPLES_USER_TIME;
 }
 
 static uint64_t thread_clock(void)
 {
-    struct timespec now = {0};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (uint64_t)now.tv_sec * MEMPROF_CLOCK_RATE + (uint64_t)now.tv_nsec;
+    return memprof_read_clock(sampled_clock);
 }
 
 /* Gives WEIGHT, which may be null, the time since the last sample. Hold the lock. */
@@ -144,7 +120,7 @@ static void create_timer(void)
                              .sigev_signo = memprof_signal_for_thread(&own->signal_stack),
                              ._sigev_un._tid = (pid_t)syscall(SYS_gettid)};
     own->has_timer = event.sigev_signo &&
-                     syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &own->timer) == 0;
+                     syscall(SYS_timer_create, sampled_clock, &event, &own->timer) == 0;
     const long times[] = {period / MEMPROF_CLOCK_RATE, period % MEMPROF_CLOCK_RATE, 0, FIRST_DELAY};
     if (own->has_timer)
         syscall(SYS_timer_settime, own->timer, 0, times, NULL);

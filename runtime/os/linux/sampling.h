@@ -24,7 +24,7 @@ struct memprof_sampler {
 };
 
 /* Takes MEMPROF_SAMPLE and MEMPROF_SAMPLE_RATE. Hold the lock. */
-void memprof_sampling_choose(const char *clock, const char *rate);
+void memprof_sampling_choose(const char *name, const char *rate);
 
 /* A function that counts its calls is running: this thread is sampled from now
    on, as is every thread that comes later. So mode=heap pays nothing. */

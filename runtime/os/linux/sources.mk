@@ -30,6 +30,7 @@ linux_sources = \
 	os/linux/process_hooks.c \
 	os/linux/reach.c \
 	os/linux/rooms.c \
+	os/linux/sample_clock.c \
 	os/linux/samples.c \
 	os/linux/sampling.c \
 	os/linux/signals.c \

@@ -177,7 +177,7 @@ void *memprof_arena_take(struct memprof_arena *arena, size_t size)
     return arena->next - size;
 }
 
-static uint64_t read_clock(clockid_t clock)
+uint64_t memprof_read_clock(clockid_t clock)
 {
     struct timespec now = {0};
     clock_gettime(clock, &now);
@@ -188,17 +188,27 @@ static uint64_t start_time;
 
 void memprof_clock_start(void)
 {
-    start_time = read_clock(CLOCK_MONOTONIC);
+    start_time = memprof_read_clock(CLOCK_MONOTONIC);
 }
 
 uint64_t memprof_clock(void)
 {
-    return read_clock(CLOCK_MONOTONIC) - start_time;
+    return memprof_read_clock(CLOCK_MONOTONIC) - start_time;
 }
 
 uint64_t memprof_coarse_clock(void)
 {
-    return read_clock(CLOCK_MONOTONIC_COARSE);
+    return memprof_read_clock(CLOCK_MONOTONIC_COARSE);
+}
+
+bool memprof_parse_number(const char *text, unsigned most, unsigned *number)
+{
+    uint64_t value = 0;
+    const char *digit = text;
+    for (; *digit >= '0' && *digit <= '9' && value <= most; digit++)
+        value = 10 * value + (unsigned)(*digit - '0');
+    *number = (unsigned)value;
+    return digit != text && !*digit && value <= most;
 }
 
 size_t memprof_read_file(const char *path, char *text, size_t size)

@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <time.h>
 
 #define MEMPROF_EXPORT __attribute__((visibility("default")))
 /* On a declaration, saves a load from the GOT. */
@@ -65,11 +66,14 @@ void *memprof_arena_take(struct memprof_arena *arena, size_t size);
 extern struct memprof_arena memprof_common_arena MEMPROF_HIDDEN;
 
 enum { MEMPROF_CLOCK_RATE = 1000000000 };
+uint64_t memprof_read_clock(clockid_t clock);
 void memprof_clock_start(void);
 uint64_t memprof_clock(void);
 /* Cheaper; changes every few milliseconds. */
 uint64_t memprof_coarse_clock(void);
 
+/* False unless TEXT is a decimal number of at most MOST. Needs no locale. */
+bool memprof_parse_number(const char *text, unsigned most, unsigned *number);
 /* Reads up to SIZE - 1 bytes and ends them with a NUL. Hold the lock. */
 size_t memprof_read_file(const char *path, char *text, size_t size);
 /* The mapping around an address, and the end of the one before. Hold the lock. */

@@ -59,15 +59,12 @@ static size_t blocks_filled, blocks_reused;
 
 void memprof_trace_choose(const char *mebibytes)
 {
-    unsigned number = 0;
-    const char *digit = mebibytes;
-    for (; *digit >= '0' && *digit <= '9' && number <= MOST_MEBIBYTES; digit++)
-        number = 10 * number + (unsigned)(*digit - '0');
-    if (*digit || number > MOST_MEBIBYTES)
+    unsigned number;
+    if (memprof_parse_number(mebibytes, MOST_MEBIBYTES, &number))
+        most_blocks = number * BLOCKS_A_MEBIBYTE;
+    else if (*mebibytes)
         memprof_say((const char *[]){"MEMPROF_TRACE_MB is '", mebibytes,
                                      "', not a number from 0 to 200: using 32", NULL});
-    else if (*mebibytes)
-        most_blocks = number * BLOCKS_A_MEBIBYTE;
 }
 
 void memprof_trace_after_fork(void)

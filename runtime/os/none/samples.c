@@ -17,6 +17,7 @@ enum { OTHER_LINK = 16 };
 static unsigned sample_count, step_count;
 static uint32_t widest_merge;
 static int is_out_of_steps;
+static uint32_t noise; /* 0 until the period is varied */
 
 static void open_table(struct memprof_chunk *chunk, unsigned kind, unsigned owner, size_t length)
 {
@@ -115,6 +116,14 @@ static void copy(struct memprof_sample *to, const struct memprof_sample *from)
         ((volatile uint32_t *)to)[i] = ((const uint32_t *)from)[i];
 }
 
+static void add_weight(struct memprof_sample *sample, memprof_count weight)
+{
+    if (__builtin_add_overflow(sample->weight, weight, &sample->weight)) {
+        sample->weight = (memprof_count)-1;
+        SAMPLING->flags |= MEMPROF_SAMPLES_SATURATED;
+    }
+}
+
 static void merge_closest(void)
 {
     struct memprof_sample *closest = NULL, *last = &SAMPLES[sample_count - 1];
@@ -127,9 +136,9 @@ static void merge_closest(void)
     }
     if (!closest)
         return;
-    memprof_count weight = closest[0].weight + closest[1].weight;
-    copy(closest, closest + (closest[1].weight > closest[0].weight));
-    closest->weight = weight;
+    int heavier = closest[1].weight > closest[0].weight;
+    add_weight(&closest[heavier], closest[!heavier].weight);
+    copy(closest, closest + heavier);
     while (++closest < last)
         copy(closest, closest + 1);
     last->weight = 0;
@@ -159,7 +168,7 @@ static int add(const struct memprof_sample *sample)
     uint32_t above = low < sample_count ? distance(sample, next) : APART;
     uint32_t below = low > 0 ? distance(next - 1, sample) : APART;
     if (above <= widest_merge || below <= widest_merge) {
-        next[above <= below ? 0 : -1].weight++;
+        add_weight(&next[above <= below ? 0 : -1], 1);
         return 1;
     }
     if (!has_room())
@@ -179,6 +188,8 @@ static void take(uint32_t hertz, uintptr_t address, uintptr_t link)
                    layout.max_steps * sizeof *PATHS);
     }
     SAMPLING->rate = hertz;
+    SAMPLING->flags &= ~(uint32_t)MEMPROF_SAMPLES_FIXED_PERIOD;
+    SAMPLING->flags |= noise ? 0 : MEMPROF_SAMPLES_FIXED_PERIOD;
     struct memprof_sample sample;
     sample.path = sample.module = sample.context = 0;
     sample.address = (uint32_t)address;
@@ -192,7 +203,7 @@ static void take(uint32_t hertz, uintptr_t address, uintptr_t link)
     merge_closest();
     if (add(&sample))
         return;
-    SAMPLES[layout.max_samples - 1].weight++;
+    add_weight(&SAMPLES[layout.max_samples - 1], 1);
     SAMPLING->flags |= MEMPROF_SAMPLES_DROPPED;
 }
 
@@ -205,6 +216,20 @@ void memprof_sample_at(uint32_t hertz, uintptr_t address, uintptr_t link)
     if (!memprof_state.stopped && !memprof_state.sending && !memprof_state.busy)
         take(hertz, address, link);
     memprof_port_unlock(lock);
+}
+
+/* The spread is a whole period, so a sample is as likely at any point of work that has the
+   timer's own rate or a multiple of it. */
+uint32_t memprof_sample_period(uint32_t mean)
+{
+    /* Marsaglia's xorshift, which never gives 0. */
+    noise = noise ? noise : 0x9e3779b9;
+    noise ^= noise << 13;
+    noise ^= noise >> 17;
+    noise ^= noise << 5;
+    /* An odd number of choices, to keep the mean; and no wide product, which needs a helper. */
+    uint32_t choices = mean | 1, fraction = noise >> 16;
+    return mean - mean / 2 + (choices >> 16) * fraction + ((choices & 0xffff) * fraction >> 16);
 }
 
 void memprof_send_samples(void)

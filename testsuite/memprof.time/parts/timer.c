@@ -16,18 +16,14 @@ void on_timer(void)
 {
     samples++;
     memprof_sample(HERTZ);
-#ifdef __arm__
-    /* SysTick is exactly periodic, so under QEMU it would beat with a loop. */
-    static uint32_t noise;
-    noise = noise * 1664525 + 1013904223;
-    board_timer(on_timer, BOARD_TICKS_IN_10000_INSTRUCTIONS - 16 + (noise >> 27));
+#ifndef FIXED_PERIOD
+    board_timer(on_timer, memprof_sample_period(BOARD_TICKS_IN_10000_INSTRUCTIONS));
 #endif
 }
 
 void start_sampling(void)
 {
-    /* The odd tick keeps it out of step with a loop. */
-    board_timer(on_timer, BOARD_TICKS_IN_10000_INSTRUCTIONS + 1);
+    board_timer(on_timer, BOARD_TICKS_IN_10000_INSTRUCTIONS);
 }
 
 void stop_sampling(void)
