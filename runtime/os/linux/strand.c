@@ -48,23 +48,19 @@ static struct memprof_table size_counts = {.kind = MEMPROF_SIZES, .capacity = 64
 static uint32_t strand_count;
 /* How often the tables were halved to make room for more strands. */
 static unsigned halvings;
-/* By kind: those that have ended, oldest first. */
-static struct queue {
-    struct memprof_strand *first, *last;
-} ended[MEMPROF_TASK + 1];
+/* By kind: those that have ended. The latest comes first, so early ones keep their records. */
+static struct memprof_strand *ended[MEMPROF_TASK + 1];
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
 /* Hold the lock. */
 static void offer_for_reuse(struct memprof_strand *strand)
 {
-    if (strand->is_queued || strand->is_abandoned || strand->index == 1)
+    if (strand->is_offered || strand->is_abandoned || strand->index == 1)
         return;
-    struct queue *queue = &ended[strand->record->kind];
-    *(queue->first ? &queue->last->next_ended : &queue->first) = strand;
-    queue->last = strand;
-    strand->next_ended = NULL;
-    strand->is_queued = true;
+    strand->next_ended = ended[strand->record->kind];
+    ended[strand->record->kind] = strand;
+    strand->is_offered = true;
 }
 
 static void on_thread_exit(void *data)
@@ -245,20 +241,20 @@ static void look_for_silent_end(void)
 {
     static struct memprof_strand *cursor;
     cursor = cursor && cursor->next ? cursor->next : memprof_strands;
-    if (cursor && !cursor->is_queued && is_over(cursor))
+    if (cursor && !cursor->is_offered && is_over(cursor))
         offer_for_reuse(cursor);
 }
 
 static struct memprof_strand *find_reusable(enum memprof_context_kind kind, uint32_t tries)
 {
     look_for_silent_end();
-    struct queue *queue = &ended[kind];
-    for (struct memprof_strand *strand; tries > 0 && (strand = queue->first); tries--) {
-        queue->first = strand->next_ended;
-        strand->is_queued = false;
-        if (!strand->is_abandoned && is_over(strand))
+    for (struct memprof_strand **place = &ended[kind], *strand; (strand = *place) && tries > 0;
+         place = &strand->next_ended, tries--) {
+        if (is_over(strand)) {
+            *place = strand->next_ended;
+            strand->is_offered = false;
             return strand;
-        offer_for_reuse(strand);
+        }
     }
     return NULL;
 }
@@ -361,6 +357,7 @@ struct memprof_strand *memprof_strand_attach(void)
 
 void memprof_strands_after_fork(void)
 {
+    ended[MEMPROF_THREAD] = NULL;
     for (struct memprof_strand *strand = memprof_strands; strand; strand = strand->next) {
         if (strand == thread_strand) {
             strand->thread = getpid();

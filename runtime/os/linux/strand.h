@@ -71,7 +71,7 @@ struct memprof_strand {
     /* Under the lock. */
     struct memprof_strand *next, *next_ended;
     int thread; /* 0 for a fiber */
-    bool is_free, is_abandoned, is_queued, is_in_crowd;
+    bool is_free, is_abandoned, is_offered, is_in_crowd;
 
     /* Last, so that only the pages in use are ever touched. */
     struct memprof_shortcut shortcuts[];
