@@ -71,9 +71,11 @@ struct builder *builder_new(const char *file_name, const struct load_options *op
     builder->file = (struct capture_file){.descriptor = -1, .progress = options->progress};
     builder->strings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     builder->kept = g_ptr_array_new_with_free_func(g_free);
+    /* Even an empty list has an address, to which its count may be added. */
     for (size_t i = 0; i < LIST_COUNT; i++)
-        builder->lists[i] = (struct list){g_array_new(FALSE, FALSE, (guint)shapes[i].item_size),
-                                          .index = g_hash_table_new(hash_sought, is_sought)};
+        builder->lists[i] =
+            (struct list){g_array_sized_new(FALSE, FALSE, (guint)shapes[i].item_size, 1),
+                          .index = g_hash_table_new(hash_sought, is_sought)};
 
     const char *empty = builder_string(builder, ""), *name = builder_string(builder, "(unknown)");
     builder_append(builder, LIST_FUNCTIONS,
