@@ -3,9 +3,6 @@
 
 #include "passes.h"
 
-namespace
-{
-
 tree runtime_memory(tree base, HOST_WIDE_INT bytes, tree type, bool is_volatile)
 {
     static tree alias_pointer;
@@ -31,8 +28,6 @@ tree build_operand(const asm_operand &operand)
                            operand.value);
 }
 
-} // namespace
-
 tree declare_runtime_function(const char *name, tree type)
 {
     tree decl = build_fn_decl(name, type);
@@ -57,9 +52,8 @@ tree runtime_function(runtime_entry entry)
         {MEMPROF_ABI_NAME(enter), word, {word}},
         {MEMPROF_ABI_NAME(reach), none, {word, word, word}},
         {MEMPROF_ABI_NAME(push), word, {word, word, word}},
-        {MEMPROF_ABI_NAME(enrol), word, {word}},
         {MEMPROF_ABI_NAME(indirect), none, {word, word}},
-        {MEMPROF_ABI_NAME(callback), none, {word}},
+        {MEMPROF_ABI_NAME(callback), none, {word, word}},
         {MEMPROF_ABI_NAME(allocator_begin),
          none,
          {word, const_ptr_type_node, integer_type_node, word, pointer_sized_int_node}},
@@ -130,27 +124,32 @@ tree probe_code::call(tree callee, std::initializer_list<tree> arguments)
     return result;
 }
 
-tree probe_code::assembly(const char *text, const char *output,
-                          std::initializer_list<asm_operand> inputs, bool clobbers_memory)
+void probe_code::assembly(const std::string &text, const std::vector<asm_operand> &outputs,
+                          const std::vector<asm_operand> &inputs,
+                          std::initializer_list<const char *> clobbers)
 {
-    vec<tree, va_gc> *reads = nullptr;
     vec<tree, va_gc> *writes = nullptr;
-    vec<tree, va_gc> *clobbers = nullptr;
-    tree result = output ? make_ssa_name(ptr_type_node) : NULL_TREE;
-    if (output)
-        vec_safe_push(writes, build_operand({output, result}));
+    vec<tree, va_gc> *reads = nullptr;
+    vec<tree, va_gc> *spoils = nullptr;
+    for (const asm_operand &output : outputs)
+        vec_safe_push(writes, build_operand(output));
     for (const asm_operand &input : inputs)
         vec_safe_push(reads, build_operand(input));
-    if (clobbers_memory)
-        vec_safe_push(clobbers, build_tree_list(NULL_TREE, build_text("memory")));
-    gasm *statement = gimple_build_asm_vec(text, reads, writes, clobbers, nullptr);
+    for (const char *clobber : clobbers)
+        vec_safe_push(spoils, build_tree_list(NULL_TREE, build_text(clobber)));
+    gasm *statement = gimple_build_asm_vec(text.c_str(), reads, writes, spoils, nullptr);
     gimple_asm_set_volatile(statement, true);
-    if (result)
-        SSA_NAME_DEF_STMT(result) = statement;
+    for (const asm_operand &output : outputs)
+        if (TREE_CODE(output.value) == SSA_NAME)
+            SSA_NAME_DEF_STMT(output.value) = statement;
     add(statement);
     /* GCC would write the file's name into the assembly, without escaping it. */
     gimple_set_location(statement, UNKNOWN_LOCATION);
-    return result;
+}
+
+tree probe_code::frame_top()
+{
+    return call(builtin_decl_explicit(BUILT_IN_DWARF_CFA), {});
 }
 
 /* Reading it makes GCC finish the prologue first. */
@@ -235,6 +234,12 @@ bool is_builtin_call(const gimple *statement, built_in_function code)
 {
     tree callee = is_gimple_call(statement) ? gimple_call_fndecl(statement) : NULL_TREE;
     return callee && fndecl_built_in_p(callee, code);
+}
+
+tree call_target(const gcall *call)
+{
+    tree target = gimple_call_fn(call);
+    return unshare_expr(TREE_CODE(target) == OBJ_TYPE_REF ? OBJ_TYPE_REF_EXPR(target) : target);
 }
 
 bool returns_twice(const gimple *statement)

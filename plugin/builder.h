@@ -11,7 +11,6 @@ enum runtime_entry {
     RUNTIME_ENTER,
     RUNTIME_REACH,
     RUNTIME_PUSH,
-    RUNTIME_ENROL,
     RUNTIME_INDIRECT,
     RUNTIME_CALLBACK,
     RUNTIME_ALLOCATOR_BEGIN,
@@ -26,6 +25,11 @@ struct asm_operand {
     const char *constraint;
     tree value;
 };
+tree build_operand(const asm_operand &operand);
+tree build_text(const char *text);
+
+/* The runtime's memory has an alias set of its own and never traps. */
+tree runtime_memory(tree base, HOST_WIDE_INT bytes, tree type, bool is_volatile);
 
 /* Gathers straight-line statements, for the caller to insert. */
 class probe_code
@@ -36,15 +40,17 @@ class probe_code
     tree compute(tree_code code, tree type, tree left, tree right = NULL_TREE);
     tree convert(tree type, tree value);
     tree offset(tree base, HOST_WIDE_INT bytes);
-    /* The runtime's memory has an alias set of its own and never traps. Stores are volatile. */
+    /* Of the runtime's memory. Stores are volatile. */
     tree load(tree base, HOST_WIDE_INT bytes, tree type = ptr_type_node, bool is_volatile = false);
     void store(tree base, HOST_WIDE_INT bytes, tree value);
     /* Returns the result, or null for a void function. */
     tree call(tree callee, std::initializer_list<tree> arguments);
-    /* Volatile. With a constraint for an output, returns that word. */
-    tree assembly(const char *text, const char *output, std::initializer_list<asm_operand> inputs,
-                  bool clobbers_memory);
+    /* Volatile. */
+    void assembly(const std::string &text, const std::vector<asm_operand> &outputs,
+                  const std::vector<asm_operand> &inputs,
+                  std::initializer_list<const char *> clobbers);
     tree stack_pointer();
+    tree frame_top();
 
     void add(gimple *statement);
     /* Hands over what has been gathered. */
@@ -87,6 +93,8 @@ edge normal_edge_after(gimple *statement);
 void insert_before(gimple *statement, probe_code &code);
 
 bool is_builtin_call(const gimple *statement, built_in_function code);
+/* Of an indirect call. */
+tree call_target(const gcall *call);
 bool returns_twice(const gimple *statement);
 /* Whether an exception or a nonlocal goto arrives here. */
 bool is_landing(basic_block block);

@@ -163,8 +163,15 @@ bool may_allocate(tree callee)
            has_prefix(symbol, "strf");
 }
 
+bool has_only_tail_calls(const probed_function &probed)
+{
+    return std::all_of(probed.sites.begin(), probed.sites.end(),
+                       [](const call_site &site) { return site.is_tail; });
+}
+
 unsigned probe_function(function *fun)
 {
+    study_callers_once();
     verdict decided = verdict_on(fun->decl);
     if (decided.known && !decided.probed)
         study_excluded(fun);

@@ -137,6 +137,8 @@ void describe_site(const call_site &site, scope_table &scopes)
     unsigned flags = 0;
     if (!site.callee)
         flags |= MEMPROF_CALL_INDIRECT;
+    if (site.counted && site.callee && is_counted_by_callers(site.callee))
+        flags |= MEMPROF_CALL_ENTERS;
     if (site.is_tail)
         flags |= MEMPROF_CALL_TAIL;
     if (is_split_part(site.callee))
@@ -158,7 +160,8 @@ tree build_anchor(unsigned cells, uint64_t key)
     static unsigned anchors;
     char label[32];
     ASM_GENERATE_INTERNAL_LABEL(label, "Lmemprof", anchors++);
-    const uint64_t fields[] = {0, cells, key & UINT32_MAX, key >> 32};
+    const uint64_t fields[] = {static_cast<uint32_t>(MEMPROF_NOT_YET), cells, key & UINT32_MAX,
+                               key >> 32};
     static_assert(ARRAY_SIZE(fields) * sizeof(uint32_t) == sizeof(memprof_anchor), "see abi.h");
     vec<constructor_elt, va_gc> *values = nullptr;
     for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
@@ -172,6 +175,8 @@ tree build_anchor(unsigned cells, uint64_t key)
     DECL_INITIAL(anchor) = build_constructor(type, values);
     TREE_STATIC(DECL_INITIAL(anchor)) = 1;
     varpool_node::add(anchor);
+    /* Assembly may name it only in its text. */
+    varpool_node::get(anchor)->force_output = true;
     return anchor;
 }
 
@@ -216,7 +221,8 @@ tree describe_function(probed_function &probed)
         error_at(DECL_SOURCE_LOCATION(decl),
                  "memprof: %qD has more than %d calls, counting indirect ones twice; exclude it",
                  decl, MEMPROF_MAX_FUNCTION_CELLS - MEMPROF_CELL_FIRST_SITE);
-    return build_anchor(cells, site_table_key());
+    return build_anchor(cells + (probed.mode == MODE_HEAP ? MEMPROF_ANCHOR_HEAP_ONLY : 0),
+                        site_table_key());
 }
 
 tree describe_helper_calls(tree decl, const std::vector<helper_call> &helpers)

@@ -77,6 +77,15 @@ inline void register_attribute_namespace(const char *name, const attribute_spec 
 #define DECL_IS_OPERATOR_NEW_P DECL_IS_OPERATOR_NEW
 #endif
 
+inline cgraph_node *inlined_into(const cgraph_node *node)
+{
+#if GCCPLUGIN_VERSION_MAJOR >= 10
+    return node->inlined_to;
+#else
+    return node->global.inlined_to;
+#endif
+}
+
 /* From GCC 10, a new and its delete are dropped together if the operators are replaceable. */
 inline void forbid_dropping_calls(tree operator_decl)
 {

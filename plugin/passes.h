@@ -8,7 +8,8 @@
    calls.cc                         finds the calls that survived optimisation
    describe.cc                      enters them in the site table
    trace.cc                         times the function, in mode=trace
-   regions.cc, inline-probes.cc     Linux probes
+   regions.cc, inline-probes.cc     place the Linux probes
+   portable-probes.cc, x86-64.cc    write them
    compact.cc                       bare-metal probes
    helpers.cc                       probes for calls that appear only in RTL
    unit.cc                          ends the assembly with the site table
@@ -118,6 +119,14 @@ std::vector<gimple *> statements_of(function *fun);
 bool is_compiled_here(tree decl);
 /* CALLEE is null for an indirect call. */
 bool may_allocate(tree callee);
+bool has_only_tail_calls(const probed_function &probed);
+
+/* ---- callers.cc ---- */
+
+/* Must come before any function is expanded, which drops its edges from the call graph. */
+void study_callers_once();
+/* Whether every call of DECL comes from a site that counts it. */
+bool is_counted_by_callers(tree decl);
 
 /* ---- helpers.cc, coverage.cc ---- */
 

@@ -2,7 +2,7 @@
 /* The plugin's entry point: checks the compiler, reads the options and hooks the parts in. */
 #include "passes.h"
 
-#include "x86-64.h"
+#include "probe-writer.h"
 
 int plugin_is_GPL_compatible;
 

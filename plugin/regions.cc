@@ -120,8 +120,7 @@ std::vector<basic_block> choose_regions(const probed_function &probed, basic_blo
     function *fun = probed.fun;
     size_t limit = static_cast<size_t>(last_basic_block_for_fn(fun));
     std::vector<basic_block> regions(limit);
-    if (std::all_of(probed.sites.begin(), probed.sites.end(),
-                    [](const call_site &site) { return site.is_tail; }))
+    if (has_only_tail_calls(probed))
         return regions;
 
     calculate_dominance_info(CDI_DOMINATORS);

@@ -1,7 +1,319 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-#include "x86-64.h"
+/* The inline probes in x86-64 assembly. Each is one statement that holds its own rare path, so it
+   costs GCC's later passes little, and its fast path needs no frame. */
+#include "passes.h"
 
-#include <memprof/abi.h>
+#include "probe-writer.h"
+
+#include <memprof/abi-x86-64.h>
+
+namespace
+{
+
+/* The text of one asm statement. r10 and r11 are its own. */
+class asm_probe
+{
+  public:
+    explicit asm_probe(probe_code &code) : code(code) {}
+
+    /* Outputs come before inputs. */
+    std::string output(tree &result)
+    {
+        result = make_ssa_name(ptr_type_node);
+        outputs.push_back({"=&r", result});
+        return register_operand(outputs.size() - 1);
+    }
+
+    std::string input(tree value)
+    {
+        inputs.push_back({"r", value});
+        return register_operand(outputs.size() + inputs.size() - 1);
+    }
+
+    /* Reading it makes GCC finish the prologue first. */
+    void needs_frame()
+    {
+        input(code.stack_pointer());
+    }
+
+    void add(const std::string &line)
+    {
+        *current += "\n\t" + line;
+    }
+
+    void add(const std::string &operation, const std::string &from, const std::string &to)
+    {
+        add(operation + "\t" + from + ", " + to);
+    }
+
+    /* As a memory operand, it costs nothing where this line does not run. */
+    void load_frame_top()
+    {
+        std::string operand = "%" + std::to_string(outputs.size() + inputs.size());
+        inputs.push_back({"m", runtime_memory(code.frame_top(), 0, char_type_node, false)});
+        add("{leaq\t" + operand + ", %%r10|.intel_syntax noprefix\n\tlea\tr10, " + operand +
+            "\n\t.att_syntax}");
+    }
+
+    void call(const char *symbol)
+    {
+        add(std::string("call\t*") + symbol + "@GOTPCREL(%%rip)");
+        tail = 0;
+    }
+
+    void take_result(const char *from, const std::string &to)
+    {
+        const int move_bytes = 3;
+        add("movq", from, to);
+        tail += move_bytes;
+    }
+
+    void leave_if(const char *condition)
+    {
+        add(std::string("j") + condition + "\t__memprof_stub.%=");
+    }
+
+    /* Lines go in the stub, until it jumps back here. */
+    void begin_stub()
+    {
+        current = &stub;
+    }
+
+    void end_stub(int expected_tail)
+    {
+        gcc_assert(tail == expected_tail);
+        current = &text;
+        text += "\n.Lmemprof_back%=:\n\t.subsection 1\n\t.type\t__memprof_stub.%=, @function\n"
+                "__memprof_stub.%=:" +
+                stub +
+                "\n\t.byte\t0xe9\n\t.long\t.Lmemprof_back%= - . - 4\n"
+                "\t.size\t__memprof_stub.%=, . - __memprof_stub.%=\n\t.previous";
+    }
+
+    void finish(std::initializer_list<const char *> clobbers = {"r10", "r11"})
+    {
+        code.assembly("{|.att_syntax}" + text + "{|\n\t.intel_syntax noprefix}", outputs, inputs,
+                      clobbers);
+    }
+
+  private:
+    /* V leaves out the prefix that -masm=intel would. */
+    static std::string register_operand(size_t number)
+    {
+        return "%%%V" + std::to_string(number);
+    }
+
+    probe_code &code;
+    std::vector<asm_operand> outputs, inputs;
+    std::string text, stub;
+    std::string *current = &text;
+    int tail = 0;
+};
+
+const char r10[] = "%%r10", r11[] = "%%r11", rsp[] = "%%rsp";
+
+std::string at(HOST_WIDE_INT offset, const std::string &base)
+{
+    return std::to_string(offset) + "(" + base + ")";
+}
+
+std::string field(int word, const std::string &base)
+{
+    return at(word_bytes(word), base);
+}
+
+void find_thread(asm_probe &probe)
+{
+    probe.add("movq", MEMPROF_ABI_NAME(thread) "@gottpoff(%%rip)", r11);
+}
+
+std::string thread_field(int word)
+{
+    return "%%fs:" + field(word, r11);
+}
+
+class x86_64_writer : public probe_writer
+{
+  public:
+    using probe_writer::probe_writer;
+
+    tree enter(branching_code &code, bool counts, bool is_cold) override
+    {
+        asm_probe probe(code);
+        tree result = NULL_TREE;
+        std::string cells = probe.output(result);
+        if (!is_cold) {
+            find_thread(probe);
+            find_cells(probe, cells);
+            probe.begin_stub();
+        }
+        probe.add("leaq", anchor_operand(), r11);
+        probe.call(is_cold ? MEMPROF_ABI_NAME(enter_saving) : MEMPROF_ABI_NAME(enter_for_stub));
+        probe.take_result(r11, cells);
+        if (!is_cold)
+            probe.end_stub(MEMPROF_STUB_TAIL_enter);
+        if (counts)
+            probe.add("incq\t" + at(0, cells));
+        probe.finish();
+        return result;
+    }
+
+    void reach(branching_code &code, bool is_cold) override
+    {
+        asm_probe probe(code);
+        probe.needs_frame();
+        if (!is_cold) {
+            find_thread(probe);
+            probe.add("movq", thread_field(MEMPROF_THREAD_CONTEXT), r11);
+            probe.add("cmpq", field(MEMPROF_CONTEXT_STACK_LIMIT, r11), rsp);
+            probe.leave_if("b");
+            probe.begin_stub();
+        }
+        pass_frame(probe);
+        probe.call(is_cold ? MEMPROF_ABI_NAME(reach_saving) : MEMPROF_ABI_NAME(reach_for_stub));
+        if (!is_cold)
+            probe.end_stub(MEMPROF_STUB_TAIL_reach);
+        probe.finish();
+    }
+
+    probe_frame push(branching_code &code, tree known_cells, bool counts, bool is_cold) override
+    {
+        asm_probe probe(code);
+        probe_frame frame = {known_cells, NULL_TREE};
+        std::string slot = probe.output(frame.slot);
+        std::string cells = known_cells ? probe.input(known_cells) : probe.output(frame.cells);
+        probe.needs_frame();
+        if (!is_cold) {
+            find_thread(probe);
+            if (!known_cells)
+                find_cells(probe, cells);
+            take_slot(probe, slot, cells);
+            probe.begin_stub();
+        }
+        pass_frame(probe);
+        probe.call(is_cold ? MEMPROF_ABI_NAME(push_saving) : MEMPROF_ABI_NAME(push_for_stub));
+        probe.take_result(r11, slot);
+        if (!is_cold || !known_cells)
+            probe.take_result(r10, known_cells ? r10 : cells);
+        if (!is_cold)
+            probe.end_stub(MEMPROF_STUB_TAIL_push);
+        if (counts)
+            probe.add("incq\t" + at(0, cells));
+        probe.finish();
+        return frame;
+    }
+
+    void check_callback(branching_code &code, probe_frame frame) override
+    {
+        asm_probe probe(code);
+        std::string own = frame.slot ? probe.input(frame.slot) : r10;
+        if (!frame.slot) {
+            find_thread(probe);
+            probe.add("movq", thread_field(MEMPROF_THREAD_CONTEXT), r11);
+            probe.add("movq", field(MEMPROF_CONTEXT_TOP, r11), r10);
+        }
+        probe.add("testb", "$" + std::to_string(MEMPROF_SITE_EXTERNAL),
+                  field(MEMPROF_SLOT_SITE - MEMPROF_SLOT_WORDS, own));
+        probe.leave_if("nz");
+        probe.begin_stub();
+        if (frame.slot)
+            probe.add("movq", own, r10);
+        probe.add("movq", probe.input(frame.cells), r11);
+        probe.call(MEMPROF_ABI_NAME(callback_for_stub));
+        probe.end_stub(MEMPROF_STUB_TAIL_callback);
+        probe.finish();
+    }
+
+    void direct_call(probe_code &code, probe_frame frame, site_probe site) override
+    {
+        asm_probe probe(code);
+        std::string cells = probe.input(frame.cells);
+        if (site.marks) {
+            probe.add("leaq", at(site.offset | site.flags, cells), r11);
+            probe.add("movq", r11, field(MEMPROF_SLOT_SITE, probe.input(frame.slot)));
+        }
+        if (site.counts)
+            probe.add("incq\t" + (site.marks ? at(-site.flags, r11) : at(site.offset, cells)));
+        probe.finish({"r11"});
+    }
+
+    void indirect_call(branching_code &code, probe_frame frame, site_probe site,
+                       tree target) override
+    {
+        asm_probe probe(code);
+        std::string callee = probe.input(target);
+        probe.add("leaq", at(site.offset, probe.input(frame.cells)), r11);
+        if (site.marks)
+            probe.add("movq", r11, field(MEMPROF_SLOT_SITE, probe.input(frame.slot)));
+        probe.add("cmpq", callee, at(0, r11));
+        probe.leave_if("ne");
+        probe.add("movq", at(MEMPROF_CELL_SIZE, r11), r11);
+        probe.add("incq\t" + at(0, r11));
+        probe.begin_stub();
+        probe.add("movq", callee, r10);
+        probe.call(MEMPROF_ABI_NAME(indirect_for_stub));
+        probe.end_stub(MEMPROF_STUB_TAIL_indirect);
+        probe.finish();
+    }
+
+    void pop(probe_code &code, probe_frame frame) override
+    {
+        asm_probe probe(code);
+        std::string slot = probe.input(frame.slot);
+        probe.add("movq", field(MEMPROF_SLOT_CONTEXT, slot), r11);
+        probe.add("movq", slot, field(MEMPROF_CONTEXT_TOP, r11));
+        probe.finish({"r11"});
+    }
+
+    void resume(probe_code &code, probe_frame frame) override
+    {
+        asm_probe probe(code);
+        std::string slot = probe.input(frame.slot);
+        probe.add("movq", field(MEMPROF_SLOT_CONTEXT, slot), r11);
+        probe.add("leaq", field(MEMPROF_SLOT_WORDS, slot), r10);
+        probe.add("movq", r10, field(MEMPROF_CONTEXT_TOP, r11));
+        probe.finish();
+    }
+
+  private:
+    std::string anchor_operand() const
+    {
+        return std::string(symbol_of(anchor)) + "(%%rip)";
+    }
+
+    void find_cells(asm_probe &probe, const std::string &cells) const
+    {
+        probe.add("movslq", anchor_operand(), cells);
+        probe.add("addq", thread_field(MEMPROF_THREAD_COUNTERS), cells);
+        probe.leave_if("c");
+    }
+
+    /* In this order, a signal handler's frames never overwrite ours. */
+    void take_slot(asm_probe &probe, const std::string &slot, const std::string &cells) const
+    {
+        const char *context = r11;
+        probe.add("movq", thread_field(MEMPROF_THREAD_CONTEXT), context);
+        probe.add("movq", field(MEMPROF_CONTEXT_TOP, context), slot);
+        if (is_heap_only)
+            probe.add("cmpq", field(MEMPROF_CONTEXT_END, context), slot);
+        else
+            probe.add("cmpq", field(MEMPROF_SLOT_STACK_LIMIT, slot), rsp);
+        probe.leave_if(is_heap_only ? "ae" : "b");
+        probe.add("movq", cells, field(MEMPROF_SLOT_SITE, slot));
+        probe.add("addq", "$" + std::to_string(word_bytes(MEMPROF_SLOT_WORDS)),
+                  field(MEMPROF_CONTEXT_TOP, context));
+        probe.add("movq", rsp, field(MEMPROF_SLOT_STACK_POINTER, slot));
+    }
+
+    void pass_frame(asm_probe &probe) const
+    {
+        if (!is_heap_only)
+            probe.load_frame_top();
+        probe.add("leaq", anchor_operand(), r11);
+    }
+};
+
+} // namespace
 
 #if defined MASK_NO_RED_ZONE && defined TARGET_LP64
 
@@ -11,72 +323,25 @@ void x86_64_give_up_red_zone()
     global_options_set.x_target_flags |= MASK_NO_RED_ZONE;
 }
 
-bool x86_64_probes_usable()
+static bool has_x86_64_probes()
 {
-    return TARGET_64BIT && TARGET_LP64 && !TARGET_RED_ZONE;
+    return TARGET_64BIT && TARGET_LP64 && !TARGET_RED_ZONE && ix86_cmodel != CM_LARGE &&
+           ix86_cmodel != CM_LARGE_PIC && !fixed_regs[R10_REG] && !fixed_regs[R11_REG];
 }
 
 #else
 
 void x86_64_give_up_red_zone() {}
 
-bool x86_64_probes_usable()
+static bool has_x86_64_probes()
 {
     return false;
 }
 
 #endif
 
-/* Each template has both dialects, for -masm=intel. */
-#define CALL_SAVING(name) "call\t{*" name "@GOTPCREL(%%rip)|QWORD PTR " name "@GOTPCREL[rip]}"
-
-tree x86_64_call_runtime(probe_code &code, runtime_entry entry, tree first, tree last)
+std::unique_ptr<probe_writer> x86_64_probe_writer(tree anchor, bool is_heap_only)
 {
-    static const char *const calls[] = {
-        CALL_SAVING(MEMPROF_ABI_NAME(enter_saving)),
-        CALL_SAVING(MEMPROF_ABI_NAME(reach_saving)),
-        CALL_SAVING(MEMPROF_ABI_NAME(push_saving)),
-        CALL_SAVING(MEMPROF_ABI_NAME(enrol_saving)),
-        CALL_SAVING(MEMPROF_ABI_NAME(indirect_saving)),
-        CALL_SAVING(MEMPROF_ABI_NAME(callback_saving)),
-    };
-    gcc_assert(static_cast<size_t>(entry) < ARRAY_SIZE(calls));
-    /* The twin reads the stack pointer, so the prologue must have run. */
-    if (entry == RUNTIME_REACH || entry == RUNTIME_PUSH)
-        return code.assembly(calls[entry], "=a",
-                             {{"a", first}, {"c", last}, {"r", code.stack_pointer()}}, true);
-    return last ? code.assembly(calls[entry], "=a", {{"a", first}, {"c", last}}, true)
-                : code.assembly(calls[entry], "=a", {{"a", first}}, true);
-}
-
-void x86_64_count(probe_code &code, tree base, HOST_WIDE_INT offset)
-{
-    code.assembly("{incq\t%c1(%0)|inc\tQWORD PTR [%0+%c1]}", nullptr,
-                  {{"r", base}, {"n", size_int(offset)}}, false);
-}
-
-tree x86_64_count_entry(probe_code &code, tree cells)
-{
-    static_assert(MEMPROF_CELL_ENTRIES == 0 && MEMPROF_CELL_READY >> 63,
-                  "the template's sign flag");
-    return code.assembly("{incq\t(%1)|inc\tQWORD PTR [%1]}", "=@ccs", {{"r", cells}}, false);
-}
-
-void x86_64_add(probe_code &code, tree base, HOST_WIDE_INT offset, HOST_WIDE_INT amount)
-{
-    code.assembly("{addq\t%2, %c1(%0)|add\tQWORD PTR [%0+%c1], %2}", nullptr,
-                  {{"r", base}, {"n", size_int(offset)}, {"n", size_int(amount)}}, true);
-}
-
-void x86_64_store_site_and_count(probe_code &code, tree slot, tree cells, HOST_WIDE_INT offset,
-                                 int flags)
-{
-    static_assert(MEMPROF_SLOT_SITE == 0, "the template stores at the slot's start");
-    code.assembly(
-        "{leaq\t%c4(%2), %0|lea\t%0, [%2+%c4]}\n\t"
-        "{movq\t%0, (%1)|mov\t[%1], %0}\n\t"
-        "{incq\t%c3(%0)|inc\tQWORD PTR [%0+%c3]}",
-        "=&r",
-        {{"r", slot}, {"r", cells}, {"n", ssize_int(-flags)}, {"n", size_int(offset | flags)}},
-        false);
+    return std::unique_ptr<probe_writer>(
+        has_x86_64_probes() ? new x86_64_writer(anchor, is_heap_only) : nullptr);
 }

@@ -11,7 +11,7 @@
 
 enum { ROUNDS = 100, COUNTER_BYTES = 4096 };
 
-extern __thread struct memprof_context *MEMPROF_ABI(context);
+extern __thread struct memprof_thread MEMPROF_ABI(thread);
 static char *counters;
 static volatile int faults;
 static sigjmp_buf outside, inside;
@@ -57,7 +57,7 @@ int main(void)
 {
     static char far_stack[64 << 10];
     char near_stack[64 << 10];
-    counters = MEMPROF_ABI(context)->counters;
+    counters = MEMPROF_ABI(thread).counters;
     sigaction(SIGSEGV, &(struct sigaction){.sa_handler = on_fault, .sa_flags = SA_ONSTACK}, NULL);
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = jump_out, .sa_flags = SA_ONSTACK}, NULL);
     tear(NULL, 0);

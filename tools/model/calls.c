@@ -74,18 +74,19 @@ static void count_function(struct tally *tally, const struct cell_owner *owner, 
         first + MEMPROF_CELL_ENTRIES >= end)
         return;
     uint32_t function = frames_of_cell(tally, first)->function;
-    add_entries(tally, function,
-                *element(tally->cells, first + MEMPROF_CELL_ENTRIES) & ~MEMPROF_CELL_READY);
+    add_entries(tally, function, *element(tally->cells, first + MEMPROF_CELL_ENTRIES));
     for (uint32_t i = 0; i < probed->site_count && probed->sites[i].cell < end - first; i++) {
         const struct site *site = &probed->sites[i];
         uint64_t count = *element(tally->cells, first + site->cell);
         if (count == 0 || site->flags & (MEMPROF_CALL_INDIRECT | MEMPROF_CALL_EXPANDED))
             continue;
         const struct step_frames *frames = frames_of_cell(tally, first + site->cell);
-        if (site->flags & MEMPROF_CALL_CONTINUES && site->scope == 0)
+        bool enters = site->flags & MEMPROF_CALL_ENTERS;
+        if (!(site->flags & MEMPROF_CALL_CONTINUES && site->scope == 0))
+            add_calls(tally, site_of(frames, frames->callee, count),
+                      frames->callee_counted && !enters);
+        else if (!enters)
             add_entries(tally, function, -count);
-        else
-            add_calls(tally, site_of(frames, frames->callee, count), frames->callee_counted);
     }
 }
 

@@ -1,69 +1,103 @@
 /* SPDX-License-Identifier: 0BSD */
-/* The register-saving twins of the probes' slow paths (see abi.h).
+/* The register-saving twins of the probes' slow paths (see abi-x86-64.h).
 
    Each first tries a quick version, which is built without vector registers and
    calls no library. Only if that gives 0 does it pay for saving the vector
    state and call the full version. */
 
+#include <memprof/abi-x86-64.h>
+
 #define VECTOR_COMPONENTS 0xe7 /* x87, SSE, AVX and AVX-512 */
 #define VECTOR_BYTES 2752
 #define XSAVE_HEADER 512
 
-    .macro save register
+    .macro save registers:vararg
+    .irp register, \registers
     push %\register
     .cfi_adjust_cfa_offset 8
+    .endr
     .endm
 
-    .macro restore register
+    .macro restore registers:vararg
+    .irp register, \registers
     pop %\register
     .cfi_adjust_cfa_offset -8
-    .endm
-
-    .macro load_arguments takes_stack
-    mov (%rsp), %rdi
-    .if \takes_stack
-    lea 40(%rsp), %rsi
-    mov %rcx, %rdx
-    .else
-    mov %rcx, %rsi
-    .endif
-    .endm
-
-    .macro saving_twin name, takes_stack=0
-    .p2align 4
-    .globl __memprof_\name\()_saving_v1
-    .type __memprof_\name\()_saving_v1, @function
-__memprof_\name\()_saving_v1:
-    .cfi_startproc
-    endbr64
-    .irp register, rdi, rsi, rdx, rax
-    save \register
     .endr
-    load_arguments \takes_stack
+    .endm
+
+    .macro load_arguments name
+    mov %r11, %rdi
+    .ifc \name, enter
+    .exitm
+    .endif
+    mov %r10, %rsi
+    .irp with_stack, reach, push
+    .ifc \name, \with_stack
+    lea 40(%rsp), %rsi
+    mov %r10, %rdx
+    .endif
+    .endr
+    .endm
+
+/* Leaves the result in rax. */
+    .macro run name
+    load_arguments \name
     call memprof_\name\()_quickly
     test %rax, %rax
-    jz 2f
-    .cfi_remember_state
-1:  .irp register, rdx, rdx, rsi, rdi
-    restore \register
-    .endr
-    ret
-    .cfi_restore_state
-2:  load_arguments \takes_stack
+    jnz 1f
+    load_arguments \name
     mov __memprof_\name\()_v1@GOTPCREL(%rip), %rax
     call keeping_all
-    jmp 1b
+1:
+    .endm
+
+/* DW_CFA_val_expression for the return address: the target of the backward jump that comes TAIL
+   bytes after the real one. */
+    .macro return_past_stub tail
+    .cfi_escape 0x16, 16, 18
+    /* 5 + TAIL + [cfa - 8] */
+    .cfi_escape 0x38, 0x1c, 0x06, 0x23, 5 + \tail
+    /* plus the 32 bits before that address */
+    .cfi_escape 0x12, 0x38, 0x1c, 0x06, 0x09, 32, 0x25, 0x22
+    /* minus 1 << 32 */
+    .cfi_escape 0x31, 0x09, 32, 0x24, 0x1c
+    .endm
+
+    .macro twin name, kind, tail=-1
+    .p2align 4
+    .globl __memprof_\name\()_\kind\()_v1
+    .type __memprof_\name\()_\kind\()_v1, @function
+__memprof_\name\()_\kind\()_v1:
+    .cfi_startproc
+    .if \tail >= 0
+    return_past_stub \tail
+    .endif
+    endbr64
+    save rax, rdi, rsi, rdx
+    run \name
+    .ifc \name, push
+    mov %rax, %r10
+    run enter
+    mov %r10, %r11
+    mov %rax, %r10
+    .else
+    mov %rax, %r11
+    .endif
+    restore rdx, rsi, rdi, rax
+    ret
     .cfi_endproc
-    .size __memprof_\name\()_saving_v1, . - __memprof_\name\()_saving_v1
+    .size __memprof_\name\()_\kind\()_v1, . - __memprof_\name\()_\kind\()_v1
     .endm
 
     .text
-    saving_twin enter
-    saving_twin reach, 1
-    saving_twin push, 1
-    saving_twin enrol
-    saving_twin indirect
-    saving_twin callback
+    twin enter, saving
+    twin reach, saving
+    twin push, saving
+    twin enter, for_stub, MEMPROF_STUB_TAIL_enter
+    twin reach, for_stub, MEMPROF_STUB_TAIL_reach
+    twin push, for_stub, MEMPROF_STUB_TAIL_push
+    twin indirect, for_stub, MEMPROF_STUB_TAIL_indirect
+    twin callback, for_stub, MEMPROF_STUB_TAIL_callback
 
 /* Calls rax with the arguments in rdi, rsi and rdx. */
     .type keeping_all, @function

@@ -21,22 +21,24 @@
    call site. */
 enum {
     MEMPROF_CELL_SIZE = 8,
-    MEMPROF_CELL_ENTRIES = 0, /* how often the function was entered, with MEMPROF_CELL_READY */
+    MEMPROF_CELL_ENTRIES = 0, /* how often it was entered, but for sites with MEMPROF_CALL_ENTERS */
     MEMPROF_CELL_FIRST_SITE = 1,
     MEMPROF_DIRECT_SITE_CELLS = 1,   /* a count */
     MEMPROF_INDIRECT_SITE_CELLS = 2, /* a target and the address of its count */
     MEMPROF_MAX_FUNCTION_CELLS = 1 << 18
 };
 
-/* Set by the runtime when the function first runs on this thread. */
-#define MEMPROF_CELL_READY (UINT64_C(1) << 63)
-
 /* One for each probed function, in writable data. */
 struct memprof_anchor {
-    uint32_t offset; /* of its cells, in bytes; 0 until it first runs */
-    uint32_t cells;
+    int32_t offset;             /* of its cells, in bytes */
+    uint32_t cells;             /* how many, plus MEMPROF_ANCHOR_HEAP_ONLY */
     uint32_t key_low, key_high; /* names its entry in the site table */
 };
+enum { MEMPROF_ANCHOR_HEAP_ONLY = 1 << 30 };
+
+/* Stands for the offset of a function that has not run, and for the counters of a thread that has
+   none. Either makes the sum of the two carry, so one branch finds both. */
+enum { MEMPROF_NOT_YET = -1 };
 
 /* The low bits of a slot's site. A site store clears the runtime's two. */
 enum {
@@ -48,7 +50,7 @@ enum {
 
 /* A frame of the shadow stack. */
 struct memprof_slot {
-    uintptr_t site; /* a cell's address or offset, with MEMPROF_SITE_ flags */
+    uintptr_t site; /* a cell's address, with MEMPROF_SITE_ flags */
     uintptr_t stack_pointer;
     struct memprof_context *context; /* constant, so exits need no TLS */
     uintptr_t path;
@@ -63,54 +65,51 @@ enum {
     MEMPROF_SLOT_WORDS
 };
 
-/* A thread or a fiber. The thread-local MEMPROF_ABI(context) points to the
-   running one; it is never null. */
+/* A thread or a fiber. */
 struct memprof_context {
     struct memprof_slot *top; /* the first free slot */
     struct memprof_slot *end;
     char *counters;
     uintptr_t stack_limit; /* the deepest stack pointer so far */
 };
-enum {
-    MEMPROF_CONTEXT_TOP,
-    MEMPROF_CONTEXT_END,
-    MEMPROF_CONTEXT_COUNTERS,
-    MEMPROF_CONTEXT_STACK_LIMIT
+enum { MEMPROF_CONTEXT_TOP, MEMPROF_CONTEXT_END, MEMPROF_CONTEXT_STACK_LIMIT = 3 };
+
+/* The thread-local MEMPROF_ABI(thread). */
+struct memprof_thread {
+    struct memprof_context *context; /* the running one; never null */
+    char *counters;                  /* the context's, a load sooner */
 };
+enum { MEMPROF_THREAD_CONTEXT, MEMPROF_THREAD_COUNTERS, MEMPROF_THREAD_WORDS };
 
 /* The inline code, with its out-of-line halves:
 
-   entry   cells = context->counters + anchor.offset;
-           if (!(++cells[ENTRIES] & READY)) cells = enter(&anchor);
-   reach   if (sp < context->stack_limit) reach(cells, sp, cfa);
+   enter   cells = thread.counters + anchor.offset;
+           if (that carries) cells = enter(&anchor);
+           cells[ENTRIES]++;
+   reach   if (sp < context->stack_limit) reach(&anchor, sp, cfa);
    push    slot = context->top;
-           if (sp < slot->stack_limit) slot = push(cells, sp, cfa);
+           if (sp < slot->stack_limit) slot = push(&anchor, sp, cfa);
            else slot->site = cells, context->top = slot + 1, slot->stack_pointer = sp;
    call    slot->site = &cells[n]; cells[n]++;
-   pop     slot->context->top = slot;
+   pop     context->top = slot;
 
    A push does the work of reach, which is for large frames that make no call.
-   mode=heap counts nothing: it uses anchor.offset for cells, 0 for cfa, and
-   calls push if slot >= context->end. CFA is __builtin_dwarf_cfa(). */
+   mode=heap counts nothing, and calls push if slot >= context->end, with any cfa.
+   CFA is __builtin_dwarf_cfa(). */
 #ifndef __cplusplus
-/* Counts the entry. Returns writable cells whatever goes wrong. */
+/* Returns writable cells whatever goes wrong. */
 char *MEMPROF_ABI(enter)(struct memprof_anchor *anchor);
-void MEMPROF_ABI(reach)(uintptr_t cells, uintptr_t stack_pointer, uintptr_t frame_top);
+void MEMPROF_ABI(reach)(struct memprof_anchor *anchor, uintptr_t stack_pointer,
+                        uintptr_t frame_top);
 /* Returns a writable slot whatever goes wrong. */
-struct memprof_slot *MEMPROF_ABI(push)(uintptr_t site, uintptr_t stack_pointer,
+struct memprof_slot *MEMPROF_ABI(push)(struct memprof_anchor *anchor, uintptr_t stack_pointer,
                                        uintptr_t frame_top);
-/* mode=heap: gives the anchor its offset and returns it. */
-uintptr_t MEMPROF_ABI(enrol)(struct memprof_anchor *anchor);
-/* An indirect call to another target than the one the site remembers. */
+/* Counts an indirect call to another target than the one the site remembers. */
 void MEMPROF_ABI(indirect)(char *site, uintptr_t target);
-/* A function whose address is taken was entered during an external call. */
-void MEMPROF_ABI(callback)(char *cells);
+/* A function whose address is taken was entered during an external call. The slot before OWN is
+   that of the call. */
+void MEMPROF_ABI(callback)(char *cells, const struct memprof_slot *own);
 #endif
-
-/* On x86-64 each of the six has a twin, MEMPROF_ABI(NAME_saving), that keeps
-   every register but rax and the flags, and needs no stack alignment. It takes
-   the first argument in rax and the last in rcx, finds the stack pointer
-   itself, and returns in rax. */
 
 /* ---- Compiler helpers ----
 

@@ -49,54 +49,59 @@ static struct arc *add_arc(struct memprof_link key, enum memprof_arc_kind kind)
     return arc;
 }
 
-/* The probe goes on to count through the cache. */
-MEMPROF_INLINE void remember(char *site, uintptr_t target, memprof_count *calls)
+MEMPROF_INLINE void remember(char *site, const struct arc *arc)
 {
     volatile struct site_cache *cache = (struct site_cache *)site;
     cache->target = 0;
-    cache->calls = calls;
-    cache->target = target;
+    cache->calls = arc->calls;
+    cache->target = arc->link.second;
 }
 
 MEMPROF_QUICK uintptr_t memprof_indirect_quickly(char *site, uintptr_t target)
 {
+    /* Targets that take turns would otherwise all miss. */
+    enum { MISSES_TO_BE_REMEMBERED = 16 };
     const struct arc *arc = memprof_hash_find(&memprof_strand->arcs, (uintptr_t)site, target);
-    if (likely(arc))
-        remember(site, target, arc->calls);
-    return (uintptr_t)arc;
+    if (unlikely(!arc))
+        return 0;
+    memprof_arch_count(*arc->calls);
+    if (unlikely(*arc->calls % MISSES_TO_BE_REMEMBERED == 0))
+        remember(site, arc);
+    return 1;
 }
 
 MEMPROF_EXPORT void MEMPROF_ABI(indirect)(char *site, uintptr_t target)
 {
-    static memprof_count spilled_calls;
     if (likely(memprof_indirect_quickly(site, target)))
         return;
     const struct arc *arc =
         add_arc((struct memprof_link){(uintptr_t)site, target, NULL}, MEMPROF_ARC_INDIRECT);
-    remember(site, arc ? target : 0, arc ? arc->calls : &spilled_calls);
+    if (!arc)
+        return;
+    memprof_arch_count(*arc->calls);
+    remember(site, arc);
 }
 
-static uintptr_t calling_site(void)
+MEMPROF_INLINE uintptr_t calling_site(const struct memprof_slot *own)
 {
-    return MEMPROF_ABI(context)->top[-1].site &
-           ~(uintptr_t)(MEMPROF_SITE_FLAGS & ~MEMPROF_SITE_EXTERNAL);
+    return own[-1].site & ~(uintptr_t)(MEMPROF_SITE_FLAGS & ~MEMPROF_SITE_EXTERNAL);
 }
 
-MEMPROF_QUICK uintptr_t memprof_callback_quickly(char *cells)
+MEMPROF_QUICK uintptr_t memprof_callback_quickly(char *cells, const struct memprof_slot *own)
 {
     const struct arc *arc =
-        memprof_hash_find(&memprof_strand->arcs, calling_site(), (uintptr_t)cells);
+        memprof_hash_find(&memprof_strand->arcs, calling_site(own), (uintptr_t)cells);
     if (likely(arc))
         memprof_arch_count(*arc->calls);
     return (uintptr_t)arc;
 }
 
-MEMPROF_EXPORT void MEMPROF_ABI(callback)(char *cells)
+MEMPROF_EXPORT void MEMPROF_ABI(callback)(char *cells, const struct memprof_slot *own)
 {
-    if (likely(memprof_callback_quickly(cells)))
+    if (likely(memprof_callback_quickly(cells, own)))
         return;
-    const struct arc *arc = add_arc((struct memprof_link){calling_site(), (uintptr_t)cells, NULL},
-                                    MEMPROF_ARC_CALLBACK);
+    const struct arc *arc = add_arc(
+        (struct memprof_link){calling_site(own), (uintptr_t)cells, NULL}, MEMPROF_ARC_CALLBACK);
     if (arc)
         memprof_arch_count(*arc->calls);
 }

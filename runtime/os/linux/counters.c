@@ -11,40 +11,31 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Where probes count if they have no area. No cell is ever ready there. */
-static char *nowhere;
-static size_t admitted;
+/* The bytes at the start of every area that probes may use without asking. */
+static atomic_size_t admitted;
 
-bool memprof_counters_start(void)
+void memprof_counters_start(void)
 {
-    enum { LARGEST = 128 << 20, FIRST_ADMITTED = 64 << 10 };
-    size_t size = memprof_affordable(LARGEST);
-    nowhere = memprof_map(size, PROT_NONE);
-    admitted = size < FIRST_ADMITTED ? size : memprof_whole_pages(FIRST_ADMITTED);
-    if (!nowhere || !memprof_make_writable(nowhere, admitted))
-        return false;
-    memprof_no_strand.probes->counters = nowhere;
-    memprof_header->site_mask = (uint32_t)(size - 1) & ~(uint32_t)MEMPROF_SITE_FLAGS;
-    return true;
+    enum { LARGEST = 128 << 20 };
+    memprof_header->site_mask =
+        (uint32_t)(memprof_affordable(LARGEST) - 1) & ~(uint32_t)MEMPROF_SITE_FLAGS;
 }
 
-/* The areas that have address space of their own. */
-#define FOR_EACH_MAPPED_AREA(area)                                                                 \
+#define FOR_EACH_AREA(area)                                                                        \
     for (struct memprof_strand *strand = memprof_strands; strand; strand = strand->next)           \
         for (struct memprof_table *area = strand->counters.areas;                                  \
-             !strand->is_in_crowd && area < strand->counters.areas + MEMPROF_COUNTER_LEVELS;       \
-             area++)                                                                               \
+             area < strand->counters.areas + MEMPROF_COUNTER_LEVELS; area++)                       \
             if (area->base)
 
 bool memprof_counters_admit(size_t size)
 {
     if (size <= admitted)
         return true;
-    size = 2 * size < memprof_counters_size() ? memprof_whole_pages(2 * size)
-                                              : memprof_counters_size();
-    bool done = memprof_make_writable(nowhere + admitted, size - admitted);
-    FOR_EACH_MAPPED_AREA(area)
-    done = done && memprof_make_writable(area->base + admitted, size - admitted);
+    size = memprof_whole_pages(size + admitted / 4);
+    size = size < memprof_counters_size() ? size : memprof_counters_size();
+    bool done = true;
+    FOR_EACH_AREA(area)
+    done = done && memprof_table_ensure(area, size);
     if (done)
         admitted = size;
     return done;
@@ -53,16 +44,15 @@ bool memprof_counters_admit(size_t size)
 void memprof_counters_shrink(size_t divisor)
 {
     size_t old_size = memprof_counters_size(), size = old_size;
-    /* A table is ready for up to half as much again as it was asked. */
+    /* An area is ready for up to twice the cells in use. */
     while (size > old_size / divisor && size / 4 > memprof_whole_pages(memprof_cells_in_use()))
         size /= 2;
     if (size == old_size)
         return;
     memprof_header->site_mask &= (uint32_t)(size - 1);
-    admitted = admitted < size ? admitted : size;
-    munmap(nowhere + size, old_size - size);
-    FOR_EACH_MAPPED_AREA(area)
-    memprof_table_shrink(area, size);
+    FOR_EACH_AREA(area)
+    if (!area->is_private)
+        memprof_table_shrink(area, size);
 }
 
 /* Aligned to its size, so that a cell's address gives its offset. */
@@ -75,31 +65,23 @@ static char *reserve(size_t size)
     if (before > 0)
         munmap(start, before);
     munmap(start + before + size, size - before);
-    if (memprof_make_writable(start + before, admitted))
-        return start + before;
-    munmap(start + before, size);
-    return NULL;
+    return start + before;
 }
 
-static bool make_area(struct memprof_strand *strand, struct memprof_table *area)
+void memprof_counters_make(struct memprof_strand *strand)
 {
+    struct memprof_table *area = &strand->counters.areas[strand->counters.level];
     size_t size = memprof_counters_size();
     memprof_lock();
-    /* A signal may have come since the caller looked. */
     if (!area->base) {
         char *base = strand->is_in_crowd ? memprof_crowd_take(size, size) : reserve(size);
         *area = (struct memprof_table){base, size, .owner = strand->index, .kind = MEMPROF_COUNTERS,
                                        .is_private = strand->is_in_crowd};
     }
+    if (area->base)
+        memprof_table_ensure(area, admitted);
     memprof_counters_return(strand, strand->counters.level);
     memprof_unlock();
-    return area->base;
-}
-
-bool memprof_counters_ensure(struct memprof_strand *strand, size_t size)
-{
-    struct memprof_table *area = memprof_counters_here(&strand->counters);
-    return (area->base || make_area(strand, area)) && memprof_table_ensure(area, size);
 }
 
 void memprof_counters_return(struct memprof_strand *strand, unsigned level)
@@ -108,8 +90,10 @@ void memprof_counters_return(struct memprof_strand *strand, unsigned level)
         return;
     strand->counters.level = level;
     memprof_keep_order();
-    char *base = strand->counters.areas[level].base;
-    strand->probes->counters = base ? base : nowhere;
+    const struct memprof_table *area = &strand->counters.areas[level];
+    bool is_usable = area->base && memprof_table_has(area, admitted);
+    strand->probes->counters = is_usable ? area->base : MEMPROF_NO_COUNTERS;
+    MEMPROF_ABI(thread).counters = MEMPROF_ABI(thread).context->counters;
 }
 
 unsigned memprof_counters_interrupt(struct memprof_strand *strand, uintptr_t frame)

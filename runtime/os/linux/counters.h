@@ -11,6 +11,8 @@
 
 struct memprof_strand;
 
+#define MEMPROF_NO_COUNTERS ((char *)(intptr_t)MEMPROF_NOT_YET)
+
 /* The strand's own code, then handlers that interrupt one another. */
 enum { MEMPROF_COUNTER_LEVELS = 8 };
 
@@ -21,8 +23,8 @@ struct memprof_counters {
 };
 
 /* Sets the header's site_mask. Hold the lock, as for the next two. */
-bool memprof_counters_start(void);
-/* Makes the first SIZE bytes of every area writable: an entry probe counts before it looks. */
+void memprof_counters_start(void);
+/* Makes the first SIZE bytes of every area count. */
 bool memprof_counters_admit(size_t size);
 /* Gives back address space, as far as the cells in use allow. */
 void memprof_counters_shrink(size_t divisor);
@@ -31,12 +33,6 @@ void memprof_counters_shrink(size_t divisor);
 MEMPROF_INLINE size_t memprof_counters_size(void)
 {
     return ((size_t)memprof_header->site_mask | MEMPROF_SITE_FLAGS) + 1;
-}
-
-/* The area of the code that runs now. Its base may be null. */
-MEMPROF_INLINE struct memprof_table *memprof_counters_here(struct memprof_counters *counters)
-{
-    return &counters->areas[counters->level];
 }
 
 MEMPROF_INLINE bool memprof_counters_hold(const struct memprof_counters *counters,
@@ -48,8 +44,8 @@ MEMPROF_INLINE bool memprof_counters_hold(const struct memprof_counters *counter
     return false;
 }
 
-/* Makes the first SIZE bytes of the running code's area count. */
-bool memprof_counters_ensure(struct memprof_strand *strand, size_t size);
+/* Gives the running code its area, if there is room. */
+void memprof_counters_make(struct memprof_strand *strand);
 
 /* Before a handler that will run below FRAME. Returns the level to go back to. */
 unsigned memprof_counters_interrupt(struct memprof_strand *strand, uintptr_t frame);

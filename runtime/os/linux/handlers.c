@@ -13,7 +13,7 @@ static _Atomic(memprof_handler *) handlers[MOST_HANDLERS];
 
 static __attribute__((noinline)) void run(int signal, void *information, void *context, int index)
 {
-    volatile uintptr_t *site = &MEMPROF_ABI(context)->top[-1].site;
+    volatile uintptr_t *site = &MEMPROF_ABI(thread).context->top[-1].site;
     uintptr_t external = *site & MEMPROF_SITE_EXTERNAL;
     struct memprof_strand *strand = memprof_strand;
     unsigned level = memprof_counters_interrupt(strand, (uintptr_t)__builtin_dwarf_cfa());

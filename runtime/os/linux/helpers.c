@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 /* The probe before a call of a compiler helper. A helper can be shorter than a
    read of TLS or a fence, so the usual way has neither. */
-#include "modules.h"
+#include "probes.h"
 #include "strand.h"
 
 /* Never has room, so it sends the next probe the slow way too. */
@@ -11,21 +11,13 @@ static struct memprof_slot spilled = {.context = &no_room};
 /* The running context, with cells for ANCHOR; or null. */
 static __attribute__((noinline)) struct memprof_context *find_context(struct memprof_anchor *anchor)
 {
-    size_t size = (size_t)anchor->cells * MEMPROF_CELL_SIZE;
-    struct memprof_strand *strand = memprof_strand;
-    /* Only this thread grows the table. */
-    size_t ready = atomic_load_explicit(&memprof_counters_here(&strand->counters)->ready,
-                                        memory_order_relaxed);
-    if (unlikely(!anchor->offset || anchor->offset + size > ready)) {
-        if (memprof_holds_lock())
+    if (unlikely(anchor->offset == MEMPROF_NOT_YET ||
+                 MEMPROF_ABI(thread).counters == MEMPROF_NO_COUNTERS)) {
+        memprof_cells(anchor);
+        if (!memprof_enter_quickly(anchor))
             return NULL;
-        strand = memprof_strand_here();
-        if (!strand || !(anchor->offset || memprof_function_enrol(anchor)) ||
-            !memprof_counters_ensure(strand, anchor->offset + size)) {
-            memprof_lose(MEMPROF_LOST_CALLS);
-            return NULL;
-        }
     }
+    struct memprof_strand *strand = memprof_strand;
     if (unlikely(strand->probes->top >= strand->probes->end))
         memprof_strand_add_slots(strand);
     return strand->probes;

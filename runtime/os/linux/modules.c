@@ -34,7 +34,7 @@ static struct memprof_hash enrolled;
 static unsigned walks;
 static atomic_uint closings;
 static _Atomic uint32_t process_that_closed;
-/* The cells at offset 0 stay zero, for functions that have not run. */
+/* No function owns the first cells: they stand for a lost site. */
 static uint32_t next_offset = 64;
 
 static void read_build_id(struct memprof_module *module, const char *notes,
@@ -240,7 +240,8 @@ static uint32_t find_cells(const struct memprof_anchor *anchor, uint16_t module)
     const struct function *known = memprof_hash_find(&enrolled, module, anchor->key_low);
     if (known && known->record->key_high == anchor->key_high)
         return known->record->offset;
-    uint32_t offset = next_offset, size = anchor->cells * MEMPROF_CELL_SIZE;
+    uint32_t offset = next_offset,
+             size = (anchor->cells & (MEMPROF_ANCHOR_HEAP_ONLY - 1)) * MEMPROF_CELL_SIZE;
     if (size > memprof_header->site_mask - offset || !memprof_counters_admit(offset + size))
         return 0;
     struct memprof_function *record = memprof_table_append(&functions, sizeof *record);
@@ -265,14 +266,14 @@ uint32_t memprof_cells_in_use(void)
     return next_offset;
 }
 
-uint32_t memprof_function_enrol(struct memprof_anchor *anchor)
+void memprof_function_enrol(struct memprof_anchor *anchor)
 {
     if (closings > 0)
         memprof_modules_refresh();
     uint16_t module = memprof_address_step((uintptr_t)anchor, MEMPROF_STEP_FUNCTION).module;
     memprof_lock();
-    if (!anchor->offset)
-        __atomic_store_n(&anchor->offset, find_cells(anchor, module), __ATOMIC_RELEASE);
+    uint32_t offset = anchor->offset == MEMPROF_NOT_YET ? find_cells(anchor, module) : 0;
+    if (offset)
+        __atomic_store_n(&anchor->offset, (int32_t)offset, __ATOMIC_RELEASE);
     memprof_unlock();
-    return anchor->offset;
 }

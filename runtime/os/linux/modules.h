@@ -15,8 +15,8 @@ void memprof_modules_refresh(void);
 struct memprof_step memprof_address_step(uintptr_t address, enum memprof_step_kind kind);
 /* The same without a refresh, so it takes no lock. */
 struct memprof_step memprof_known_address_step(uintptr_t address, enum memprof_step_kind kind);
-/* Gives the function its cells. Returns their offset, or 0. */
-uint32_t memprof_function_enrol(struct memprof_anchor *anchor);
+/* Gives the function its cells, if there is room. */
+void memprof_function_enrol(struct memprof_anchor *anchor);
 
 /* The offset after the last function's cells. Hold the lock. */
 uint32_t memprof_cells_in_use(void);

@@ -10,12 +10,14 @@
 #include <memprof/abi.h>
 
 MEMPROF_QUICK char *memprof_enter_quickly(struct memprof_anchor *anchor);
-MEMPROF_QUICK uintptr_t memprof_reach_quickly(uintptr_t cells, uintptr_t stack_pointer,
-                                              uintptr_t frame_top);
-MEMPROF_QUICK struct memprof_slot *memprof_push_quickly(uintptr_t site, uintptr_t stack_pointer,
-                                                        uintptr_t frame_top);
-MEMPROF_QUICK uintptr_t memprof_enrol_quickly(struct memprof_anchor *anchor);
+MEMPROF_QUICK uintptr_t memprof_reach_quickly(struct memprof_anchor *anchor,
+                                              uintptr_t stack_pointer, uintptr_t frame_top);
+MEMPROF_QUICK struct memprof_slot *
+memprof_push_quickly(struct memprof_anchor *anchor, uintptr_t stack_pointer, uintptr_t frame_top);
 MEMPROF_QUICK uintptr_t memprof_indirect_quickly(char *site, uintptr_t target);
-MEMPROF_QUICK uintptr_t memprof_callback_quickly(char *cells);
+MEMPROF_QUICK uintptr_t memprof_callback_quickly(char *cells, const struct memprof_slot *own);
+
+/* MEMPROF_ABI(enter), for the runtime's own use. */
+char *memprof_cells(struct memprof_anchor *anchor);
 
 #endif

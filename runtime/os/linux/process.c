@@ -89,7 +89,8 @@ static bool start(char **environment)
     memprof_header->clock_rate = MEMPROF_CLOCK_RATE;
     memprof_header->start_date = (uint64_t)time(NULL);
     identify_process();
-    if (!memprof_strands_start() || !memprof_storage_start())
+    memprof_strands_start();
+    if (!memprof_storage_start())
         return false;
     memprof_header->target = memprof_name(MEMPROF_TARGET);
     memprof_header->toolchain = memprof_name(MEMPROF_TOOLCHAIN);

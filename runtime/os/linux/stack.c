@@ -22,6 +22,7 @@ void memprof_stack_reset(struct memprof_strand *strand)
     forget_limits(strand);
     memprof_stack_doubt(strand);
     strand->stack_base = strand->stack_floor = strand->stack_ceiling = 0;
+    strand->outermost_pushes = 0;
     strand->noting_stack = false;
 }
 

@@ -19,8 +19,8 @@
 _Static_assert(sizeof(struct memprof_slot) == MEMPROF_SLOT_WORDS * sizeof(void *) &&
                    offsetof(struct memprof_slot, context) ==
                        MEMPROF_SLOT_CONTEXT * sizeof(void *) &&
-                   offsetof(struct memprof_context, counters) ==
-                       MEMPROF_CONTEXT_COUNTERS * sizeof(void *),
+                   offsetof(struct memprof_context, stack_limit) ==
+                       MEMPROF_CONTEXT_STACK_LIMIT * sizeof(void *),
                "the plugin knows these fields by number");
 
 enum {
@@ -30,13 +30,12 @@ enum {
     SLOTS_A_STEP = 96
 };
 
-static uint64_t no_cells[MEMPROF_CELL_FIRST_SITE];
 static struct memprof_slot no_slots[2] = {[1].stack_limit = UINTPTR_MAX};
-static struct memprof_context no_context = {&no_slots[1], &no_slots[1], (char *)no_cells, 0};
+static struct memprof_context no_context = {&no_slots[1], &no_slots[1], MEMPROF_NO_COUNTERS, 0};
 struct memprof_strand memprof_no_strand = {
     .probes = &no_context, .in_allocator = UINTPTR_MAX, .recording = true};
 
-__thread struct memprof_context *MEMPROF_ABI(context) = &no_context;
+__thread struct memprof_thread MEMPROF_ABI(thread) = {&no_context, MEMPROF_NO_COUNTERS};
 __thread struct memprof_strand *memprof_strand = &memprof_no_strand;
 static __thread struct memprof_strand *thread_strand;
 static __thread bool refused;
@@ -77,10 +76,10 @@ static void on_thread_exit(void *data)
     memprof_sampling_thread_ends();
 }
 
-bool memprof_strands_start(void)
+void memprof_strands_start(void)
 {
     has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
-    return memprof_counters_start();
+    memprof_counters_start();
 }
 
 /* Probes read the slot at the end, too. */
@@ -318,7 +317,7 @@ void memprof_strand_switch(struct memprof_strand *strand)
         strand = thread_strand ? thread_strand : &memprof_no_strand;
     memprof_trace_suspend();
     memprof_strand = strand;
-    MEMPROF_ABI(context) = strand->probes;
+    MEMPROF_ABI(thread) = (struct memprof_thread){strand->probes, strand->probes->counters};
     if (thread_strand)
         thread_strand->sampler.running = strand;
     memprof_trace_resume();

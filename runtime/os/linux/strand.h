@@ -56,6 +56,7 @@ struct memprof_strand {
     uintptr_t stack_base;                 /* the top of the outermost probed frame */
     uintptr_t stack_floor, stack_ceiling; /* 0 until needed */
     struct memprof_slot *limits_end;      /* slots from here on have no stack limit yet */
+    unsigned outermost_pushes;
     volatile bool noting_stack;
 
     struct memprof_allocator_call *allocator_calls; /* innermost first */
@@ -77,7 +78,7 @@ struct memprof_strand {
     struct memprof_shortcut shortcuts[];
 };
 
-MEMPROF_EXPORT extern __thread struct memprof_context *MEMPROF_ABI(context);
+MEMPROF_EXPORT extern __thread struct memprof_thread MEMPROF_ABI(thread);
 /* Never null: a thread starts with memprof_no_strand, which sends every probe
    and hook down its slow path. */
 extern __thread struct memprof_strand *memprof_strand MEMPROF_HIDDEN;
@@ -85,7 +86,7 @@ extern struct memprof_strand memprof_no_strand MEMPROF_HIDDEN;
 /* All of them, newest first; none is ever removed. */
 extern struct memprof_strand *memprof_strands MEMPROF_HIDDEN;
 
-bool memprof_strands_start(void);
+void memprof_strands_start(void);
 struct memprof_strand *memprof_strand_attach(void);
 
 /* The running strand, or null if there can be none. Starts the runtime if need be. */

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Finds the functions that need not count their own entries. */
+#include "passes.h"
+
+namespace
+{
+
+std::set<unsigned> counted_by_callers; /* by DECL_UID */
+
+bool counts_in_cells(const cgraph_node *node)
+{
+    verdict decided = verdict_on(node->decl);
+    return decided.probed && !decided.bare_metal && decided.mode != MODE_HEAP;
+}
+
+bool has_only_counting_callers(cgraph_node *node)
+{
+    /* A site names its callee, and with LTO static functions of one name share a unit. */
+    if (!node->has_gimple_body_p() || inlined_into(node) || !counts_in_cells(node) ||
+        !node->local_p() || node->has_aliases_p() || fndecl_built_in_p(node->decl) ||
+        (in_lto_p && verdict_on(node->decl).is_static) || decl_function_context(node->decl))
+        return false;
+    for (const cgraph_edge *edge = node->callers; edge; edge = edge->next_caller) {
+        cgraph_node *outer = inlined_into(edge->caller);
+        if (!edge->caller->has_gimple_body_p() || !counts_in_cells(outer ? outer : edge->caller))
+            return false;
+    }
+    return true;
+}
+
+} // namespace
+
+void study_callers_once()
+{
+    static bool is_done;
+    if (is_done)
+        return;
+    is_done = true;
+    cgraph_node *node = nullptr;
+    FOR_EACH_DEFINED_FUNCTION(node)
+    if (optimize && has_only_counting_callers(node))
+        counted_by_callers.insert(DECL_UID(node->decl));
+}
+
+bool is_counted_by_callers(tree decl)
+{
+    return counted_by_callers.count(DECL_UID(decl));
+}

@@ -1,0 +1,170 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The inline probes in GIMPLE, for any target. */
+#include "passes.h"
+
+#include "probe-writer.h"
+
+namespace
+{
+
+tree load_from_thread(probe_code &code, int word)
+{
+    static tree variable;
+    if (!variable) {
+        variable = keep_tree(
+            build_decl(BUILTINS_LOCATION, VAR_DECL, get_identifier(MEMPROF_ABI_NAME(thread)),
+                       build_array_type_nelts(ptr_type_node, MEMPROF_THREAD_WORDS)));
+        TREE_PUBLIC(variable) = DECL_EXTERNAL(variable) = TREE_ADDRESSABLE(variable) = 1;
+        DECL_ARTIFICIAL(variable) = DECL_IGNORED_P(variable) = 1;
+        SET_DECL_ASSEMBLER_NAME(variable, DECL_NAME(variable));
+        set_decl_tls_model(variable, TLS_MODEL_INITIAL_EXEC);
+    }
+    return code.load(build_fold_addr_expr(variable), word_bytes(word), ptr_type_node, true);
+}
+
+void count(probe_code &code, tree base, HOST_WIDE_INT offset)
+{
+    tree before = code.load(base, offset, uint64_type_node, true);
+    code.store(base, offset,
+               code.compute(PLUS_EXPR, uint64_type_node, before, build_one_cst(uint64_type_node)));
+}
+
+class portable_writer : public probe_writer
+{
+  public:
+    using probe_writer::probe_writer;
+
+    tree enter(branching_code &code, bool counts, bool is_cold) override
+    {
+        tree cells = is_cold ? call_enter(code) : find_cells(code);
+        if (counts)
+            count(code, cells, 0);
+        return cells;
+    }
+
+    void reach(branching_code &code, bool is_cold) override
+    {
+        if (!is_cold)
+            code.begin_rare(LT_EXPR, code.stack_pointer(),
+                            code.load(load_from_thread(code, MEMPROF_THREAD_CONTEXT),
+                                      word_bytes(MEMPROF_CONTEXT_STACK_LIMIT)));
+        call_with_frame(code, RUNTIME_REACH);
+        if (!is_cold)
+            code.end_rare();
+    }
+
+    probe_frame push(branching_code &code, tree cells, bool counts, bool is_cold) override
+    {
+        if (!cells)
+            cells = enter(code, counts, is_cold);
+        if (is_cold)
+            return {cells, call_with_frame(code, RUNTIME_PUSH)};
+        tree context = load_from_thread(code, MEMPROF_THREAD_CONTEXT);
+        tree top = code.load(context, word_bytes(MEMPROF_CONTEXT_TOP));
+        if (is_heap_only)
+            code.begin_rare(GE_EXPR, top, code.load(context, word_bytes(MEMPROF_CONTEXT_END)));
+        else
+            code.begin_rare(LT_EXPR, code.stack_pointer(),
+                            code.load(top, word_bytes(MEMPROF_SLOT_STACK_LIMIT)));
+        tree pushed = call_with_frame(code, RUNTIME_PUSH);
+        code.otherwise();
+        /* In this order, a signal handler's frames never overwrite ours. */
+        code.store(top, word_bytes(MEMPROF_SLOT_SITE), cells);
+        set_top(code, context, top, 1);
+        code.store(top, word_bytes(MEMPROF_SLOT_STACK_POINTER), code.stack_pointer());
+        code.end_rare();
+        return {cells, code.merge(top, pushed)};
+    }
+
+    void check_callback(branching_code &code, probe_frame frame) override
+    {
+        tree word = pointer_sized_int_node;
+        tree own = frame.slot ? frame.slot
+                              : code.load(load_from_thread(code, MEMPROF_THREAD_CONTEXT),
+                                          word_bytes(MEMPROF_CONTEXT_TOP));
+        tree site = code.load(own, word_bytes(MEMPROF_SLOT_SITE - MEMPROF_SLOT_WORDS), word);
+        tree external =
+            code.compute(BIT_AND_EXPR, word, site, build_int_cst(word, MEMPROF_SITE_EXTERNAL));
+        code.begin_rare(NE_EXPR, external, build_zero_cst(word));
+        code.call(runtime_function(RUNTIME_CALLBACK), {frame.cells, own});
+        code.end_rare();
+    }
+
+    void direct_call(probe_code &code, probe_frame frame, site_probe site) override
+    {
+        if (site.marks)
+            code.store(frame.slot, word_bytes(MEMPROF_SLOT_SITE),
+                       code.offset(frame.cells, site.offset | site.flags));
+        if (site.counts)
+            count(code, frame.cells, site.offset);
+    }
+
+    void indirect_call(branching_code &code, probe_frame frame, site_probe site,
+                       tree target) override
+    {
+        site.counts = false;
+        direct_call(code, frame, site);
+        code.begin_rare(NE_EXPR, code.load(frame.cells, site.offset), target);
+        code.call(runtime_function(RUNTIME_INDIRECT),
+                  {code.offset(frame.cells, site.offset), target});
+        code.otherwise();
+        count(code, code.load(frame.cells, site.offset + MEMPROF_CELL_SIZE), 0);
+        code.end_rare();
+    }
+
+    void pop(probe_code &code, probe_frame frame) override
+    {
+        set_top(code, context_of(code, frame.slot), frame.slot, 0);
+    }
+
+    void resume(probe_code &code, probe_frame frame) override
+    {
+        set_top(code, context_of(code, frame.slot), frame.slot, 1);
+    }
+
+  private:
+    static tree context_of(probe_code &code, tree slot)
+    {
+        return code.load(slot, word_bytes(MEMPROF_SLOT_CONTEXT));
+    }
+
+    static void set_top(probe_code &code, tree context, tree slot, int slots_above)
+    {
+        code.store(context, word_bytes(MEMPROF_CONTEXT_TOP),
+                   code.offset(slot, word_bytes(slots_above * MEMPROF_SLOT_WORDS)));
+    }
+
+    tree call_enter(probe_code &code) const
+    {
+        return code.call(runtime_function(RUNTIME_ENTER), {build_fold_addr_expr(anchor)});
+    }
+
+    tree call_with_frame(probe_code &code, runtime_entry entry) const
+    {
+        return code.call(runtime_function(entry),
+                         {build_fold_addr_expr(anchor), code.stack_pointer(),
+                          is_heap_only ? null_pointer_node : code.frame_top()});
+    }
+
+    tree find_cells(branching_code &code) const
+    {
+        tree word = pointer_sized_int_node;
+        tree offset = code.convert(
+            word, code.load(build_fold_addr_expr(anchor), 0, signed_type_for(uint32_type_node)));
+        tree sum = code.compute(PLUS_EXPR, word,
+                                code.convert(word, load_from_thread(code, MEMPROF_THREAD_COUNTERS)),
+                                offset);
+        tree usual = code.convert(ptr_type_node, sum);
+        code.begin_rare(LT_EXPR, sum, offset);
+        tree entered = call_enter(code);
+        code.end_rare();
+        return code.merge(usual, entered);
+    }
+};
+
+} // namespace
+
+std::unique_ptr<probe_writer> portable_probe_writer(tree anchor, bool is_heap_only)
+{
+    return std::unique_ptr<probe_writer>(new portable_writer(anchor, is_heap_only));
+}

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The probes of <memprof/abi.h>, one at a time. inline-probes.cc decides where they go. */
+#ifndef MEMPROF_PLUGIN_PROBE_WRITER_H
+#define MEMPROF_PLUGIN_PROBE_WRITER_H
+
+#include "builder.h"
+
+/* What earlier probes have found. Either may be null. */
+struct probe_frame {
+    tree cells, slot;
+};
+
+/* What a call does at its cell. */
+struct site_probe {
+    HOST_WIDE_INT offset;
+    int flags;
+    bool marks, counts;
+};
+
+class probe_writer
+{
+  public:
+    probe_writer(tree anchor, bool is_heap_only) : anchor(anchor), is_heap_only(is_heap_only) {}
+    virtual ~probe_writer() = default;
+
+    /* IS_COLD asks for a call in place of the inline work. */
+    virtual tree enter(branching_code &code, bool counts, bool is_cold) = 0;
+    virtual void reach(branching_code &code, bool is_cold) = 0;
+    /* Without CELLS it enters first. */
+    virtual probe_frame push(branching_code &code, tree cells, bool counts, bool is_cold) = 0;
+    virtual void check_callback(branching_code &code, probe_frame frame) = 0;
+    virtual void direct_call(probe_code &code, probe_frame frame, site_probe site) = 0;
+    virtual void indirect_call(branching_code &code, probe_frame frame, site_probe site,
+                               tree target) = 0;
+    virtual void pop(probe_code &code, probe_frame frame) = 0;
+    /* Makes the frame's slot the top one again. */
+    virtual void resume(probe_code &code, probe_frame frame) = 0;
+
+  protected:
+    const tree anchor;
+    const bool is_heap_only;
+};
+
+std::unique_ptr<probe_writer> portable_probe_writer(tree anchor, bool is_heap_only);
+/* Null on other targets, and for a function that cannot use it. */
+std::unique_ptr<probe_writer> x86_64_probe_writer(tree anchor, bool is_heap_only);
+/* A call from assembly writes below the stack pointer. Does nothing on other targets. */
+void x86_64_give_up_red_zone();
+
+#endif
