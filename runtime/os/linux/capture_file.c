@@ -15,6 +15,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -33,7 +34,8 @@ static unsigned process;
 /* A mapping of the file, once it exists. It holds the lock, and knows the file's name. */
 static void *witness;
 static struct stat64 identity, first_stderr;
-static off64_t file_size;
+static off64_t file_size; /* in use */
+static off64_t spare_end; /* up to here, the rest of the file is zeros that have their disk space */
 static int descriptor = -1, pinned = -1;
 
 static void add_byte(struct path *to, char byte)
@@ -221,7 +223,7 @@ void memprof_file_create(bool may_replace)
         munmap(witness, 1);
     pinned = -1;
     witness = NULL;
-    file_size = 0;
+    file_size = spare_end = 0;
     replaces = may_replace;
     process = (unsigned)getpid();
     expand_pattern();
@@ -326,9 +328,27 @@ static bool write_at(const char *bytes, size_t size, off64_t offset)
     return true;
 }
 
+static bool write_zeros(off64_t start, off64_t end)
+{
+    enum { PIECES = 16 };
+    static char zeros[4096];
+    while (start < end) {
+        struct iovec pieces[PIECES];
+        int count = 0;
+        for (off64_t left = end - start; left > 0 && count < PIECES; left -= (off64_t)sizeof zeros)
+            pieces[count++] =
+                (struct iovec){zeros, left < (off64_t)sizeof zeros ? (size_t)left : sizeof zeros};
+        ssize_t written = pwritev64(descriptor, pieces, count, start);
+        if (written <= 0)
+            return false;
+        start += written;
+    }
+    return true;
+}
+
 struct addition {
     void *pages;
-    size_t size;
+    size_t size, filled;
     const void *frame;
     size_t frame_size;
     int error;
@@ -336,25 +356,33 @@ struct addition {
 
 static bool extend(const struct addition *addition)
 {
-    size_t size = addition->size, frame_size = addition->frame_size;
-    off64_t start = file_size + (off64_t)memprof_whole_pages(frame_size);
+    /* What the tables of the shortest run take. One write of it costs less than one for each. */
+    enum { FIRST_SPARE = 68 << 10 };
+    size_t frame_size = addition->frame_size;
+    off64_t start = file_size + (off64_t)memprof_whole_pages(frame_size),
+            end = start + (off64_t)addition->size, filled_end = start + (off64_t)addition->filled;
     /* Past this limit a write raises SIGXFSZ. */
-    struct rlimit64 limit;
-    if (getrlimit64(RLIMIT_FSIZE, &limit) == 0 && (uint64_t)start + size > limit.rlim_cur) {
+    struct rlimit64 limit = {RLIM64_INFINITY, RLIM64_INFINITY};
+    getrlimit64(RLIMIT_FSIZE, &limit);
+    if ((uint64_t)end > limit.rlim_cur) {
         errno = EFBIG;
         return false;
     }
+    if (file_size == 0 && FIRST_SPARE <= limit.rlim_cur && write_zeros(0, FIRST_SPARE))
+        spare_end = FIRST_SPARE;
     /* The size changes at one stroke, so a kill leaves no chunk cut short. Written
        pages have their disk space, so a store to them raises no SIGBUS. */
-    if (ftruncate64(descriptor, start + (off64_t)size) == 0 &&
+    if ((end <= spare_end || ftruncate64(descriptor, end) == 0) &&
         write_at(addition->frame, frame_size, start - (off64_t)frame_size) &&
-        write_at(addition->pages, size, start) &&
-        mmap64(addition->pages, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, descriptor,
-               start) != MAP_FAILED) {
-        file_size = start + (off64_t)size;
+        write_at(addition->pages, addition->filled, start) &&
+        write_zeros(filled_end > spare_end ? filled_end : spare_end, end) &&
+        mmap64(addition->pages, addition->size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+               descriptor, start) != MAP_FAILED) {
+        file_size = end;
         return true;
     }
     int error = errno;
+    spare_end = 0;
     errno = ftruncate64(descriptor, file_size) == 0 ? error : errno;
     return false;
 }
@@ -398,11 +426,12 @@ static void attempt_without_descriptors(struct addition *addition)
         waitpid(helper, NULL, (int)__WCLONE);
 }
 
-bool memprof_file_append(void *pages, size_t size, const void *frame, size_t frame_size)
+bool memprof_file_append(void *pages, size_t size, size_t filled, const void *frame,
+                         size_t frame_size)
 {
     if (pattern.length == 0)
         return false;
-    struct addition addition = {pages, size, frame, frame_size, 0};
+    struct addition addition = {pages, size, filled, frame, frame_size, 0};
     attempt(&addition);
     if (addition.error == EMFILE)
         attempt_without_descriptors(&addition);

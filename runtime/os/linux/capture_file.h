@@ -15,9 +15,11 @@ char *memprof_file_choose(const char *given);
    it takes the place of a file of its name that no run is using. */
 void memprof_file_create(bool may_replace);
 
-/* Appends SIZE bytes of whole pages and maps the file in their place. A FRAME
-   goes just before them. If this fails, the pages stay as they are. */
-bool memprof_file_append(void *pages, size_t size, const void *frame, size_t frame_size);
+/* Appends SIZE bytes of whole pages and maps the file in their place. Only the
+   first FILLED bytes are read: the rest are zeros. A FRAME goes just before
+   them. If this fails, the pages stay as they are. */
+bool memprof_file_append(void *pages, size_t size, size_t filled, const void *frame,
+                         size_t frame_size);
 /* Maps all of the file, or returns null. */
 void *memprof_file_map(size_t *size);
 

@@ -45,7 +45,7 @@ linux_sources = \
 	os/linux/unwinding.c \
 	os/linux/watcher.c
 
-linux_shared_sources = os/linux/intercept.c
+linux_shared_sources = os/linux/intercept.c os/linux/loaded_object.c
 linux_static_sources = os/linux/static_link.c
 x86_64_sources = arch/x86_64/saving.S
 generic_sources =

@@ -38,7 +38,7 @@ void memprof_lose(enum memprof_loss loss)
         __atomic_fetch_add(count, 1, __ATOMIC_RELAXED);
 }
 
-static bool append(struct extent *extent)
+static bool append(struct extent *extent, size_t filled)
 {
     /* The header comes first, or the file is of no use. */
     if (chunks_written == 0 && extent != extents)
@@ -47,13 +47,14 @@ static bool append(struct extent *extent)
     memprof_chunk_frame(&extent->frame);
     if (extent->is_block)
         *(struct memprof_chunk *)extent->pages = extent->frame;
-    return memprof_file_append(extent->pages, extent->size, &extent->frame,
+    return memprof_file_append(extent->pages, extent->size, filled, &extent->frame,
                                extent->is_block ? 0 : sizeof extent->frame);
 }
 
-static bool move_into_file(struct extent *extent)
+/* The extent is zeros past its first FILLED bytes. */
+static bool move_into_file(struct extent *extent, size_t filled)
 {
-    bool is_late = !append(extent);
+    bool is_late = !append(extent, filled);
     if (!is_late)
         memprof_header->chunks = ++chunks_written;
     uint32_t change = (uint32_t)(is_late - extent->is_late);
@@ -66,11 +67,11 @@ static bool move_into_file(struct extent *extent)
 void memprof_storage_catch_up(void)
 {
     for (struct extent *extent = extents; extent && late_extents > 0; extent = extent->next)
-        if (extent->is_late && !move_into_file(extent))
+        if (extent->is_late && !move_into_file(extent, extent->size))
             return;
 }
 
-static bool add_extent(struct extent wanted)
+static bool add_extent(struct extent wanted, size_t filled)
 {
     struct extent *extent = spare_extents;
     if (extent)
@@ -84,8 +85,12 @@ static bool add_extent(struct extent wanted)
     *extent = wanted;
     extent->frame.flags = MEMPROF_CHUNK_LIVE;
     *last_extent = extent;
+    if (!move_into_file(extent, filled) && !memprof_make_writable(extent->pages, extent->size)) {
+        *last_extent = NULL;
+        late_extents--;
+        return false;
+    }
     last_extent = &extent->next;
-    move_into_file(extent);
     return true;
 }
 
@@ -113,8 +118,7 @@ static bool grow(struct memprof_table *table, size_t size)
                                       .owner = table->owner,
                                       .offset = (uint32_t)ready,
                                       .length = (uint32_t)(size - ready)}};
-    if (!table->is_private &&
-        !(memprof_make_writable(extent.pages, extent.size) && add_extent(extent)))
+    if (!table->is_private && !add_extent(extent, 0))
         return false;
     table->ready = size;
     return true;
@@ -165,7 +169,7 @@ static void *add_block(enum memprof_chunk_kind kind, uint32_t owner, const void 
     extent.pages = memprof_map(extent.size, PROT_READ | PROT_WRITE);
     if (extent.pages && content)
         memcpy(extent.pages + sizeof extent.frame, content, size);
-    bool added = extent.pages && add_extent(extent);
+    bool added = extent.pages && add_extent(extent, sizeof extent.frame + (content ? size : 0));
     memprof_unlock();
     return added ? extent.pages + sizeof extent.frame : NULL;
 }
@@ -226,7 +230,7 @@ bool memprof_storage_append(struct memprof_chunk *first, const struct memprof_ch
         set_checksum(chunk);
     }
     size_t size = memprof_whole_pages((size_t)(end - first) * sizeof *end);
-    if (size > 0 && (chunks_written == 0 || !memprof_file_append(first, size, NULL, 0)))
+    if (size > 0 && (chunks_written == 0 || !memprof_file_append(first, size, size, NULL, 0)))
         return false;
     memprof_header->chunks = chunks_written = sequence;
     return true;
@@ -334,7 +338,7 @@ void memprof_storage_after_fork(bool in_child)
         if (inherited_size(*place) == 0) {
             drop_extent(place);
         } else {
-            move_into_file(*place);
+            move_into_file(*place, (*place)->size);
             place = &(*place)->next;
         }
     }
