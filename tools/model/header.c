@@ -20,8 +20,8 @@ static const char *const losses[MEMPROF_LOSS_KINDS] = {
                                 "counted; compile that malloc with the plugin",
     [MEMPROF_LOST_HOOKS] = "The allocator could not be intercepted, so blocks were not counted; "
                            "link statically with 'memprof cc'",
-    [MEMPROF_LOST_CROWD] = "threads or fibers write their call counts and stacks only at exit; "
-                           "raise vm.max_map_count to have all of them in a killed run",
+    [MEMPROF_LOST_CROWD] = "threads or fibers write call counts or stacks only at exit, as there "
+                           "are too many for vm.max_map_count or for 1 GiB of counters",
 };
 
 const char *reading_name(struct reading *reading, uint32_t name)

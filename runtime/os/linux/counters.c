@@ -27,6 +27,15 @@ void memprof_counters_start(void)
              area < strand->counters.areas + MEMPROF_COUNTER_LEVELS; area++)                       \
             if (area->base)
 
+/* Each area in the file takes disk space for all the cells, whether or not they count there. */
+static bool grow(struct memprof_table *area, size_t size)
+{
+    enum { MOST_BYTES_IN_FILE = 1 << 30 };
+    if (size > MOST_BYTES_IN_FILE / memprof_strands->index)
+        memprof_crowd_adopt(area);
+    return memprof_table_ensure(area, size);
+}
+
 bool memprof_counters_admit(size_t size)
 {
     if (size <= admitted)
@@ -35,7 +44,7 @@ bool memprof_counters_admit(size_t size)
     size = size < memprof_counters_size() ? size : memprof_counters_size();
     bool done = true;
     FOR_EACH_AREA(area)
-    done = done && memprof_table_ensure(area, size);
+    done = done && grow(area, size);
     if (done)
         admitted = size;
     return done;
@@ -79,7 +88,7 @@ void memprof_counters_make(struct memprof_strand *strand)
                                        .is_private = strand->is_in_crowd};
     }
     if (area->base)
-        memprof_table_ensure(area, admitted);
+        grow(area, admitted);
     memprof_counters_return(strand, strand->counters.level);
     memprof_unlock();
 }

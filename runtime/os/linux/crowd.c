@@ -6,9 +6,12 @@
 #include <string.h>
 #include <sys/mman.h>
 
+enum { ALWAYS_MAPPED = 64 };
+
 const struct memprof_slab *memprof_slabs;
 
 static uintptr_t next_free;
+static uint32_t adopted_areas;
 static struct memprof_table sums = {.kind = MEMPROF_COUNTERS, .capacity = 128 << 20};
 
 static uint32_t most_mappings(void)
@@ -23,13 +26,23 @@ static uint32_t most_mappings(void)
 
 bool memprof_crowd_includes(uint32_t index)
 {
-    enum { ALWAYS_MAPPED = 64, MAPPINGS_FOR_ONE = 32 };
+    enum { MAPPINGS_FOR_ONE = 32 };
     static uint32_t most_mapped;
     if (index <= ALWAYS_MAPPED)
         return false;
     if (!most_mapped)
         most_mapped = most_mappings() / MAPPINGS_FOR_ONE;
     return index > most_mapped;
+}
+
+void memprof_crowd_adopt(struct memprof_table *area)
+{
+    if (area->is_private || area->owner <= ALWAYS_MAPPED)
+        return;
+    area->is_private = true;
+    area->in_file = area->ready;
+    adopted_areas++;
+    memprof_lose(MEMPROF_LOST_CROWD);
 }
 
 static bool add_slab(size_t size)
@@ -72,10 +85,10 @@ char *memprof_crowd_take(size_t size, size_t alignment)
 
 static bool add_to_sums(const struct memprof_table *area)
 {
-    size_t size = area->ready;
+    size_t size = area->is_private ? area->ready : 0;
     if (!memprof_table_ensure(&sums, size))
         return false;
-    for (size_t i = 0; i < size / MEMPROF_CELL_SIZE; i++)
+    for (size_t i = area->in_file / MEMPROF_CELL_SIZE; i < size / MEMPROF_CELL_SIZE; i++)
         ((uint64_t *)sums.base)[i] += ((const uint64_t *)area->base)[i];
     return true;
 }
@@ -85,9 +98,9 @@ static bool save_counters(void)
     if (sums.base)
         memset(sums.base, 0, sums.ready);
     bool done = true;
-    FOR_EACH_IN_CROWD(strand)
-    for (size_t i = 0; i < MEMPROF_COUNTER_LEVELS; i++)
-        done &= add_to_sums(&strand->counters.areas[i]);
+    for (const struct memprof_strand *strand = memprof_strands; strand; strand = strand->next)
+        for (size_t i = 0; i < MEMPROF_COUNTER_LEVELS; i++)
+            done &= add_to_sums(&strand->counters.areas[i]);
     return done;
 }
 
@@ -97,6 +110,8 @@ static bool save_stacks(void)
     size_t room = 0;
     FOR_EACH_IN_CROWD(strand)
     room += 2 * sizeof(struct memprof_chunk) + strand->slots.ready + strand->stack_peak.ready;
+    if (room == 0)
+        return true;
     room = memprof_whole_pages(room);
     struct memprof_chunk *first = memprof_map(room, PROT_READ | PROT_WRITE), *end = first;
     if (!first)
@@ -125,7 +140,7 @@ void memprof_crowd_save(void)
 
 void memprof_crowd_unsaved(void)
 {
-    uint32_t count = 0;
+    uint32_t count = adopted_areas;
     FOR_EACH_IN_CROWD(strand)
     count++;
     memprof_header->lost[MEMPROF_LOST_CROWD] = count;

@@ -5,12 +5,15 @@
 #ifndef MEMPROF_CROWD_H
 #define MEMPROF_CROWD_H
 
-#include "system.h"
+#include "storage.h"
 
 /* All of these are for the holder of the lock. */
 
 /* Whether the strand with this index is in the crowd. */
 bool memprof_crowd_includes(uint32_t index);
+
+/* Has a counter area grow in private memory from now on, unless its strand is among the first. */
+void memprof_crowd_adopt(struct memprof_table *area);
 
 /* Zeroed pages that are never given back, or null. ALIGNMENT is a power of two. */
 char *memprof_crowd_take(size_t size, size_t alignment);

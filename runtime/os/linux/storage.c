@@ -118,7 +118,8 @@ static bool grow(struct memprof_table *table, size_t size)
                                       .owner = table->owner,
                                       .offset = (uint32_t)ready,
                                       .length = (uint32_t)(size - ready)}};
-    if (!table->is_private && !add_extent(extent, 0))
+    if (!(table->is_private ? memprof_make_writable(extent.pages, extent.size)
+                            : add_extent(extent, 0)))
         return false;
     table->ready = size;
     return true;

@@ -22,7 +22,8 @@ struct memprof_table {
     atomic_size_t used;  /* by memprof_table_append */
     uint32_t owner;
     uint16_t kind;
-    bool is_private;            /* writable throughout, and not in the file: see crowd.h */
+    bool is_private;            /* it grows outside the file: see crowd.h */
+    size_t in_file;             /* bytes, before it turned private */
     struct memprof_table *next; /* of those reserved at first use */
 };
 

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Usage: crowd threads|fibers|killed|exits|churn COUNT
+/* Usage: crowd threads|fibers|killed|exits|churn|large COUNT
    That many threads or fibers are alive at once, each with a deep frame and a signal handler. */
 #include "../parts/fiber.h"
 
 #include <limits.h>
+#include <memprof/abi.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <string.h>
@@ -38,13 +39,18 @@ NOINLINE static void wait_for_all(void)
         continue;
 }
 
+NOINLINE void leave(void *block)
+{
+    CALL(free(block));
+}
+
 static void *member(void *unused)
 {
     pthread_setname_np(pthread_self(), "member");
     void *block = go_deep();
     raise(SIGUSR1);
     wait_for_all();
-    free(block);
+    leave(block);
     return unused;
 }
 
@@ -77,6 +83,10 @@ static void run_threads(size_t count, const char *meanwhile)
         raise(SIGKILL);
     for (int i = 0; i < SHORT_THREADS && strcmp(meanwhile, "churn") == 0; i++)
         join_thread(start_thread(passer_by, NULL));
+    /* As if a function with 2 MiB of counters ran. */
+    static struct memprof_anchor large = {.offset = MEMPROF_NOT_YET, MEMPROF_MAX_FUNCTION_CELLS};
+    if (strcmp(meanwhile, "large") == 0)
+        MEMPROF_ABI(enter)(&large);
     if (strcmp(meanwhile, "exits") == 0)
         exit(0);
     for (size_t i = 0; i < count; i++)
