@@ -20,29 +20,48 @@ proc gcc_tree {} {
     return $tree
 }
 
-# An interrupted build goes on where it stopped.
+# Builds take half an hour, so they are all kept, and other build trees find them. With CC1_KEEP,
+# the newest finished one stands for that of another plugin.
+proc cc1_directory {flavour settings} {
+    set parent $::cache_dir/built/cc1-$flavour
+    if {![is_instrumented $flavour]} {
+        return $parent/[digest $settings]
+    }
+    append parent /[digest [list $::compilers $::cc1_flags]]
+    set finished [lmap last [glob -nocomplain $parent/*/gcc/cc1-checksum.o] {
+        list [file mtime $last] [file dirname [file dirname $last]]
+    }]
+    if {[setting CC1_KEEP 0] && [llength $finished]} {
+        return [lindex [lsort -integer -index 0 $finished] end 1]
+    }
+    return $parent/[lindex [stage_digest compile] 1]
+}
+
+# An interrupted build goes on where it stopped, and a new runtime only relinks it.
 proc build_cc1 {flavour} {
     lassign $::flavours($flavour) instrumented flags
-    set settings [list CC=[compiler_command c $flavour] CXX=[compiler_command c++ $flavour] \
+    set compilers [list CC=[compiler_command c $flavour] CXX=[compiler_command c++ $flavour]]
+    set settings [list {*}$compilers \
         CFLAGS=[concat $::cc1_flags $flags] CXXFLAGS=[concat $::cc1_flags $flags]]
-    set directory [expr {$instrumented ?
-        "$::work_dir/built/cc1-$flavour/[digest [list $settings [stage_digest compile]]]" :
-        "$::cache_dir/built/cc1-$flavour/[digest $settings]"}]
+    set directory [cc1_directory $flavour $settings]
     file mkdir $directory
+    set linked [expr {$instrumented ? "linked-[digest [stage_digest link]]" : "program"}]
     # The build runs programs of its own, and each would leave a capture.
     set quietly {env -u MAKEFLAGS MEMPROF_RECORD=off}
     set tree [gcc_tree]
     try {
-        prepare $directory config.status {
+        prepare $directory Makefile {
             exec {*}$quietly $tree/configure {*}$settings --disable-bootstrap \
                 --enable-languages=c --disable-multilib --disable-lto --disable-plugin \
                 --disable-analyzer --disable-nls --with-system-zlib --without-isl \
                 --without-zstd >& log
         }
-        prepare $directory program {
+        prepare $directory $linked {
+            file delete gcc/cc1 {*}[glob -nocomplain linked-*]
             exec {*}$quietly make -j[setting JOBS [exec nproc]] all-gcc TARGET-gcc=cc1 \
-                MAKEINFO=true >>& log
-            file link -symbolic program gcc/cc1
+                MAKEINFO=true {*}$compilers >>& log
+            exec ln -sf gcc/cc1 program
+            fileutil::touch $linked
         }
     } trap CHILDSTATUS {} {
         error "building cc1 failed; see $directory/log\n[exec tail $directory/log]"
