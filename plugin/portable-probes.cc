@@ -104,9 +104,15 @@ class portable_writer : public probe_writer
     {
         site.counts = false;
         direct_call(code, frame, site);
-        code.begin_rare(NE_EXPR, code.load(frame.cells, site.offset), target);
+        /* GCC's variable tracking takes cubic time over a long run of these branches. */
+        const unsigned most_inline = 100;
+        bool is_inline = indirect_calls++ < most_inline;
+        if (is_inline)
+            code.begin_rare(NE_EXPR, code.load(frame.cells, site.offset), target);
         code.call(runtime_function(RUNTIME_INDIRECT),
                   {code.offset(frame.cells, site.offset), target});
+        if (!is_inline)
+            return;
         code.otherwise();
         count(code, code.load(frame.cells, site.offset + MEMPROF_CELL_SIZE), 0);
         code.end_rare();
@@ -160,6 +166,8 @@ class portable_writer : public probe_writer
         code.end_rare();
         return code.merge(usual, entered);
     }
+
+    unsigned indirect_calls = 0;
 };
 
 } // namespace

@@ -106,6 +106,17 @@ bool can_pop_on_all_exits(const std::vector<basic_block> &order,
     return true;
 }
 
+/* The program may count on such a register up to its next call, and a push or pop may change it. */
+bool has_register_variables(function *fun)
+{
+    unsigned index = 0;
+    tree local = NULL_TREE;
+    FOR_EACH_LOCAL_DECL(fun, index, local)
+    if (VAR_P(local) && DECL_HARD_REGISTER(local))
+        return true;
+    return false;
+}
+
 } // namespace
 
 bool is_cold_block(basic_block block, basic_block root)
@@ -132,8 +143,8 @@ std::vector<basic_block> choose_regions(const probed_function &probed, basic_blo
             regions[index_of(block)] = outer || !is_head[index_of(block)] ? outer : block;
         }
     };
-    bool can_shrink =
-        optimize && !fun->calls_setjmp && !fun->has_nonlocal_label && !fun->calls_alloca;
+    bool can_shrink = optimize && !fun->calls_setjmp && !fun->has_nonlocal_label &&
+                      !fun->calls_alloca && !has_register_variables(fun);
     if (can_shrink)
         spread(choose_heads(probed, order, root, limit));
     if (!can_shrink || !can_pop_on_all_exits(order, regions)) {
