@@ -15,13 +15,18 @@ static inline uint8_t *memprof_encode_number(uint8_t *out, memprof_count number)
     return out;
 }
 
+/* Small numbers of either sign stay small. */
+static inline uintptr_t memprof_zigzag(uintptr_t number)
+{
+    return (intptr_t)number < 0 ? ~(number << 1) : number << 1;
+}
+
 /* The difference wraps at the target's word size. */
 static inline uint8_t *memprof_encode_address(uint8_t *out, uintptr_t *previous, uintptr_t address)
 {
     uintptr_t difference = address - *previous;
     *previous = address;
-    return memprof_encode_number(out,
-                                 (intptr_t)difference < 0 ? ~(difference << 1) : difference << 1);
+    return memprof_encode_number(out, memprof_zigzag(difference));
 }
 
 #endif

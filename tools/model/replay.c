@@ -16,6 +16,7 @@ struct operation {
 
 struct shape {
     uint64_t size;
+    uint64_t address, step; /* of its last allocation */
     uint32_t path;
     bool defined;
 };
@@ -49,7 +50,9 @@ struct replay {
     bool window_open, stopped, out_of_memory;
 
     /* These start afresh in each chunk. */
-    uint64_t ticks, address;
+    uint64_t ticks, address, free_step;
+    unsigned unit_shift;
+    bool follows_allocation;
     uint32_t thread, heap;
     struct shape shapes[MEMPROF_EVENT_SHAPES];
 };
@@ -77,11 +80,20 @@ static inline void finish_reallocation(struct replay *replay, bool has_successor
     }
 }
 
+static inline uint64_t decode_step(const struct replay *replay, uint64_t zigzag)
+{
+    return (zigzag >> 1 ^ -(zigzag & 1)) << replay->unit_shift;
+}
+
+static inline uint64_t take_step(struct replay *replay, uint64_t step, bool allocates)
+{
+    replay->follows_allocation = allocates;
+    return replay->address = (replay->address + step) & replay->address_mask;
+}
+
 static inline uint64_t read_address(struct replay *replay, struct cursor *events)
 {
-    uint64_t zigzag = cursor_uleb(events);
-    replay->address = (replay->address + (zigzag >> 1 ^ -(zigzag & 1))) & replay->address_mask;
-    return replay->address;
+    return take_step(replay, decode_step(replay, cursor_uleb(events)), false);
 }
 
 static inline struct trail *trail_at(const struct replay *replay, uint64_t index)
@@ -266,7 +278,7 @@ static void choose_heap(struct replay *replay, uint32_t heap)
 static void decode_rare(struct replay *replay, struct cursor *events, unsigned code)
 {
     if (code != MEMPROF_EVENT_TIME && code != MEMPROF_EVENT_CONTEXT && code != MEMPROF_EVENT_HEAP &&
-        code != MEMPROF_EVENT_PATH)
+        code != MEMPROF_EVENT_PATH && code != MEMPROF_EVENT_UNIT)
         finish_reallocation(replay, false);
     switch (code) {
     case MEMPROF_EVENT_TIME:
@@ -277,6 +289,9 @@ static void decode_rare(struct replay *replay, struct cursor *events, unsigned c
         break;
     case MEMPROF_EVENT_HEAP:
         choose_heap(replay, cursor_below(events, MAX_HEAPS));
+        break;
+    case MEMPROF_EVENT_UNIT:
+        replay->unit_shift = cursor_below(events, 64);
         break;
     case MEMPROF_EVENT_MOVING:
         start_moving(replay, events);
@@ -299,6 +314,38 @@ static void decode_rare(struct replay *replay, struct cursor *events, unsigned c
     }
 }
 
+static inline struct operation decode_free(struct replay *replay, struct cursor *events,
+                                           unsigned code)
+{
+    if (code >= MEMPROF_EVENT_FREE_FAR)
+        replay->free_step = decode_step(replay, cursor_uleb(events) * MEMPROF_EVENT_FREE_FAR +
+                                                    code - MEMPROF_EVENT_FREE_FAR);
+    else if (code >= MEMPROF_EVENT_FREE_NEAR)
+        replay->free_step = decode_step(replay, code - MEMPROF_EVENT_FREE_NEAR);
+    else if (code == MEMPROF_EVENT_FREE)
+        replay->free_step = decode_step(replay, cursor_uleb(events));
+    return (struct operation){.address = take_step(replay, replay->free_step, false),
+                              .frees = true};
+}
+
+static inline struct operation decode_allocation(struct replay *replay, struct cursor *events,
+                                                 unsigned code)
+{
+    struct shape *shape = &replay->shapes[code % MEMPROF_EVENT_SHAPES];
+    if (code >= MEMPROF_EVENT_ALLOCATE) {
+        shape->path = read_path(replay, events);
+        shape->size = cursor_uleb(events);
+        shape->defined = true;
+    }
+    if (code >= MEMPROF_EVENT_ALLOCATE_AGAIN)
+        shape->step = decode_step(replay, cursor_uleb(events));
+    else if (!replay->follows_allocation)
+        shape->step = shape->address - replay->address;
+    shape->address = take_step(replay, shape->step, true);
+    events->overrun |= !shape->defined;
+    return (struct operation){shape->address, shape->size, shape->path, false};
+}
+
 /* Decodes the allocations and frees that come next, and returns how many. */
 static inline size_t decode_batch(struct replay *replay, struct cursor *events,
                                   struct operation *batch)
@@ -306,19 +353,12 @@ static inline size_t decode_batch(struct replay *replay, struct cursor *events,
     size_t count = 0;
     for (; count < BATCH_SIZE && events->next < events->end; count++) {
         unsigned code = *events->next;
-        if (code < MEMPROF_EVENT_ALLOCATE_AGAIN && code != MEMPROF_EVENT_FREE)
+        if (code < MEMPROF_EVENT_FREE_IN_STEP && code != MEMPROF_EVENT_FREE)
             break;
         events->next++;
-        struct shape *shape = &replay->shapes[code % MEMPROF_EVENT_SHAPES];
-        if (code >= MEMPROF_EVENT_ALLOCATE) {
-            shape->path = read_path(replay, events);
-            shape->size = cursor_uleb(events);
-            shape->defined = true;
-        }
-        bool frees = code == MEMPROF_EVENT_FREE;
-        batch[count] =
-            (struct operation){read_address(replay, events), shape->size, shape->path, frees};
-        events->overrun |= !frees && !shape->defined;
+        batch[count] = code < MEMPROF_EVENT_ALLOCATE_AS_EXPECTED
+                           ? decode_free(replay, events, code)
+                           : decode_allocation(replay, events, code);
         if (events->overrun)
             break;
     }
@@ -350,7 +390,8 @@ static void perform_batch(struct replay *replay, const struct operation *batch, 
 
 static void decode_chunk(struct replay *replay, struct cursor events)
 {
-    replay->ticks = replay->address = 0;
+    replay->ticks = replay->address = replay->free_step = replay->unit_shift = 0;
+    replay->follows_allocation = false;
     choose_heap(replay, 0);
     replay->thread = reading_thread(replay->reading, 0);
     memset(replay->shapes, 0, sizeof replay->shapes);

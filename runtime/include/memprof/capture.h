@@ -303,8 +303,8 @@ struct memprof_sample {
 
 /* An EVENTS chunk holds a 32-bit count of the bytes in use after it, then
    events in the order of the run. Operands are ULEB128. An address is the
-   zigzag-coded difference from the one before. Each chunk starts afresh: time,
-   context, heap and address 0, and no shapes. */
+   zigzag-coded step from the one before, in units. Each chunk starts afresh:
+   time, context, heap, address and steps 0, a unit of one byte, and no shapes. */
 enum memprof_event {
     MEMPROF_EVENT_FREE = 1, /* address */
     MEMPROF_EVENT_TIME,     /* ticks since the last */
@@ -322,7 +322,15 @@ enum memprof_event {
        here on. Its parent is whatever that index means now. */
     MEMPROF_EVENT_PATH,  /* index, parent, step kind, key */
     MEMPROF_EVENT_FAULT, /* path, address, size */
-    /* Allocations. The low six bits number a shape: a path and a size. */
+    MEMPROF_EVENT_UNIT,  /* its logarithm */
+    /* Shorter frees. */
+    MEMPROF_EVENT_FREE_IN_STEP = 0x0f, /* the same step as the last free's */
+    MEMPROF_EVENT_FREE_NEAR = 0x10,    /* the address is the low four bits */
+    MEMPROF_EVENT_FREE_FAR = 0x20,     /* the address, less its low five bits: those are here */
+    /* Allocations. The low six bits number a shape: a path and a size. After
+       another allocation, a shape is expected to take the same step as last
+       time; after anything else with an address, to get the same address. */
+    MEMPROF_EVENT_ALLOCATE_AS_EXPECTED = 0x40,
     MEMPROF_EVENT_ALLOCATE_AGAIN = 0x80, /* address */
     MEMPROF_EVENT_ALLOCATE = 0xc0,       /* path, size, address; sets the shape */
     MEMPROF_EVENT_SHAPES = 64
