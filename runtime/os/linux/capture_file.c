@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "capture_file.h"
 
+#include "mappings.h"
 #include "system.h"
 
 #include <errno.h>

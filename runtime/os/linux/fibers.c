@@ -15,7 +15,7 @@ struct fiber {
     struct memprof_link link; /* the context that it is suspended in, or 0 */
     uintptr_t floor, ceiling, left_at;
     struct memprof_strand *strand; /* null until it runs */
-    /* The fiber whose frame holds this one's stack; or the next spare one. */
+    /* The fiber whose frame holds this one's stack. */
     _Atomic(struct fiber *) outer;
     bool was_refused;
 };
@@ -29,7 +29,7 @@ static atomic_uint version;
    that shares one stack by copying brings them back. */
 static struct memprof_hash displaced;
 static bool forgot_displaced;
-static struct fiber *spare_fibers;
+static struct memprof_spares spare_fibers;
 static unsigned strands_held;
 static __thread struct fiber *latest;
 
@@ -76,8 +76,7 @@ static void retire(struct fiber *fiber)
         strands_held--;
     }
     fiber->strand = NULL;
-    fiber->outer = spare_fibers;
-    spare_fibers = fiber;
+    memprof_spares_add(&spare_fibers, fiber);
 }
 
 static struct fiber *take_displaced(uintptr_t context)
@@ -285,11 +284,7 @@ void memprof_fiber_add(const ucontext_t *context)
 {
     memprof_lock();
     uintptr_t floor = (uintptr_t)context->uc_stack.ss_sp;
-    struct fiber *fiber = spare_fibers;
-    if (fiber)
-        spare_fibers = fiber->outer;
-    else
-        fiber = memprof_arena_take(&memprof_common_arena, sizeof *fiber);
+    struct fiber *fiber = memprof_spares_take(&spare_fibers, sizeof *fiber);
     if (fiber) {
         *fiber = (struct fiber){.floor = floor, .ceiling = floor + context->uc_stack.ss_size};
         place(fiber);

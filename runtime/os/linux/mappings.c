@@ -2,7 +2,7 @@
 #include "mappings.h"
 
 #include <fcntl.h>
-#include <stddef.h>
+#include <string.h>
 #include <unistd.h>
 
 /* A line is "START-END RIGHTS OFFSET DEVICE INODE   NAME". */
@@ -54,4 +54,45 @@ bool memprof_visit_mappings(memprof_mapping_visitor *visit, void *data)
     }
     close(maps);
     return previous.end != 0;
+}
+
+static bool is_below(const struct memprof_mapping *mapping, const struct memprof_mapping *previous,
+                     void *data)
+{
+    struct memprof_place *place = data;
+    if (mapping->end <= place->start)
+        return true;
+    if (mapping->start <= place->start)
+        *place = (struct memprof_place){previous->end, mapping->start, mapping->end};
+    return false;
+}
+
+bool memprof_find_place(uintptr_t address, struct memprof_place *place)
+{
+    *place = (struct memprof_place){.start = address};
+    return memprof_visit_mappings(is_below, place) && place->end;
+}
+
+static char *put_hex(char *out, uintptr_t number)
+{
+    if (number >= 16)
+        out = put_hex(out, number / 16);
+    *out = "0123456789abcdef"[number % 16];
+    return out + 1;
+}
+
+size_t memprof_mapped_file(uintptr_t address, char *name, size_t size)
+{
+    struct memprof_place place;
+    if (!memprof_find_place(address, &place))
+        return 0;
+    char link[64] = "/proc/self/map_files/";
+    char *end = put_hex(link + strlen(link), place.start);
+    *end = '-';
+    put_hex(end + 1, place.end);
+    ssize_t length = readlink(link, name, size - 1);
+    if (length <= 0)
+        return 0;
+    name[length] = '\0';
+    return (size_t)length;
 }

@@ -4,6 +4,7 @@
 #define MEMPROF_MAPPINGS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct memprof_mapping {
@@ -18,5 +19,15 @@ typedef bool memprof_mapping_visitor(const struct memprof_mapping *mapping,
 
 /* In order of address. False if the map cannot be read. */
 bool memprof_visit_mappings(memprof_mapping_visitor *visit, void *data);
+
+/* The mapping around an address, and the end of the one before. */
+struct memprof_place {
+    uintptr_t previous_end, start, end;
+};
+bool memprof_find_place(uintptr_t address, struct memprof_place *place);
+
+/* The present name of the file that is mapped at ADDRESS, with a NUL. Returns
+   its length, or 0. */
+size_t memprof_mapped_file(uintptr_t address, char *name, size_t size);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "arcs.h"
 #include "hash.h"
+#include "mappings.h"
 #include "strand.h"
 
 #include <limits.h>

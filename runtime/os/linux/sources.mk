@@ -19,6 +19,7 @@ linux_sources = \
 	os/linux/helpers.c \
 	os/linux/jumps.c \
 	os/linux/leaks.c \
+	os/linux/lock.c \
 	os/linux/malloc_hooks.c \
 	os/linux/mappings.c \
 	os/linux/modules.c \

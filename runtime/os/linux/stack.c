@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "stack.h"
 
+#include "mappings.h"
+
 /* Two addresses this close are taken to be on one stack, without asking. */
 enum { NEAR = 8 << 10 };
 

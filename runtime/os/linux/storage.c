@@ -25,7 +25,8 @@ struct extent {
 static struct memprof_header header_before_start;
 struct memprof_header *memprof_header = &header_before_start;
 
-static struct extent *extents, **last_extent = &extents, *spare_extents;
+static struct extent *extents, **last_extent = &extents;
+static struct memprof_spares spare_extents;
 static struct memprof_table *reserved_tables;
 static uint32_t chunks_written, late_extents;
 static char *fork_copy;
@@ -73,11 +74,7 @@ void memprof_storage_catch_up(void)
 
 static bool add_extent(struct extent wanted, size_t filled)
 {
-    struct extent *extent = spare_extents;
-    if (extent)
-        spare_extents = extent->next;
-    else
-        extent = memprof_arena_take(&memprof_common_arena, sizeof *extent);
+    struct extent *extent = memprof_spares_take(&spare_extents, sizeof *extent);
     if (!extent)
         return false;
     if (*memprof_alone)
@@ -245,8 +242,7 @@ static void drop_extent(struct extent **place)
     *place = extent->next;
     if (!*place)
         last_extent = place;
-    extent->next = spare_extents;
-    spare_extents = extent;
+    memprof_spares_add(&spare_extents, extent);
 }
 
 void memprof_storage_retire(void *block)

@@ -1,129 +1,18 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "system.h"
 
-#include "arch.h"
-#include "capture_file.h"
-#include "mappings.h"
-
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
 struct memprof_arena memprof_common_arena;
-
-static memprof_spin_lock the_lock;
-static __thread unsigned lock_depth;
-static struct {
-    sigset_t signals;
-    int error, cancel_state;
-} before_lock;
-
-void memprof_spin_wait(memprof_spin_lock *lock, const void *owner)
-{
-    enum { SPINS = 200, YIELDS = 20, SHORTEST_NAP = 50000, LONGEST_NAP = 50000000 };
-    int error = errno;
-    long nap = SHORTEST_NAP;
-    for (unsigned tries = 0;; tries++) {
-        const void *holder = atomic_load_explicit(lock, memory_order_relaxed);
-        if (!holder && atomic_compare_exchange_weak(lock, &holder, owner))
-            break;
-        if (tries < SPINS) {
-            memprof_arch_relax();
-        } else if (tries < SPINS + YIELDS) {
-            syscall(SYS_sched_yield);
-        } else {
-            /* A holder of lower priority runs only if we sleep, and one among thousands of
-               waiters only if they sleep long. */
-            syscall(SYS_nanosleep, (long[]){0, nap}, NULL);
-            nap += nap < LONGEST_NAP ? nap / 2 : 0;
-        }
-    }
-    errno = error;
-}
-
-/* A program may recover from a stack overflow, so that must strike before the lock is held. */
-static __attribute__((noinline)) void reach_down_the_stack(void)
-{
-    enum { DEEPEST_WORK = 1536 };
-    char bytes[DEEPEST_WORK], *lowest = bytes;
-    __asm__ volatile("" : "+r"(lowest));
-    (void)*(volatile char *)lowest;
-}
-
-static void leave_lock(const sigset_t *signals, int error, int cancel_state)
-{
-    lock_depth = 0;
-    /* pthread_sigmask would unblock the signals of signals.h. */
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, signals, NULL, _NSIG / 8);
-    pthread_setcancelstate(cancel_state, NULL);
-    errno = error;
-}
-
-static bool take_lock(bool waits)
-{
-    reach_down_the_stack();
-    int error = errno;
-    /* The kernel fills only its start, and old stack in the rest would hide leaks. */
-    sigset_t blocked, signals = {0};
-    sigfillset(&blocked);
-    /* A blocked fault would kill a program that handles its own stack overflows. */
-    sigdelset(&blocked, SIGSEGV);
-    sigdelset(&blocked, SIGBUS);
-    pthread_sigmask(SIG_BLOCK, &blocked, &signals);
-    lock_depth = 1;
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    if (waits) {
-        memprof_spin_acquire(&the_lock, &lock_depth);
-    } else if (!atomic_compare_exchange_strong(&the_lock, &(const void *){NULL}, &lock_depth)) {
-        leave_lock(&signals, error, cancel_state);
-        return false;
-    }
-    before_lock.signals = signals;
-    before_lock.error = error;
-    before_lock.cancel_state = cancel_state;
-    return true;
-}
-
-void memprof_lock(void)
-{
-    if (lock_depth > 0)
-        lock_depth++;
-    else
-        take_lock(true);
-}
-
-bool memprof_try_lock(void)
-{
-    return lock_depth == 0 && take_lock(false);
-}
-
-void memprof_unlock(void)
-{
-    if (lock_depth > 1) {
-        lock_depth--;
-        return;
-    }
-    memprof_file_close();
-    sigset_t signals = before_lock.signals;
-    int error = before_lock.error, cancel_state = before_lock.cancel_state;
-    memprof_spin_release(&the_lock);
-    leave_lock(&signals, error, cancel_state);
-}
-
-bool memprof_holds_lock(void)
-{
-    return lock_depth > 0;
-}
 
 size_t memprof_whole_pages(size_t size)
 {
@@ -177,6 +66,21 @@ void *memprof_arena_take(struct memprof_arena *arena, size_t size)
     return arena->next - size;
 }
 
+void *memprof_spares_take(struct memprof_spares *spares, size_t size)
+{
+    void *item = spares->first;
+    if (!item)
+        return memprof_arena_take(&memprof_common_arena, size);
+    memcpy(&spares->first, item, sizeof item);
+    return item;
+}
+
+void memprof_spares_add(struct memprof_spares *spares, void *item)
+{
+    memcpy(item, &spares->first, sizeof item);
+    spares->first = item;
+}
+
 uint64_t memprof_read_clock(clockid_t clock)
 {
     struct timespec now = {0};
@@ -220,47 +124,6 @@ size_t memprof_read_file(const char *path, char *text, size_t size)
     if (length < 0)
         length = 0;
     text[length] = '\0';
-    return (size_t)length;
-}
-
-static bool is_below(const struct memprof_mapping *mapping, const struct memprof_mapping *previous,
-                     void *data)
-{
-    struct memprof_place *place = data;
-    if (mapping->end <= place->start)
-        return true;
-    if (mapping->start <= place->start)
-        *place = (struct memprof_place){previous->end, mapping->start, mapping->end};
-    return false;
-}
-
-bool memprof_find_place(uintptr_t address, struct memprof_place *place)
-{
-    *place = (struct memprof_place){.start = address};
-    return memprof_visit_mappings(is_below, place) && place->end;
-}
-
-static char *put_hex(char *out, uintptr_t number)
-{
-    if (number >= 16)
-        out = put_hex(out, number / 16);
-    *out = "0123456789abcdef"[number % 16];
-    return out + 1;
-}
-
-size_t memprof_mapped_file(uintptr_t address, char *name, size_t size)
-{
-    struct memprof_place place;
-    if (!memprof_find_place(address, &place))
-        return 0;
-    char link[64] = "/proc/self/map_files/";
-    char *end = put_hex(link + strlen(link), place.start);
-    *end = '-';
-    put_hex(end + 1, place.end);
-    ssize_t length = readlink(link, name, size - 1);
-    if (length <= 0)
-        return 0;
-    name[length] = '\0';
     return (size_t)length;
 }
 

@@ -65,6 +65,14 @@ void *memprof_arena_take(struct memprof_arena *arena, size_t size);
 /* Belongs to the holder of the lock. */
 extern struct memprof_arena memprof_common_arena MEMPROF_HIDDEN;
 
+/* Items of one size that are out of use, chained through their first word. Hold the lock. */
+struct memprof_spares {
+    void *first;
+};
+/* One of them, or new memory of the common arena; or null. */
+void *memprof_spares_take(struct memprof_spares *spares, size_t size);
+void memprof_spares_add(struct memprof_spares *spares, void *item);
+
 enum { MEMPROF_CLOCK_RATE = 1000000000 };
 uint64_t memprof_read_clock(clockid_t clock);
 void memprof_clock_start(void);
@@ -76,14 +84,6 @@ uint64_t memprof_coarse_clock(void);
 bool memprof_parse_number(const char *text, unsigned most, unsigned *number);
 /* Reads up to SIZE - 1 bytes and ends them with a NUL. Hold the lock. */
 size_t memprof_read_file(const char *path, char *text, size_t size);
-/* The mapping around an address, and the end of the one before. Hold the lock. */
-struct memprof_place {
-    uintptr_t previous_end, start, end;
-};
-bool memprof_find_place(uintptr_t address, struct memprof_place *place);
-/* The present name of the file that is mapped at ADDRESS, with a NUL. Returns
-   its length, or 0. Hold the lock. */
-size_t memprof_mapped_file(uintptr_t address, char *name, size_t size);
 /* Writes a line to stderr. WORDS ends with null. Hold the lock. */
 void memprof_say(const char *const *words);
 

@@ -11,7 +11,7 @@ struct task {
 };
 
 static struct memprof_hash tasks;
-static struct task *spare_tasks;
+static struct memprof_spares spare_tasks;
 
 static struct task *find_task(const void *task)
 {
@@ -21,10 +21,8 @@ static struct task *find_task(const void *task)
 /* Hold the lock. */
 static struct task *add_task(const void *task, const char *name)
 {
-    struct task *entry = spare_tasks;
-    if (entry)
-        spare_tasks = (struct task *)entry->strand;
-    else if (!(entry = memprof_arena_take(&memprof_common_arena, sizeof *entry)))
+    struct task *entry = memprof_spares_take(&spare_tasks, sizeof *entry);
+    if (!entry)
         return NULL;
     entry->link.first = (uintptr_t)task;
     entry->strand = memprof_strand_create(MEMPROF_TASK, name);
@@ -43,9 +41,7 @@ MEMPROF_EXPORT void memprof_task_delete(const void *task)
             memprof_strand_switch(NULL);
         if (entry->strand)
             memprof_strand_release(entry->strand);
-        entry->link.first = 0;
-        entry->strand = (struct memprof_strand *)spare_tasks;
-        spare_tasks = entry;
+        memprof_spares_add(&spare_tasks, entry);
     }
     memprof_unlock();
 }

@@ -17,20 +17,16 @@ enum { LONGEST_NAME = 15 };
 
 struct start {
     void *(*function)(void *);
-    void *argument; /* or the next spare one */
+    void *argument;
     size_t stack_size;
 };
 
-static struct start *spare_starts;
+static struct memprof_spares spare_starts;
 
 static struct start *take_start(void)
 {
     memprof_lock();
-    struct start *start = spare_starts;
-    if (start)
-        spare_starts = start->argument;
-    else
-        start = memprof_arena_take(&memprof_common_arena, sizeof *start);
+    struct start *start = memprof_spares_take(&spare_starts, sizeof *start);
     memprof_unlock();
     return start;
 }
@@ -38,8 +34,7 @@ static struct start *take_start(void)
 static void give_back(struct start *start)
 {
     memprof_lock();
-    start->argument = spare_starts;
-    spare_starts = start;
+    memprof_spares_add(&spare_starts, start);
     memprof_unlock();
 }
 
