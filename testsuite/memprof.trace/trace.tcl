@@ -19,3 +19,13 @@ proc lasts-at-least {name key seconds} {
 proc lies-within {inner outer} {
     jq-true "[traced $inner total_seconds] <= [traced $outer total_seconds]"
 }
+
+# Evaluates FILTER on the exported timeline. In it, call(NAME) is the first such call, with its end.
+proc timeline-shows {filter} {
+    report-field complete
+    must-run $::memprof export --format trace -o timeline.json {*}$::report_arguments
+    set prelude {.traceEvents | def call(name): first(.[] | select(.ph == "X" and .name == name))
+        | .end = .ts + .dur;
+        def within(outer): .ts >= outer.ts and (.end // .ts) <= outer.end + 0.001;}
+    check-equal "timeline: [regsub -all {\s+} $filter " "]" [must-run jq "$prelude $filter" timeline.json] true
+}

@@ -7,6 +7,8 @@
 #include "capture/records.h"
 #include "failure.h"
 
+#include <memprof/trace.h>
+
 static uint64_t table_key(uint32_t kind, uint32_t owner)
 {
     return (uint64_t)kind << 48 | owner;
@@ -122,6 +124,10 @@ static bool store_chunk(struct run *run, const struct chunk *chunk, GError **err
         return store_columns(run, chunk, error);
     if (chunk->kind == MEMPROF_COUNTERS)
         return add_counters(run, chunk, error);
+    if (chunk->kind == MEMPROF_TRACE_STREAM_BLOCK) {
+        run->trace_chunks++;
+        return true;
+    }
     if (chunk->kind != MEMPROF_EVENTS)
         return store_piece(run, chunk, error);
     struct cursor events = chunk_events(chunk);
@@ -256,20 +262,41 @@ char *run_name(const struct run *run, uint32_t name)
     return g_strndup(text, strnlen(text, MIN(cursor_left(&names) - name, MAX_NAME_BYTES)));
 }
 
+/* The run's next chunk of KIND, or null. */
+static const struct chunk *next_of_kind(struct chunk_reader *reader, const struct run *run,
+                                        uint32_t kind, GError **error)
+{
+    reader->trusting = run->index == 0 && !run_is_damaged(run);
+    for (const struct chunk *chunk; (chunk = chunk_next(reader, error));) {
+        reader->unread = chunk->run > run->index;
+        if (reader->unread)
+            break;
+        if (chunk->run == run->index && chunk->kind == kind && !chunk->damaged)
+            return chunk;
+    }
+    return NULL;
+}
+
+bool trace_chunks_next(struct trace_chunks *chunks, struct cursor *block, GError **error)
+{
+    if (chunks->done == chunks->run->trace_chunks)
+        return false;
+    const struct chunk *chunk =
+        next_of_kind(chunks->reader, chunks->run, MEMPROF_TRACE_STREAM_BLOCK, error);
+    if (!chunk)
+        return false;
+    chunks->done++;
+    *block = chunk->payload;
+    return true;
+}
+
 bool event_chunks_next(struct event_chunks *chunks, struct cursor *events, GError **error)
 {
     const struct run *run = chunks->run;
-    chunks->reader->trusting = run->index == 0 && !run_is_damaged(run);
     while (chunks->bytes_done < run->event_bytes) {
-        const struct chunk *chunk = chunk_next(chunks->reader, error);
+        const struct chunk *chunk = next_of_kind(chunks->reader, run, MEMPROF_EVENTS, error);
         if (!chunk)
             break;
-        if (chunk->run > run->index) {
-            chunks->reader->unread = true;
-            break;
-        }
-        if (chunk->run < run->index || chunk->kind != MEMPROF_EVENTS)
-            continue;
         *events = chunk_events(chunk);
         size_t length = MIN(cursor_left(events), run->event_bytes - chunks->bytes_done);
         events->end = events->next + length;

@@ -25,6 +25,7 @@ struct run {
     size_t table_bytes;
     uint64_t event_bytes; /* when it was read: a running program goes on adding more */
     uint32_t event_chunks;
+    uint32_t trace_chunks; /* of a streamed trace, which stays in the file too */
     struct damage damage;
 };
 
@@ -47,5 +48,13 @@ struct event_chunks {
     uint64_t bytes_done;
 };
 bool event_chunks_next(struct event_chunks *chunks, struct cursor *events, GError **error);
+
+/* Likewise for a streamed trace. */
+struct trace_chunks {
+    struct chunk_reader *reader;
+    const struct run *run;
+    uint32_t done;
+};
+bool trace_chunks_next(struct trace_chunks *chunks, struct cursor *block, GError **error);
 
 #endif

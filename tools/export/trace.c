@@ -130,10 +130,15 @@ struct call_writer {
     size_t most_bytes_unnamed;
 };
 
-static unsigned length_class(uint64_t length)
+static const char *name_of(const struct call_writer *writer, const struct span *span)
 {
-    unsigned shift = size_class_of(length >> (LENGTH_STEP_BITS + 1));
-    return (shift << LENGTH_STEP_BITS) + (unsigned)(length >> shift);
+    return span->function == SPAN_SWITCHED_OUT ? "\"(switched out)\""
+                                               : writer->names[span->function];
+}
+
+static uint64_t *room_for(const struct call_writer *writer, const struct span *span)
+{
+    return &writer->room[time_class(span->end - span->start, LENGTH_STEP_BITS)];
 }
 
 /* Returns false if none of it is in the range. */
@@ -146,7 +151,7 @@ static bool cut_to_range(const struct export_job *job, struct span *span)
 
 static size_t most_bytes(const struct call_writer *writer, const struct span *span)
 {
-    return writer->most_bytes_unnamed + strlen(writer->names[span->function]);
+    return writer->most_bytes_unnamed + strlen(name_of(writer, span));
 }
 
 static void begin_call(struct trace *trace, const char *quoted_name, const struct span *span)
@@ -160,7 +165,7 @@ static bool measure_call(const struct span *whole, void *data)
     const struct call_writer *writer = data;
     struct span span = *whole;
     if (cut_to_range(writer->trace->job, &span))
-        writer->room[length_class(span.end - span.start)] += most_bytes(writer, &span);
+        *room_for(writer, &span) += most_bytes(writer, &span);
     return true;
 }
 
@@ -170,18 +175,18 @@ static bool write_call(const struct span *whole, void *data)
     struct span span = *whole;
     if (!cut_to_range(writer->trace->job, &span))
         return true;
-    uint64_t *room = &writer->room[length_class(span.end - span.start)];
+    uint64_t *room = room_for(writer, &span);
     if (*room < most_bytes(writer, &span)) {
         writer->trace->events_left_out++;
         return true;
     }
     *room -= most_bytes(writer, &span);
-    begin_call(writer->trace, writer->names[span.function], &span);
+    begin_call(writer->trace, name_of(writer, &span), &span);
     end_event(writer->trace);
     return !ferror(writer->trace->stream);
 }
 
-static void write_calls(struct trace *trace)
+static bool write_calls(struct trace *trace, GError **error)
 {
     const struct profile *profile = trace->job->profile;
     g_auto(GStrv) names = g_new0(char *, profile->function_count + 1);
@@ -191,12 +196,13 @@ static void write_calls(struct trace *trace)
     begin_call(trace, "}",
                &(struct span){profile->duration, 2 * profile->duration, profile->thread_count, 0});
     struct call_writer writer = {trace, names, room, trace->event->len};
-    profile_spans(profile, measure_call, &writer);
+    if (!profile_spans(profile, measure_call, &writer, error))
+        return false;
     for (unsigned i = LENGTH_CLASSES; i-- > 0;) {
         room[i] = MIN(room[i], left);
         left -= room[i];
     }
-    profile_spans(profile, write_call, &writer);
+    return profile_spans(profile, write_call, &writer, error);
 }
 
 bool export_trace(FILE *stream, const struct export_job *job, GError **error)
@@ -216,8 +222,8 @@ bool export_trace(FILE *stream, const struct export_job *job, GError **error)
     for (uint32_t i = 0; i < profile->thread_count; i++)
         write_name(&trace, "\"thread_name\"", i, profile->threads[i].name);
     write_markers(&trace);
-    if (profile->has_spans)
-        write_calls(&trace);
+    if (profile->has_spans && !write_calls(&trace, error))
+        return false;
     fputs("\n]}\n", stream);
     if (trace.events_left_out > 0)
         export_note("the %s shortest events did not fit in %s; raise --size-limit or narrow --from "

@@ -83,19 +83,22 @@ static bool add_run(struct reading *reading, struct chunk_reader *event_reader, 
 
 static bool add_runs(struct builder *builder, run_visitor *after_run, void *data, GError **error)
 {
-    struct chunk_reader tables = {0}, events = {0};
+    struct chunk_reader tables = {0}, events = {0}, trace = {0};
     source_open(&tables.source, &builder->file);
     source_open(&events.source, &builder->file);
+    source_open(&trace.source, &builder->file);
     GError *failure = NULL;
     for (struct run *run; !failure && (run = run_read(&tables, &failure));) {
         g_clear_pointer(&builder->reading, reading_free);
         builder->reading = reading_new(builder, run);
+        builder->reading->trace_reader = &trace;
         if (add_run(builder->reading, &events, &failure) && after_run)
             after_run(builder->reading, data, &failure);
     }
     builder->lost_last_run = tables.lost_last_run;
     if (tables.lost_last_run)
         builder_say(builder, LIST_PROBLEMS, "The last run in the file has lost its header.");
+    source_close(&trace.source);
     source_close(&events.source);
     source_close(&tables.source);
     if (failure)

@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <memprof/trace.h>
 #include <signal.h>
 
 /* Tables are small and worth the effort; events are many and compress little more for it. */
@@ -18,7 +19,7 @@ struct packer {
     const struct pack_options *options;
     FILE *stream;
     ZSTD_CCtx *compressor;
-    struct chunk_reader events;
+    struct chunk_reader events, trace;
     uint32_t sequence;
 };
 
@@ -124,7 +125,7 @@ static void add_host_tables(GArray *tables, const struct reading *reading)
 
 static void add_header(GArray *tables, const struct run *run, bool with_events)
 {
-    uint32_t chunks = tables->len + 1 + (with_events ? run->event_chunks : 0);
+    uint32_t chunks = tables->len + 1 + run->trace_chunks + (with_events ? run->event_chunks : 0);
     GByteArray *bytes = add_table(tables, MEMPROF_HEADER, 0);
     struct cursor old = run_table(run, MEMPROF_HEADER, 0);
     put_number(bytes, cursor_number(&old, offsetof(struct memprof_header, flags)),
@@ -232,11 +233,25 @@ static bool write_tables(struct packer *packer, const struct reading *reading, b
     return true;
 }
 
+static void begin_stream(struct packer *packer, struct chunk_reader *reader,
+                         const struct reading *reading)
+{
+    if (!reader->source.file)
+        source_open(&reader->source, &reading->builder->file);
+    ZSTD_CCtx_setParameter(packer->compressor, ZSTD_c_compressionLevel, QUICK_LEVEL);
+}
+
+static bool end_stream(struct packer *packer, GError *failure, GError **error)
+{
+    compress_bytes(packer, "", 0, ZSTD_e_end);
+    if (failure)
+        g_propagate_error(error, failure);
+    return !failure;
+}
+
 static bool write_events(struct packer *packer, const struct reading *reading, GError **error)
 {
-    if (!packer->events.source.file)
-        source_open(&packer->events.source, &reading->builder->file);
-    ZSTD_CCtx_setParameter(packer->compressor, ZSTD_c_compressionLevel, QUICK_LEVEL);
+    begin_stream(packer, &packer->events, reading);
     g_autoptr(GByteArray) bytes = g_byte_array_new();
     struct event_chunks chunks = {&packer->events, reading->run, 0};
     GError *failure = NULL;
@@ -248,10 +263,23 @@ static bool write_events(struct packer *packer, const struct reading *reading, G
         write_chunk(packer, &(struct piece){.kind = MEMPROF_EVENTS, .bytes = bytes},
                     reading->run->big_endian, ZSTD_e_continue);
     }
-    compress_bytes(packer, "", 0, ZSTD_e_end);
-    if (failure)
-        g_propagate_error(error, failure);
-    return !failure;
+    return end_stream(packer, failure, error);
+}
+
+static bool write_trace(struct packer *packer, const struct reading *reading, GError **error)
+{
+    begin_stream(packer, &packer->trace, reading);
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    struct trace_chunks chunks = {&packer->trace, reading->run, 0};
+    GError *failure = NULL;
+    for (struct cursor block;
+         !ferror(packer->stream) && trace_chunks_next(&chunks, &block, &failure);) {
+        g_byte_array_append(g_byte_array_set_size(bytes, 0), block.next,
+                            (guint)cursor_left(&block));
+        write_chunk(packer, &(struct piece){.kind = MEMPROF_TRACE_STREAM_BLOCK, .bytes = bytes},
+                    reading->run->big_endian, ZSTD_e_continue);
+    }
+    return end_stream(packer, failure, error);
 }
 
 static bool may_be_running(const struct memprof_header *header)
@@ -273,7 +301,8 @@ static bool pack_run(struct reading *reading, void *data, GError **error)
     bool with_events = !packer->options->drop_events || reading->recounted;
     packer->sequence = 0;
     return write_tables(packer, reading, with_events, error) &&
-           (!with_events || run->event_chunks == 0 || write_events(packer, reading, error));
+           (!with_events || run->event_chunks == 0 || write_events(packer, reading, error)) &&
+           (run->trace_chunks == 0 || write_trace(packer, reading, error));
 }
 
 bool pack_capture(const char *file, const struct pack_options *options, FILE *stream,
@@ -290,8 +319,9 @@ bool pack_capture(const char *file, const struct pack_options *options, FILE *st
                     ZSTD_e_end);
     }
     if (!profile)
-        packer.events.source.file = NULL; /* it went with the profile */
+        packer.events.source.file = packer.trace.source.file = NULL; /* gone with the profile */
     source_close(&packer.events.source);
+    source_close(&packer.trace.source);
     ZSTD_freeCCtx(packer.compressor);
     return profile != NULL;
 }

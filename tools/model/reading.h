@@ -54,7 +54,8 @@ struct marker_origin {
 struct reading {
     struct builder *builder;
     struct run *run;
-    GError *error; /* the first */
+    GError *error;                     /* the first */
+    struct chunk_reader *trace_reader; /* only while the run is being added */
     bool binaries_missing;
     struct binary *no_binary;
     GArray *modules;        /* of loaded_module; never empty */

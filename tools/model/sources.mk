@@ -33,4 +33,6 @@ analysis_sources += \
 	model/threads.c \
 	model/timing.c \
 	model/totals.c \
+	model/trace-blocks.c \
+	model/trace-blocks.h \
 	model/trace.c

@@ -12,12 +12,15 @@ struct span {
     uint32_t thread, function;
 };
 
+/* As a function: within a call, another task, fiber or interrupt handler ran instead. */
+#define SPAN_SWITCHED_OUT PROFILE_NONE
+
 /* Returns false to stop. */
 typedef bool span_visitor(const struct span *span, void *data);
 
 /* Visits each call, a thread's in the order of their ends. It can be repeated. A profile of
    several runs has none. */
-void profile_spans(const struct profile *profile, span_visitor *visit, void *data);
+bool profile_spans(const struct profile *profile, span_visitor *visit, void *data, GError **error);
 
 enum { TIMING_STEP_BITS = 5, TIMING_CLASSES = 64 << TIMING_STEP_BITS };
 
@@ -28,6 +31,13 @@ struct timing {
     uint64_t shortest, longest;
     uint32_t classes[TIMING_CLASSES]; /* private */
 };
+
+/* Classes of times, with 2^STEP_BITS equal steps within each power of two. */
+static inline unsigned time_class(uint64_t time, unsigned step_bits)
+{
+    unsigned shift = size_class_of(time >> (step_bits + 1));
+    return (shift << step_bits) + (unsigned)(time >> shift);
+}
 
 void timing_add_call(struct timing *timing, uint64_t time);
 

@@ -10,8 +10,7 @@ void timing_add_call(struct timing *timing, uint64_t time)
 {
     timing->shortest = timing->calls++ ? MIN(timing->shortest, time) : time;
     timing->longest = MAX(timing->longest, time);
-    unsigned shift = MAX(size_class_of(time), TIMING_STEP_BITS + 1) - (TIMING_STEP_BITS + 1);
-    timing->classes[(uint64_t)shift * STEPS + (time >> shift)]++;
+    timing->classes[time_class(time, TIMING_STEP_BITS)]++;
 }
 
 uint64_t timing_percentile(const struct timing *timing, unsigned percent)

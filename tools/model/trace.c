@@ -5,9 +5,9 @@
 #include "capture/limits.h"
 #include "model/reading.h"
 #include "model/spans.h"
+#include "model/trace-blocks.h"
 
 #include <inttypes.h>
-#include <memprof/trace.h>
 
 enum {
     /* Past this many nodes, a new path has its innermost frame only. */
@@ -16,11 +16,6 @@ enum {
 
 /* An exit has no number in the trace, and is timed as an unwinding is. */
 enum { EXIT = MEMPROF_TRACE_UNWIND };
-
-struct trace_block {
-    struct memprof_trace_block header;
-    struct cursor events;
-};
 
 struct open_call {
     uint64_t start;   /* ticks */
@@ -38,6 +33,9 @@ struct runner {
     double clock;          /* nanoseconds in which it ran, less the probes' */
     uint64_t latest;       /* ticks */
     bool is_known;         /* no event is missing since its calls were listed */
+    bool is_running;       /* at its latest event */
+    bool is_switched_out;
+    uint32_t sequence; /* of the latest block, if it writes its own */
 };
 
 struct tracer {
@@ -48,60 +46,16 @@ struct tracer {
     GHashTable *frames;                          /* a function's number to its step_frames */
     GHashTable *runners;                         /* by context */
     struct runner *running;                      /* or null */
+    struct runner *ran_last;                     /* on bare metal; or null */
     uint64_t ticks;
     size_t open_calls, timed_functions, listed_calls;
     uint32_t previous; /* event */
     bool is_over;
+    bool is_shared; /* the block is every context's, as on bare metal */
     bool wants_paths;
     span_visitor *visit; /* if null, the sums are made */
     void *data;
 };
-
-static int compare_blocks(gconstpointer left, gconstpointer right)
-{
-    const struct memprof_trace_block *a = left, *b = right;
-    if (a->writer != b->writer)
-        return a->writer < b->writer ? -1 : 1;
-    return (a->sequence > b->sequence) - (a->sequence < b->sequence);
-}
-
-static GArray *find_blocks(const struct run *run)
-{
-    GArray *blocks = g_array_new(FALSE, FALSE, sizeof(struct trace_block));
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, run->tables);
-    for (gpointer value; g_hash_table_iter_next(&iterator, NULL, &value);) {
-        const struct table *table = value;
-        if (table->kind != MEMPROF_TRACE_BLOCK)
-            continue;
-        struct trace_block block = {.events = run_table(run, table->kind, table->owner)};
-        block.header.ticks = cursor_number(&block.events, sizeof block.header.ticks);
-        block.header.writer = cursor_u32(&block.events);
-        block.header.sequence = cursor_u32(&block.events);
-        block.header.used = cursor_u32(&block.events);
-        cursor_u32(&block.events);
-        if (block.header.used > 0)
-            g_array_append_val(blocks, block);
-    }
-    g_array_sort(blocks, compare_blocks);
-    return blocks;
-}
-
-static bool follows_on(const GArray *blocks, uint32_t index)
-{
-    const struct trace_block *block = &g_array_index(blocks, struct trace_block, index);
-    return index > 0 && block[-1].header.writer == block->header.writer &&
-           block[-1].header.sequence + 1 == block->header.sequence;
-}
-
-static bool is_whole(const GArray *blocks)
-{
-    for (uint32_t i = 0; i < blocks->len; i++)
-        if (!follows_on(blocks, i) &&
-            g_array_index(blocks, struct trace_block, i).header.sequence != 1)
-            return false;
-    return true;
-}
 
 static uint64_t time_at(const struct tracer *tracer, uint64_t ticks)
 {
@@ -191,6 +145,15 @@ static void enter(struct tracer *tracer, uint32_t number, bool seen_starting)
     tracer->is_over |= !builder_within(builder, ++tracer->open_calls, MAX_OPEN_CALLS, "open calls");
 }
 
+static void visit_span(struct tracer *tracer, const struct runner *runner, uint64_t start,
+                       uint64_t end, uint32_t function)
+{
+    struct span span = {time_at(tracer, start), time_at(tracer, end),
+                        reading_thread(tracer->reading, runner->context), function};
+    span.end = MAX(span.start, span.end);
+    tracer->is_over |= !tracer->visit(&span, tracer->data);
+}
+
 static void leave(struct tracer *tracer, struct runner *runner, uint64_t depth, bool seen_ending)
 {
     while (runner->calls->len > depth && !tracer->is_over) {
@@ -201,10 +164,7 @@ static void leave(struct tracer *tracer, struct runner *runner, uint64_t depth, 
         if (call->is_outermost)
             g_hash_table_remove(runner->functions, GUINT_TO_POINTER(call->function));
         if (tracer->visit) {
-            struct span span = {time_at(tracer, call->start), time_at(tracer, runner->latest),
-                                reading_thread(tracer->reading, runner->context), call->function};
-            span.end = MAX(span.start, span.end);
-            tracer->is_over = !tracer->visit(&span, tracer->data);
+            visit_span(tracer, runner, call->start, runner->latest, call->function);
         } else {
             struct timing *timing = timing_of(tracer, call->function);
             double time = runner->clock - call->own_start;
@@ -218,6 +178,13 @@ static void leave(struct tracer *tracer, struct runner *runner, uint64_t depth, 
         g_array_set_size(runner->calls, runner->calls->len - 1);
         tracer->open_calls--;
     }
+}
+
+/* Some of its events are missing. */
+static void lose_track(struct tracer *tracer, struct runner *runner)
+{
+    leave(tracer, runner, 0, false);
+    runner->is_known = false;
 }
 
 static void runner_free(gpointer data)
@@ -249,8 +216,22 @@ static void settle_nodes(struct tracer *tracer, const struct runner *runner)
     }
 }
 
+static void resume(struct tracer *tracer, struct runner *runner)
+{
+    if (tracer->is_shared && tracer->ran_last && tracer->ran_last != runner)
+        tracer->ran_last->is_switched_out = true;
+    if (runner->is_switched_out && tracer->visit && innermost(runner))
+        visit_span(tracer, runner, runner->latest, tracer->ticks, SPAN_SWITCHED_OUT);
+    runner->is_switched_out = false;
+    runner->is_running = true;
+    runner->latest = tracer->ticks;
+    tracer->running = tracer->ran_last = runner;
+}
+
 static void switch_to(struct tracer *tracer, uint64_t context)
 {
+    if (tracer->running)
+        tracer->running->is_running = false;
     tracer->running = NULL;
     /* A firmware's stream may end before its contexts are sent. */
     if (context == 0 || context > MAX(tracer->reading->threads->len, UINT8_MAX))
@@ -264,7 +245,7 @@ static void switch_to(struct tracer *tracer, uint64_t context)
         runner->times = g_hash_table_new_full(NULL, NULL, NULL, g_free);
         g_hash_table_insert(tracer->runners, GUINT_TO_POINTER(context), runner);
     }
-    tracer->running = runner;
+    resume(tracer, runner);
 }
 
 static void read_stack(struct tracer *tracer, struct cursor *events)
@@ -339,8 +320,10 @@ static void read_event(struct tracer *tracer, struct cursor *events)
         if (runner)
             leave(tracer, runner, depth, true);
     } else if (runner && event == MEMPROF_TRACE_GAP) {
-        leave(tracer, runner, 0, false);
-        runner->is_known = false;
+        lose_track(tracer, runner);
+    } else if (runner && event == MEMPROF_TRACE_SWITCH) {
+        runner->is_switched_out = true;
+        switch_to(tracer, 0);
     } else if (runner && event != MEMPROF_TRACE_SKIP) {
         enter(tracer, event, true);
     }
@@ -353,8 +336,15 @@ static void read_block(struct tracer *tracer, const struct trace_block *block)
     events.end = events.next + stored;
     tracer->ticks = block->header.ticks;
     tracer->running = NULL;
+    tracer->is_shared = block->header.writer == 0;
+    gpointer writer = GUINT_TO_POINTER(block->header.writer);
+    struct runner *runner = g_hash_table_lookup(tracer->runners, writer);
+    if (runner && runner->sequence + 1 != block->header.sequence)
+        lose_track(tracer, runner);
     while (cursor_left(&events) > 0 && !tracer->is_over)
         read_event(tracer, &events);
+    if ((runner = g_hash_table_lookup(tracer->runners, writer)))
+        runner->sequence = block->header.sequence;
     /* A table loses its trailing zeros, and each is an exit within the same tick. */
     for (size_t zeros = block->header.used - stored;
          zeros > 0 && innermost(tracer->running) && !tracer->is_over; zeros--)
@@ -362,8 +352,10 @@ static void read_block(struct tracer *tracer, const struct trace_block *block)
 }
 
 /* A thread that was still running goes on in its open calls to the end of the run. */
-static void run_to_end(struct tracer *tracer)
+static void run_to_end(struct tracer *tracer, struct runner *runner)
 {
+    tracer->running = runner;
+    tracer->ticks = runner->latest;
     uint64_t end = reading_time(tracer->reading, tracer->reading->run->header.duration);
     uint64_t now = time_at(tracer, tracer->ticks);
     if (end > now && tracer->tick > 0)
@@ -376,13 +368,16 @@ static void end_stretch(struct tracer *tracer)
     g_hash_table_iter_init(&iterator, tracer->runners);
     for (gpointer value; g_hash_table_iter_next(&iterator, NULL, &value);) {
         struct runner *runner = value;
+        if (runner->is_running)
+            run_to_end(tracer, runner);
         leave(tracer, runner, 0, false);
         settle_nodes(tracer, runner);
         g_hash_table_iter_remove(&iterator);
     }
+    tracer->running = tracer->ran_last = NULL;
 }
 
-static void read_blocks(struct tracer *tracer, const GArray *blocks)
+static void read_blocks(struct tracer *tracer, struct trace_blocks *blocks, GError **error)
 {
     const struct run *run = tracer->reading->run;
     struct cursor *table = &tracer->steps;
@@ -398,41 +393,42 @@ static void read_blocks(struct tracer *tracer, const GArray *blocks)
 
     tracer->frames = g_hash_table_new(NULL, NULL);
     tracer->runners = g_hash_table_new_full(NULL, NULL, NULL, runner_free);
-    for (uint32_t i = 0; i < blocks->len && !tracer->is_over; i++) {
-        read_block(tracer, &g_array_index(blocks, struct trace_block, i));
-        if (i + 1 == blocks->len || !follows_on(blocks, i + 1)) {
-            run_to_end(tracer);
+    for (struct trace_block block; !tracer->is_over && trace_blocks_next(blocks, &block, error);) {
+        read_block(tracer, &block);
+        if (block.ends_stretch)
             end_stretch(tracer);
-        }
     }
+    end_stretch(tracer);
     g_hash_table_unref(tracer->runners);
     g_hash_table_unref(tracer->frames);
 }
 
-void read_times(struct reading *reading)
+static void add_times(struct reading *reading, struct trace_blocks *blocks)
 {
     struct builder *builder = reading->builder;
-    g_autoptr(GArray) blocks = find_blocks(reading->run);
-    bool whole = is_whole(blocks);
+    bool whole = trace_blocks_are_whole(blocks);
     bool narrowed = filter_needs_events(&builder->options->filter);
     /* Samples cover what a trace has lost. */
     struct cursor samples = run_table(reading->run, MEMPROF_SAMPLES, 0);
     bool has_samples = cursor_left(&samples) > sizeof(struct memprof_sampling);
-    bool by_trace = blocks->len > 0 && (whole || !has_samples) && !narrowed;
+    bool by_trace = (whole || !has_samples) && !narrowed;
     if (!by_trace)
         read_samples(reading);
-    if (blocks->len == 0)
-        return;
 
     struct tracer tracer = {.reading = reading, .wants_paths = by_trace};
-    read_blocks(&tracer, blocks);
+    g_autoptr(GError) failure = NULL;
+    read_blocks(&tracer, blocks, &failure);
+    if (failure)
+        READING_FAIL(reading, "%s", failure->message);
     builder->profile.has_spans = true;
     builder->profile.has_time |= by_trace;
     builder->profile.has_wall_time |= by_trace;
     if (!whole)
-        builder_say(builder, LIST_NOTES,
-                    "The trace holds only the latest calls; raise MEMPROF_TRACE_MB or, in "
-                    "firmware, MEMPROF_TRACE_BYTES.%s",
+        builder_say(builder, LIST_NOTES, "%s%s",
+                    reading->run->trace_chunks
+                        ? "Parts of the trace are missing."
+                        : "The trace holds only the latest calls; raise MEMPROF_TRACE_MB or, in "
+                          "firmware, MEMPROF_TRACE_BYTES.",
                     has_samples ? " Times outside the trace view come from samples." : "");
     if (tracer.setup.missed)
         builder_say(builder, LIST_NOTES,
@@ -440,11 +436,29 @@ void read_times(struct reading *reading)
                     tracer.setup.missed);
 }
 
-void profile_spans(const struct profile *profile, span_visitor *visit, void *data)
+void read_times(struct reading *reading)
+{
+    struct trace_blocks blocks = trace_blocks_open(reading->run, reading->trace_reader);
+    if (trace_blocks_exist(&blocks))
+        add_times(reading, &blocks);
+    else
+        read_samples(reading);
+    trace_blocks_close(&blocks);
+}
+
+bool profile_spans(const struct profile *profile, span_visitor *visit, void *data, GError **error)
 {
     if (!profile->has_spans || profile->run_count > 1)
-        return;
+        return true;
     struct tracer tracer = {.reading = profile->builder->reading, .visit = visit, .data = data};
-    g_autoptr(GArray) blocks = find_blocks(tracer.reading->run);
-    read_blocks(&tracer, blocks);
+    struct chunk_reader reader = {0};
+    source_open(&reader.source, &profile->builder->file);
+    struct trace_blocks blocks = trace_blocks_open(tracer.reading->run, &reader);
+    GError *failure = NULL;
+    read_blocks(&tracer, &blocks, &failure);
+    trace_blocks_close(&blocks);
+    source_close(&reader.source);
+    if (failure)
+        g_propagate_error(error, failure);
+    return !failure;
 }

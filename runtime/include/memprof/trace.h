@@ -24,7 +24,9 @@ enum {
        1. With no steps, a function's number is an address in it. */
     MEMPROF_TRACE_SETUP = 0x28,
     /* memprof_trace_block, then events. The owner only tells blocks apart. */
-    MEMPROF_TRACE_BLOCK
+    MEMPROF_TRACE_BLOCK,
+    /* The same, but no table: Linux adds these without end, each writer's in order. */
+    MEMPROF_TRACE_STREAM_BLOCK
 };
 
 enum { MEMPROF_TRACE_COST_SCALE = 256 };
@@ -63,6 +65,7 @@ enum memprof_trace_event {
     MEMPROF_TRACE_WAIT,   /* more ticks, in units of 2^MEMPROF_TRACE_WAIT_BITS */
     MEMPROF_TRACE_GAP,    /* the context's events are missing until its next STACK */
     MEMPROF_TRACE_SKIP,   /* the time until the next event is the probes' */
+    MEMPROF_TRACE_SWITCH, /* Linux: as RUN 0, because the thread turns to another context */
     MEMPROF_TRACE_FIRST_FUNCTION
 };
 enum { MEMPROF_TRACE_WAIT_BITS = 28 };

@@ -13,6 +13,7 @@
 #include "rooms.h"
 #include "timeline.h"
 #include "trace.h"
+#include "trace_blocks.h"
 
 #include <string.h>
 #include <sys/auxv.h>

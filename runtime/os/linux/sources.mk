@@ -43,6 +43,7 @@ linux_sources = \
 	os/linux/thread_hooks.c \
 	os/linux/timeline.c \
 	os/linux/trace.c \
+	os/linux/trace_blocks.c \
 	os/linux/unwinding.c \
 	os/linux/watcher.c
 

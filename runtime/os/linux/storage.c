@@ -268,11 +268,16 @@ bool memprof_storage_start(void)
     return true;
 }
 
+static bool is_streamed(uint16_t kind)
+{
+    return kind == MEMPROF_EVENTS || kind == MEMPROF_TRACE_STREAM_BLOCK;
+}
+
 /* A child starts a history of its own. */
 static size_t inherited_size(const struct extent *extent)
 {
     uint16_t kind = extent->frame.kind;
-    return kind == MEMPROF_EVENTS || kind == MEMPROF_TRACE_BLOCK ? 0 : extent->size;
+    return is_streamed(kind) || kind == MEMPROF_TRACE_BLOCK ? 0 : extent->size;
 }
 
 /* The parent goes on changing the shared pages, so the child's copy is made now. */
@@ -351,7 +356,7 @@ void memprof_storage_seal(void)
     const struct memprof_chunk *end = first + size / sizeof *first;
     for (struct memprof_chunk *chunk = first; chunk < end; chunk = after(chunk))
         if (chunk != first && chunk->magic[0] &&
-            (chunk->kind != MEMPROF_EVENTS || !chunk->payload_checksum))
+            (!is_streamed(chunk->kind) || !chunk->payload_checksum))
             set_checksum(chunk);
     memprof_header->flags |= MEMPROF_SEALED;
     set_checksum(first);

@@ -4,16 +4,12 @@
 #include "arch.h"
 #include "heap.h"
 #include "modules.h"
+#include "trace_blocks.h"
 #include "tracer.h"
 
 enum {
-    BLOCK_BYTES = 64 << 10,
-    BLOCK_PAYLOAD = BLOCK_BYTES - sizeof(struct memprof_chunk),
-    BLOCK_LIMIT = BLOCK_PAYLOAD - sizeof(struct memprof_trace_block) - MEMPROF_TRACE_MARGIN,
-    BLOCKS_A_MEBIBYTE = (1 << 20) / BLOCK_BYTES,
-    DEFAULT_MEBIBYTES = 32,
-    MOST_MEBIBYTES = 200, /* the reader keeps it all in memory */
-    MOST_BLOCKS = MOST_MEBIBYTES * BLOCKS_A_MEBIBYTE,
+    BLOCK_LIMIT =
+        MEMPROF_TRACE_BLOCK_BYTES - sizeof(struct memprof_trace_block) - MEMPROF_TRACE_MARGIN,
     KEPT_CALLERS = 1024,
     STACK_BYTES = MEMPROF_TRACE_MARGIN + KEPT_CALLERS * MEMPROF_LONGEST_TRACE_NUMBER,
     SHORT_INTERVALS = 64 /* ticks: these take one byte */
@@ -45,32 +41,15 @@ static __thread struct memprof_strand_trace *running = &no_trace;
 static struct memprof_table setup_table = {.kind = MEMPROF_TRACE_SETUP, .capacity = 64 << 20};
 static struct memprof_trace_setup *setup;
 
-/* Under the lock. The full ones are a queue. */
-static uint32_t most_blocks = DEFAULT_MEBIBYTES * BLOCKS_A_MEBIBYTE, blocks_made;
-static struct memprof_trace_block *full_blocks[MOST_BLOCKS];
-static size_t blocks_filled, blocks_reused;
-
-#define QUEUED(count) full_blocks[(count) % MOST_BLOCKS]
 #define STACK_HERE() ((uintptr_t)__builtin_dwarf_cfa())
 
 #ifndef MEMPROF_ARCH_TICKS
 #define MEMPROF_ARCH_TICKS memprof_clock
 #endif
 
-void memprof_trace_choose(const char *mebibytes)
-{
-    unsigned number;
-    if (memprof_parse_number(mebibytes, MOST_MEBIBYTES, &number))
-        most_blocks = number * BLOCKS_A_MEBIBYTE;
-    else if (*mebibytes)
-        memprof_say((const char *[]){"MEMPROF_TRACE_MB is '", mebibytes,
-                                     "', not a number from 0 to 200: using 32", NULL});
-}
-
 void memprof_trace_after_fork(void)
 {
-    blocks_made = 0;
-    blocks_filled = blocks_reused = 0;
+    memprof_trace_forget_blocks();
     for (struct memprof_strand *strand = memprof_strands; strand; strand = strand->next) {
         if (strand->trace) {
             strand->trace->tracer.block = &no_block;
@@ -177,14 +156,8 @@ static bool take_block(struct memprof_strand_trace *trace, uint32_t writer)
     if (start_tracing()) {
         if (!setup->inner_cost)
             measure_cost();
-        if (trace->tracer.block != &no_block)
-            QUEUED(blocks_filled++) = trace->tracer.block;
-        /* With more strands than blocks, each still gets one. */
-        if (blocks_made < most_blocks || blocks_reused == blocks_filled)
-            block = memprof_storage_block((enum memprof_chunk_kind)MEMPROF_TRACE_BLOCK,
-                                          blocks_made++, BLOCK_PAYLOAD);
-        if (!block && blocks_reused < blocks_filled)
-            block = QUEUED(blocks_reused++);
+        block =
+            memprof_trace_exchange(trace->tracer.block == &no_block ? NULL : trace->tracer.block);
         measure_tick();
     }
     if (block)
@@ -195,7 +168,7 @@ static bool take_block(struct memprof_strand_trace *trace, uint32_t writer)
     return block;
 }
 
-static void stop_time(struct memprof_strand_trace *trace)
+static void stop_time(struct memprof_strand_trace *trace, bool is_switch)
 {
     if (!trace->limit)
         return;
@@ -205,7 +178,10 @@ static void stop_time(struct memprof_strand_trace *trace)
         memprof_tracer_put(&trace->tracer, now, MEMPROF_TRACE_GAP);
         trace->is_listed = false;
     }
-    memprof_tracer_run(&trace->tracer, now, 0);
+    if (is_switch)
+        memprof_tracer_put(&trace->tracer, now, MEMPROF_TRACE_SWITCH);
+    else
+        memprof_tracer_run(&trace->tracer, now, 0);
 }
 
 /* What is slow happens between stop_time and this, so that it is no function's time. */
@@ -238,7 +214,7 @@ static bool start_time(struct memprof_strand_trace *trace)
 static struct memprof_strand_trace *claim(uintptr_t stack_pointer)
 {
     struct memprof_strand *strand =
-        most_blocks == 0 || memprof_holds_lock() ? NULL : memprof_strand_here();
+        !memprof_trace_is_wanted() || memprof_holds_lock() ? NULL : memprof_strand_here();
     if (strand && !strand->trace) {
         memprof_lock();
         if (!strand->trace &&
@@ -308,7 +284,7 @@ static MEMPROF_COLD uintptr_t enter_slowly(uint32_t *number, uintptr_t address)
             __atomic_fetch_add(&setup->missed, 1, __ATOMIC_RELAXED);
         return MEMPROF_UNTIMED;
     }
-    stop_time(trace);
+    stop_time(trace, false);
     union code function = {*number ? *number : (*number = enrol(address))};
     if (!function.word) {
         set_busy(trace, 0);
@@ -324,7 +300,7 @@ static MEMPROF_COLD void leave_slowly(uintptr_t depth)
     if (!trace)
         return;
     if (depth < trace->depth) {
-        stop_time(trace);
+        stop_time(trace, false);
         if (start_time(trace))
             memprof_tracer_leave(&trace->tracer, MEMPROF_ARCH_TICKS(), trace->depth,
                                  (uint32_t)depth);
@@ -398,7 +374,7 @@ void memprof_trace_suspend(void)
     if (trace->busy)
         return;
     set_busy(trace, STACK_HERE());
-    stop_time(trace);
+    stop_time(trace, true);
     set_busy(trace, 0);
 }
 

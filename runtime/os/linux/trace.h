@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: 0BSD */
-/* Timed calls. Each strand writes to a block of its own; when the trace has
-   reached its size, the block that was filled first is used again. */
+/* Timed calls. Each strand writes to a block of its own. */
 #ifndef MEMPROF_LINUX_TRACE_H
 #define MEMPROF_LINUX_TRACE_H
 
 #include <stdint.h>
 
-/* MEBIBYTES is the user's setting, or empty. Hold the lock for these two. */
-void memprof_trace_choose(const char *mebibytes);
+/* Hold the lock. */
 void memprof_trace_after_fork(void);
 
 /* The thread's strand stops running, and runs again; or recording does. */

@@ -57,3 +57,4 @@ int main(void)
 /* { dg-final { takes-instructions interrupted total_seconds 100000 } } */
 /* { dg-final { takes-instructions elsewhere total_seconds 20000 } } */
 /* { dg-final { jq-true "[traced yields total_seconds] < 2e-6" } } */
+/* { dg-final { timeline-shows {call("yields") as $call | call("elsewhere") as $other | any(.[]; .name == "(switched out)" and .tid == $call.tid and (.end = .ts + .dur | . as $away | within($call) and ($other | within($away))))} } } */
