@@ -191,6 +191,8 @@ unsigned probe_function(function *fun)
     free_dominance_info(CDI_DOMINATORS);
     if (is_timed)
         insert_timing(fun);
+    if (decided.bare_metal && decided.mode != MODE_HEAP)
+        list_function(fun->decl, decided.mode);
     if (decided.bare_metal)
         insert_compact_probes(probed);
     else

@@ -52,6 +52,11 @@ block_use trace_block(tree block, location_t place, bool calls_part)
     }
 }
 
+void add_own_scope(tree decl)
+{
+    site_table_add_scope(0, source_name(decl), place_of(DECL_SOURCE_LOCATION(decl)));
+}
+
 /* Turns GCC's nest of BLOCKs into the table's scopes. */
 class scope_table
 {
@@ -65,7 +70,7 @@ class scope_table
 
     explicit scope_table(tree decl) : outermost{0, decl, UNKNOWN_LOCATION}
     {
-        site_table_add_scope(0, source_name(decl), place_of(DECL_SOURCE_LOCATION(decl)));
+        add_own_scope(decl);
     }
 
     position find(tree block)
@@ -223,6 +228,12 @@ tree describe_function(probed_function &probed)
                  decl, MEMPROF_MAX_FUNCTION_CELLS - MEMPROF_CELL_FIRST_SITE);
     return build_anchor(cells + (probed.mode == MODE_HEAP ? MEMPROF_ANCHOR_HEAP_ONLY : 0),
                         site_table_key());
+}
+
+void list_function(tree decl, probe_mode mode)
+{
+    begin_entry(decl, mode);
+    add_own_scope(decl);
 }
 
 tree describe_helper_calls(tree decl, const std::vector<helper_call> &helpers)

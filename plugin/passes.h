@@ -142,6 +142,8 @@ void ask_for_coverage(void *, void *);
 
 /* Numbers the cells, enters the function in the site table and returns its anchor. */
 tree describe_function(probed_function &probed);
+/* Bare metal has no cells: an entry only lets the report tell what never ran. */
+void list_function(tree decl, probe_mode mode);
 /* The first entry is closed by now, so these get a second, with one cell each. */
 tree describe_helper_calls(tree decl, const std::vector<helper_call> &helpers);
 unsigned flag_expanded_builtins(function *fun);

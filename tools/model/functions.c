@@ -277,6 +277,7 @@ static void add_if_unused(struct reading *reading, struct probed_function *probe
 
 void read_unused_functions(struct reading *reading)
 {
+    reading->builder->profile.lost_calls |= reading->run->header.lost[MEMPROF_LOST_CALLS] > 0;
     for_each_probed(reading, add_if_unused);
 }
 
@@ -285,7 +286,8 @@ void settle_unused_functions(struct builder *builder)
 {
     GArray *items = builder->lists[LIST_UNUSED_FUNCTIONS].items;
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < items->len; i++) {
+    builder->profile.knows_unused &= !builder->profile.lost_calls;
+    for (uint32_t i = 0; builder->profile.knows_unused && i < items->len; i++) {
         struct unused_function unused = g_array_index(items, struct unused_function, i);
         struct identity by_file = {unused.name, unused.file};
         struct identity by_name = {unused.name, builder_string(builder, "")};

@@ -209,6 +209,7 @@ struct profile {
     bool has_events, has_clock, has_calls, has_time, leaks_checked;
     bool allocations_only; /* a thread filter without events leaves no other metric known */
     bool knows_unused;     /* unused_functions is empty only if everything ran */
+    bool lost_calls;       /* so a function with none may have run */
     bool lacks_sites;      /* a probed binary, or its site table, was not found */
     bool has_spans;        /* calls were traced */
     bool has_wall_time;    /* its times include waiting */

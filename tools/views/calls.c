@@ -160,9 +160,11 @@ void view_unused(struct view *view)
     if (!calls_are_known(profile, view->error))
         return;
     if (!profile->knows_unused) {
-        (void)FAIL(view->error, profile->lacks_sites
-                                    ? NEEDS_BINARY
-                                    : "firmware does not list its functions; use 'memprof gcda'");
+        (void)FAIL(view->error,
+                   profile->lost_calls
+                       ? "some calls were not counted, so any function may have run; in firmware, "
+                         "raise MEMPROF_MAX_ARCS"
+                       : NEEDS_BINARY);
         return;
     }
     g_autoptr(GArray) sorted = g_array_new(FALSE, FALSE, sizeof(struct unused_function));
