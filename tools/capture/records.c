@@ -156,3 +156,15 @@ struct memprof_holding record_holding(const struct run *run, struct cursor *tabl
     holding.live_blocks = record_signed(run, record_count(run, table));
     return holding;
 }
+
+struct memprof_sample record_sample(const struct run *run, struct cursor *table)
+{
+    struct memprof_sample sample;
+    sample.path = cursor_u32(table);
+    sample.address = cursor_u32(table);
+    sample.link = cursor_u32(table);
+    sample.module = (uint16_t)cursor_number(table, sizeof sample.module);
+    sample.context = (uint16_t)cursor_number(table, sizeof sample.context);
+    sample.weight = record_count(run, table);
+    return sample;
+}

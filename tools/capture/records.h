@@ -29,5 +29,6 @@ struct memprof_stack_frame record_stack_frame(struct cursor *table);
 struct memprof_arc record_arc(const struct run *run, struct cursor *table);
 struct memprof_marker record_marker(struct cursor *table);
 struct memprof_holding record_holding(const struct run *run, struct cursor *table);
+struct memprof_sample record_sample(const struct run *run, struct cursor *table);
 
 #endif

@@ -104,6 +104,8 @@ enum { RETURN_TO_CALL = 2 };
 const struct step_frames *step_frames(struct reading *reading, struct memprof_step step);
 /* The function of a step's address, without the cost of DWARF. */
 uint32_t step_function(struct reading *reading, struct memprof_step step, bool *counted);
+/* Whether a FUNCTION step stands for a compiler helper, on bare metal. */
+bool step_is_helper(struct reading *reading, struct memprof_step step);
 uint64_t step_address(struct memprof_step step);
 struct trail trail_start(struct reading *reading);
 void trail_extend(struct reading *reading, struct trail *trail, struct memprof_step step);
@@ -126,8 +128,6 @@ void read_calls(struct reading *reading);
 
 /* samples.c; after the calls */
 void read_samples(struct reading *reading);
-/* Whether a FUNCTION step stands for a compiler helper, on bare metal. */
-bool step_is_helper(struct reading *reading, struct memprof_step step);
 
 /* trace.c; from the trace, the samples or both */
 void read_times(struct reading *reading);

@@ -4,11 +4,7 @@
 #include "config.h"
 
 #include "model/reading.h"
-
-#include <memprof/abi.h>
-
-/* Bounds the search through tail calls. */
-enum { LONGEST_TAIL_CHAIN = 4, MOST_TAIL_SITES_TRIED = 256 };
+#include "model/tail-calls.h"
 
 /* A path of the run, with the frames that the heap's paths leave out. */
 struct spot {
@@ -20,9 +16,9 @@ struct spot {
 
 struct sampler {
     struct reading *reading;
-    GArray *records;   /* of memprof_path */
-    GPtrArray *spots;  /* by record; null until needed */
-    GHashTable *tails; /* a function to the step_frames of its tail calls */
+    GArray *records;  /* of memprof_path */
+    GPtrArray *spots; /* by record; null until needed */
+    struct tail_calls tails;
 };
 
 static struct function *function_of(const struct sampler *sampler, uint32_t index)
@@ -50,57 +46,6 @@ static void add_function(struct sampler *sampler, struct trail *trail, uint32_t 
     add_location(sampler, trail, builder_location(sampler->reading->builder, location));
 }
 
-static void find_tail_calls(struct sampler *sampler)
-{
-    const GArray *owners = sampler->reading->cell_owners;
-    for (uint32_t i = 0; i < owners->len && !reading_failed(sampler->reading); i++) {
-        const struct cell_owner *owner = &g_array_index(owners, struct cell_owner, i);
-        for (uint32_t j = 0; owner->function && j < owner->function->site_count; j++) {
-            const struct site *site = &owner->function->sites[j];
-            if ((site->flags & (MEMPROF_CALL_TAIL | MEMPROF_CALL_CONTINUES |
-                                MEMPROF_CALL_EXPANDED)) != MEMPROF_CALL_TAIL)
-                continue;
-            struct memprof_step step = {owner->offset + site->cell * MEMPROF_CELL_SIZE, 0,
-                                        MEMPROF_STEP_SITE};
-            const struct step_frames *frames = step_frames(sampler->reading, step);
-            gpointer key = GUINT_TO_POINTER(frames->function);
-            if (!g_hash_table_contains(sampler->tails, key))
-                g_hash_table_insert(sampler->tails, key, g_ptr_array_new());
-            g_ptr_array_add(g_hash_table_lookup(sampler->tails, key), (gpointer)frames);
-        }
-    }
-}
-
-struct chain {
-    const struct step_frames *calls[LONGEST_TAIL_CHAIN];
-    unsigned length;
-};
-
-struct chain_search {
-    uint32_t goal; /* a probed function, or 0 for any without probes */
-    unsigned tried, found;
-    struct chain chain, shortest;
-};
-
-// NOLINTNEXTLINE(misc-no-recursion): at most LONGEST_TAIL_CHAIN deep
-static void search_chains(struct sampler *sampler, struct chain_search *search, uint32_t from,
-                          unsigned calls_left)
-{
-    const GPtrArray *calls = g_hash_table_lookup(sampler->tails, GUINT_TO_POINTER(from));
-    for (uint32_t i = 0; calls && i < calls->len && search->tried++ < MOST_TAIL_SITES_TRIED; i++) {
-        const struct step_frames *call = calls->pdata[i];
-        search->chain.calls[search->chain.length++] = call;
-        if (calls_left > 1) {
-            search_chains(sampler, search, call->callee, calls_left - 1);
-        } else if (call->callee == search->goal || call->callee == 0 ||
-                   (search->goal == 0 && !function_of(sampler, call->callee)->probed)) {
-            search->shortest = search->chain;
-            search->found++;
-        }
-        search->chain.length--;
-    }
-}
-
 /* Adds the frames between a call of CALLEE and code that runs in GOAL. Returns the function
    without probes that they end by calling, or 0. */
 static uint32_t add_tail_callers(struct sampler *sampler, struct trail *trail, uint32_t callee,
@@ -108,18 +53,16 @@ static uint32_t add_tail_callers(struct sampler *sampler, struct trail *trail, u
 {
     if (!function_of(sampler, callee)->probed)
         return callee;
-    struct chain_search search = {.goal = goal};
-    for (unsigned length = 1; length <= LONGEST_TAIL_CHAIN && search.found == 0; length++)
-        search_chains(sampler, &search, callee, length);
-    if (search.found != 1) {
+    struct tail_chain chain;
+    if (!tail_calls_find_chain(&sampler->tails, callee, goal, &chain)) {
         /* Without a tail call, it is a signal handler that runs under a stale site. */
-        if (g_hash_table_contains(sampler->tails, GUINT_TO_POINTER(callee)))
+        if (tail_calls_leave(&sampler->tails, callee))
             add_function(sampler, trail, callee);
         return 0;
     }
-    for (unsigned i = 0; i < search.shortest.length; i++)
-        add_frames(sampler, trail, search.shortest.calls[i]);
-    return goal ? 0 : search.shortest.calls[search.shortest.length - 1]->callee;
+    for (unsigned i = 0; i < chain.length; i++)
+        add_frames(sampler, trail, chain.calls[i]);
+    return goal ? 0 : chain.calls[chain.length - 1]->callee;
 }
 
 static bool is_runtime(const struct sampler *sampler, uint32_t module, uint32_t function)
@@ -156,12 +99,6 @@ static void bridge(struct sampler *sampler, struct spot *spot, uint32_t function
     uint32_t library = add_tail_callers(sampler, &spot->trail, spot->site->callee, function);
     if (library)
         add_function(sampler, &spot->trail, library);
-}
-
-bool step_is_helper(struct reading *reading, struct memprof_step step)
-{
-    const struct symbol *symbol = symbol_table_at(&reading_binary(reading, 0)->symbols, step.key);
-    return symbol && (step.key & ~1U) == symbol->start + MEMPROF_HELPER_OFFSET;
 }
 
 static void extend(struct sampler *sampler, struct spot *spot, struct memprof_step step)
@@ -350,18 +287,6 @@ static void explain_flags(struct builder *builder, uint64_t flags)
     builder->profile.has_wall_time |= (flags & MEMPROF_SAMPLES_WALL_CLOCK) != 0;
 }
 
-static struct memprof_sample record_sample(const struct run *run, struct cursor *table)
-{
-    struct memprof_sample sample;
-    sample.path = cursor_u32(table);
-    sample.address = cursor_u32(table);
-    sample.link = cursor_u32(table);
-    sample.module = (uint16_t)cursor_number(table, sizeof sample.module);
-    sample.context = (uint16_t)cursor_number(table, sizeof sample.context);
-    sample.weight = record_count(run, table);
-    return sample;
-}
-
 void read_samples(struct reading *reading)
 {
     struct cursor table = run_table(reading->run, MEMPROF_SAMPLES, 0);
@@ -382,10 +307,7 @@ void read_samples(struct reading *reading)
     g_autoptr(GPtrArray) spots = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_set_size(spots, (int)records->len);
     spots->pdata[0] = g_memdup2(&(struct spot){.trail = trail_start(reading)}, sizeof(struct spot));
-    g_autoptr(GHashTable) tails =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    struct sampler sampler = {reading, records, spots, tails};
-    find_tail_calls(&sampler);
+    struct sampler sampler = {reading, records, spots, tail_calls_read(reading)};
 
     while (more_records(reading, &table)) {
         struct memprof_sample sample = record_sample(reading->run, &table);
@@ -393,4 +315,5 @@ void read_samples(struct reading *reading)
         if (sample.weight > 0)
             add_sample(&sampler, &sample, (uint64_t)MIN(time, 1e18));
     }
+    tail_calls_clear(&sampler.tails);
 }

@@ -30,6 +30,8 @@ analysis_sources += \
 	model/steps.c \
 	model/suppressions.c \
 	model/table-limits.c \
+	model/tail-calls.c \
+	model/tail-calls.h \
 	model/threads.c \
 	model/timing.c \
 	model/totals.c \

@@ -77,6 +77,12 @@ uint64_t step_address(struct memprof_step step)
     return follows_call ? step.key - RETURN_TO_CALL : step.key;
 }
 
+bool step_is_helper(struct reading *reading, struct memprof_step step)
+{
+    const struct symbol *symbol = symbol_table_at(&reading_binary(reading, 0)->symbols, step.key);
+    return symbol && (step.key & ~1U) == symbol->start + MEMPROF_HELPER_OFFSET;
+}
+
 uint32_t step_function(struct reading *reading, struct memprof_step step, bool *counted)
 {
     return function_at(reading, step.module, step_address(step), counted);

@@ -302,7 +302,7 @@ static void read_event(struct tracer *tracer, struct cursor *events)
     uint64_t head = cursor_uleb(events);
     if (head % 2 == 0) {
         reach_event(tracer, head / 2, EXIT);
-        if (innermost(runner))
+        if (runner && innermost(runner))
             leave(tracer, runner, runner->calls->len - 1, true);
         return;
     }
