@@ -3,7 +3,9 @@
 #ifndef MEMPROF_PLUGIN_GCC_HEADERS_H
 #define MEMPROF_PLUGIN_GCC_HEADERS_H
 
-/* GCC poisons names that the standard headers use, so it must include them itself. */
+/* GCC poisons names that the standard headers use, so it must include them itself. Before GCC 12
+   it cannot be asked for <memory>. */
+#include <memory>
 #define INCLUDE_ALGORITHM
 #define INCLUDE_MAP
 #define INCLUDE_MEMORY
@@ -75,6 +77,14 @@ inline void register_attribute_namespace(const char *name, const attribute_spec 
 
 #if GCCPLUGIN_VERSION_MAJOR < 10
 #define DECL_IS_OPERATOR_NEW_P DECL_IS_OPERATOR_NEW
+#endif
+
+#if GCCPLUGIN_VERSION_MAJOR < 11
+/* A template gives way to GCC's own function, where that takes a const call. */
+template <typename = void> bool gimple_call_tail_p(const gcall *call)
+{
+    return gimple_call_tail_p(const_cast<gcall *>(call));
+}
 #endif
 
 inline cgraph_node *inlined_into(const cgraph_node *node)
