@@ -224,8 +224,9 @@ tree describe_function(probed_function &probed)
     }
     if (cells > MEMPROF_MAX_FUNCTION_CELLS)
         error_at(DECL_SOURCE_LOCATION(decl),
-                 "memprof: %qD has more than %d calls, counting indirect ones twice; exclude it",
-                 decl, MEMPROF_MAX_FUNCTION_CELLS - MEMPROF_CELL_FIRST_SITE);
+                 "memprof: %qD has more than %d calls, counting an indirect one as %d; exclude it",
+                 decl, MEMPROF_MAX_FUNCTION_CELLS - MEMPROF_CELL_FIRST_SITE,
+                 MEMPROF_INDIRECT_SITE_CELLS);
     return build_anchor(cells + (probed.mode == MODE_HEAP ? MEMPROF_ANCHOR_HEAP_ONLY : 0),
                         site_table_key());
 }

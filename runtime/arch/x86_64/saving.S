@@ -6,6 +6,7 @@
    state and call the full version. */
 
 #include <memprof/abi-x86-64.h>
+#include <memprof/abi.h>
 
 #define VECTOR_COMPONENTS 0xe7 /* x87, SSE, AVX and AVX-512 */
 #define VECTOR_BYTES 2752
@@ -63,6 +64,19 @@
     .cfi_escape 0x31, 0x09, 32, 0x24, 0x1c
     .endm
 
+/* The count's address is one load away. A look-up would hold up the program's own loads. */
+    .macro count_if_remembered
+    .set .Lway, 16
+    .rept MEMPROF_REMEMBERED_TARGETS - 1
+    cmp %r10, .Lway(%r11)
+    jne 1f
+    mov .Lway + 8(%r11), %r11
+    incq (%r11)
+    ret
+1:  .set .Lway, .Lway + 16
+    .endr
+    .endm
+
     .macro twin name, kind, tail=-1
     .p2align 4
     .globl __memprof_\name\()_\kind\()_v1
@@ -73,6 +87,9 @@ __memprof_\name\()_\kind\()_v1:
     return_past_stub \tail
     .endif
     endbr64
+    .ifc \name, indirect
+    count_if_remembered
+    .endif
     save rax, rdi, rsi, rdx
     run \name
     .ifc \name, push

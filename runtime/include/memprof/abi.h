@@ -5,13 +5,16 @@
 #ifndef MEMPROF_ABI_H
 #define MEMPROF_ABI_H
 
-#include <stdint.h>
-
 /* Every symbol carries the version, so a mismatch is a link error. */
 #define MEMPROF_ABI(name) __memprof_##name##_v1
 #define MEMPROF_QUOTE_(text) #text
 #define MEMPROF_QUOTE(text) MEMPROF_QUOTE_(text)
 #define MEMPROF_ABI_NAME(name) MEMPROF_QUOTE(MEMPROF_ABI(name))
+
+#define MEMPROF_REMEMBERED_TARGETS 4
+
+#ifndef __ASSEMBLER__
+#include <stdint.h>
 
 /* ---- Inline probes ----
 
@@ -23,8 +26,9 @@ enum {
     MEMPROF_CELL_SIZE = 8,
     MEMPROF_CELL_ENTRIES = 0, /* how often it was entered, but for sites with MEMPROF_CALL_ENTERS */
     MEMPROF_CELL_FIRST_SITE = 1,
-    MEMPROF_DIRECT_SITE_CELLS = 1,   /* a count */
-    MEMPROF_INDIRECT_SITE_CELLS = 2, /* a target and the address of its count */
+    MEMPROF_DIRECT_SITE_CELLS = 1, /* a count */
+    /* Targets, each with the address of its count. The inline code looks at the first. */
+    MEMPROF_INDIRECT_SITE_CELLS = 2 * MEMPROF_REMEMBERED_TARGETS,
     MEMPROF_MAX_FUNCTION_CELLS = 1 << 18
 };
 
@@ -104,7 +108,7 @@ void MEMPROF_ABI(reach)(struct memprof_anchor *anchor, uintptr_t stack_pointer,
 /* Returns a writable slot whatever goes wrong. */
 struct memprof_slot *MEMPROF_ABI(push)(struct memprof_anchor *anchor, uintptr_t stack_pointer,
                                        uintptr_t frame_top);
-/* Counts an indirect call to another target than the one the site remembers. */
+/* Counts an indirect call to another target than the first that the site remembers. */
 void MEMPROF_ABI(indirect)(char *site, uintptr_t target);
 /* A function whose address is taken was entered during an external call. The slot before OWN is
    that of the call. */
@@ -150,4 +154,5 @@ void MEMPROF_ABI(allocator_end)(struct memprof_allocator_call *call, void *resul
 /* A unit that defines malloc with allocator probes also defines the symbol
    MEMPROF_ABI(own_malloc). Every unit refers to MEMPROF_ABI(runtime). */
 
+#endif /* __ASSEMBLER__ */
 #endif

@@ -12,8 +12,8 @@ struct arc {
     memprof_count *calls;
 };
 
-/* An indirect site's two cells. */
-struct site_cache {
+/* Two of an indirect site's cells. */
+struct remembered {
     _Alignas(MEMPROF_CELL_SIZE) uintptr_t target;
     _Alignas(MEMPROF_CELL_SIZE) memprof_count *calls;
 };
@@ -49,12 +49,19 @@ static struct arc *add_arc(struct memprof_link key, enum memprof_arc_kind kind)
     return arc;
 }
 
+MEMPROF_INLINE void put(volatile struct remembered *place, uintptr_t target, memprof_count *calls)
+{
+    place->target = 0;
+    place->calls = calls;
+    place->target = target;
+}
+
 MEMPROF_INLINE void remember(char *site, const struct arc *arc)
 {
-    volatile struct site_cache *cache = (struct site_cache *)site;
-    cache->target = 0;
-    cache->calls = arc->calls;
-    cache->target = arc->link.second;
+    volatile struct remembered *places = (struct remembered *)site;
+    for (size_t i = MEMPROF_REMEMBERED_TARGETS - 1; i > 0; i--)
+        put(&places[i], places[i - 1].target, places[i - 1].calls);
+    put(places, arc->link.second, arc->calls);
 }
 
 MEMPROF_QUICK uintptr_t memprof_indirect_quickly(char *site, uintptr_t target)
@@ -114,9 +121,10 @@ void memprof_arcs_forget(uintptr_t start, uintptr_t end)
             if (arc->link.second < start || arc->link.second >= end)
                 continue;
             memprof_hash_remove(&strand->arcs, &arc->link);
-            __atomic_compare_exchange_n(&((struct site_cache *)arc->link.first)->target,
-                                        &(uintptr_t){arc->link.second}, 0, false, __ATOMIC_RELAXED,
-                                        __ATOMIC_RELAXED);
+            struct remembered *places = (struct remembered *)arc->link.first;
+            for (size_t i = 0; i < MEMPROF_REMEMBERED_TARGETS; i++)
+                __atomic_compare_exchange_n(&places[i].target, &(uintptr_t){arc->link.second}, 0,
+                                            false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
         }
     }
 }
