@@ -134,7 +134,3 @@ proc scan-file {glob pattern {count +}} {
 proc scan-assembler {pattern {count +}} {
     scan-file case.s $pattern $count
 }
-
-proc scan-dump {pass pattern {count +}} {
-    scan-file *.$pass $pattern $count
-}

@@ -31,7 +31,7 @@ proc cases {{pattern *.{c,cc}}} {
 
 proc run-case {file variant} {
     array unset ::case
-    array set ::case [list file $file variant $variant sources {} libraries {} arguments {} \
+    array set ::case [list file $file variant $variant sources {} libraries {} \
         status 0 environment [lsearch -all -inline -regexp $variant {^\w+=}]]
     in-test-directory "[dg-trim-dirname $::srcdir $file] $variant" {
         dg-test -keep-output $file $variant ""
@@ -50,10 +50,6 @@ proc dg-additional-sources {line names} {
 
 proc dg-shared-library {line name} {
     lappend ::case(libraries) [beside-case $name]
-}
-
-proc dg-args {line arguments} {
-    set ::case(arguments) $arguments
 }
 
 proc dg-env {line args} {
@@ -79,12 +75,6 @@ proc dg-require {line args} {
         if {!$present} {
             skip-case
         }
-    }
-}
-
-proc dg-require-tools {line args} {
-    if {![have-tools {*}$args]} {
-        skip-case
     }
 }
 
@@ -128,7 +118,7 @@ proc memprof-dg-prune {triple text} {
 }
 
 proc memprof_load {program} {
-    set result [run-program $program $::case(arguments) $::case(environment)]
+    set result [run-program $program {} $::case(environment)]
     set ::case(output) [dict get $result out]
     list [expr {[dict get $result status] == $::case(status) ? "pass" : "fail"}] \
         "[dict get $result out][dict get $result err]"

@@ -1,30 +1,25 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Running commands, and turning what they did into results.
 
-proc read-file {name} {
-    set channel [open $name]
+proc read-file {name {access r}} {
+    set channel [open $name $access]
     set text [read $channel]
     close $channel
     return $text
 }
 
-proc write-file {name text} {
-    set channel [open $name w]
+proc write-file {name text {access w}} {
+    set channel [open $name $access]
     puts -nonewline $channel $text
     close $channel
 }
 
 proc read-bytes {name} {
-    set channel [open $name rb]
-    set bytes [read $channel]
-    close $channel
-    return $bytes
+    read-file $name rb
 }
 
 proc write-bytes {name bytes} {
-    set channel [open $name wb]
-    puts -nonewline $channel $bytes
-    close $channel
+    write-file $name $bytes wb
 }
 
 # Passes if CONDITION, an expression, holds. DETAIL goes to the log on failure.

@@ -18,7 +18,7 @@ proc ask-valgrind {tool args} {
                 {*}[build-libraries compile-plain $flags] {*}$flags -o case
             write-file verdict ""
             set result [run valgrind --tool=$tool --run-libc-freeres=no --run-cxx-freeres=no \
-                --read-inline-info=no {*}$args ./case {*}$::case(arguments)]
+                --read-inline-info=no {*}$args ./case]
             dict set result file [read-file verdict]
             set ::verdicts($key) $result
         } finally {

@@ -2,6 +2,8 @@
 /* The system heap over time, for a port with a clock. */
 #include "state.h"
 
+#include "buckets.h"
+
 static struct {
     uint64_t end; /* of the bucket */
     unsigned bucket;
@@ -10,16 +12,7 @@ static struct {
 
 static void merge_pairs(struct memprof_timeline *timeline)
 {
-    for (unsigned from = 0; from < memprof_layout.timeline_buckets; from++) {
-        memprof_count highest = timeline->buckets[from].highest;
-        memprof_count last = timeline->buckets[from].last;
-        timeline->buckets[from].highest = timeline->buckets[from].last = 0;
-        if (highest > timeline->buckets[from / 2].highest)
-            timeline->buckets[from / 2].highest = highest;
-        if (last)
-            timeline->buckets[from / 2].last = last;
-    }
-    timeline->bucket_ticks *= 2;
+    memprof_merge_buckets(timeline, memprof_layout.timeline_buckets);
     latest.bucket = memprof_layout.timeline_buckets / 2U;
 }
 
