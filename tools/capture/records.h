@@ -8,7 +8,7 @@
 
 static inline uint64_t record_count(const struct run *run, struct cursor *table)
 {
-    return cursor_number(table, run->header.count_size);
+    return run->header.count_size == 4 ? cursor_u32(table) : cursor_number(table, 8);
 }
 
 /* Widens a count that stands for a signed share. */
