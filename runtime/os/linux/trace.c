@@ -8,8 +8,6 @@
 #include "tracer.h"
 
 enum {
-    BLOCK_LIMIT =
-        MEMPROF_TRACE_BLOCK_BYTES - sizeof(struct memprof_trace_block) - MEMPROF_TRACE_MARGIN,
     KEPT_CALLERS = 1024,
     STACK_BYTES = MEMPROF_TRACE_MARGIN + KEPT_CALLERS * MEMPROF_LONGEST_TRACE_NUMBER,
     SHORT_INTERVALS = 64 /* ticks: these take one byte */
@@ -168,6 +166,11 @@ static bool take_block(struct memprof_strand_trace *trace, uint32_t writer)
     return block;
 }
 
+static uint32_t limit_of(const struct memprof_trace_block *block)
+{
+    return memprof_trace_room(block) - MEMPROF_TRACE_MARGIN;
+}
+
 static void stop_time(struct memprof_strand_trace *trace, bool is_switch)
 {
     if (!trace->limit)
@@ -193,7 +196,7 @@ static bool start_time(struct memprof_strand_trace *trace)
         return false;
     }
     if ((trace->tracer.block == &no_block ||
-         trace->tracer.block->used + STACK_BYTES >= BLOCK_LIMIT) &&
+         trace->tracer.block->used + STACK_BYTES >= limit_of(trace->tracer.block)) &&
         !take_block(trace, context))
         return false;
     memprof_tracer_run(&trace->tracer, MEMPROF_ARCH_TICKS(), context);
@@ -206,7 +209,7 @@ static bool start_time(struct memprof_strand_trace *trace)
         memprof_tracer_run(&trace->tracer, MEMPROF_ARCH_TICKS(), context);
     }
     trace->is_listed = true;
-    trace->limit = BLOCK_LIMIT;
+    trace->limit = limit_of(trace->tracer.block);
     return true;
 }
 

@@ -8,10 +8,11 @@
 #include <memprof/trace.h>
 #include <stdbool.h>
 
-enum {
-    MEMPROF_TRACE_CHUNK_BYTES = 64 << 10,
-    MEMPROF_TRACE_BLOCK_BYTES = MEMPROF_TRACE_CHUNK_BYTES - sizeof(struct memprof_chunk)
-};
+/* Bytes for events. */
+static inline uint32_t memprof_trace_room(const struct memprof_trace_block *block)
+{
+    return ((const struct memprof_chunk *)block)[-1].length - (uint32_t)sizeof *block;
+}
 
 /* MEBIBYTES is the user's setting, or empty. */
 void memprof_trace_choose(const char *mebibytes);
