@@ -28,7 +28,13 @@ static bool has_other_new, has_other_delete;
 size_t memprof_malloc_spacing;
 bool memprof_delete_is_free;
 void *(*memprof_malloc_under_new)(size_t size);
-static uintptr_t lowest_real = UINTPTR_MAX, highest_real;
+
+/* Spares most of a large library's relocations the search among the hooks. */
+static bool *may_be_real(uintptr_t address)
+{
+    static bool marks[1024];
+    return &marks[address / 16 % sizeof marks];
+}
 
 static void rewrite(struct memprof_object *object, uintptr_t *place, uintptr_t value)
 {
@@ -77,8 +83,7 @@ static void redirect(struct memprof_object *object, struct memprof_hook *hook, b
     *hook->real = real;
     if (strcmp(hook->symbol, "malloc") == 0 && has_definition(object, "gnu_get_libc_version"))
         memprof_malloc_spacing = MEMPROF_GLIBC_SPACING;
-    lowest_real = real < lowest_real ? real : lowest_real;
-    highest_real = real > highest_real ? real : highest_real;
+    *may_be_real(real) = true;
     for (index = 0; (index = memprof_next_definition(object, name, index));) {
         ElfW(Sym) *symbol = memprof_object_symbol(object, index);
         if (bias + symbol->st_value == real)
@@ -103,7 +108,7 @@ static int redirect_symbols(struct dl_phdr_info *info, size_t size, void *data)
 /* SYMBOL 0 takes any hook. Several names may share one address. */
 static void rebind(struct memprof_object *object, uintptr_t *place, size_t symbol)
 {
-    if ((uintptr_t)place % sizeof *place || *place < lowest_real || *place > highest_real)
+    if ((uintptr_t)place % sizeof *place || !*place || !*may_be_real(*place))
         return;
     FOR_EACH_HOOK(hook)
     if (*hook->real == *place && (!symbol || memprof_symbol_is_named(object, symbol, hook->symbol)))

@@ -82,6 +82,20 @@ static bool find_touched(uintptr_t first_page, size_t size, unsigned char *is_to
     return !search.is_swapped && mincore((void *)first_page, size, is_touched) == 0;
 }
 
+/* Most of the map is freed by now, so it is passed over in strides. */
+static void visit_entries(const struct memprof_leaf *leaf, const uint32_t *entry,
+                          const uint32_t *end,
+                          void (*visit)(uintptr_t block, const uint32_t *entry))
+{
+    for (; entry < end; entry++) {
+        while (end - entry > 4 &&
+               !((entry[0] | entry[1] | entry[2] | entry[3]) & MEMPROF_BLOCK_LIVE))
+            entry += 4;
+        if (memprof_entry_is_counted(*entry))
+            visit(memprof_block_of(leaf, entry), entry);
+    }
+}
+
 static void visit_blocks(void (*visit)(uintptr_t block, const uint32_t *entry))
 {
     enum { SMALLEST_PAGE = 4096 };
@@ -93,9 +107,8 @@ static void visit_blocks(void (*visit)(uintptr_t block, const uint32_t *entry))
             memset(is_touched, 1, sizeof is_touched);
         for (size_t page = 0, first = 0; first < count; page++, first += page_entries) {
             size_t end = first + page_entries < count ? first + page_entries : count;
-            for (size_t i = is_touched[page] & 1 ? first : end; i < end; i++)
-                if (unlikely(memprof_entry_is_counted(leaf->entries[i])))
-                    visit(memprof_block_of(leaf, &leaf->entries[i]), &leaf->entries[i]);
+            if (is_touched[page] & 1)
+                visit_entries(leaf, leaf->entries + first, leaf->entries + end, visit);
         }
     }
 }
@@ -217,11 +230,8 @@ static const uint32_t *look_back(uintptr_t *block)
     return NULL;
 }
 
-/* The block that ADDRESS points at or into, or 0. */
-static uintptr_t find_block(uintptr_t address)
+static uintptr_t find_block_in_heap(uintptr_t address)
 {
-    if (address < search.lowest || address > search.highest)
-        return 0;
     if (memprof_counted_block(address))
         return address;
     for (unsigned planes = search.planes; planes; planes &= planes - 1) {
@@ -233,6 +243,12 @@ static uintptr_t find_block(uintptr_t address)
     }
     struct range large = range_after(&search.large, address);
     return large.start <= address && memprof_counted_block(large.start) ? large.start : 0;
+}
+
+/* The block that ADDRESS points at or into, or 0. */
+MEMPROF_INLINE uintptr_t find_block(uintptr_t address)
+{
+    return address >= search.lowest && address <= search.highest ? find_block_in_heap(address) : 0;
 }
 
 static void discover(uintptr_t block, enum memprof_reach reach)
@@ -252,7 +268,7 @@ typedef void piece_reader(uintptr_t start, uintptr_t end, enum memprof_reach rea
 static void read_touched(piece_reader *read_piece, struct range range, enum memprof_reach reach,
                          uintptr_t leader)
 {
-    enum { WORTH_ASKING = 128 << 10, PAGES = 4096 };
+    enum { WORTH_ASKING = 16 << 10, PAGES = 4096 };
     static unsigned char is_present[PAGES];
     uintptr_t page = (uintptr_t)getpagesize();
     while (range.end - range.start >= WORTH_ASKING) {
