@@ -79,6 +79,14 @@ MEMPROF_INLINE uint32_t *memprof_main_entry(const struct memprof_leaf *leaf, uin
     return leaf->entries + address / MEMPROF_GRANULE % MEMPROF_LEAF_GRANULES;
 }
 
+/* Blocks come and go in runs, too slowly for the processor to see them in the map. */
+MEMPROF_INLINE void memprof_prefetch_around(const uint32_t *entry)
+{
+    enum { CACHE_LINE = 64 };
+    __builtin_prefetch((const void *)((uintptr_t)entry - CACHE_LINE), 1);
+    __builtin_prefetch((const void *)((uintptr_t)entry + CACHE_LINE), 1);
+}
+
 MEMPROF_INLINE uint32_t memprof_half_of(uintptr_t block)
 {
     return (uint32_t)(block / MEMPROF_HALF_GRANULE) * MEMPROF_BLOCK_UPPER;

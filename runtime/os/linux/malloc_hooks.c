@@ -26,7 +26,9 @@
     static void *general_##name MEMPROF_AND_CALLER parameters;                                     \
     MEMPROF_HOOK(void *, name, parameters)                                                         \
     {                                                                                              \
-        if (likely((is_direct) && !block && *memprof_goes_directly)) {                             \
+        if (likely((is_direct) && *memprof_goes_directly)) {                                       \
+            if (block)                                                                             \
+                return realloc_directly(block, size, MEMPROF_CALLER());                            \
             block = real_malloc(size);                                                             \
             return memprof_allocated_directly(block, size, MEMPROF_CALLER());                      \
         }                                                                                          \
@@ -53,6 +55,8 @@ static size_t product(size_t count, size_t size)
     return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
 }
 
+static void *realloc_directly(void *block, size_t size, struct memprof_caller caller);
+
 /* clang-format off */
 ALLOCATOR(malloc, (size_t size), (size), size, true)
 ALLOCATOR(calloc, (size_t count, size_t size), (count, size), product(count, size), true)
@@ -77,6 +81,22 @@ DEALLOCATOR(dallocx, (void *block, int flags), (block, flags), false)
 DEALLOCATOR(sdallocx, (void *block, size_t size, int flags), (block, size, flags), false)
 #endif
 /* clang-format on */
+
+/* With no other thread to take the old address, its free can be counted afterwards. A bad
+   block cannot wait, as realloc may abort. */
+static __attribute__((noinline)) void *realloc_directly(void *block, size_t size,
+                                                        struct memprof_caller caller)
+{
+    if (unlikely(!memprof_counted_block((uintptr_t)block)))
+        return general_realloc(block, size, caller);
+    void *result = real_realloc(block, size);
+    if (likely(result || size == 0) && unlikely(!memprof_freeing_directly(block, caller))) {
+        struct memprof_strand *strand = memprof_heap_enter(caller);
+        memprof_heap_freeing(strand, block, caller);
+        memprof_heap_leave(strand);
+    }
+    return memprof_allocated_directly(result, size, caller);
+}
 
 MEMPROF_HOOK(int, posix_memalign, (void **result, size_t alignment, size_t size))
 {

@@ -47,6 +47,7 @@ MEMPROF_INLINE bool memprof_allocate_quickly(struct memprof_strand *strand, void
     if (unlikely(*entry & MEMPROF_BLOCK_LIVE) || !memprof_take_shortcut(strand, caller, &number) ||
         !memprof_tick_can_wait(strand, 0))
         return false;
+    memprof_prefetch_around(entry);
     *entry = memprof_live_entry(address, number, (uint32_t)size);
     memprof_book_allocation(strand, &memprof_system_heap->room, memprof_numbered_totals(number),
                             block, size);
@@ -63,6 +64,7 @@ MEMPROF_INLINE bool memprof_free_quickly(struct memprof_strand *strand, void *bl
     if (!memprof_entry_matches(old, address, MEMPROF_LARGEST_SMALL) ||
         !memprof_tick_can_wait(strand, 0))
         return false;
+    memprof_prefetch_around(entry);
     *entry = memprof_freed_entry(address);
     memprof_book_free(strand, &memprof_system_heap->room,
                       (struct memprof_move){block, memprof_entry_code(old),
