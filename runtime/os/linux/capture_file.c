@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "capture_file.h"
 
+#include "capture_name.h"
 #include "mappings.h"
 #include "system.h"
 
@@ -8,58 +9,23 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/auxv.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define SETTING "MEMPROF_OUTPUT="
-enum { NO_REPLACE = 1, PINNED_FROM = 1000, MOST_COLLISIONS = 100000 };
+enum { PINNED_FROM = 1000 };
 
-/* Text that is cut off at a length no system call accepts. */
-struct path {
-    size_t length;
-    char text[PATH_MAX + sizeof SETTING + 1];
-};
-
-static struct path pattern, wanted, path;
-static bool pattern_has_pid, replaces, complained;
-static unsigned process;
+static bool is_chosen, replaces, complained;
 /* A mapping of the file, once it exists. It holds the lock, and knows the file's name. */
 static void *witness;
 static struct stat64 identity, first_stderr;
 static off64_t file_size; /* in use */
 static off64_t spare_end; /* up to here, the rest of the file is zeros that have their disk space */
 static int descriptor = -1, pinned = -1;
-
-static void add_byte(struct path *to, char byte)
-{
-    if (to->length < sizeof to->text - 1)
-        to->text[to->length++] = byte;
-    to->text[to->length] = '\0';
-}
-
-static void add_text(struct path *to, const char *text)
-{
-    while (*text)
-        add_byte(to, *text++);
-}
-
-static void add_number(struct path *to, unsigned number)
-{
-    unsigned power = 1;
-    while (number / power >= 10)
-        power *= 10;
-    for (; power > 0; power /= 10)
-        add_byte(to, (char)('0' + number / power % 10));
-}
 
 /* strerror may load translations, which allocates. */
 static const char *describe(int error)
@@ -98,15 +64,10 @@ static const char *describe(int error)
     }
 }
 
-static bool same_file(const struct stat64 *one, const struct stat64 *other)
-{
-    return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
-}
-
 static bool is_open_as(const struct stat64 *file, int number)
 {
     struct stat64 status;
-    return fstat64(number, &status) == 0 && same_file(&status, file);
+    return fstat64(number, &status) == 0 && memprof_same_file(&status, file);
 }
 
 static void complain(int error)
@@ -115,104 +76,16 @@ static void complain(int error)
     if (complained || !is_open_as(&first_stderr, STDERR_FILENO))
         return;
     complained = true;
-    memprof_say((const char *[]){"cannot write ", witness ? path.text : wanted.text, ": ",
-                                 describe(error), NULL});
-}
-
-static void expand_pattern(void)
-{
-    wanted.length = 0;
-    for (const char *at = pattern.text; *at; at++) {
-        if (at[0] == '%' && at[1] == 'p') {
-            add_number(&wanted, process);
-            pattern_has_pid = true;
-            at++;
-            continue;
-        }
-        add_byte(&wanted, *at);
-        at += at[0] == '%' && at[1] == '%';
-    }
+    memprof_say((const char *[]){"cannot write ",
+                                 witness ? memprof_capture_name() : memprof_capture_name_wanted(),
+                                 ": ", describe(error), NULL});
 }
 
 char *memprof_file_choose(const char *given)
 {
-    const char *name = given && *given ? given : "memprof.%p.cap";
+    is_chosen = true;
     fstat64(STDERR_FILENO, &first_stderr);
-    if (*name != '/' && syscall(SYS_getcwd, path.text, sizeof path.text) > 0) {
-        for (const char *at = path.text; *at; at++)
-            add_text(&pattern, *at == '%' ? "%%" : (char[]){*at, '\0'});
-        add_byte(&pattern, '/');
-    }
-    add_text(&pattern, name);
-    expand_pattern();
-    if (pattern_has_pid)
-        return NULL;
-    /* A descendant may start after this process has ended, and nothing else
-       would then tell it from a new run. */
-    static struct path inherited;
-    add_text(&inherited, SETTING);
-    add_text(&inherited, pattern.text);
-    add_text(&inherited, ".%p");
-    return inherited.text;
-}
-
-/* A set-uid program must not put files where its user could not, nor give them
-   a file whose pages it has mapped. */
-static int create_for_other_user(int flags)
-{
-    char *slash = strrchr(path.text, '/');
-    errno = EPERM;
-    if (!slash || geteuid() == getuid())
-        return -1;
-    char first = slash[1];
-    slash[1] = '\0';
-    int directory = open64(path.text, O_PATH | O_DIRECTORY | O_CLOEXEC), file = -1;
-    slash[1] = first;
-    if (directory < 0)
-        return -1;
-    if (faccessat(directory, ".", W_OK, 0) == 0)
-        file = openat64(directory, slash + 1, flags, S_IRUSR | S_IWUSR);
-    close(directory);
-    return file;
-}
-
-static bool create_under_free_name(void)
-{
-    for (unsigned collisions = 0; collisions < MOST_COLLISIONS; collisions++) {
-        path.length = 0;
-        add_text(&path, wanted.text);
-        if (!pattern_has_pid) {
-            add_byte(&path, '.');
-            add_number(&path, process);
-        }
-        if (collisions > 0) {
-            add_byte(&path, '.');
-            add_number(&path, collisions);
-        }
-        int flags = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC;
-        descriptor = getauxval(AT_SECURE) ? create_for_other_user(flags)
-                                          : open64(path.text, flags, S_IRUSR | S_IWUSR);
-        if (descriptor >= 0 || errno != EEXIST)
-            break;
-    }
-    return descriptor >= 0;
-}
-
-/* A run locks its capture before it takes the name, and its mappings keep the
-   lock until it ends. A symbolic link is replaced, never followed. */
-static bool take_wanted_name(bool may_replace)
-{
-    if (syscall(SYS_renameat2, AT_FDCWD, path.text, AT_FDCWD, wanted.text, NO_REPLACE) == 0)
-        return true;
-    int old = open64(wanted.text, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (old < 0)
-        return (errno == ENOENT || may_replace) && rename(path.text, wanted.text) == 0;
-    struct stat64 locked, named;
-    bool taken = may_replace && (flock(old, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
-                 fstat64(old, &locked) == 0 && lstat64(wanted.text, &named) == 0 &&
-                 same_file(&locked, &named) && rename(path.text, wanted.text) == 0;
-    close(old);
-    return taken;
+    return memprof_capture_name_choose(given);
 }
 
 void memprof_file_create(bool may_replace)
@@ -226,8 +99,7 @@ void memprof_file_create(bool may_replace)
     witness = NULL;
     file_size = spare_end = 0;
     replaces = may_replace;
-    process = (unsigned)getpid();
-    expand_pattern();
+    memprof_capture_name_renew();
 }
 
 static void discard(void)
@@ -236,7 +108,7 @@ static void discard(void)
     if (witness)
         munmap(witness, 1);
     witness = NULL;
-    unlink(path.text);
+    unlink(memprof_capture_name());
     memprof_file_close();
     errno = error;
 }
@@ -244,11 +116,13 @@ static void discard(void)
 static bool create(void)
 {
     struct stat64 old;
-    if (lstat64(wanted.text, &old) == 0 && !S_ISREG(old.st_mode) && !S_ISLNK(old.st_mode)) {
+    if (lstat64(memprof_capture_name_wanted(), &old) == 0 && !S_ISREG(old.st_mode) &&
+        !S_ISLNK(old.st_mode)) {
         errno = EISDIR;
         return false;
     }
-    if (!create_under_free_name())
+    descriptor = memprof_capture_name_create();
+    if (descriptor < 0)
         return false;
     /* Where files cannot be mapped, finding it out with MAP_FIXED would cost the pages. */
     void *page = mmap(NULL, 1, PROT_READ, MAP_SHARED, descriptor, 0);
@@ -278,13 +152,13 @@ static bool open_by_name(const char *name)
 /* The file, or a directory above it, may have been renamed. */
 static bool open_by_new_name(void)
 {
-    static struct path found;
+    static char found[PATH_MAX];
     int error = errno;
-    found.length = memprof_mapped_file((uintptr_t)witness, found.text, PATH_MAX);
+    size_t length = memprof_mapped_file((uintptr_t)witness, found, sizeof found);
     errno = error;
-    if (found.length == 0 || !open_by_name(found.text))
+    if (length == 0 || !open_by_name(found))
         return false;
-    path = found;
+    memprof_capture_name_changed(found);
     return true;
 }
 
@@ -297,7 +171,7 @@ static bool reopen(void)
         return true;
     }
     pinned = -1;
-    return open_by_name(path.text) || (errno != EMFILE && open_by_new_name());
+    return open_by_name(memprof_capture_name()) || (errno != EMFILE && open_by_new_name());
 }
 
 void memprof_file_pin(void)
@@ -397,8 +271,7 @@ static bool begin(const struct addition *addition)
         discard();
         return false;
     }
-    if (!pattern_has_pid && take_wanted_name(replaces))
-        path = wanted;
+    memprof_capture_name_claim(replaces);
     return true;
 }
 
@@ -430,7 +303,7 @@ static void attempt_without_descriptors(struct addition *addition)
 bool memprof_file_append(void *pages, size_t size, size_t filled, const void *frame,
                          size_t frame_size)
 {
-    if (pattern.length == 0)
+    if (!is_chosen)
         return false;
     struct addition addition = {pages, size, filled, frame, frame_size, 0};
     attempt(&addition);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: 0BSD */
-/* Names, creates and extends the capture file. No descriptor outlives the lock,
+/* Creates and extends the capture file. No descriptor outlives the lock,
    which every caller holds, so the program can neither see nor close one. */
 #ifndef MEMPROF_CAPTURE_FILE_H
 #define MEMPROF_CAPTURE_FILE_H

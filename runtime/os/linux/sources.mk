@@ -6,6 +6,7 @@ linux_sources = \
 	os/linux/arcs.c \
 	os/linux/blocks.c \
 	os/linux/capture_file.c \
+	os/linux/capture_name.c \
 	os/linux/context_hooks.c \
 	os/linux/counters.c \
 	os/linux/crowd.c \
