@@ -97,6 +97,28 @@ proc compare {workload variants} {
         [list cost_of_turn $workload spent]
 }
 
+# Runs VARIANTS all at once on one processor, so that the machine's changes of speed cancel out.
+# Returns a dict from each to the median of its cost as a multiple of the first one's.
+proc compare_at_once {workload variants} {
+    if {[counting_instructions]} {
+        return [compare $workload $variants]
+    }
+    set runs [lmap variant $variants {checked_run $workload $variant}]
+    set rounds [expr {2 * $::runs + 1}]
+    for {set round 0} {$round < $rounds} {incr round} {
+        set started [lmap variant $variants run $runs {
+            in_directory [dict get $run directory] {
+                start_measuring [dict get $run command] [dict get $::variants($variant) environment]
+            }
+        }]
+        set seconds [lmap each $started {dict get [finish_measuring $each] seconds}]
+        foreach variant $variants cost $seconds {
+            dict lappend ratios $variant [expr {$cost / [lindex $seconds 0]}]
+        }
+    }
+    dict map {variant values} $ratios {lindex [lsort -real $values] $::runs}
+}
+
 # These give nothing for a variant without a cost, which the table shows as a dash.
 proc slowdown {costs variant {base plain}} {
     if {[dict exists $costs $variant]} {

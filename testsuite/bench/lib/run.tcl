@@ -59,19 +59,28 @@ proc pinned_processor {} {
     setting CPU [lindex [split [allowed_processors] ,-] end]
 }
 
-# Runs COMMAND in the current directory, with its output in the files "stdout" and "stderr".
-# Returns its CPU seconds and peak resident bytes.
-proc measure {command {environment {}} {processors ""}} {
+# Starts COMMAND in the current directory, with its output in the files "stdout" and "stderr".
+proc start_measuring {command environment {processors ""}} {
     if {$processors eq ""} {
         set processors [pinned_processor]
     }
     set assignments [lmap {name value} $environment {string cat $name = $value}]
     set meter [list env {*}$assignments taskset -c $processors [build measure plain] usage]
-    if {[catch {exec {*}$meter {*}$command < /dev/null > stdout 2> stderr} reason]} {
-        error "'$command' failed in [pwd]: $reason\n[exec tail -n 5 stderr]"
+    list [open |[list {*}$meter {*}$command > stdout 2> stderr] w] $command [pwd]
+}
+
+# Waits for it, and returns its CPU seconds and peak resident bytes.
+proc finish_measuring {started} {
+    lassign $started input command directory
+    if {[catch {close $input} reason]} {
+        error "'$command' failed in $directory: $reason\n[exec tail -n 5 $directory/stderr]"
     }
-    lassign [fileutil::cat usage] microseconds kibibytes
+    lassign [fileutil::cat $directory/usage] microseconds kibibytes
     dict create seconds [expr {$microseconds / 1e6}] resident [expr {$kibibytes * 1024}]
+}
+
+proc measure {command {environment {}} {processors ""}} {
+    finish_measuring [start_measuring $command $environment $processors]
 }
 
 proc command_seconds {command} {
@@ -98,8 +107,8 @@ proc comparable_output {workload own_output} {
     list $output [digest_files [workload_option $workload products]]
 }
 
-# Returns a dict of seconds, resident, output, errors, directory, binary and capture. The files
-# last until the next such run. Every variant sees the same command line, since Lua copies it to
+# Returns a dict of seconds, resident, output, errors, directory, binary, command and capture. The
+# files last until the next such run. Every variant sees the same command line, since Lua copies it to
 # the heap. WRAPPER is a command prefix for the program itself.
 proc run {workload size variant {wrapper {}}} {
     set options $::variants($variant)
@@ -120,5 +129,5 @@ proc run {workload size variant {wrapper {}}} {
     if {$capture ne ""} {
         dict set result capture [lindex [glob -directory $directory $capture] 0]
     }
-    dict merge $result [list directory $directory binary $binary]
+    dict merge $result [list directory $directory binary $binary command $command]
 }
