@@ -68,12 +68,12 @@ class twin_call
   public:
     explicit twin_call(probe_code &code) : code(code) {}
 
-    void pass(const char *register_name, tree value)
+    void pass(const char *register_name, tree value, bool is_kept)
     {
         tree variable = register_variable(register_name);
         code.add(gimple_build_assign(variable, value));
         vec_safe_push(inputs, build_operand({"r", variable}));
-        if (strcmp(register_name, "r3") == 0) /* which the twins do not keep */
+        if (!is_kept)
             vec_safe_push(outputs, build_operand({"=r", variable}));
     }
 
@@ -124,9 +124,9 @@ tree call_entry_probe(probe_code &code, const entry_probe &probe, tree caller, t
     twin_call call(code);
     if (frame_top) {
         caller = code.compute(BIT_AND_EXPR, ptr_type_node, caller, word_constant(~1));
-        call.pass("r2", frame_top);
+        call.pass("r2", frame_top, true);
     }
-    call.pass("r3", caller);
+    call.pass("r3", caller, false);
     return call.emit(probe.twin, probe.opens_frame);
 }
 
@@ -186,6 +186,43 @@ bool is_marked(tree decl, const char *name)
            lookup_attribute(name, TYPE_ATTRIBUTES(TREE_TYPE(decl)));
 }
 
+tree target_of(probe_code &code, const gcall *call)
+{
+    tree target = gimple_call_fn(call);
+    if (TREE_CODE(target) == OBJ_TYPE_REF)
+        target = OBJ_TYPE_REF_EXPR(target);
+    return code.convert(ptr_type_node, unshare_expr(target));
+}
+
+/* On ARM, a tail call that needs the stack or a weak symbol stays a call. */
+bool can_be_jump(const call_site &site)
+{
+    unsigned words = site.callee ? 0 : 1;
+    for (unsigned i = 0; i < gimple_call_num_args(site.call); i++) {
+        HOST_WIDE_INT bytes = int_size_in_bytes(TREE_TYPE(gimple_call_arg(site.call, i)));
+        words += bytes >= 0 && bytes <= 4 ? 1 : 4;
+    }
+    return words <= 4 && !(site.callee && DECL_WEAK(site.callee)) &&
+           !AGGREGATE_TYPE_P(gimple_call_return_type(site.call));
+}
+
+/* Whether control always comes to one of these blocks, with no loop on the way. */
+bool all_ways_end_in(std::set<basic_block> ends, function *fun)
+{
+    std::vector<basic_block> work(ends.begin(), ends.end());
+    std::map<basic_block, unsigned> settled_ways;
+    while (!work.empty()) {
+        basic_block block = work.back();
+        work.pop_back();
+        for (unsigned i = 0; i < EDGE_COUNT(block->preds); i++) {
+            basic_block from = EDGE_PRED(block, i)->src;
+            if (++settled_ways[from] == EDGE_COUNT(from->succs) && ends.insert(from).second)
+                work.push_back(from);
+        }
+    }
+    return ends.count(ENTRY_BLOCK_PTR_FOR_FN(fun)) != 0;
+}
+
 class compact_emitter
 {
   public:
@@ -200,6 +237,10 @@ class compact_emitter
     void emit()
     {
         survey();
+        if (only_forwards()) {
+            emit_forwarder();
+            return;
+        }
         emit_entry();
         for (gimple *exit : exits)
             emit_exit(exit);
@@ -322,7 +363,7 @@ class compact_emitter
         probe_code code(gimple_location(exit));
         if (frame && closes_by_call()) {
             twin_call call(code);
-            call.pass("r4", frame);
+            call.pass("r4", frame, true);
             call.emit(MEMPROF_ABI_NAME(close_thumb2), false);
         } else if (frame) {
             close_frame(code, frame);
@@ -344,17 +385,46 @@ class compact_emitter
         code.finish();
     }
 
+    /* Whether each call of the function goes straight on to one of its counted tail calls. */
+    bool only_forwards() const
+    {
+        if (probed.mode != MODE_PROFILE || !can_call_twins() || probed.own_bracket ||
+            !resumptions.empty() || !landings.empty() || may_be_outermost())
+            return false;
+        std::set<basic_block> ends;
+        for (const call_site &site : probed.sites) {
+            if (counts_tail_call(site) && can_be_jump(site))
+                ends.insert(gimple_bb(site.call));
+            else if (site.is_tail || !stays_in_library(site.callee))
+                return false;
+        }
+        return all_ways_end_in(ends, probed.fun);
+    }
+
+    void emit_forwarder() const
+    {
+        for (const call_site &site : probed.sites) {
+            if (!site.is_tail)
+                continue;
+            hide_unprobed_scopes(site.call);
+            probe_code code(gimple_location(site.call));
+            tree target = target_of(code, site.call), caller = return_address(code);
+            twin_call call(code);
+            call.pass("r3", caller, false);
+            call.pass("r4", target, true);
+            call.emit(MEMPROF_ABI_NAME(forward_thumb2), false);
+            insert_before(site.call, code);
+        }
+    }
+
     void emit_tail(const call_site &site) const
     {
         probe_code code(gimple_location(site.call));
-        tree target = gimple_call_fn(site.call);
-        if (TREE_CODE(target) == OBJ_TYPE_REF)
-            target = OBJ_TYPE_REF_EXPR(target);
-        target = code.convert(ptr_type_node, unshare_expr(target));
+        tree target = target_of(code, site.call);
         if (can_call_twins()) {
             twin_call call(code);
-            call.pass("r3", target);
-            call.pass("r4", frame);
+            call.pass("r3", target, false);
+            call.pass("r4", frame, false);
             call.emit(MEMPROF_ABI_NAME(tail_thumb2), false);
         } else {
             call_by_name(code, MEMPROF_ABI_NAME(tail), void_type_node, {frame, target});
@@ -393,45 +463,9 @@ class compact_emitter
     std::vector<basic_block> landings;
 };
 
-bool is_tail_probe(rtx_insn *instruction)
-{
-    if (CALL_P(instruction)) {
-        subrtx_iterator::array_type parts;
-        FOR_EACH_SUBRTX(part, parts, PATTERN(instruction), ALL)
-        if (SYMBOL_REF_P(*part) && strstr(XSTR(*part, 0), MEMPROF_ABI_NAME(tail)))
-            return true;
-        return false;
-    }
-    rtx operands =
-        NONJUMP_INSN_P(instruction) ? extract_asm_operands(PATTERN(instruction)) : NULL_RTX;
-    return operands && strstr(ASM_OPERANDS_TEMPLATE(operands), MEMPROF_ABI_NAME(tail_thumb2));
-}
-
 } // namespace
 
 void insert_compact_probes(probed_function &probed)
 {
     compact_emitter(probed).emit();
-}
-
-/* Only expansion to RTL settles whether a tail call becomes a jump. If it does not, the callee
-   sees its true caller, and the function goes on to its ordinary exit. */
-unsigned drop_failed_tail_probes(function *fun)
-{
-    if (!verdict_on(fun->decl).bare_metal)
-        return 0;
-    rtx_insn *probe = nullptr;
-    for (rtx_insn *instruction = get_insns(); instruction; instruction = NEXT_INSN(instruction)) {
-        if (is_tail_probe(instruction)) {
-            if (probe)
-                delete_insn(probe);
-            probe = instruction;
-        } else if (probe && CALL_P(instruction) && SIBLING_CALL_P(instruction) &&
-                   INSN_LOCATION(instruction) == INSN_LOCATION(probe)) {
-            probe = nullptr;
-        }
-    }
-    if (probe)
-        delete_insn(probe);
-    return 0;
 }

@@ -10,7 +10,7 @@
    trace.cc                         times the function, in mode=trace
    regions.cc, inline-probes.cc     place the Linux probes
    portable-probes.cc, x86-64.cc    write them
-   compact.cc                       bare-metal probes
+   compact.cc, failed-tails.cc      bare-metal probes
    helpers.cc                       probes for calls that appear only in RTL
    unit.cc                          ends the assembly with the site table
 

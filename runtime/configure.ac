@@ -24,6 +24,9 @@ AC_ARG_WITH([runtime-dir], [AS_HELP_STRING([--with-runtime-dir=DIR],
   [where the libraries go @<:@LIBDIR, LIBDIR/TRIPLE or LIBDIR/TRIPLE/none>@])],
   [targetlibdir=$withval])
 AC_SUBST([MULTILIB_LIST], [$(echo "$with_multilib_list" | tr , ' ')])
+dnl It passes through make, two shells and a C string.
+AS_CASE([$with_toolchain_id], [*[[\"\'\\\$\#]]*],
+  [AC_MSG_ERROR([the toolchain id may have no quote, backslash, dollar or hash sign])])
 AC_SUBST([TOOLCHAIN_ID], ["${with_toolchain_id:-gcc $($CC -dumpfullversion -dumpversion)}"])
 MEMPROF_RECORD_SETTINGS([$CC $TARGET_TRIPLE $TOOLCHAIN_ID $prefix $libdir $targetlibdir])
 AM_CONDITIONAL([OS_LINUX], [test "$TARGET_OS" = linux])

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: 0BSD
 define memprof-dump-to
   dump binary memory $arg0 $memprof_start $memprof_end
-  set $memprof_samples = ((unsigned long **) &memprof_layout)[6]
+  set $memprof_samples = ((unsigned long **) &memprof_layout)[5]
   if $memprof_samples
     append binary memory $arg0 $memprof_samples[0] $memprof_samples[0]+$memprof_samples[1]
   end

@@ -25,8 +25,10 @@ int main(void)
 {
     void *held = holder();
     memprof_snapshot("loaded");
-    for (int i = 0; i < 10; i++)
+    for (volatile int i = 0; i < 10; i++) {
         CHECK(!impossible());
+        memprof_flush(); /* events then number their paths afresh */
+    }
     memprof_stop();
     void *paused = unseen();
     free(held);
@@ -45,3 +47,6 @@ int main(void)
 /* { dg-final { heap-is allocations 3 frees 1 live_bytes 50; path-is {unseen main} allocations 0 } } */
 /* { dg-final { jq-is {.paths[] | select(.heap == "pool") | [.live_bytes, .frames[].function]} {[12,"carver","main"]} } } */
 /* { dg-final { jq-is {.paths[] | select(.frames[0].function == "tagged") | .tag} outer/inner } } */
+/* { dg-final { jq-is {[.faults[] | [.count, .bytes, .frames[].function]]} {[[10,2684354560,"impossible","main"]]} } } */
+/* { dg-final { jq-is {[.markers[] | [.name, .live_bytes, .frames[0].function]]} {[["loaded",100,null],["",100,"impossible"],["done",50,null]]} } } */
+/* { dg-final { jq-is {[.paths[.markers[0, 1].holdings[].path].frames[0].function]} {["holder","holder"]} } } */

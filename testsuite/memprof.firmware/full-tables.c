@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* With too little room, totals stay right or the report says what is missing. */
 /* { dg-do run } */
-/* { dg-variants {{-Os -DMEMPROF_MAX_PATHS=2 -DMEMPROF_MAX_STEPS=64} {-Os -DMEMPROF_MAX_STEPS=6} {-Os -DMEMPROF_MAX_FRAMES=3} {-Os -DMEMPROF_MAX_ARCS=4} {-Os -DMEMPROF_MAX_BLOCKS=5}} } */
+/* { dg-variants {{-Os -DMEMPROF_MAX_STEPS=64 -DMEMPROF_MAX_PATHS=2} {-Os -DMEMPROF_MAX_STEPS=6} {-Os -DMEMPROF_MAX_FRAMES=3} {-Os -DMEMPROF_MAX_ARCS=4} {-Os -DMEMPROF_MAX_BLOCKS=5}} } */
 #include "heap.h"
 
 #include <memprof/storage.h>
@@ -25,6 +25,6 @@ int main(void)
     return 0;
 }
 
-/* { dg-final { complete-is false; heap-is live_bytes 10 live_blocks 1 } } */
+/* { dg-final { complete-is false; heap-is live_bytes 10 live_blocks 1; names-full-table } } */
 /* { dg-final { if {[variant-has BLOCKS]} { heap-is allocations 5 frees 4; scan-report {2 heap operations} } else { heap-is allocations 6 frees 5 peak_bytes 60 } } } */
 /* { dg-final { if {[variant-has ARCS]} { path-is {take descend main} allocations 1 } } } */

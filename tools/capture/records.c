@@ -28,6 +28,7 @@ struct memprof_header record_header(const struct run *run)
     READ(header.duration);
     READ(header.start_date);
     READ_ARRAY(header.lost);
+    READ(header.full_tables);
     return header;
 }
 

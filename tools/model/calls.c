@@ -3,8 +3,7 @@
    gets the sum of the sites that call it. */
 #include "config.h"
 
-#include "capture/limits.h"
-#include "model/reading.h"
+#include "model/firmware.h"
 
 #include <memprof/abi.h>
 
@@ -54,7 +53,7 @@ static void add_calls(struct tally *tally, struct call_site site, bool callee_co
     builder_add_calls(tally->reading->builder, site);
 }
 
-static struct call_site site_of(const struct step_frames *frames, uint32_t callee, uint64_t calls)
+struct call_site site_of(const struct step_frames *frames, uint32_t callee, uint64_t calls)
 {
     return (struct call_site){frames->function, callee,
                               frames->locations[frames->location_count - 1], .calls = calls};
@@ -139,44 +138,21 @@ static int compare_sites(gconstpointer left, gconstpointer right)
     return memcmp(left, right, offsetof(struct call_site, location) + sizeof(uint32_t));
 }
 
-/* Firmware counts by address. It corrects for a tail call with a count of -1. */
-static GArray *read_call_counts(struct reading *reading, GArray *sums, bool of_helpers)
-{
-    GArray *sites = g_array_new(FALSE, FALSE, sizeof(struct call_site));
-    struct cursor table = run_table(reading->run, MEMPROF_CALL_COUNTS, 0);
-    while (more_records(reading, &table)) {
-        struct memprof_step from = {cursor_u32(&table), 0, MEMPROF_STEP_RETURN};
-        struct memprof_step to = {cursor_u32(&table), 0, MEMPROF_STEP_FUNCTION};
-        uint32_t calls = cursor_u32(&table);
-        if (to.key == 0 || calls == 0 || step_is_helper(reading, to) != of_helpers)
-            continue;
-        const struct step_frames *callee = step_frames(reading, to);
-        struct call_site site = {.callee = callee->function, .calls = calls};
-        if (symbol_table_at(&reading_binary(reading, 0)->symbols, step_address(from)))
-            site = site_of(step_frames(reading, from), callee->function, calls);
-        if (callee->is_part && site.caller == site.callee)
-            continue;
-        *element(sums, site.callee) += calls;
-        g_array_append_val(sites, site);
-        builder_within(reading->builder, sites->len, MAX_RECORDS, "call sites");
-    }
-    g_array_sort(sites, compare_sites);
-    return sites;
-}
-
+/* A tail call into a function without probes adds up to nothing. */
 static void count_by_address(struct tally *tally, bool of_helpers)
 {
     struct reading *reading = tally->reading;
     g_autoptr(GArray) sums = g_array_new(FALSE, TRUE, sizeof(uint64_t));
-    g_autoptr(GArray) sites = read_call_counts(reading, sums, of_helpers);
+    g_autoptr(GArray) sites = read_call_counts(reading, of_helpers);
+    g_array_sort(sites, compare_sites);
     const struct call_site *all = (void *)sites->data;
+    for (uint32_t i = 0; i < sites->len; i++)
+        *element(sums, all[i].callee) += all[i].calls;
     for (uint32_t i = 0; i < sites->len;) {
         struct call_site site = all[i];
         while (++i < sites->len && compare_sites(&site, &all[i]) == 0)
             site.calls += all[i].calls;
-        site.calls = (uint32_t)site.calls;
-        bool unmatched = reading->run->header.lost[MEMPROF_LOST_CALLS] && site.calls > INT32_MAX;
-        if (unmatched || (uint32_t)*element(sums, site.callee) == 0)
+        if ((int64_t)site.calls < 0 || *element(sums, site.callee) == 0)
             continue;
         bool *probed =
             &ITEM(reading->builder, LIST_FUNCTIONS, struct function, site.callee)->probed;

@@ -2,16 +2,15 @@
 /* What a run's header says, and why the run may be incomplete. */
 #include "config.h"
 
-#include "model/reading.h"
+#include "model/firmware.h"
 
 #include <inttypes.h>
 
 /* Each follows the number of times that it happened, unless it has a capital. */
 static const char *const losses[MEMPROF_LOSS_KINDS] = {
     [MEMPROF_LOST_STORAGE] = "attempts to grow the capture failed; free some disk space or raise "
-                             "the file size limit, or in firmware enlarge the buffer",
-    [MEMPROF_LOST_BLOCKS] = "heap operations were not counted, so heap totals are inexact; in "
-                            "firmware, enlarge the table",
+                             "the file size limit",
+    [MEMPROF_LOST_BLOCKS] = "heap operations were not counted, so heap totals are inexact",
     [MEMPROF_LOST_PATHS] = "operations were counted under a shortened path; heap totals are "
                            "still exact",
     [MEMPROF_LOST_CALLS] = "calls were not counted, so call counts are too low",
@@ -22,6 +21,7 @@ static const char *const losses[MEMPROF_LOSS_KINDS] = {
                            "link statically with 'memprof cc'",
     [MEMPROF_LOST_CROWD] = "threads or fibers write call counts or stacks only at exit, as there "
                            "are too many for vm.max_map_count or for 1 GiB of counters",
+    [MEMPROF_LOST_CARRIES] = "wraps of 32-bit counts were not kept, so some counts are too low",
 };
 
 const char *reading_name(struct reading *reading, uint32_t name)
@@ -40,10 +40,13 @@ static void state_losses(struct builder *builder, const struct memprof_header *h
 {
     for (size_t i = 0; i < MEMPROF_LOSS_KINDS; i++) {
         const char *text = losses[i] ? losses[i] : "records of an unknown kind were lost";
+        if (i == MEMPROF_LOST_STORAGE && header->flags & MEMPROF_SHORT_RECORDS)
+            text = "times, a context, marker, snapshot or name found no room";
         if (header->lost[i] && g_ascii_isupper(*text))
             builder_say(builder, LIST_PROBLEMS, "%s.", text);
         else if (header->lost[i])
-            builder_say(builder, LIST_PROBLEMS, "%" PRIu32 " %s.", header->lost[i], text);
+            builder_say(builder, LIST_PROBLEMS, "%" PRIu32 "%s %s.", header->lost[i],
+                        header->lost[i] == UINT32_MAX ? " or more" : "", text);
     }
 }
 
@@ -102,6 +105,7 @@ void read_header(struct reading *reading)
     }
     state_damage(builder, reading->run);
     state_losses(builder, header);
+    state_full_tables(reading);
     if (header->flags & MEMPROF_FORKED)
         builder_say(builder, LIST_NOTES,
                     "This process was forked; totals start from its parent's.");

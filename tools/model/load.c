@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "config.h"
 
-#include "model/reading.h"
+#include "model/firmware.h"
 
 static struct reading *reading_new(struct builder *builder, struct run *run)
 {
@@ -33,6 +33,7 @@ static void reading_free(struct reading *reading)
     g_array_unref(reading->probed_modules);
     g_array_unref(reading->cell_owners);
     g_clear_pointer(&reading->namesakes, g_hash_table_unref);
+    g_clear_pointer(&reading->carries, g_hash_table_unref);
     g_hash_table_unref(reading->names);
     g_hash_table_unref(reading->steps);
     g_free(reading->trails);
@@ -60,9 +61,9 @@ static void choose_totals(struct reading *reading)
 static bool add_run(struct reading *reading, struct chunk_reader *event_reader, GError **error)
 {
     static void (*const stages[])(struct reading *) = {
-        check_table_limits, read_header, choose_totals,        read_modules, read_functions,
-        read_heaps,         read_paths,  read_threads,         read_markers, read_window,
-        read_calls,         read_times,  read_unused_functions};
+        check_table_limits, read_header, read_carries, choose_totals,        read_modules,
+        read_functions,     read_heaps,  read_paths,   read_threads,         read_markers,
+        read_window,        read_calls,  read_times,   read_unused_functions};
     for (size_t i = 0; i < G_N_ELEMENTS(stages) && !reading_failed(reading); i++)
         stages[i](reading);
     if (reading->recounted && !reading_failed(reading))

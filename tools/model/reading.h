@@ -69,6 +69,7 @@ struct reading {
     GArray *heaps;          /* from the run's indices to the profile's */
     GArray *threads;        /* likewise, from contexts */
     GArray *markers;        /* of marker_origin */
+    GHashTable *carries;    /* of the counts that have wrapped */
     uint64_t step_locations;
     struct quota quota;
     bool recounted; /* its totals come from its events */
@@ -125,6 +126,7 @@ uint32_t reading_thread(const struct reading *reading, uint64_t context);
 
 /* calls.c */
 void read_calls(struct reading *reading);
+struct call_site site_of(const struct step_frames *frames, uint32_t callee, uint64_t calls);
 
 /* samples.c; after the calls */
 void read_samples(struct reading *reading);

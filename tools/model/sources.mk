@@ -11,6 +11,8 @@ analysis_sources += \
 	model/diff.h \
 	model/events.h \
 	model/filter.c \
+	model/firmware.c \
+	model/firmware.h \
 	model/functions.c \
 	model/header.c \
 	model/load.c \

@@ -3,7 +3,7 @@
 #include "config.h"
 
 #include "capture/limits.h"
-#include "model/reading.h"
+#include "model/firmware.h"
 #include "symbols/demangle.h"
 
 #include <memprof/abi.h>
@@ -192,6 +192,8 @@ static void enter_function(struct reading *reading, struct trail *trail, struct 
 
 static void follow_return(struct reading *reading, struct trail *trail, struct memprof_step step)
 {
+    if (trail->cut)
+        return;
     uint32_t function = step_function(reading, step, NULL);
     if (function == trail->function && function != 0) {
         add_frames(reading, trail, step_frames(reading, step));
@@ -269,6 +271,10 @@ struct trail *reading_trail(const struct reading *reading, uint64_t index)
 
 void read_paths(struct reading *reading)
 {
+    if (has_short_records(reading)) {
+        read_short_paths(reading);
+        return;
+    }
     struct cursor table = run_table(reading->run, MEMPROF_PATHS, 0);
     reading->trails = g_new(struct trail, cursor_left(&table) / sizeof(struct memprof_path) + 1);
     reading->trails[reading->trail_count++] = trail_start(reading);

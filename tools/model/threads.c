@@ -3,7 +3,7 @@
 #include "config.h"
 
 #include "capture/limits.h"
-#include "model/reading.h"
+#include "model/firmware.h"
 
 #include <inttypes.h>
 #include <memprof/abi.h>
@@ -40,14 +40,28 @@ static uint32_t last_node(struct reading *reading, uint32_t context,
     return trail.node;
 }
 
-static void read_stack_peak(struct reading *reading, uint32_t context, uint32_t step_count,
+static struct memprof_stack_frame record_short_frame(struct reading *reading, struct cursor *table)
+{
+    struct memprof_stack_frame frame = {{cursor_u32(table), 0, MEMPROF_STEP_FUNCTION}, 0};
+    frame.bytes = cursor_u32(table);
+    if (frame.step.key == 0) {
+        frame.step.kind = MEMPROF_STEP_CUT;
+        builder_say(reading->builder, LIST_NOTES,
+                    "The inner frames of a deepest stack are shown as one; its depth is exact. "
+                    "To name them, raise MEMPROF_PEAK_FRAMES and MEMPROF_MAX_FRAMES.");
+    }
+    return frame;
+}
+
+static void read_stack_peak(struct reading *reading, struct cursor table, uint32_t step_count,
                             struct thread *thread)
 {
-    struct cursor table = run_table(reading->run, MEMPROF_STACK_PEAK, context);
     g_autoptr(GArray) bytes_by_depth = g_array_new(FALSE, TRUE, sizeof(uint64_t));
     struct trail trail = trail_start(reading);
     for (; step_count > 0 && more_records(reading, &table); step_count--) {
-        struct memprof_stack_frame frame = record_stack_frame(&table);
+        struct memprof_stack_frame frame = has_short_records(reading)
+                                               ? record_short_frame(reading, &table)
+                                               : record_stack_frame(&table);
         if (frame.step.kind == MEMPROF_STEP_CUT)
             frame.step = (struct memprof_step){.kind = MEMPROF_STEP_SITE}; /* an unknown frame */
         trail_extend(reading, &trail, frame.step);
@@ -69,7 +83,7 @@ static void read_stack_peak(struct reading *reading, uint32_t context, uint32_t 
 }
 
 static uint32_t add_thread(struct reading *reading, uint32_t context,
-                           const struct memprof_context_record *record)
+                           const struct memprof_context_record *record, struct cursor stack_peak)
 {
     struct builder *builder = reading->builder;
     const char *kind = kinds[record->kind < G_N_ELEMENTS(kinds) ? record->kind : MEMPROF_THREAD];
@@ -83,8 +97,26 @@ static uint32_t add_thread(struct reading *reading, uint32_t context,
         .ended = record->ended,
         .last_node = record->ended ? 0 : last_node(reading, context, record),
         .stack_peak_bytes = record->stack_peak_bytes};
-    read_stack_peak(reading, context, record->stack_peak_frames, &thread);
+    read_stack_peak(reading, stack_peak, record->stack_peak_frames, &thread);
     return builder_append(builder, LIST_THREADS, &thread);
+}
+
+/* Returns the thread, or FIRST for an unused record. */
+static uint32_t add_short_context(struct reading *reading, struct cursor *table, uint32_t first)
+{
+    struct memprof_context_record record = {.stack_peak_bytes = cursor_u32(table)};
+    record.system_id = cursor_u32(table);
+    record.lives = cursor_u32(table);
+    const char *name = reading_name(reading, (uint32_t)cursor_number(table, sizeof(uint16_t)));
+    uint64_t room = cursor_number(table, sizeof(uint16_t));
+    uint64_t used = cursor_number(table, sizeof(uint16_t));
+    record.stack_peak_frames = (uint32_t)MIN(used, room);
+    record.kind = (uint8_t)cursor_byte(table);
+    record.ended = (uint8_t)cursor_byte(table);
+    g_strlcpy(record.name, record.kind == MEMPROF_THREAD ? "main" : name, sizeof record.name);
+    struct cursor stack_peak = *table;
+    table->next += MIN(cursor_left(table), room * sizeof(struct memprof_short_frame));
+    return record.kind ? add_thread(reading, 0, &record, stack_peak) : first;
 }
 
 void read_threads(struct reading *reading)
@@ -95,12 +127,18 @@ void read_threads(struct reading *reading)
     g_array_append_val(reading->threads, first);
     for (uint32_t context = 1; more_records(reading, &table); context++) {
         struct memprof_context_record record = record_context(reading->run, &table);
-        uint32_t thread = record.kind ? add_thread(reading, context, &record) : first;
+        struct cursor stack_peak = run_table(reading->run, MEMPROF_STACK_PEAK, context);
+        uint32_t thread = record.kind ? add_thread(reading, context, &record, stack_peak) : first;
+        g_array_append_val(reading->threads, thread);
+    }
+    table = run_table(reading->run, MEMPROF_SHORT_CONTEXTS, 0);
+    for (uint32_t left = UINT8_MAX; left > 0 && more_records(reading, &table); left--) {
+        uint32_t thread = add_short_context(reading, &table, first);
         g_array_append_val(reading->threads, thread);
     }
     if (COUNT(reading->builder, LIST_THREADS) == first)
         add_thread(reading, 0,
-                   &(struct memprof_context_record){.kind = MEMPROF_THREAD, .name = "main"});
+                   &(struct memprof_context_record){.kind = MEMPROF_THREAD, .name = "main"}, table);
 }
 
 uint32_t reading_thread(const struct reading *reading, uint64_t context)

@@ -3,7 +3,7 @@
 #include "config.h"
 
 #include "ledger.h"
-#include "model/reading.h"
+#include "model/firmware.h"
 
 #include <inttypes.h>
 
@@ -37,9 +37,11 @@ static struct path *path_at(struct builder *builder, uint32_t index)
     return ITEM(builder, LIST_PATHS, struct path, index);
 }
 
-static uint32_t path_of_record(struct reading *reading, uint32_t index)
+/* Takes the first two words of totals or of a holding. */
+static uint32_t path_of_record(struct reading *reading, uint32_t index, uint32_t second)
 {
-    return trail_path(reading, reading_trail(reading, index));
+    return has_short_records(reading) ? short_record_path(reading, index, second)
+                                      : trail_path(reading, reading_trail(reading, index));
 }
 
 static int compare_holdings(gconstpointer left, gconstpointer right)
@@ -57,8 +59,8 @@ static GArray *read_holdings(struct reading *reading, uint32_t kind, uint32_t ow
         struct memprof_holding record = record_holding(reading->run, &table);
         if (record.live_bytes == 0 && record.live_blocks == 0)
             continue;
-        struct holding holding = {path_of_record(reading, record.path), record.live_bytes,
-                                  record.live_blocks};
+        struct holding holding = {path_of_record(reading, record.path, record.reserved),
+                                  record.live_bytes, record.live_blocks};
         g_array_append_val(holdings, holding);
     }
     g_array_sort(holdings, compare_holdings);
@@ -137,7 +139,7 @@ static void add_record(struct reading *reading, struct memprof_totals totals, co
 {
     struct builder *builder = reading->builder;
     const struct run *run = reading->run;
-    uint32_t path = path_of_record(reading, totals.path);
+    uint32_t path = path_of_record(reading, totals.path, totals.context);
     if (path_at(builder, path)->fault != FAULT_NONE) {
         builder_add_fault(builder,
                           (struct fault_record){path, totals.allocations, totals.bytes_allocated});
@@ -152,7 +154,8 @@ static void add_record(struct reading *reading, struct memprof_totals totals, co
     add_totals(builder, path, &totals, record_signed(run, totals.allocations - totals.frees));
     if (totals.allocations == 0)
         return;
-    index = builder_share(builder, path, reading_thread(reading, totals.context));
+    uint32_t context = has_short_records(reading) ? 0 : totals.context;
+    index = builder_share(builder, path, reading_thread(reading, context));
     struct share *share = ITEM(builder, LIST_SHARES, struct share, index);
     share->allocations += totals.allocations;
     share->bytes_allocated += totals.bytes_allocated;
@@ -197,6 +200,9 @@ static void read_sizes(struct reading *reading)
         for (size_t i = 0; cursor_left(&table) > 0; i = (i + 1) % PROFILE_SIZE_CLASSES)
             reading->builder->profile.sizes[i] += record_count(reading->run, &table);
     }
+    for (size_t i = 0; i < PROFILE_SIZE_CLASSES; i++)
+        reading->builder->profile.sizes[i] +=
+            reading_carry(reading, MEMPROF_SIZES, i * sizeof(uint32_t));
 }
 
 void add_peak(struct builder *builder, uint32_t index, uint64_t bytes, uint64_t time)
@@ -218,8 +224,11 @@ void read_totals(struct reading *reading)
         add_peak(reading->builder, index, heap.peak_bytes, reading_time(reading, heap.peak_time));
     }
     table = run_table(reading->run, MEMPROF_TOTALS, 0);
-    while (more_records(reading, &table)) {
+    for (const uint8_t *start = table.next; more_records(reading, &table);) {
+        size_t offset = (size_t)(table.next - start);
         struct memprof_totals totals = record_totals(reading->run, &table);
+        if (has_short_records(reading))
+            widen_totals(reading, &totals, offset);
         if (totals.allocations || totals.frees || totals.live_bytes)
             add_record(reading, totals, heaps);
     }

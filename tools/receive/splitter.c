@@ -3,8 +3,6 @@
 
 #include "receive/splitter.h"
 
-#include <stddef.h>
-
 enum {
     FRAME_SIZE = sizeof(struct memprof_chunk),
     MAGIC_SIZE = sizeof MEMPROF_CHUNK_MAGIC - 1,
@@ -30,46 +28,33 @@ static void pass_byte(struct splitter *splitter)
         (void)fputc(byte, splitter->console);
 }
 
-static uint32_t in_order(uint32_t number, bool big_endian)
-{
-    return big_endian ? GUINT32_FROM_BE(number) : GUINT32_FROM_LE(number);
-}
-
 enum finding { TEXT, TOO_SHORT, CHUNK };
 
 static enum finding examine(struct splitter *splitter, const uint8_t *bytes, size_t available)
 {
-    struct memprof_chunk frame;
     if (memcmp(bytes, MEMPROF_CHUNK_MAGIC, MIN(available, MAGIC_SIZE)) != 0)
         return TEXT;
     if (available < FRAME_SIZE)
         return splitter->ended ? TEXT : TOO_SHORT;
-    memcpy(&frame, bytes, sizeof frame);
-    bool big_endian = frame.flags & MEMPROF_CHUNK_BIG_ENDIAN;
-    size_t length = in_order(frame.length, big_endian);
-    if (in_order(frame.frame_checksum, big_endian) !=
-            chunk_checksum(bytes, offsetof(struct memprof_chunk, frame_checksum)) ||
-        frame.version != MEMPROF_FORMAT_VERSION || length > LONGEST_PAYLOAD) {
+    struct chunk *chunk = &splitter->chunk;
+    struct chunk_frame frame;
+    *chunk = (struct chunk){0};
+    if (!chunk_decode_frame(bytes, &frame, chunk) || frame.version != MEMPROF_FORMAT_VERSION ||
+        frame.length > LONGEST_PAYLOAD) {
         splitter->debris = MAX(splitter->debris, FRAME_SIZE);
         return TEXT;
     }
+    size_t length = frame.length;
     bool is_cut = available < FRAME_SIZE + length;
     if (is_cut && !splitter->ended)
         return TOO_SHORT;
 
     const uint8_t *payload = bytes + FRAME_SIZE;
-    struct cursor kind = {bytes + offsetof(struct memprof_chunk, kind), payload, big_endian, false};
-    splitter->chunk =
-        (struct chunk){.kind = (uint32_t)cursor_number(&kind, sizeof frame.kind),
-                       .sequence = in_order(frame.sequence, big_endian),
-                       .owner = in_order(frame.owner, big_endian),
-                       .offset = in_order(frame.offset, big_endian),
-                       .damaged = is_cut || chunk_checksum(payload, length) !=
-                                                in_order(frame.payload_checksum, big_endian),
-                       .payload = {.next = payload, .end = payload, .big_endian = big_endian}};
+    chunk->damaged = is_cut || chunk_checksum(payload, length) != frame.payload_checksum;
     /* If bytes were lost, the next chunk starts inside this one. */
-    splitter->debris = splitter->chunk.damaged ? length : 0;
-    splitter->chunk.payload.end += length - splitter->debris;
+    splitter->debris = chunk->damaged ? length : 0;
+    chunk->payload.next = payload;
+    chunk->payload.end = payload + length - splitter->debris;
     splitter->next += FRAME_SIZE + length - splitter->debris;
     return CHUNK;
 }

@@ -76,6 +76,6 @@ void write_header(struct writer *writer, unsigned state, unsigned flags, uint32_
           writer->sequence + 1 + chunks_to_come);
     write_zeros(writer, 6 * sizeof(uint32_t));
     WRITE(writer, "888", 1000000, 0, 0);
-    write_zeros(writer, MEMPROF_LOSS_KINDS * sizeof(uint32_t));
+    write_zeros(writer, (MEMPROF_LOSS_KINDS + 1) * sizeof(uint32_t));
     write_chunk_at(writer, MEMPROF_HEADER, 0, 0);
 }

@@ -4,75 +4,121 @@
 #if defined __thumb2__
 #include "thumb2.inc"
 
-/* Goes to SLOW unless the arc (r3, lr) is in the table, and leaves it in r5 and
-   the top's address in r0. Finding it also proves that RAM is set up. */
-        .macro find_arc
+/* Finds the arc (r3, lr), or for a tail call (r3, lr, r4), as arcs.c does. Leaves
+   it in r5 and the top's address in r0. Finding it also proves that RAM is set up. */
+        .macro find_arc is_tail=0
+        push    {SAVED, lr}
         ldr     r0, =memprof_layout + MEMPROF_LAYOUT_PROBE_AT
-        ldm     r0, {r0, r1, r5, r6}
+        ldm     r0, {r0, r1, r5}
+        .if     \is_tail
+        bic     ip, r1, r3
+        .else
         and     ip, r1, r3
-        mla     r5, ip, r6, r5
+        .endif
+        add     r5, r5, ip, lsl #2
+        .if     \is_tail
+1:      ldm     r5, {r1, r2, r6}
+        cmp     r1, r3
+        itt     eq
+        cmpeq   r6, r4
+        .else
 1:      ldm     r5, {r1, r2}
         cmp     r1, r3
         it      eq
+        .endif
         cmpeq   r2, lr
         bne     3f
         .endm
 
-/* The rest of that search, out of line. */
-        .macro find_next_arc slow
-3:      cbz     r2, \slow
-        ldr     r1, =memprof_state
-        ldr     r2, [r1, #4]
-        cmp     r1, r2
-        bne     \slow
-        ldr     r1, =memprof_layout + MEMPROF_LAYOUT_PROBE_AT + 4
-        ldm     r1, {r1, r5}
-        orr     r2, lr, #2
-        add     ip, r2
-        and     ip, r1
-        mla     r5, ip, r6, r5
-        b       1b
+/* Counts the call if the carry is set, which says that the stack is no deeper
+   than before, and leaves 0 in r2. Goes to the slow path if it is clear, if the
+   count would wrap, or if an interrupt came between the load and the store. */
+        .macro count
+        ldrex   r6, [r5, #MEMPROF_ARC_COUNTDOWN_AT]
+        itt     cs
+        subscs  r6, r6, #1
+        strexcs r2, r6, [r5, #MEMPROF_ARC_COUNTDOWN_AT]
+        cbnz    r2, 5f
         .endm
 
-/* Leaves 0 in r2. An interrupt between the load and the store fails the store. */
-        .macro count retry
-2:      ldrex   r6, [r5, #8]
-        adds    r6, #1
-        strex   r2, r6, [r5, #8]
-        cbnz    r2, \retry
+        .macro check_stack
+        ldr     r1, [r0]
+        ldr     r1, [r1, #MEMPROF_FRAME_LIMIT_AT]
+        cmn     sp, r1
+        .endm
+
+/* The rest of the search, out of line. It ends at the slow path. */
+        .macro find_next_arc is_tail=0
+3:      cbz     r2, 5f
+        ldr     r1, =memprof_layout + MEMPROF_LAYOUT_PROBE_AT + 4
+        ldm     r1, {r1, r5}
+        .if     \is_tail
+        eor     r2, lr, r4
+        ands    r2, r1
+        .else
+        and     r2, lr, r1
+        .endif
+        orr     r2, #MEMPROF_ARC_STEP_BITS
+        adds    ip, ip, r2
+        and     r1, ip
+        add     r5, r5, r1, lsl #2
+        bcc     1b
+5:
         .endm
 
 function __memprof_open_thumb2_v1
-        push    {SAVED, lr}
         find_arc
         ldr     r4, [r0]
         ldrd    r1, ip, [r4, #MEMPROF_FRAME_LIMIT_AT]
         adds    r1, sp, r1
-        bcc     5f
-        count   4f
+        count
         str     ip, [r0]
         stm     r4, {r1, r2, r3, lr}
         pop     {SAVED, pc}
-4:      b       2b
-        find_next_arc 5f
-5:      open_slowly
+        find_next_arc
+        open_slowly
         mov     r4, r0
         pop     {r0, r1, r2, pc}
         .ltorg
 
-function __memprof_leaf_thumb2_v1
-        push    {SAVED, lr}
-        find_arc
-        ldr     r1, [r0]
-        ldr     r1, [r1, #MEMPROF_FRAME_LIMIT_AT]
-        cmn     sp, r1
-        bcc     5f
-        count   4f
+/* These three share their literals and their last instructions. */
+function __memprof_tail_thumb2_v1
+        ldr     ip, =__memprof_top_v1
+        str     r4, [ip]
+        ldr     ip, [r4, #MEMPROF_FRAME_CALLER_AT]
+        subs    r4, r3, #1
+        mov     r3, ip
+entry __memprof_forward_thumb2_v1
+        find_arc 1
+        check_stack
+        count
         pop     {SAVED, pc}
-4:      b       2b
-        find_next_arc 5f
-5:      open_slowly
-        ldr     r1, =__memprof_top_v1
+        find_next_arc 1
+        mov     r0, r3
+        mov     r1, lr
+        mov     r2, r4
+        mov     r5, r3
+        bl      memprof_count_tail_call
+        mov     r3, r5
+        leave_fast_path
+        mov     r0, r3
+        mov     r1, lr
+        add     r3, sp, #16
+        lsls    r2, r4, #31     /* a tail call keeps the base of the stack */
+        it      ne
+        movne   r2, r3
+        adds    r3, #MEMPROF_NO_COUNT
+        bl      memprof_open
+        b       6f
+
+entry __memprof_leaf_thumb2_v1
+        find_arc
+        check_stack
+        count
+        pop     {SAVED, pc}
+        find_next_arc
+        open_slowly
+6:      ldr     r1, =__memprof_top_v1
         str     r0, [r1]
         pop     {r0, r1, r2, pc}
         .ltorg
@@ -82,11 +128,4 @@ function __memprof_close_thumb2_v1
         str     r4, [ip]
         bx      lr
         .ltorg
-
-function __memprof_tail_thumb2_v1
-        push    {r0, r1, r2, lr}
-        mov     r0, r4
-        mov     r1, r3
-        bl      __memprof_tail_v1
-        pop     {r0, r1, r2, pc}
 #endif

@@ -7,18 +7,27 @@
 
 #define SAVED r0, r1, r2, r5, r6
 
-        .macro function name
-        .section .text.\name, "ax", %progbits
+        .macro entry name
         .globl \name
         .type \name, %function
-        .align 1
 \name:
+        .endm
+
+        .macro function name
+        .section .text.\name, "ax", %progbits
+        .align 1
+        entry \name
+        .endm
+
+/* Keeps only what C may change. */
+        .macro leave_fast_path
+        pop     {SAVED, lr}
+        push    {r0, r1, r2, lr}
         .endm
 
 /* Calls frames.h's memprof_open, on as little stack as can be. */
         .macro open_slowly omit=0
-        pop     {SAVED, lr}
-        push    {r0, r1, r2, lr}
+        leave_fast_path
         mov     r0, r3
         mov     r1, lr
         add     r3, sp, #16

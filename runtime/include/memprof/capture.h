@@ -63,6 +63,8 @@ enum memprof_chunk_kind {
     MEMPROF_EVENTS,         /* not a table: see below */
     MEMPROF_LEAKS,          /* memprof_holding[]; the owner is a memprof_leak_kind */
     MEMPROF_CALL_COUNTS,    /* memprof_call_count[] */
+    MEMPROF_SHORT_PATHS,    /* memprof_short_path[], in the place of PATHS */
+    MEMPROF_SHORT_CONTEXTS, /* memprof_short_context, in the place of CONTEXTS and STACK_PEAK */
     MEMPROF_SAMPLES = 0x20, /* memprof_sampling, then memprof_sample[] */
     MEMPROF_COVERAGE,       /* see MEMPROF_COVERAGE_END */
     /* Kinds from here on are written by the memprof command only. */
@@ -82,8 +84,9 @@ enum memprof_header_flags {
     MEMPROF_FORKED = 4,      /* starts as a copy of the parent's, without its events */
     MEMPROF_JOINED_LATE = 8, /* loaded by dlopen: earlier blocks are unknown */
     MEMPROF_SEALED = 16,
-    MEMPROF_STREAMS_TRACE = 64, /* so a flush does not repeat all that came before */
-    MEMPROF_LEAKS_CHECKED = 32  /* live blocks that no LEAKS table holds are reachable */
+    MEMPROF_SHORT_RECORDS = 128, /* see "Bare metal" below */
+    MEMPROF_STREAMS_TRACE = 64,  /* so a flush does not repeat all that came before */
+    MEMPROF_LEAKS_CHECKED = 32   /* live blocks that no LEAKS table holds are reachable */
 };
 
 /* Any loss makes a capture incomplete. */
@@ -96,7 +99,25 @@ enum memprof_loss {
     MEMPROF_LOST_OWN_MALLOC, /* the program's own malloc has no probes */
     MEMPROF_LOST_HOOKS,      /* the allocator could not be intercepted */
     MEMPROF_LOST_CROWD,      /* contexts whose counters and stacks are written only at exit */
-    MEMPROF_LOSS_KINDS = 12
+    MEMPROF_LOST_CARRIES,    /* wraps of a 32-bit count */
+    MEMPROF_LOSS_KINDS = 11
+};
+
+/* The tables of <memprof/storage.h>, as the cause of a loss. */
+enum memprof_full_table {
+    MEMPROF_FULL_BLOCKS = 1,
+    MEMPROF_FULL_PATHS,
+    MEMPROF_FULL_STEPS,
+    MEMPROF_FULL_FRAMES,
+    MEMPROF_FULL_ARCS,
+    MEMPROF_FULL_CONTEXTS,
+    MEMPROF_FULL_HEAPS,
+    MEMPROF_FULL_MARKERS,
+    MEMPROF_FULL_SNAPSHOTS,
+    MEMPROF_FULL_NAMES,
+    MEMPROF_FULL_EVENTS,
+    MEMPROF_FULL_TAGS,
+    MEMPROF_NO_BLOCK_TABLE /* a free-all, where only events are kept */
 };
 
 struct memprof_header {
@@ -111,7 +132,8 @@ struct memprof_header {
     uint64_t clock_rate;                 /* ticks a second; times count from the start */
     uint64_t duration;                   /* the latest time seen */
     uint64_t start_date;                 /* seconds since 1970, or 0 */
-    uint32_t lost[MEMPROF_LOSS_KINDS];
+    uint32_t lost[MEMPROF_LOSS_KINDS];   /* each stops at UINT32_MAX */
+    uint32_t full_tables;                /* a bit for each memprof_full_table */
 };
 
 struct memprof_module {
@@ -218,17 +240,57 @@ struct memprof_arc {
     memprof_count calls;
 };
 
-/* Bare metal counts calls by address: from a return address, which may lie in no
-   function, to any address in the callee. Bit 0 of each is noise. Counts add up
-   modulo 2^32: a tail call adds 1 from its own function, and -1 from the return
-   address that the callee will see. */
+/* ---- Bare metal ----
+
+   Calls are counted by address: from a return address, which may lie in no
+   function, to any address in the callee. Bit 0 of each is noise.
+
+   A record with a target counts the tail calls made at the address in callee.
+   The target's own record has them as calls from caller. If bit 0 of target is
+   set, each also stands for a call of the function that made it. */
 struct memprof_call_count {
-    uint32_t caller, callee, calls;
+    uint32_t caller, callee, target;
+    uint32_t countdown; /* the complement of the count */
+};
+
+/* A record with this callee counts the wraps of another count: the one at the
+   offset in caller, in the table whose kind is in target. Frees have none, as
+   they follow from the allocations. */
+#define MEMPROF_CARRY UINT32_MAX
+
+/* A shorter path, a RETURN step if caller is not 0, and one more step. */
+struct memprof_short_path {
+    uint32_t parent_and_kind; /* the kind is in the upper half */
+    uint32_t caller, key;
+    uint16_t next, totals; /* the writer's own */
+};
+enum { MEMPROF_STEP_KIND_SHIFT = 16 };
+
+/* In totals and holdings, the last steps of a path are in the record itself.
+   The word after path is the key of a RETURN step, and path has three parts: an
+   index, a heap's index, and a fault's step kind or 0. */
+enum { MEMPROF_PATH_HEAP_SHIFT = 16, MEMPROF_PATH_FAULT_SHIFT = 24 };
+enum { MEMPROF_NO_PATH = 1 }; /* its record is unused: it stands for all that find no room */
+
+/* The first is context 1. Each is followed by room for its deepest stack. */
+struct memprof_short_context {
+    uint32_t stack_peak_bytes;
+    uint32_t system_id, lives;
+    uint16_t name;
+    uint16_t frame_room, stack_peak_frames;
+    uint8_t kind, ended;
+};
+
+struct memprof_short_frame {
+    uint32_t function; /* any address in it; 0 stands for all the frames that found no room */
+    uint32_t bytes;
 };
 
 /* A callee or a FUNCTION step this far into a function, where no probe returns
    to, is a compiler helper that its caller counted. */
 enum { MEMPROF_HELPER_OFFSET = 2 };
+
+/* ---- Every target ---- */
 
 /* System heap allocations by size: class 0 is 0 bytes, and class n is from
    2^(n-1) to 2^n - 1. */

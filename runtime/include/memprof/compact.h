@@ -7,6 +7,9 @@
    exit       top = frame, or on Thumb-2 close_thumb2 with the frame in r4
    tail call  tail(frame, target), in the exit's place
 
+   On Thumb-2, a function that does nothing but pass its call on has one probe,
+   forward_thumb2, before the tail call. It takes the target in r4.
+
    Thumb-2 microcontrollers have a twin of each call marked (*), with the suffix
    _thumb2. It takes the return address in r3, returns in r4, and keeps every
    register but those, ip and lr. For those that count, r2 is the frame top if
@@ -18,6 +21,11 @@
 #define MEMPROF_FRAME_LIMIT_AT 16
 #define MEMPROF_FRAME_CONTEXT_AT 28
 #define MEMPROF_LAYOUT_PROBE_AT 8
+#define MEMPROF_FRAME_CALLER_AT 8
+#define MEMPROF_ARC_COUNTDOWN_AT 12
+/* Set in the step of a search of the arcs: it makes the step odd, and makes the
+   sum of 64 steps overflow, which ends a search of RAM that holds garbage. */
+#define MEMPROF_ARC_STEP_BITS 0x04040404
 /* What a twin has pushed when it reads the stack pointer. */
 #define MEMPROF_TWIN_STACK_BYTES 24
 
@@ -44,7 +52,7 @@ void MEMPROF_ABI(leaf)(uintptr_t caller, uintptr_t frame_top);
 struct memprof_frame *MEMPROF_ABI(open_heap)(uintptr_t caller, uintptr_t frame_top);
 
 /* (*) Closes FRAME and counts a call from its function. The twin takes FRAME in
-   r4 and TARGET in r3. */
+   r4 and TARGET in r3, and keeps neither. */
 void MEMPROF_ABI(tail)(struct memprof_frame *frame, uintptr_t target);
 
 /* FRAME's function is running again after a catch or a longjmp, or has moved

@@ -36,16 +36,14 @@ enum { MEMPROF_DEEPEST_TAG = 6 };
 
 /* The private half of a context: main, a task or an interrupt. */
 struct memprof_runner {
-    uintptr_t interrupt;       /* its number, or 0 */
-    struct memprof_frame *top; /* while another is running */
-    uintptr_t allocating;      /* the stack pointer of the innermost allocator call, or 0 */
+    uintptr_t interrupt;                 /* its number, or 0 */
+    struct memprof_frame *top;           /* while another is running */
+    struct memprof_allocator_call *call; /* the innermost that has not ended, or null */
     uintptr_t newest_block;
     uintptr_t stack_base;
-    struct memprof_context_record *record;
-    struct memprof_stack_frame *peak;
+    struct memprof_short_context *record;
     const void *task;
     uint8_t index;
-    uint8_t allocating_heap;
     uint8_t nesting; /* 1 for an interrupt of a task, and so on; 0 if it is not being served */
     uint16_t tag_depth;
     uint16_t tags[MEMPROF_DEEPEST_TAG];
@@ -53,37 +51,28 @@ struct memprof_runner {
     struct memprof_frame overflow; /* stands for all the frames that found no room */
 };
 
-/* Beside each path. Indexes of totals and blocks count from 1 here. */
-struct memprof_path_links {
-    uint16_t bucket; /* the first path that hashes to this index */
-    uint16_t next;
-    uint16_t totals;
-};
-
+/* Its heap follows from its bucket. */
 struct memprof_block {
+    struct memprof_block *next;
+    struct memprof_totals *totals;
     uintptr_t address;
     uintptr_t arena;
-    uint32_t size;
-    uint16_t bucket;
-    uint16_t next;
-    uint16_t totals;
-    uint8_t heap;
+    memprof_count size;
 };
 
 /* Whole records of every table that has zeros worth leaving out. */
 enum { MEMPROF_PIECE_BYTES = 4 * sizeof(struct memprof_totals) };
 
-/* Where heap operations go: to totals or to events. */
-struct memprof_recorder {
-    void (*before)(struct memprof_allocator_call *call);
-    void (*after)(struct memprof_allocator_call *call, uintptr_t result);
-    /* Optional. */
-    void (*new_path)(unsigned path);
-    void (*send)(int forgets_paths);
-};
-extern const struct memprof_recorder memprof_record_totals, memprof_record_events;
+/* Where heap operations go. <memprof/storage.h> binds the first two to totals or
+   to events. The second ends a call that makes a block, and returns RESULT. */
+void memprof_layout_before(struct memprof_allocator_call *call);
+void *memprof_layout_after(void *result, struct memprof_allocator_call *call);
+void memprof_totals_before(struct memprof_allocator_call *call);
+void *memprof_totals_after(void *result, struct memprof_allocator_call *call);
+void memprof_events_before(struct memprof_allocator_call *call);
+void *memprof_events_after(void *result, struct memprof_allocator_call *call);
 
-void memprof_note_failure(struct memprof_runner *runner, unsigned path);
+void memprof_note_failure(struct memprof_runner *runner, unsigned path, uint32_t name);
 
 enum { MEMPROF_TRACED_CALLERS = 16 };
 
@@ -122,38 +111,37 @@ struct memprof_layout {
     /* The debugger's script reads these two. */
     uint8_t *capture;
     uintptr_t capture_bytes;
-    /* The Thumb-2 probes load these four at once. */
+    /* The Thumb-2 probes load these three at once. */
     struct memprof_frame *volatile *top;
-    uintptr_t arc_mask; /* twice the highest index */
+    uintptr_t arc_mask; /* four times the highest index */
     struct memprof_call_count *arcs;
-    uintptr_t half_arc_bytes;
     const struct memprof_sample_layout *sampling; /* for the debugger's script; may be null */
 
     /* Narrow members come early, where short instructions reach them. */
     uint8_t max_contexts, max_heaps, max_markers, timeline_buckets;
     uint16_t path_mask, block_mask;
     uint16_t max_paths, max_blocks, max_totals, max_frames, name_bytes, peak_frames;
-    uint32_t event_bytes, max_arcs;
+    uint32_t event_bytes, max_arcs, max_arcs_and_carries;
 
-    const struct memprof_recorder *recorder;
-    void (*note_failure)(struct memprof_runner *runner, unsigned path);
+    void (*note_failure)(struct memprof_runner *runner, unsigned path, uint32_t name);
     const struct memprof_table_size *tables; /* in the capture's order; kind 0 ends them */
     struct memprof_header *header;
     char *names;
     struct memprof_module *module;
-    struct memprof_context_record *contexts;
+    uint32_t *contexts;
     struct memprof_heap *heaps;
     struct memprof_marker *markers;
-    struct memprof_path *paths;
-    struct memprof_totals *totals;
+    struct memprof_short_path *paths;
+    struct memprof_totals *totals; /* first one for each heap, for what finds no room */
     memprof_count *sizes;
     struct memprof_timeline *timeline;
     uint32_t *events; /* the count of bytes in use, then the bytes */
 
     struct memprof_runner *runners;
     struct memprof_frame *frames;
-    struct memprof_path_links *links;
-    struct memprof_block *blocks;
+    struct memprof_block *blocks, **block_buckets;
+    uint16_t *path_buckets;
+    uint16_t *next_totals; /* of the same path */
     uint8_t *piece;
 };
 

@@ -143,7 +143,7 @@ INLINE uint8_t *reserve(void)
 {
     if (*memprof_layout.events > memprof_layout.event_bytes - LONGEST_RECORD) {
         if (!memprof_port_emit) {
-            memprof_lose(MEMPROF_LOST_EVENTS);
+            memprof_lose(LOSS(EVENTS, FULL_EVENTS));
             return NULL;
         }
         send(MEMPROF_RUNNING);
@@ -184,7 +184,7 @@ INLINE unsigned put_path(const struct memprof_allocator_call *call)
 {
     struct memprof_minimal_frame *top = whole(first_free_frame());
     int is_cut = top->is_last;
-    if (call->has_frame && top->step && !is_cut)
+    if (call->stack_pointer & 1 && top->step && !is_cut)
         top--;
     struct memprof_minimal_frame *frame = top;
     unsigned step = top->step;
@@ -203,7 +203,7 @@ INLINE unsigned put_path(const struct memprof_allocator_call *call)
     enum memprof_step_kind kind = is_root ? MEMPROF_STEP_ORIGIN : MEMPROF_STEP_RETURN;
     if (is_cut) {
         kind = MEMPROF_STEP_CUT;
-        memprof_lose(MEMPROF_LOST_PATHS);
+        memprof_lose(LOSS(PATHS, FULL_FRAMES));
     }
     put_step(step, &top->known[0], is_root, kind, call->caller);
     return step + 1;
@@ -227,19 +227,16 @@ static __attribute__((flatten)) void put_event(enum memprof_event event, unsigne
     commit(out);
 }
 
-void memprof_allocator_begin(struct memprof_allocator_call *call, unsigned heap, int operation)
+void memprof_allocator_begin(struct memprof_allocator_call *call)
 {
-    (void)heap;
-    call->operation = (uint8_t)operation;
-    call->has_frame = 0;
     unsigned interrupt = running_interrupt();
-    const struct memprof_allocator_call *outer = (const void *)memprof_state.newest_call;
+    struct memprof_allocator_call *outer = (void *)memprof_state.newest_call;
     if (outer && outer->own == interrupt && outer->stack_pointer >= call->stack_pointer) {
         call->runner = NULL;
         return;
     }
     call->runner = (struct memprof_runner *)call;
-    call->outer = (uintptr_t)outer;
+    call->outer = outer;
     call->own = (uint16_t)interrupt;
     memprof_state.newest_call = (uintptr_t)call;
     if (call->block) {
@@ -258,37 +255,46 @@ void MEMPROF_ABI(allocator_begin)(struct memprof_allocator_call *call, const cha
     call->size = size;
     call->caller = RETURN_ADDRESS();
     call->stack_pointer = CALLERS_STACK_POINTER();
+    call->operation = (uint8_t)operation;
     if (heap)
         memprof_lose(MEMPROF_LOST_BLOCKS); /* there are no declared heaps here */
     else
-        memprof_allocator_begin(call, 0, operation);
+        memprof_allocator_begin(call);
 }
 
-void MEMPROF_ABI(allocator_end)(struct memprof_allocator_call *call, void *result)
+void memprof_allocator_leave(const struct memprof_allocator_call *call)
+{
+    if (call->runner)
+        memprof_state.newest_call = (uintptr_t)call->outer;
+}
+
+void *memprof_layout_after(void *result, struct memprof_allocator_call *call)
 {
     if (!call->runner)
-        return;
-    if (call->operation != MEMPROF_OP_FREE) {
-        uintptr_t lock = memprof_port_lock();
-        if (call->block)
-            put_event(result || !call->size ? MEMPROF_EVENT_MOVED : MEMPROF_EVENT_UNMOVED, 0, 0, 0);
-        if (result || call->size) {
-            unsigned path = put_path(call);
-            enum memprof_event event = MEMPROF_EVENT_ALLOCATE;
-            if (!result) {
-                define_step(path, path, MEMPROF_STEP_FAILED, 0);
-                stream.steps = path++;
-                event = MEMPROF_EVENT_FAULT;
-            }
-            put_event(event, path, call->size, (uintptr_t)result);
+        return result;
+    uintptr_t lock = memprof_port_lock();
+    if (call->block)
+        put_event(result || !call->size ? MEMPROF_EVENT_MOVED : MEMPROF_EVENT_UNMOVED, 0, 0, 0);
+    if (result || call->size) {
+        unsigned path = put_path(call);
+        enum memprof_event event = MEMPROF_EVENT_ALLOCATE;
+        if (!result) {
+            define_step(path, path, MEMPROF_STEP_FAILED, 0);
+            stream.steps = path++;
+            event = MEMPROF_EVENT_FAULT;
         }
-        memprof_port_unlock(lock);
+        put_event(event, path, call->size, (uintptr_t)result);
     }
-    memprof_state.newest_call = call->outer;
+    memprof_port_unlock(lock);
+    memprof_state.newest_call = (uintptr_t)call->outer;
+    return result;
 }
 
 /* What -lmemprof-minimal asks for, to bring this file in. */
 const char memprof_minimal = 0;
+
+/* arcs.c has this too, so a link with counting probes fails. */
+const char memprof_minimal_takes_only_mode_heap = 0;
 
 /* The linker prints these when the full runtime is about to be linked as well. */
 #define REFUSE(symbol)                                                                             \

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: 0BSD */
-/* Brackets a call of an allocator, and hands the outermost to the recorder. */
+/* Brackets a call of an allocator, and hands the outermost to totals or events. */
 #include "state.h"
 
 CHECK_AT_BUILD(call_fits, sizeof(struct memprof_allocator_call) <=
@@ -16,49 +16,33 @@ static __attribute__((noinline)) struct memprof_runner *find_runner(void)
 }
 
 /* Only a runner itself changes its own fields, so they need no lock. */
-void memprof_allocator_begin(struct memprof_allocator_call *call, unsigned heap, int operation)
+void memprof_allocator_begin(struct memprof_allocator_call *call)
 {
-    call->runner = NULL;
-    call->operation = (uint8_t)operation;
-    call->heap = (uint8_t)heap;
-    call->has_frame = 0;
-    struct memprof_runner *runner = MEMPROF_ABI(top)->runner;
-    if ((!runner || !memprof_is_running_task(runner)) && !(runner = find_runner()))
+    struct memprof_runner *runner = memprof_running_task();
+    if (__builtin_expect(!runner, 0) && !(runner = find_runner())) {
+        memprof_ignore_call(call);
         return;
-    /* An outer call that lies deeper than this one was left by a longjmp. */
-    uintptr_t outer = runner->allocating >= call->stack_pointer ? runner->allocating : 0;
-    if (outer && runner->allocating_heap == call->heap)
-        return;
+    }
+    struct memprof_allocator_call *outer = runner->call;
+    if (__builtin_expect(outer != NULL, 0)) {
+        /* An outer call that lies no higher than this one was left by a longjmp. */
+        if (outer == call || outer->stack_pointer < call->stack_pointer) {
+            outer = NULL;
+        } else if (outer->heap == call->heap) {
+            memprof_ignore_call(call);
+            return;
+        }
+    }
     call->runner = runner;
     call->outer = outer;
-    call->outer_heap = runner->allocating_heap;
-    runner->allocating = call->stack_pointer;
-    runner->allocating_heap = call->heap;
-    if (!call->heap)
-        memprof_state.newest_call = (uintptr_t)call;
-    if (call->operation != MEMPROF_OP_ALLOCATE) {
-        uintptr_t lock = memprof_port_lock();
-        memprof_layout.recorder->before(call);
-        memprof_port_unlock(lock);
-    }
+    runner->call = call;
+    memprof_state.newest_call = (uintptr_t)call;
+    if (__builtin_expect(call->operation != MEMPROF_OP_ALLOCATE, 0))
+        memprof_layout_before(call);
 }
 
-void MEMPROF_ABI(allocator_end)(struct memprof_allocator_call *call, void *result)
+void memprof_allocator_leave(const struct memprof_allocator_call *call)
 {
-    struct memprof_runner *runner = call->runner;
-    if (!runner)
-        return;
-    memprof_state.newest_call = 0;
-    if (call->operation <= MEMPROF_OP_REALLOCATE) {
-        uintptr_t lock = memprof_port_lock();
-        if (MEMPROF_ABI(top)->runner != runner)
-            memprof_switch_runner();
-        memprof_layout.recorder->after(call, (uintptr_t)result);
-        memprof_port_unlock(lock);
-    }
-    /* Sending here, not when the buffer is full, leaves interrupts on. */
-    if (memprof_layout.events && *memprof_layout.events > memprof_layout.event_bytes / 2)
-        memprof_send(MEMPROF_RUNNING, MEMPROF_SEND_EVENTS);
-    runner->allocating = call->outer;
-    runner->allocating_heap = call->outer_heap;
+    if (call->runner)
+        memprof_end_call(call);
 }

@@ -26,14 +26,24 @@ void MEMPROF_ABI(allocator_caller)(struct memprof_allocator_call *call, uintptr_
                                    uintptr_t has_frame)
 {
     call->caller = caller;
-    call->has_frame = (uint8_t)has_frame;
+    call->stack_pointer += has_frame;
 }
 
-void memprof_lose(enum memprof_loss what)
+void MEMPROF_ABI(allocator_end)(struct memprof_allocator_call *call, void *result)
 {
-    uint32_t *count = &memprof_layout.header->lost[what];
+    if (call->operation <= MEMPROF_OP_REALLOCATE)
+        memprof_layout_after(result, call);
+    else
+        memprof_allocator_leave(call);
+}
+
+void memprof_lose(unsigned loss)
+{
+    struct memprof_header *header = memprof_layout.header;
+    uint32_t *count = &header->lost[loss % (1 << LOSS_CAUSE_SHIFT)];
     if (*count != UINT32_MAX)
         ++*count;
+    header->full_tables |= 1U << (loss >> LOSS_CAUSE_SHIFT);
 }
 
 int memprof_has_begun(void)

@@ -44,7 +44,9 @@ struct memprof_frame *memprof_open(uintptr_t caller, uintptr_t function, uintptr
                                    uintptr_t work);
 #define STACK_POINTER_OF(work) ((work) & ~(uintptr_t)MEMPROF_FRAME_ONLY)
 
-/* For -pg; outside the critical section. */
+/* Count without an entry; outside the critical section. The first is for -pg.
+   The second takes the fields of a memprof_call_count, with the frame closed. */
 void memprof_count_call(uintptr_t caller, uintptr_t callee);
+void memprof_count_tail_call(uintptr_t caller, uintptr_t site, uintptr_t target);
 
 #endif

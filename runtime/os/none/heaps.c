@@ -2,40 +2,49 @@
 /* The probes in allocators that the program defines, and the heaps they name. */
 #include "names.h"
 
-enum { NO_HEAP = 0x100 };
+/* Returns the index of the heap with this name, or 0 if there is no room. */
+static unsigned add_heap(const char *name)
+{
+    unsigned stored = memprof_intern(name);
+    struct memprof_heap *each = memprof_layout.heaps;
+    for (unsigned heap = 1; stored && heap < memprof_layout.max_heaps; heap++) {
+        if (!(++each)->name || each->name == stored) {
+            each->name = stored;
+            each->reserved = (uint32_t)(uintptr_t)name;
+            return heap;
+        }
+    }
+    memprof_lose(stored ? LOSS(BLOCKS, FULL_HEAPS) : MEMPROF_LOST_BLOCKS);
+    return 0;
+}
 
+/* A name is a literal, so its address usually finds its heap. */
 static unsigned find_heap(const char *name)
 {
-    unsigned heap = 1;
-    for (; heap <= memprof_state.heaps; heap++)
-        if (memprof_same_name(&memprof_layout.names[memprof_layout.heaps[heap].name], name))
+    unsigned heap = memprof_layout.max_heaps;
+    while (--heap > 0)
+        if (memprof_layout.heaps[heap].reserved == (uintptr_t)name)
             return heap;
-    if (heap == memprof_layout.max_heaps)
-        return NO_HEAP;
-    unsigned stored = memprof_intern(name);
-    if (!stored || (memprof_layout.totals && !memprof_reserve_totals(heap)))
-        return NO_HEAP;
-    memprof_layout.heaps[heap].name = stored;
-    memprof_state.heaps = (uint8_t)heap;
+    uintptr_t lock = memprof_begin_and_lock();
+    heap = add_heap(name);
+    memprof_port_unlock(lock);
     return heap;
 }
 
 void MEMPROF_ABI(allocator_begin)(struct memprof_allocator_call *call, const char *heap_name,
                                   int operation, void *block, uintptr_t size)
 {
-    unsigned heap = 0;
-    if (heap_name) {
-        uintptr_t lock = memprof_begin_and_lock();
-        heap = find_heap(heap_name);
-        if (heap == NO_HEAP)
-            memprof_lose(MEMPROF_LOST_BLOCKS);
-        memprof_port_unlock(lock);
-    }
-    call->runner = NULL;
     call->block = (uintptr_t)block;
     call->size = size;
     call->caller = RETURN_ADDRESS();
     call->stack_pointer = CALLERS_STACK_POINTER();
-    if (heap != NO_HEAP)
-        memprof_allocator_begin(call, heap, operation);
+    call->operation = (uint8_t)operation;
+    call->heap = 0;
+    call->own = 0;
+    if (!heap_name || (call->heap = (uint8_t)find_heap(heap_name)) != 0)
+        memprof_allocator_begin(call);
+    else
+        memprof_ignore_call(call);
+    if (heap_name)
+        memprof_state.newest_call = 0;
 }

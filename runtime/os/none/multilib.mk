@@ -5,13 +5,16 @@
 
 macros := $(shell $(CC) $(CFLAGS) -dM -E -x c /dev/null | sed 's/^[^ ]* //; s/ /=/')
 defined = $(filter $(addsuffix =%,$1),$(macros))
+# For the options that old compilers lack.
+if_known = $(shell $(CC) $(CFLAGS) $1 -E -x c /dev/null >/dev/null 2>&1 && echo $1)
 
 ifneq ($(call defined,__ARM_ARCH_6M__ __ARM_ARCH_7M__ __ARM_ARCH_7EM__)$(filter __ARM_ARCH_PROFILE=77,$(macros)),)
 arch := arm
 arch_sources := arch/cortex-m/port.c arch/cortex-m/thumb2.S arch/cortex-m/thumb2-heap.S \
 	arch/arm/mcount.S
 # The Thumb-2 probes do not save floating-point registers.
-arch_flags := $(if $(call defined,__ARM_FP __ARM_FEATURE_MVE),-mgeneral-regs-only)
+arch_flags := $(if $(call defined,__ARM_FP __ARM_FEATURE_MVE),$(call if_known,-mgeneral-regs-only)) \
+	$(if $(call defined,__thumb2__),-DMEMPROF_ARCH_JUMPS_TO_TAILS -foptimize-sibling-calls)
 else ifneq ($(call defined,__arm__),)
 arch := arm
 arch_sources := arch/arm/port.S arch/arm/mcount.S
@@ -28,7 +31,8 @@ endif
 
 # Even at -Os, these passes spend flash and stack here to save a little time.
 smaller := -fno-move-loop-invariants -fno-tree-loop-im -fno-tree-dominator-opts \
-	-fno-thread-jumps -fno-caller-saves -fno-schedule-insns2
+	-fno-thread-jumps -fno-schedule-insns2 -fno-if-conversion -fno-if-conversion2 \
+	-fno-ivopts -fno-forward-propagate -fno-tree-vrp
 
 flags := -std=gnu99 $(CFLAGS) -Os -ffreestanding -fno-pic -fno-stack-protector -fno-lto \
 	$(smaller) -fno-tree-loop-distribute-patterns -fno-asynchronous-unwind-tables -fno-strict-aliasing \

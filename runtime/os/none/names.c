@@ -2,25 +2,18 @@
 /* Names, and the tags that are made of them. */
 #include "names.h"
 
-int memprof_same_name(const char *one, const char *other)
-{
-    while (*one && *one == *other)
-        one++, other++;
-    return *one == *other;
-}
-
 unsigned memprof_intern(const char *name)
 {
     const char *names = memprof_layout.names;
     if (!name)
         name = "";
-    for (unsigned at = 1; at <= memprof_state.names; at++)
-        if (!names[at - 1] && memprof_same_name(&names[at], name))
-            return at;
-    unsigned stored = memprof_name(name);
-    if (!stored)
-        memprof_lose(MEMPROF_LOST_STORAGE);
-    return stored;
+    for (unsigned at = 1; at <= memprof_state.names; at++) {
+        unsigned same = 0;
+        while (!names[at - 1] && names[at + same] == name[same])
+            if (!name[same++])
+                return at;
+    }
+    return memprof_name(name);
 }
 
 void memprof_tag_push(const char *name)

@@ -5,7 +5,6 @@
 
 #include "state.h"
 
-int memprof_same_name(const char *one, const char *other);
 /* Stores NAME once. Returns 0, and counts the loss, if there is no room. */
 unsigned memprof_intern(const char *name);
 

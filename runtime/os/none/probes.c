@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: 0BSD */
-/* Entry probes: frames, call counts and stack peaks.
+/* Entry probes: frames and stack peaks.
 
    They run where the stack is deepest, and should add no more than 64 bytes to
    it. So the work is in small steps that find their operands in the state. */
@@ -8,48 +8,19 @@
 #define STEP static __attribute__((noinline))
 #define entry memprof_state.entry
 
-/* The Thumb-2 probes walk the table in the same order. It is never quite full,
-   so a search ends. */
-STEP void add_calls(uintptr_t caller, uintptr_t callee, uint32_t change)
-{
-    for (uintptr_t at = caller;; at += callee | 2) {
-        at &= memprof_layout.arc_mask;
-        struct memprof_call_count *arc = &memprof_layout.arcs[at / 2];
-        if (!arc->callee) {
-            if (memprof_state.arcs >= memprof_layout.max_arcs)
-                break;
-            memprof_state.arcs++;
-            arc->caller = (uint32_t)caller;
-            arc->callee = (uint32_t)callee;
-        }
-        if (arc->caller == (uint32_t)caller && arc->callee == (uint32_t)callee) {
-            arc->calls += change;
-            return;
-        }
-    }
-    memprof_lose(MEMPROF_LOST_CALLS);
-}
-
-void memprof_count_call(uintptr_t caller, uintptr_t callee)
-{
-    if (!memprof_has_begun())
-        return;
-    uintptr_t lock = memprof_port_lock();
-    add_calls(caller, callee, 1);
-    memprof_port_unlock(lock);
-}
-
 /* Names the frames of a new deepest stack, which ends at INNERMOST. */
 STEP void keep_stack(const struct memprof_frame *innermost)
 {
     uintptr_t above = innermost->runner->stack_base;
-    struct memprof_stack_frame *out = innermost->runner->peak;
-    unsigned room = innermost->runner->record->stack_peak_frames = memprof_layout.peak_frames;
-    for (const struct memprof_frame *frame = &innermost->runner->first; room; frame = frame->next) {
-        out->step.key = (uint32_t)frame->function;
-        out->step.kind = MEMPROF_STEP_FUNCTION;
-        if (!frame->next || (room == 1 && frame != innermost)) {
-            out->step.kind = MEMPROF_STEP_CUT;
+    struct memprof_short_context *record = innermost->runner->record;
+    struct memprof_short_frame *out = (struct memprof_short_frame *)(record + 1);
+    record->stack_peak_frames = 0;
+    for (const struct memprof_frame *frame = &innermost->runner->first;
+         record->stack_peak_frames < record->frame_room; frame = frame->next) {
+        out->function = (uint32_t)frame->function;
+        if (!frame->next ||
+            (record->stack_peak_frames + 1 == record->frame_room && frame != innermost)) {
+            out->function = 0;
             frame = innermost;
         }
         /* A frame out of order is one that a longjmp left behind. */
@@ -57,12 +28,11 @@ STEP void keep_stack(const struct memprof_frame *innermost)
         __asm__ volatile("" ::: "memory"); /* a reload needs no stack on Thumb-1 */
         if (!memprof_frame_is_site(frame) && (int32_t)out->bytes >= 0) {
             above -= out++->bytes;
-            room--;
+            record->stack_peak_frames++;
         }
         if (frame == innermost)
             break;
     }
-    innermost->runner->record->stack_peak_frames -= room;
 }
 
 /* Gives FRAME a next, and lets later entries through it take the fast path. The
@@ -96,7 +66,7 @@ INLINE int open_frame(struct memprof_runner *runner, struct memprof_frame *frame
     if (entry.work & MEMPROF_NO_STACK_CHECK ||
         (intptr_t)depth <= (intptr_t)runner->record->stack_peak_bytes)
         return 0;
-    runner->record->stack_peak_bytes = depth;
+    runner->record->stack_peak_bytes = (uint32_t)depth;
     return 1;
 }
 
@@ -129,7 +99,8 @@ struct memprof_frame *memprof_open(uintptr_t caller, uintptr_t function, uintptr
     struct memprof_frame *frame = memprof_live_top(STACK_POINTER_OF(entry.work));
     /* A call that may begin an interrupt gets a key that no fast path finds. */
     if (!(entry.work & MEMPROF_NO_COUNT))
-        add_calls(entry.caller, frame->previous ? entry.function : entry.function / 2 * 2, 1);
+        memprof_add_call((uint32_t)entry.caller,
+                         (uint32_t)(frame->previous ? entry.function : entry.function / 2 * 2), 0);
     if (runner && open_frame(runner, frame))
         keep_stack(frame);
     uintptr_t lock = entry.lock;
@@ -147,17 +118,4 @@ struct memprof_frame *MEMPROF_ABI(open)(uintptr_t caller, uintptr_t frame_top)
 void MEMPROF_ABI(leaf)(uintptr_t caller, uintptr_t frame_top)
 {
     MEMPROF_ABI(top) = memprof_open(caller, RETURN_ADDRESS(), frame_top, CALLERS_STACK_POINTER());
-}
-
-/* The target's own probe will see the return address of FRAME's function, and
-   count a call from there. This moves that call to where it is made. */
-void MEMPROF_ABI(tail)(struct memprof_frame *frame, uintptr_t target)
-{
-    if (memprof_has_begun() && frame->next) {
-        uintptr_t lock = memprof_port_lock();
-        add_calls(frame->function, target, 1);
-        add_calls(frame->caller, target, UINT32_MAX);
-        memprof_port_unlock(lock);
-    }
-    MEMPROF_ABI(top) = frame;
 }

@@ -9,14 +9,17 @@
 struct memprof_runner *memprof_add_runner(enum memprof_context_kind kind)
 {
     if (memprof_state.contexts == memprof_layout.max_contexts) {
-        memprof_layout.header->lost[MEMPROF_LOST_STORAGE] |= 1;
+        memprof_lose(LOSS(STORAGE, FULL_CONTEXTS));
         return NULL;
     }
-    struct memprof_runner *runner = &memprof_layout.runners[memprof_state.contexts++];
+    unsigned words = sizeof(struct memprof_short_context) / 4 + 2U * memprof_layout.peak_frames;
+    unsigned index = memprof_state.contexts++;
+    struct memprof_runner *runner = &memprof_layout.runners[index];
     runner->index = memprof_state.contexts;
     runner->top = &runner->first;
     runner->first.runner = runner;
-    runner->record = &memprof_layout.contexts[runner->index];
+    runner->record = (struct memprof_short_context *)&memprof_layout.contexts[index * words];
+    runner->record->frame_room = memprof_layout.peak_frames;
     runner->record->kind = (uint8_t)kind;
     return runner;
 }
@@ -51,6 +54,7 @@ struct memprof_runner *memprof_switch_runner(void)
         if (!runner->nesting)
             runner->nesting = (uint8_t)(nesting + 1);
     }
+    memprof_state.outside_handlers = memprof_state.nesting ? NULL : memprof_state.task;
     MEMPROF_ABI(top) = runner ? runner->top : NOWHERE;
     return runner;
 }
@@ -67,4 +71,6 @@ CHECK_AT_BUILD(assembly_knows_the_offsets,
                sizeof(void *) != 4 ||
                    (offsetof(struct memprof_frame, limit) == MEMPROF_FRAME_LIMIT_AT &&
                     offsetof(struct memprof_frame, runner) == MEMPROF_FRAME_CONTEXT_AT &&
+                    offsetof(struct memprof_frame, caller) == MEMPROF_FRAME_CALLER_AT &&
+                    offsetof(struct memprof_call_count, countdown) == MEMPROF_ARC_COUNTDOWN_AT &&
                     offsetof(struct memprof_layout, top) == MEMPROF_LAYOUT_PROBE_AT));

@@ -51,19 +51,26 @@ void memprof_send_table(const struct memprof_chunk *table, enum memprof_run_stat
     }
 }
 
-static void send_tables(enum memprof_send_scope scope)
+static void send_tables(int is_flush)
 {
     for (uint32_t at = 0; at < memprof_state.capture_bytes;) {
         const struct memprof_chunk *table = (const void *)(memprof_layout.capture + at);
         if (table->kind == MEMPROF_EVENTS)
-            memprof_layout.recorder->send(scope == MEMPROF_SEND_ALL);
-        else if (scope == MEMPROF_SEND_ALL || table->kind <= MEMPROF_MODULES)
+            memprof_send_events(is_flush);
+        else if (is_flush || table->kind <= MEMPROF_MODULES)
             memprof_send_table(table, MEMPROF_RUNNING);
         at += memprof_table_span(table->length);
     }
 }
 
-void memprof_send(enum memprof_run_state state, enum memprof_send_scope scope)
+/* Shares of the peak add up only if the peak stood still while they were sent,
+   and a count agrees with its carries only if it did not wrap meanwhile. */
+INLINE memprof_count changes(void)
+{
+    return memprof_layout.heaps->peak_bytes + memprof_state.carries;
+}
+
+void memprof_send(enum memprof_run_state state)
 {
     /* Asked each time: a board may set its clock up after recording has begun. */
     struct memprof_header *header = memprof_layout.header;
@@ -72,34 +79,32 @@ void memprof_send(enum memprof_run_state state, enum memprof_send_scope scope)
         header->clock_rate = memprof_port_clock_rate();
     memprof_read_clock();
     header->state = (uint8_t)state;
-    int is_ours = memprof_port_emit && !memprof_state.sending;
-    if (is_ours)
-        memprof_state.sending = 1;
+    uint8_t was_sending = memprof_state.sending;
+    memprof_state.sending = memprof_port_emit != NULL;
     memprof_port_unlock(lock);
-    if (!is_ours)
+    if (was_sending || !memprof_port_emit)
         return;
 
-    /* Shares of the peak add up only if the peak stood still while they were sent. */
-    memprof_count peak_bytes = memprof_layout.heaps->peak_bytes;
-    send_tables(scope);
-    if (memprof_send_samples && scope == MEMPROF_SEND_ALL)
-        memprof_send_samples();
-    if (MEMPROF_ABI(send_coverage) && scope == MEMPROF_SEND_ALL)
-        MEMPROF_ABI(send_coverage)();
-    if (peak_bytes != memprof_layout.heaps->peak_bytes)
-        state = MEMPROF_RUNNING;
-    if (scope == MEMPROF_SEND_ALL)
-        memprof_send_table((const void *)memprof_layout.capture, state);
+    memprof_count before = changes();
+    send_tables((int)state);
+    if (state != MEMPROF_RUNNING) {
+        if (memprof_send_samples)
+            memprof_send_samples();
+        if (MEMPROF_ABI(send_coverage))
+            MEMPROF_ABI(send_coverage)();
+        memprof_send_table((const void *)memprof_layout.capture,
+                           before == changes() ? state : MEMPROF_RUNNING);
+    }
     memprof_state.sending = 0;
 }
 
 void memprof_flush(void)
 {
-    memprof_send(MEMPROF_FLUSHED, MEMPROF_SEND_ALL);
+    memprof_send(MEMPROF_FLUSHED);
 }
 
 void MEMPROF_ABI(end)(void)
 {
     if (memprof_has_begun())
-        memprof_send(MEMPROF_EXITED, MEMPROF_SEND_ALL);
+        memprof_send(MEMPROF_EXITED);
 }

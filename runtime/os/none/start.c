@@ -44,6 +44,7 @@ unsigned memprof_name(const char *name)
             return start;
         }
     }
+    memprof_lose(LOSS(STORAGE, FULL_NAMES));
     return 0;
 }
 
@@ -67,24 +68,21 @@ static void identify_program(struct memprof_module *module)
 static void begin_capture(void)
 {
     for (const struct memprof_table_size *table = memprof_layout.tables; table->kind; table++)
-        memprof_add_table(table->kind, table->kind == MEMPROF_SIZES, table->bytes);
-    for (unsigned i = 0; i < memprof_layout.max_contexts; i++)
-        memprof_layout.runners[i].peak = memprof_add_table(
-            MEMPROF_STACK_PEAK, i + 1,
-            memprof_layout.peak_frames * (uint32_t)sizeof(struct memprof_stack_frame));
+        memprof_add_table(table->kind, 0, table->bytes);
 
     struct memprof_header *header = memprof_layout.header;
     header->word_size = sizeof(uintptr_t);
     header->count_size = sizeof(memprof_count);
-    header->flags = memprof_layout.events ? MEMPROF_HAS_EVENTS : MEMPROF_HAS_TOTALS;
+    header->flags =
+        MEMPROF_SHORT_RECORDS | (memprof_layout.events ? MEMPROF_HAS_EVENTS : MEMPROF_HAS_TOTALS);
     header->target = memprof_name(MEMPROF_TARGET);
     header->toolchain = memprof_name(MEMPROF_TOOLCHAIN);
     identify_program(memprof_layout.module);
     if (memprof_port_clock)
         memprof_state.first_clock = memprof_state.clock = memprof_port_clock();
 
+    memprof_state.totals = memprof_layout.max_heaps;
     memprof_state.task = memprof_add_runner(MEMPROF_THREAD);
-    __builtin_memcpy(memprof_layout.contexts[1].name, "main", 4);
     MEMPROF_ABI(top) = NOWHERE;
     memprof_state.self = &memprof_state;
 }

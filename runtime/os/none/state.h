@@ -27,14 +27,16 @@ struct memprof_state {
     /* Its own address once recording has begun. It comes second because a RAM
        test may leave every word holding its own address. */
     struct memprof_state *self;
-    uintptr_t newest_call; /* on the system heap, if it has not ended; or 0 */
-    uint8_t nesting;       /* of memprof_interrupt_enter */
-    uint8_t busy;          /* a probe is at work; only an unmaskable interrupt can see this */
+    uintptr_t newest_call;                   /* on the system heap, if it has not ended; or 0 */
+    struct memprof_runner *outside_handlers; /* the task, or null while nesting is not 0 */
+    uint8_t nesting;                         /* of memprof_interrupt_enter */
+    uint8_t carries;
+    uint8_t busy; /* a probe is at work; only an unmaskable interrupt can see this */
     uint8_t sending;
     uint8_t stopped, ever_stopped;
     uint8_t contexts, heaps, markers;
     uint16_t frames, paths, names, totals, blocks; /* handed out so far */
-    uint16_t free_block;
+    struct memprof_block *free_block;
     uint32_t unmapped; /* live blocks that found no room */
     struct memprof_entry {
         uintptr_t caller, function, frame_top, work, lock;
@@ -42,21 +44,24 @@ struct memprof_state {
     uint32_t arcs;
     uint32_t capture_bytes;
     uint32_t sequence;
-    uint32_t clock, first_clock;
+    uint32_t clock, first_clock, clock_wraps;
 };
 extern struct memprof_state memprof_state;
 
 struct memprof_allocator_call {
     struct memprof_runner *runner; /* null if the call is not recorded */
-    uintptr_t outer;               /* the runner's allocating before this call */
+    struct memprof_allocator_call *outer;
     uintptr_t block;
     uintptr_t size;
     uintptr_t caller;
-    uintptr_t stack_pointer; /* of the code that called the allocator, or of the allocator */
+    /* Of the code that called the allocator, or of the allocator. In that case it
+       is one more if the allocator has a frame, which is then in no path. */
+    uintptr_t stack_pointer;
     uint8_t operation;
-    uint8_t heap, outer_heap;
-    uint8_t has_frame; /* the allocator is the innermost frame */
-    uint16_t own; /* for totals, the block being moved; for the minimal runtime, the interrupt */
+    uint8_t heap;
+    /* Not 0 if the call is not recorded, or if totals have put its block's record
+       in block. The minimal runtime keeps the interrupt here. */
+    uint16_t own;
 };
 
 /* The top where nothing is recorded: it stays zero, so every probe takes its
@@ -71,14 +76,20 @@ int memprof_has_begun(void);
 void memprof_link_needs_specs_or_memprof_cc(void);
 
 /* common.c */
-void memprof_lose(enum memprof_loss what);
+void memprof_lose(unsigned loss);
+/* LOSS(a memprof_loss, its memprof_full_table) is the argument. */
+enum { LOSS_CAUSE_SHIFT = 4 };
+#define LOSS(what, cause) (MEMPROF_LOST_##what | MEMPROF_##cause << LOSS_CAUSE_SHIFT)
+
+/* arcs.c */
+void memprof_add_call(uint32_t caller, uint32_t callee, uint32_t target);
 
 /* start.c */
 /* Outside the critical section, which it enters. */
 uintptr_t memprof_begin_and_lock(void);
 /* Returns the payload of a new chunk, or null. */
 void *memprof_add_table(unsigned kind, unsigned owner, uint32_t bytes);
-/* Returns 0 if there is no room. */
+/* Returns 0, and counts the loss, if there is no room. */
 unsigned memprof_name(const char *name);
 /* Brings the header's duration up to date. */
 void memprof_read_clock(void);
@@ -106,27 +117,35 @@ INLINE unsigned memprof_running_interrupt(void)
                : interrupt;
 }
 
-INLINE int memprof_is_running_task(const struct memprof_runner *runner)
+/* Null if an interrupt is being served. */
+INLINE struct memprof_runner *memprof_running_task(void)
 {
-    return runner == memprof_state.task && !memprof_state.nesting && !memprof_port_interrupt();
+    return memprof_port_interrupt() ? NULL : memprof_state.outside_handlers;
 }
 
 INLINE struct memprof_runner *memprof_runner(void)
 {
-    struct memprof_runner *runner = MEMPROF_ABI(top)->runner;
-    return memprof_is_running_task(runner) ? runner : memprof_switch_runner();
+    struct memprof_runner *runner = memprof_running_task();
+    return runner && runner == MEMPROF_ABI(top)->runner ? runner : memprof_switch_runner();
 }
 
-/* paths.c */
-enum { MEMPROF_NO_PATH = 0xffff }; /* the table is full; further steps keep it so */
-unsigned memprof_step(unsigned parent, enum memprof_step_kind kind, uintptr_t key);
-/* The path of an allocator's call, with its tags and its heap. */
-unsigned memprof_call_path(const struct memprof_allocator_call *call);
-void memprof_forget_paths(void);
+/* allocator.c; outside the critical section. CALL needs all but its runner and
+   its outer call. */
+void memprof_allocator_begin(struct memprof_allocator_call *call);
+/* Ends a call that makes no block; memprof_layout_after ends the others. */
+void memprof_allocator_leave(const struct memprof_allocator_call *call);
 
-/* allocator.c; outside the critical section. CALL needs its block, size, caller
-   and stack pointer. */
-void memprof_allocator_begin(struct memprof_allocator_call *call, unsigned heap, int operation);
+INLINE void memprof_ignore_call(struct memprof_allocator_call *call)
+{
+    call->runner = NULL;
+    call->own = 1;
+}
+
+INLINE void memprof_end_call(const struct memprof_allocator_call *call)
+{
+    call->runner->call = call->outer;
+    memprof_state.newest_call = 0;
+}
 
 INLINE int memprof_call_failed(const struct memprof_allocator_call *call, uintptr_t result)
 {
@@ -134,8 +153,8 @@ INLINE int memprof_call_failed(const struct memprof_allocator_call *call, uintpt
 }
 
 /* send.c; outside the critical section. */
-enum memprof_send_scope { MEMPROF_SEND_EVENTS, MEMPROF_SEND_ALL };
-void memprof_send(enum memprof_run_state state, enum memprof_send_scope scope);
+/* Sends everything, or for MEMPROF_RUNNING only the header and the events. */
+void memprof_send(enum memprof_run_state state);
 /* Completes a frame whose flags, kind, owner and offset are set. */
 void memprof_frame_chunk(struct memprof_chunk *chunk, uint32_t sequence, uint32_t length);
 void memprof_send_table(const struct memprof_chunk *table, enum memprof_run_state state);
@@ -147,8 +166,6 @@ void memprof_send_samples(void);
 /* helpers.c. The function of the latest helper's frame. */
 extern volatile uintptr_t memprof_latest_helper;
 
-/* totals.c. Returns 0 if there is no room. */
-int memprof_reserve_totals(unsigned heap);
 /* trace.c, which only mode=trace links. Call it after a switch, a stop or a start. */
 __attribute__((weak)) void memprof_trace_follow(void);
 INLINE void memprof_tell_trace(void)
@@ -157,8 +174,12 @@ INLINE void memprof_tell_trace(void)
         memprof_trace_follow();
 }
 /* timeline.c */
-void memprof_note_live_bytes(const struct memprof_heap *heap);
-/* events.c */
-void memprof_marker_event(const struct memprof_runner *runner, unsigned marker);
+void memprof_note_live_bytes(const struct memprof_heap *changed);
+/* events.c, which only a firmware that keeps events links. */
+__attribute__((weak)) void memprof_marker_event(const struct memprof_runner *runner,
+                                                unsigned marker);
+__attribute__((weak)) void memprof_path_event(unsigned path);
+/* Outside the critical section. */
+__attribute__((weak)) void memprof_send_events(int forgets_paths);
 
 #endif

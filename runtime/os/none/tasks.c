@@ -12,33 +12,30 @@ static struct memprof_runner *find_task(const void *task)
 }
 
 /* A task that is created again and again keeps one record. */
-static struct memprof_runner *revive_task(const char *name)
+static struct memprof_runner *revive_task(unsigned name)
 {
     struct memprof_runner *runner = memprof_layout.runners;
     for (unsigned left = memprof_state.contexts; left > 0; left--, runner++) {
-        struct memprof_context_record *record = runner->record;
-        if (record->ended && runner != memprof_state.task &&
-            memprof_same_name(record->name, name)) {
+        struct memprof_short_context *record = runner->record;
+        if (record->ended && runner != memprof_state.task && record->name == name) {
             record->ended = 0;
             runner->top = &runner->first;
-            runner->allocating = runner->tag_depth = 0;
+            runner->call = NULL;
+            runner->tag_depth = 0;
             return runner;
         }
     }
-    return NULL;
+    return memprof_add_runner(MEMPROF_TASK);
 }
 
-static struct memprof_runner *add_task(const void *task, const char *name)
+static struct memprof_runner *add_task(const void *task, unsigned name)
 {
     memprof_switch_runner(); /* the top may still be that of an ended task */
     struct memprof_runner *runner = revive_task(name);
-    if (!runner)
-        runner = memprof_add_runner(MEMPROF_TASK);
     if (runner) {
         runner->task = task;
         runner->record->lives++;
-        for (size_t i = 0; name[i] && i < sizeof runner->record->name - 1; i++)
-            runner->record->name[i] = name[i];
+        runner->record->name = (uint16_t)name;
     }
     return runner;
 }
@@ -55,7 +52,7 @@ void memprof_task_create(const void *task, const char *name)
     uintptr_t lock = memprof_begin_and_lock();
     end_task(task);
     if (task)
-        add_task(task, name ? name : "");
+        add_task(task, memprof_intern(name));
     memprof_port_unlock(lock);
 }
 
@@ -71,7 +68,7 @@ void memprof_task_switch(const void *task)
     uintptr_t lock = memprof_begin_and_lock();
     struct memprof_runner *next = find_task(task);
     if (!next)
-        next = add_task(task, "");
+        next = add_task(task, 0);
     /* If the old task itself calls this, it may yet close a frame and so put
        its top back. The new one must not take the fast path from there. */
     struct memprof_runner *caller = memprof_switch_runner();

@@ -10,24 +10,26 @@ static struct {
     memprof_count peak_bytes;
 } latest;
 
-static void merge_pairs(struct memprof_timeline *timeline)
+static __attribute__((noinline)) void next_bucket(struct memprof_timeline *timeline)
 {
-    memprof_merge_buckets(timeline, memprof_layout.timeline_buckets);
-    latest.bucket = memprof_layout.timeline_buckets / 2U;
+    if (!timeline->bucket_ticks) {
+        timeline->bucket_ticks = 1024;
+    } else if (++latest.bucket == memprof_layout.timeline_buckets) {
+        memprof_merge_buckets(timeline, latest.bucket);
+        latest.bucket /= 2;
+    }
+    latest.end += timeline->bucket_ticks;
 }
 
-void memprof_note_live_bytes(const struct memprof_heap *heap)
+void memprof_note_live_bytes(const struct memprof_heap *changed)
 {
-    if (heap != memprof_layout.heaps)
+    struct memprof_heap *heap = memprof_layout.heaps;
+    if (changed != heap)
         return;
     memprof_read_clock();
-    uint64_t now = memprof_layout.header->duration;
     struct memprof_timeline *timeline = memprof_layout.timeline;
-    if (!timeline->bucket_ticks)
-        latest.end = timeline->bucket_ticks = 1024;
-    for (; now >= latest.end; latest.end += timeline->bucket_ticks)
-        if (++latest.bucket == memprof_layout.timeline_buckets)
-            merge_pairs(timeline);
+    while (memprof_layout.header->duration >= latest.end)
+        next_bucket(timeline);
 
     memprof_count level = heap->peak_bytes - heap->room + 1;
     timeline->buckets[latest.bucket].last = level;
@@ -35,6 +37,6 @@ void memprof_note_live_bytes(const struct memprof_heap *heap)
         timeline->buckets[latest.bucket].highest = level;
     if (heap->peak_bytes != latest.peak_bytes) {
         latest.peak_bytes = heap->peak_bytes;
-        memprof_layout.heaps->peak_time = now;
+        heap->peak_time = memprof_layout.header->duration;
     }
 }

@@ -1,185 +1,231 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Keeps sums for each path, and a map from live blocks to their paths. */
-#include "state.h"
+#include "paths.h"
 
 #include "ledger.h"
 
-/* Returns the index of PATH's totals, from 1, or 0 if there is no room. */
-static unsigned find_totals(unsigned path)
+/* COUNT, in the totals or the sizes, has wrapped. */
+static __attribute__((noinline, cold)) void carry(const memprof_count *count)
 {
-    if (path == MEMPROF_NO_PATH)
-        return 0;
-    uint16_t *index = &memprof_layout.links[path].totals;
-    if (!*index && memprof_state.totals < memprof_layout.max_totals) {
-        memprof_layout.totals[memprof_state.totals].path = path;
-        *index = ++memprof_state.totals;
+    unsigned kind = MEMPROF_SIZES;
+    uintptr_t table = (uintptr_t)memprof_layout.sizes;
+    if ((uintptr_t)count < table) {
+        kind = MEMPROF_TOTALS;
+        table = (uintptr_t)memprof_layout.totals;
     }
-    return *index;
+    memprof_add_call((uint32_t)((uintptr_t)count - table), MEMPROF_CARRY, kind);
 }
 
-/* Each heap has totals with no frames, for what finds no room for its own. */
-int memprof_reserve_totals(unsigned heap)
+INLINE void count_one(memprof_count *count)
 {
-    unsigned path = memprof_step(0, MEMPROF_STEP_CUT, 0);
-    unsigned index = find_totals(path);
-    return (int)(heap ? find_totals(memprof_step(path, MEMPROF_STEP_HEAP, heap)) : index);
+    if (__builtin_expect(++*count == 0, 0))
+        carry(count);
 }
 
-static void count_fault(const struct memprof_allocator_call *call, enum memprof_step_kind kind)
+/* LINK is the end of the path's list of totals. */
+static __attribute__((noinline)) struct memprof_totals *add_totals(uint32_t path, uint32_t caller,
+                                                                   uint16_t *link)
 {
-    unsigned path = memprof_step(memprof_call_path(call), kind, 0);
-    unsigned index = find_totals(path);
-    if (!index) {
-        memprof_lose(MEMPROF_LOST_PATHS);
+    unsigned index = memprof_state.totals;
+    if ((uint16_t)path == MEMPROF_NO_PATH || index == memprof_layout.max_totals) {
+        memprof_lose((uint16_t)path == MEMPROF_NO_PATH ? LOSS(PATHS, FULL_STEPS)
+                                                       : LOSS(PATHS, FULL_PATHS));
+        if (path >> MEMPROF_PATH_FAULT_SHIFT)
+            return NULL;
+        index = path >> MEMPROF_PATH_HEAP_SHIFT;
+        path = index << MEMPROF_PATH_HEAP_SHIFT | MEMPROF_NO_PATH;
+    } else {
+        *link = memprof_state.totals++;
+    }
+    struct memprof_totals *totals = &memprof_layout.totals[index];
+    totals->path = path;
+    totals->context = caller;
+    return totals;
+}
+
+/* Takes the first two words of the record. Returns null for a fault that finds no room. */
+static struct memprof_totals *find_totals(uint32_t path, uint32_t caller)
+{
+    uint16_t *link = &memprof_layout.paths[(uint16_t)path].totals;
+    for (unsigned index; (index = *link) != 0; link = &memprof_layout.next_totals[index]) {
+        struct memprof_totals *totals = &memprof_layout.totals[index];
+        if (totals->path == path && totals->context == caller)
+            return totals;
+    }
+    return add_totals(path, caller, link);
+}
+
+static __attribute__((noinline)) void carry_sums(const struct memprof_totals *totals,
+                                                 memprof_count size)
+{
+    if (totals->bytes_allocated < size)
+        carry(&totals->bytes_allocated);
+    if (totals->allocations == 0)
+        carry(&totals->allocations);
+}
+
+static __attribute__((noinline)) void count_fault(const struct memprof_allocator_call *call,
+                                                  unsigned fault)
+{
+    struct memprof_totals *totals =
+        find_totals(memprof_find_call_path(call) | (uint32_t)call->heap << MEMPROF_PATH_HEAP_SHIFT |
+                        fault << MEMPROF_PATH_FAULT_SHIFT,
+                    (uint32_t)call->caller);
+    if (!totals)
         return;
-    }
-    struct memprof_totals *totals = &memprof_layout.totals[index - 1];
     totals->bytes_allocated += (memprof_count)call->size;
-    if (totals->allocations++ == 0 && kind == MEMPROF_STEP_FAILED && memprof_layout.note_failure)
-        memprof_layout.note_failure(call->runner, path);
+    totals->frees = ++totals->allocations;
+    carry_sums(totals, (memprof_count)call->size);
+    if (totals->allocations == 1 && fault == MEMPROF_STEP_FAILED && memprof_layout.note_failure)
+        memprof_layout.note_failure(
+            call->runner,
+            memprof_step(STEP_FROM((uint16_t)totals->path, MEMPROF_STEP_FAILED), totals->context,
+                         0),
+            0);
 }
 
-INLINE struct memprof_block *block_at(unsigned index)
+INLINE struct memprof_block **bucket_of(uintptr_t address, unsigned heap)
 {
-    return &memprof_layout.blocks[index - 1];
+    return &memprof_layout.block_buckets[(((address ^ address >> 6) >> 3) + heap) &
+                                         memprof_layout.block_mask];
 }
 
-INLINE uint16_t *bucket_of(uintptr_t address)
+INLINE void map_block(struct memprof_block *block, uintptr_t address, unsigned heap)
 {
-    return &memprof_layout.blocks[(address >> 3 ^ address >> 9) & memprof_layout.block_mask].bucket;
+    struct memprof_block **bucket = bucket_of(address, heap);
+    block->next = *bucket;
+    *bucket = block;
 }
 
-INLINE void map_block(unsigned index)
+/* Returns the link to the block, which is null if there is none. */
+INLINE struct memprof_block **find_block(uintptr_t address, unsigned heap)
 {
-    uint16_t *bucket = bucket_of(block_at(index)->address);
-    block_at(index)->next = *bucket;
-    *bucket = (uint16_t)index;
+    struct memprof_block **link = bucket_of(address, heap);
+    while (*link && (*link)->address != address)
+        link = &(*link)->next;
+    return link;
 }
 
-static unsigned unmap_block(uintptr_t address, unsigned heap)
+static void release_block(const struct memprof_allocator_call *call, struct memprof_block *block)
 {
-    uint16_t *link = bucket_of(address);
-    for (unsigned index; (index = *link) != 0;) {
-        struct memprof_block *block = block_at(index);
-        if (block->address == address && block->heap == heap) {
-            *link = block->next;
-            return index;
-        }
-        link = &block->next;
-    }
-    return 0;
-}
-
-static void release_block(const struct memprof_runner *runner, unsigned index)
-{
-    struct memprof_block *block = block_at(index);
-    struct memprof_heap *heap = &memprof_layout.heaps[block->heap];
-    struct memprof_totals *totals = &memprof_layout.totals[block->totals - 1];
-    memprof_ledger_free(heap, &heap->room, totals, block->size);
-    totals->temporaries += runner->newest_block == block->address;
-    block->address = 0;
     block->next = memprof_state.free_block;
-    memprof_state.free_block = (uint16_t)index;
+    memprof_state.free_block = block;
+    struct memprof_heap *heap = &memprof_layout.heaps[call->heap];
+    struct memprof_totals *totals = block->totals;
+    memprof_ledger_free(heap, &heap->room, totals, block->size);
+    if (call->runner->newest_block == block->address)
+        count_one(&totals->temporaries);
     if (memprof_port_clock)
         memprof_note_live_bytes(heap);
 }
 
-static void release_arena(const struct memprof_allocator_call *call)
+INLINE void release_all(const struct memprof_allocator_call *call)
 {
-    for (unsigned index = 1; index <= memprof_state.blocks; index++) {
-        const struct memprof_block *block = block_at(index);
-        if (block->address && block->heap == call->heap &&
-            (!call->block || block->arena == call->block)) {
-            unsigned mapped = unmap_block(block->address, call->heap);
-            if (mapped)
-                release_block(call->runner, mapped);
+    struct memprof_block *block = memprof_layout.blocks;
+    for (unsigned left = memprof_state.blocks; left > 0; left--, block++) {
+        if (call->size ? block->address - call->block >= call->size
+                       : call->block && block->arena != call->block)
+            continue;
+        struct memprof_block **link = find_block(block->address, call->heap);
+        if (*link == block) {
+            *link = block->next;
+            release_block(call, block);
         }
     }
 }
 
-static void note_unknown_block(const struct memprof_allocator_call *call)
+/* All but the free of a known block. */
+static __attribute__((noinline)) void before_others(struct memprof_allocator_call *call,
+                                                    struct memprof_block **link)
 {
-    if (memprof_state.unmapped) {
+    struct memprof_block *block = *link;
+    if (call->operation == MEMPROF_OP_FREE_ALL) {
+        release_all(call);
+    } else if (block) {
+        *link = block->next;
+        call->block = (uintptr_t)block;
+        call->own = 1;
+    } else if (!call->block) {
+        return;
+    } else if (memprof_state.unmapped) {
         memprof_state.unmapped--;
         memprof_lose(MEMPROF_LOST_BLOCKS);
     } else if (!memprof_state.ever_stopped) {
-        memprof_reserve_totals(0);
         count_fault(call, MEMPROF_STEP_UNKNOWN_FREE);
     }
 }
 
 /* A block leaves the map before the allocator can give its address to another. */
-static void before(struct memprof_allocator_call *call)
+void memprof_totals_before(struct memprof_allocator_call *call)
 {
-    call->own = 0;
-    if (call->operation == MEMPROF_OP_FREE_ALL) {
-        release_arena(call);
-    } else if (call->block) {
-        unsigned index = unmap_block(call->block, call->heap);
-        if (!index)
-            note_unknown_block(call);
-        else if (call->operation == MEMPROF_OP_FREE)
-            release_block(call->runner, index);
-        else
-            call->own = (uint16_t)index;
+    uintptr_t lock = memprof_port_lock();
+    struct memprof_block **link = find_block(call->block, call->heap), *block = *link;
+    if (__builtin_expect(block && call->operation == MEMPROF_OP_FREE, 1)) {
+        *link = block->next;
+        release_block(call, block);
+    } else {
+        before_others(call, link);
     }
+    memprof_port_unlock(lock);
 }
 
 INLINE void add_block(const struct memprof_allocator_call *call, uintptr_t address)
 {
-    unsigned index = memprof_state.free_block;
-    if (index) {
-        memprof_state.free_block = block_at(index)->next;
+    struct memprof_block *block = memprof_state.free_block;
+    if (__builtin_expect(block != NULL, 1)) {
+        memprof_state.free_block = block->next;
     } else if (memprof_state.blocks < memprof_layout.max_blocks) {
-        index = ++memprof_state.blocks;
+        block = &memprof_layout.blocks[memprof_state.blocks++];
     } else {
         memprof_state.unmapped++;
-        memprof_lose(MEMPROF_LOST_BLOCKS);
+        memprof_lose(LOSS(BLOCKS, FULL_BLOCKS));
         return;
     }
-    unsigned share = find_totals(memprof_call_path(call));
-    if (!share) {
-        share = (unsigned)memprof_reserve_totals(call->heap);
-        memprof_lose(MEMPROF_LOST_PATHS);
-    }
+    unsigned index = call->heap;
     memprof_count size = (memprof_count)call->size;
-    struct memprof_block *block = block_at(index);
-    block->address = call->runner->newest_block = address;
     block->arena = call->block;
-    block->size = (uint32_t)size;
-    block->totals = (uint16_t)share;
-    block->heap = call->heap;
-    map_block(index);
+    block->size = size;
+    block->address = call->runner->newest_block = address;
+    map_block(block, address, index);
+    if (!index)
+        count_one(memprof_layout.sizes + 32 - (size ? __builtin_clz((uint32_t)size) : 32));
 
-    struct memprof_heap *heap = &memprof_layout.heaps[call->heap];
-    struct memprof_totals *totals = &memprof_layout.totals[share - 1];
+    struct memprof_totals *totals = block->totals = find_totals(
+        memprof_call_path(call) | index << MEMPROF_PATH_HEAP_SHIFT, (uint32_t)call->caller);
+    struct memprof_heap *heap = &memprof_layout.heaps[index];
     memprof_ledger_allocate(heap, &heap->room, totals, size);
-    if (totals->bytes_allocated < size)
-        memprof_lose(MEMPROF_LOST_BLOCKS); /* the sum has wrapped */
-    if (!call->heap)
-        memprof_layout.sizes[size ? 32 - __builtin_clz((uint32_t)size | 1) : 0]++;
+    if (__builtin_expect(totals->bytes_allocated < size || totals->allocations == 0, 0))
+        carry_sums(totals, size);
     if (memprof_port_clock)
         memprof_note_live_bytes(heap);
 }
 
-static void after(struct memprof_allocator_call *call, uintptr_t result)
+INLINE void end_move(struct memprof_allocator_call *call, uintptr_t result)
 {
-    if (!memprof_state.totals)
-        memprof_reserve_totals(0);
-    int failed = memprof_call_failed(call, result);
-    if (call->operation == MEMPROF_OP_REALLOCATE && call->own) {
-        call->block = block_at(call->own)->arena;
-        if (failed)
-            map_block(call->own);
-        else
-            release_block(call->runner, call->own);
-    }
-    if (memprof_state.stopped)
-        return;
-    if (result)
-        add_block(call, result);
-    else if (failed)
-        count_fault(call, MEMPROF_STEP_FAILED);
+    struct memprof_block *block = (struct memprof_block *)call->block;
+    call->block = block->arena;
+    if (memprof_call_failed(call, result))
+        map_block(block, block->address, call->heap);
+    else
+        release_block(call, block);
 }
 
-const struct memprof_recorder memprof_record_totals = {before, after, NULL, NULL};
+void *memprof_totals_after(void *result, struct memprof_allocator_call *call)
+{
+    uintptr_t lock = memprof_port_lock();
+    if (__builtin_expect(call->own, 0)) {
+        if (!call->runner)
+            goto unlock;
+        end_move(call, (uintptr_t)result);
+    }
+    if (!memprof_state.stopped) {
+        if (result)
+            add_block(call, (uintptr_t)result);
+        else if (call->size)
+            count_fault(call, MEMPROF_STEP_FAILED);
+    }
+    memprof_end_call(call);
+unlock:
+    memprof_port_unlock(lock);
+    return result;
+}

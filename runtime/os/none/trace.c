@@ -49,7 +49,7 @@ static void send_block(void)
 {
     memprof_state.busy = 0; /* the port's function may have probes */
     if (sequence == 1)
-        memprof_send(MEMPROF_RUNNING, MEMPROF_SEND_EVENTS);
+        memprof_send(MEMPROF_RUNNING);
     memprof_state.sending = 1;
     if (sequence == 1)
         memprof_send_chunk(chunk_of(setup), 0, setup, sizeof *setup);

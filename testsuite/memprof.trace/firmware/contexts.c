@@ -7,6 +7,7 @@
 #include <memprof.h>
 
 #define MEMPROF_TRACE_BYTES 2048
+#define MEMPROF_MAX_BLOCKS 16
 #include <memprof/storage.h>
 
 static const char other_task;

@@ -5,6 +5,7 @@
 #include "clock.h"
 
 #define MEMPROF_TRACE_BYTES 2048
+#define MEMPROF_MAX_BLOCKS 16
 #include <memprof/storage.h>
 
 static NOINLINE UNPROBED void untimed(void)

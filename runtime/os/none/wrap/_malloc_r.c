@@ -5,13 +5,11 @@ void *__real__malloc_r(struct _reent *state, size_t size);
 
 static __attribute__((noinline)) void *record(struct _reent *state, size_t size, uintptr_t caller)
 {
-    BEGIN_CALL_FROM(caller, MEMPROF_OP_ALLOCATE, NULL, size);
-    void *result = __real__malloc_r(state, size);
-    MEMPROF_ABI(allocator_end)(&call, result);
-    return result;
+    BEGIN_CALL_FROM(CALLER_FROM(caller), MEMPROF_OP_ALLOCATE, NULL, size);
+    return memprof_layout_after(__real__malloc_r(state, size), &call);
 }
 
 void *__wrap__malloc_r(struct _reent *state, size_t size)
 {
-    return IS_PASSED_ON() ? __real__malloc_r(state, size) : record(state, size, RETURN_ADDRESS());
+    return IS_PASSED_ON() ? __real__malloc_r(state, size) : record(state, size, OWN_CALLER());
 }

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* No count stops at 2^32. Bytes get there by themselves; the others would take
+   hours, so the first round is made to stand for 2^32 - 4 rounds. */
+/* { dg-do run } */
+/* { dg-variants {-Os -O2} } */
+#include "heap.h"
+
+#include <memprof/storage.h>
+
+#define SKIPPED_ROUNDS (UINT32_MAX - 4)
+DECLARE_POOL
+
+NOINLINE void leaf(void)
+{
+    KEEP(0);
+}
+
+NOINLINE int last(int number)
+{
+    return number + 1;
+}
+
+NOINLINE int forwarder(int number)
+{
+    return last(2 * number);
+}
+
+NOINLINE int round_of_calls(void)
+{
+    leaf();
+    pool_give(pool_take(1 << 30, 0x100));
+    void *block = malloc(1);
+    KEEP(block);
+    free(block);
+    return forwarder(1);
+}
+
+static UNPROBED void skip_rounds(void)
+{
+    for (size_t i = 0; i < MEMPROF_MAX_ARCS; i++)
+        if (memprof_layout.arcs[i].callee)
+            memprof_layout.arcs[i].countdown -= SKIPPED_ROUNDS;
+    for (size_t i = 0; i < memprof_layout.max_totals; i++) {
+        struct memprof_totals *totals = &memprof_layout.totals[i];
+        if (totals->bytes_allocated == 1) {
+            totals->allocations += SKIPPED_ROUNDS;
+            totals->frees = totals->temporaries = totals->bytes_allocated = totals->allocations;
+        }
+    }
+    memprof_layout.sizes[1] += SKIPPED_ROUNDS;
+}
+
+int main(void)
+{
+    for (volatile int round = 0; round < 11; round++) {
+        KEEP(round_of_calls());
+        if (round == 0)
+            skip_rounds();
+    }
+    return 0;
+}
+
+/* { dg-final { set ::rounds [expr {2**32 + 6}] } } */
+/* { dg-final { calls-are round_of_calls $::rounds leaf $::rounds forwarder $::rounds last $::rounds } } */
+/* { dg-final { arc-is forwarder last $::rounds; arc-is round_of_calls forwarder $::rounds; arc-is main last 0 } } */
+/* { dg-final { heap-is allocations $::rounds frees $::rounds bytes_allocated $::rounds temporaries $::rounds live_blocks 0 } } */
+/* { dg-final { jq-is {[.sizes[].allocations]} "\[$::rounds\]" } } */
+/* { dg-final { jq-is {.paths[] | select(.heap == "pool") | .bytes_allocated} [expr {11 << 30}] } } */

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The records that only bare metal writes: see "Bare metal" in capture.h. */
+#ifndef MEMPROF_MODEL_FIRMWARE_H
+#define MEMPROF_MODEL_FIRMWARE_H
+
+#include "model/reading.h"
+
+static inline bool has_short_records(const struct reading *reading)
+{
+    return reading->run->header.flags & MEMPROF_SHORT_RECORDS;
+}
+
+void read_carries(struct reading *reading);
+/* What the count at this offset of a table has lost by wrapping. */
+uint64_t reading_carry(const struct reading *reading, uint32_t kind, size_t offset);
+void widen_totals(const struct reading *reading, struct memprof_totals *totals, size_t offset);
+
+void read_short_paths(struct reading *reading);
+/* The profile's path for the first two words of totals or of a holding. */
+uint32_t short_record_path(struct reading *reading, uint32_t path, uint32_t caller);
+
+/* Of call_site. Equal sites may recur, and the calls that a tail call took from one are negative.
+ */
+GArray *read_call_counts(struct reading *reading, bool of_helpers);
+
+void state_full_tables(struct reading *reading);
+
+#endif
