@@ -42,20 +42,24 @@ static void rewrite(struct memprof_object *object, uintptr_t *place, uintptr_t v
         memprof_lose(MEMPROF_LOST_HOOKS);
 }
 
-static bool has_definition(const struct memprof_object *object, const char *name)
+static bool starts_with(const char *text, const char *start)
 {
-    return memprof_default_definition(object, memprof_symbol_name(name));
+    return strncmp(text, start, strlen(start)) == 0;
 }
 
-/* The C++ library's own operators only call malloc, free or one another. */
+/* The C++ library's own operators only call malloc, free or one another. Another library may
+   hold a static copy of it, with the operators replaced. */
 static bool is_standard_operator(const struct memprof_object *object, const char *symbol)
 {
-    return strncmp(symbol, "_Z", 2) == 0 && has_definition(object, "__cxa_begin_catch");
+    const char *name =
+        (const char *)memprof_object_table(object, DT_STRTAB) + object->tags[DT_SONAME];
+    return starts_with(symbol, "_Z") &&
+           (starts_with(name, "libstdc++.") || starts_with(name, "libc++"));
 }
 
 static bool is_delete(const struct memprof_hook *hook)
 {
-    return strncmp(hook->symbol, "_Zd", 3) == 0;
+    return starts_with(hook->symbol, "_Zd");
 }
 
 static void redirect(struct memprof_object *object, struct memprof_hook *hook, bool is_program)
@@ -65,7 +69,7 @@ static void redirect(struct memprof_object *object, struct memprof_hook *hook, b
     if (!index)
         return;
     bool is_standard = !is_program && is_standard_operator(object, hook->symbol);
-    has_other_new |= !is_standard && strncmp(hook->symbol, "_Zn", 3) == 0;
+    has_other_new |= !is_standard && starts_with(hook->symbol, "_Zn");
     /* The program's own free has probes, which see the caller better than a hook above them. */
     has_other_delete |=
         is_delete(hook) ? !is_standard : is_program && !strcmp(hook->symbol, "free");
@@ -81,7 +85,8 @@ static void redirect(struct memprof_object *object, struct memprof_hook *hook, b
         return;
     }
     *hook->real = real;
-    if (strcmp(hook->symbol, "malloc") == 0 && has_definition(object, "gnu_get_libc_version"))
+    if (strcmp(hook->symbol, "malloc") == 0 &&
+        memprof_default_definition(object, memprof_symbol_name("gnu_get_libc_version")))
         memprof_malloc_spacing = MEMPROF_GLIBC_SPACING;
     *may_be_real(real) = true;
     for (index = 0; (index = memprof_next_definition(object, name, index));) {
