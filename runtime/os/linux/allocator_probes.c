@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "allocator_probes.h"
 
-#include "heap.h"
 #include "pools.h"
+#include "quick_heap.h"
 
 struct memprof_allocator_call {
     struct memprof_allocator_call *outer;
@@ -90,7 +90,7 @@ MEMPROF_EXPORT void MEMPROF_ABI(allocator_begin)(struct memprof_allocator_call *
     if (!heap) {
         call->strand = memprof_heap_enter(caller);
         if (operation == MEMPROF_OP_FREE && block)
-            memprof_heap_freeing(call->strand, block, caller);
+            memprof_count_free(call->strand, block, caller);
         else if (operation == MEMPROF_OP_REALLOCATE)
             call->move = memprof_heap_moving(call->strand, block, caller);
         if (call->strand && operation != MEMPROF_OP_FREE && !call->strand->recording) {

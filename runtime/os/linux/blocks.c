@@ -34,15 +34,6 @@ static MEMPROF_COLD struct memprof_leaf *add_leaf(uintptr_t address)
     return leaf;
 }
 
-/* Null if the block can have none. Reading one in vain would cost a page. */
-static uint32_t *side_entry(const struct memprof_leaf *leaf, uintptr_t block)
-{
-    return !memprof_half_of(block) &&
-                   atomic_load_explicit(&leaf->has_side_entries, memory_order_relaxed)
-               ? memprof_main_entry(leaf, block) + MEMPROF_FIRST_SIDE_ENTRY
-               : NULL;
-}
-
 static uint32_t *make_side_entry(struct memprof_leaf *leaf, uintptr_t block)
 {
     if (!atomic_load_explicit(&leaf->has_side_entries, memory_order_relaxed))
@@ -52,7 +43,7 @@ static uint32_t *make_side_entry(struct memprof_leaf *leaf, uintptr_t block)
 
 uint32_t *memprof_block_find_aside(const struct memprof_leaf *leaf, uintptr_t block)
 {
-    uint32_t *entry = memprof_main_entry(leaf, block), *side = side_entry(leaf, block);
+    uint32_t *entry = memprof_main_entry(leaf, block), *side = memprof_side_entry(leaf, block);
     if (side && *side & MEMPROF_BLOCK_LIVE)
         return side;
     return *entry == memprof_uncounted_entry(block) ? entry : NULL;
@@ -63,7 +54,7 @@ bool memprof_block_was_freed(uintptr_t block)
     const struct memprof_leaf *leaf = memprof_find_leaf(block);
     if (!leaf)
         return false;
-    const uint32_t *side = side_entry(leaf, block);
+    const uint32_t *side = memprof_side_entry(leaf, block);
     return *memprof_main_entry(leaf, block) == memprof_freed_entry(block) ||
            (side && *side == memprof_freed_entry(block));
 }
@@ -84,7 +75,7 @@ uint32_t *memprof_block_place_any(uintptr_t block, size_t extent)
     struct memprof_leaf *leaf = memprof_find_leaf(block);
     if (!leaf && !(leaf = add_leaf(block)))
         return NULL;
-    if (!memprof_half_of(block) && extent <= MEMPROF_HALF_GRANULE)
+    if (memprof_goes_aside(block, extent))
         return make_side_entry(leaf, block);
     uint32_t *entry = memprof_main_entry(leaf, block);
     if (memprof_half_of(block) && *entry == memprof_uncounted_entry(0))

@@ -92,6 +92,21 @@ MEMPROF_INLINE uint32_t memprof_half_of(uintptr_t block)
     return (uint32_t)(block / MEMPROF_HALF_GRANULE) * MEMPROF_BLOCK_UPPER;
 }
 
+/* No other block can start in the first EXTENT bytes of this one. */
+MEMPROF_INLINE bool memprof_goes_aside(uintptr_t block, size_t extent)
+{
+    return extent <= MEMPROF_HALF_GRANULE && !memprof_half_of(block);
+}
+
+/* Null if the block has never had one. Reading it in vain would cost a page. */
+MEMPROF_INLINE uint32_t *memprof_side_entry(const struct memprof_leaf *leaf, uintptr_t block)
+{
+    return !memprof_half_of(block) &&
+                   atomic_load_explicit(&leaf->has_side_entries, memory_order_relaxed)
+               ? memprof_main_entry(leaf, block) + MEMPROF_FIRST_SIDE_ENTRY
+               : NULL;
+}
+
 MEMPROF_INLINE uint32_t memprof_entry_code(uint32_t entry)
 {
     return entry % (1 << MEMPROF_CODE_BITS);
@@ -184,12 +199,11 @@ bool memprof_block_was_freed(uintptr_t block);
 
 uint32_t *memprof_block_place_any(uintptr_t block, size_t extent);
 
-/* The entry for a new block, or null if there is no memory. No other block can
-   start in its first EXTENT bytes. */
+/* The entry for a new block, or null if there is no memory. */
 MEMPROF_INLINE uint32_t *memprof_block_place(uintptr_t block, size_t extent)
 {
     const struct memprof_leaf *leaf = memprof_find_leaf(block);
-    if (likely(leaf && extent > MEMPROF_HALF_GRANULE &&
+    if (likely(leaf && !memprof_goes_aside(block, extent) &&
                !(*memprof_main_entry(leaf, block) & MEMPROF_BLOCK_LIVE)))
         return memprof_main_entry(leaf, block);
     return memprof_block_place_any(block, extent);

@@ -29,7 +29,7 @@ struct attempt {
 
 MEMPROF_INLINE void end_attempt(const struct attempt *attempt)
 {
-    memprof_heap_allocated(attempt->strand, attempt->block, attempt->size, attempt->caller, 0);
+    memprof_count_allocation(attempt->strand, attempt->block, attempt->size, attempt->caller, 0);
 }
 
 /* The standard operator gets a word only if malloc fails or the size is 0. Its
@@ -54,8 +54,8 @@ MEMPROF_INLINE void end_attempt(const struct attempt *attempt)
         if (likely((is_plain) && malloc && size > 0)) {                                            \
             void *block = malloc(size);                                                            \
             if (likely(block))                                                                     \
-                return memprof_heap_allocated(strand, block, size, caller,                         \
-                                              memprof_malloc_spacing);                             \
+                return memprof_count_allocation(strand, block, size, caller,                       \
+                                                memprof_malloc_spacing);                           \
             memprof_heap_leave(strand);                                                            \
             return real_##name arguments;                                                          \
         }                                                                                          \

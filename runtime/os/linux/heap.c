@@ -135,9 +135,8 @@ static __attribute__((noinline)) void *leave_uncounted(struct memprof_strand *st
     return block;
 }
 
-static __attribute__((noinline)) void *any_allocation(struct memprof_strand *strand, void *block,
-                                                      size_t size, struct memprof_caller caller,
-                                                      size_t spacing)
+void *memprof_heap_allocated(struct memprof_strand *strand, void *block, size_t size,
+                             struct memprof_caller caller, size_t spacing)
 {
     size_t extent = size > spacing ? size : spacing;
     if (unlikely(!strand || (block && (strand->recording || memprof_is_paused))))
@@ -172,20 +171,10 @@ static __attribute__((noinline)) void *any_allocation(struct memprof_strand *str
     return block;
 }
 
-void *memprof_heap_allocated(struct memprof_strand *strand, void *block, size_t size,
-                             struct memprof_caller caller, size_t spacing)
-{
-    if (!*memprof_alone || !strand || !block || memprof_is_paused ||
-        !memprof_allocate_quickly(strand, block, size, caller, spacing))
-        return any_allocation(strand, block, size, caller, spacing);
-    memprof_keep_order();
-    strand->in_allocator = 0;
-    return block;
-}
-
 void *memprof_heap_enter_allocated(void *block, size_t size, struct memprof_caller caller)
 {
-    return any_allocation(memprof_heap_enter(caller), block, size, caller, MEMPROF_GLIBC_SPACING);
+    return memprof_heap_allocated(memprof_heap_enter(caller), block, size, caller,
+                                  MEMPROF_GLIBC_SPACING);
 }
 
 static __attribute__((noinline)) void release_uncounted(struct memprof_strand *strand, void *block,
@@ -201,8 +190,7 @@ static __attribute__((noinline)) void release_uncounted(struct memprof_strand *s
                    block, 0, caller);
 }
 
-static __attribute__((noinline)) void any_free(struct memprof_strand *strand, void *block,
-                                               struct memprof_caller caller)
+void memprof_heap_freeing(struct memprof_strand *strand, void *block, struct memprof_caller caller)
 {
     uint32_t *entry = memprof_block_find((uintptr_t)block);
     if (unlikely(!entry || !memprof_entry_is_counted(*entry))) {
@@ -219,12 +207,6 @@ static __attribute__((noinline)) void any_free(struct memprof_strand *strand, vo
     memprof_set_recording(strand, true);
     count_free(strand, taken, MEMPROF_EVENT_FREE);
     memprof_set_recording(strand, false);
-}
-
-void memprof_heap_freeing(struct memprof_strand *strand, void *block, struct memprof_caller caller)
-{
-    if (!*memprof_alone || !strand || !memprof_free_quickly(strand, block))
-        any_free(strand, block, caller);
 }
 
 struct memprof_move memprof_heap_moving(struct memprof_strand *strand, void *block,

@@ -42,7 +42,7 @@ MEMPROF_INLINE bool memprof_freeing_directly(void *block, struct memprof_caller 
         return false;
     strand->in_allocator = caller.stack_pointer;
     memprof_keep_order();
-    bool is_done = memprof_free_quickly(strand, block);
+    bool is_done = memprof_free_quickly(strand, block, MEMPROF_GLIBC_SPACING);
     memprof_keep_order();
     strand->in_allocator = 0;
     return is_done;
@@ -65,7 +65,7 @@ MEMPROF_INLINE bool memprof_freeing_directly(void *block, struct memprof_caller 
     static __attribute__((noinline)) void general_##name MEMPROF_AND_CALLER parameters             \
     {                                                                                              \
         struct memprof_strand *strand = memprof_heap_enter(caller);                                \
-        memprof_heap_freeing(strand, block, caller);                                               \
+        memprof_count_free(strand, block, caller);                                                 \
         real_##name arguments;                                                                     \
         memprof_heap_leave(strand);                                                                \
     }

@@ -18,8 +18,8 @@
     {                                                                                              \
         struct memprof_strand *strand = memprof_heap_enter(caller);                                \
         void *block = real_##name arguments;                                                       \
-        return memprof_heap_allocated(strand, block, size, caller,                                 \
-                                      (is_direct) ? memprof_malloc_spacing : 0);                   \
+        return memprof_count_allocation(strand, block, size, caller,                               \
+                                        (is_direct) ? memprof_malloc_spacing : 0);                 \
     }
 
 #define REALLOCATOR(name, parameters, arguments, size, is_direct)                                  \
@@ -42,8 +42,8 @@
         void *result = real_##name arguments;                                                      \
         if (block)                                                                                 \
             memprof_heap_moved(strand, &move, result, size);                                       \
-        return memprof_heap_allocated(strand, result, size, caller,                                \
-                                      (is_direct) ? memprof_malloc_spacing : 0);                   \
+        return memprof_count_allocation(strand, result, size, caller,                              \
+                                        (is_direct) ? memprof_malloc_spacing : 0);                 \
     }
 
 #define DEALLOCATOR(name, parameters, arguments, is_direct)                                        \

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: 0BSD */
 /* The common case of heap.h: one thread, no events, a small block and a path
-   that has a shortcut. It calls nothing, and leaves any other case untouched. */
+   that has a shortcut. It is inline, and leaves any other case untouched. */
 #ifndef MEMPROF_QUICK_HEAP_H
 #define MEMPROF_QUICK_HEAP_H
 
@@ -40,10 +40,12 @@ MEMPROF_INLINE bool memprof_allocate_quickly(struct memprof_strand *strand, void
 {
     uintptr_t address = (uintptr_t)block;
     const struct memprof_leaf *leaf = memprof_find_leaf(address);
-    if (unlikely(!leaf || size > MEMPROF_LARGEST_SMALL ||
-                 (spacing <= MEMPROF_HALF_GRANULE && size <= MEMPROF_HALF_GRANULE)))
+    if (unlikely(!leaf || size > MEMPROF_LARGEST_SMALL))
         return false;
     uint32_t *entry = memprof_main_entry(leaf, address), number;
+    if (memprof_goes_aside(address, size > spacing ? size : spacing) &&
+        !(entry = memprof_side_entry(leaf, address)))
+        return false;
     if (unlikely(*entry & MEMPROF_BLOCK_LIVE) || !memprof_take_shortcut(strand, caller, &number) ||
         !memprof_tick_can_wait(strand, 0))
         return false;
@@ -54,15 +56,18 @@ MEMPROF_INLINE bool memprof_allocate_quickly(struct memprof_strand *strand, void
     return true;
 }
 
-MEMPROF_INLINE bool memprof_free_quickly(struct memprof_strand *strand, void *block)
+MEMPROF_INLINE bool memprof_free_quickly(struct memprof_strand *strand, void *block, size_t spacing)
 {
     uintptr_t address = (uintptr_t)block;
     const struct memprof_leaf *leaf = memprof_find_leaf(address);
     if (unlikely(!leaf))
         return false;
     uint32_t *entry = memprof_main_entry(leaf, address), old = *entry;
-    if (!memprof_entry_matches(old, address, MEMPROF_LARGEST_SMALL) ||
-        !memprof_tick_can_wait(strand, 0))
+    if (!memprof_entry_matches(old, address, MEMPROF_LARGEST_SMALL) &&
+        (!memprof_goes_aside(address, spacing) || !(entry = memprof_side_entry(leaf, address)) ||
+         !memprof_entry_matches(old = *entry, address, MEMPROF_LARGEST_SMALL)))
+        return false;
+    if (!memprof_tick_can_wait(strand, 0))
         return false;
     memprof_prefetch_around(entry);
     *entry = memprof_freed_entry(address);
@@ -70,6 +75,26 @@ MEMPROF_INLINE bool memprof_free_quickly(struct memprof_strand *strand, void *bl
                       (struct memprof_move){block, memprof_entry_code(old),
                                             memprof_numbered_totals(memprof_entry_number(old))});
     return true;
+}
+
+/* These two do all that memprof_heap_allocated and _freeing do, the quick way if they can. */
+MEMPROF_INLINE void *memprof_count_allocation(struct memprof_strand *strand, void *block,
+                                              size_t size, struct memprof_caller caller,
+                                              size_t spacing)
+{
+    if (!*memprof_alone || !strand || !block || memprof_is_paused ||
+        !memprof_allocate_quickly(strand, block, size, caller, spacing))
+        return memprof_heap_allocated(strand, block, size, caller, spacing);
+    memprof_keep_order();
+    memprof_heap_leave(strand);
+    return block;
+}
+
+MEMPROF_INLINE void memprof_count_free(struct memprof_strand *strand, void *block,
+                                       struct memprof_caller caller)
+{
+    if (!*memprof_alone || !strand || !memprof_free_quickly(strand, block, 0))
+        memprof_heap_freeing(strand, block, caller);
 }
 
 #endif
