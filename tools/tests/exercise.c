@@ -98,6 +98,7 @@ void show_something(const struct profile *profile, uint8_t view, uint8_t setting
                          .depth = settings / 16 % 4,
                          .threshold = 0.01,
                          .function = "*a*",
+                         .snapshots = settings % 2 ? "#1,#2" : NULL,
                          .address = 8};
     size_t index = view % view_count();
     if (index < G_N_ELEMENTS(outside_catalogue))

@@ -5,6 +5,7 @@
 #include "export/curve.h"
 #include "export/export.h"
 #include "export/frames.h"
+#include "model/coverage.h"
 #include "symbols/elf-file.h"
 #include "tests/exercise.h"
 #include "tests/mutator.h"
@@ -46,7 +47,7 @@ static void export_something(const struct profile *profile, struct choice choice
 
 int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size)
 {
-    enum { FIRST_EXPORT = 210, FIRST_PACKING = 250 };
+    enum { FIRST_EXPORT = 210, COVERAGE = 250, FIRST_PACKING };
     static FILE *stream;
     struct choice choice;
     if (size < sizeof choice)
@@ -54,6 +55,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size)
     memcpy(&choice, input, sizeof choice);
     stream = stream ? stream : fopen("/dev/null", "we");
     const char *file = file_holding(input + sizeof choice, size - sizeof choice);
+    if (choice.output == COVERAGE) {
+        g_autoptr(GArray) files = coverage_read(file, choice.settings % 3, NULL);
+        return 0;
+    }
     if (choice.output >= FIRST_PACKING) {
         check_packing(file);
         return 0;
