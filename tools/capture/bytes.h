@@ -40,7 +40,7 @@ static inline uint64_t cursor_number(struct cursor *cursor, unsigned size)
         cursor->next = cursor->end;
         cursor->overrun = true;
     }
-    return cursor->big_endian ? GUINT64_FROM_BE(value) >> 8 * (8 - size) : GUINT64_FROM_LE(value);
+    return cursor->big_endian ? GUINT64_FROM_BE(value) >> 8 * (-size % 8) : GUINT64_FROM_LE(value);
 }
 
 static inline uint32_t cursor_u32(struct cursor *cursor)

@@ -56,7 +56,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size)
     stream = stream ? stream : fopen("/dev/null", "we");
     const char *file = file_holding(input + sizeof choice, size - sizeof choice);
     if (choice.output == COVERAGE) {
-        g_autoptr(GArray) files = coverage_read(file, choice.settings % 3, NULL);
+        GArray *files = coverage_read(file, choice.settings % 3, NULL);
+        g_clear_pointer(&files, g_array_unref);
         return 0;
     }
     if (choice.output >= FIRST_PACKING) {

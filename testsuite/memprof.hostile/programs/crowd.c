@@ -101,7 +101,7 @@ int main(int argc, char **argv)
     CHECK(argc == 3);
     sem_init(&arrived, 0, 0);
     sem_init(&released, 0, 0);
-    signal(SIGUSR1, handler);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler}, NULL);
     size_t count = strtoul(argv[2], NULL, 10);
     if (strcmp(argv[1], "fibers") == 0)
         run_fibers(count);
