@@ -450,7 +450,7 @@ class compact_emitter
             return;
         branching_code code(where, UNKNOWN_LOCATION);
         call_by_name(code, MEMPROF_ABI_NAME(resume), void_type_node,
-                     {frame, word_constant(counts)});
+                     {frame, word_constant(counts ? MEMPROF_NO_COUNT : MEMPROF_FRAME_ONLY)});
         code.finish();
     }
 

@@ -25,7 +25,7 @@ static inline uint32_t memprof_checksum(uint32_t so_far, const void *bytes, size
 }
 
 /* Completes a frame whose flags, kind, sequence, length, owner and offset are set. */
-static inline void memprof_chunk_frame(struct memprof_chunk *chunk)
+static inline __attribute__((always_inline)) void memprof_chunk_frame(struct memprof_chunk *chunk)
 {
     for (size_t i = 0; i < sizeof chunk->magic; i++)
         chunk->magic[i] = (uint8_t)MEMPROF_CHUNK_MAGIC[i];

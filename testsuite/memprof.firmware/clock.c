@@ -49,3 +49,4 @@ int main(void)
 }
 
 /* { dg-final { jq-is {[.markers[].seconds | . * 1000 | round]} {[5000,6000]} } } */
+/* { dg-final { jq-is {[.timeline[] | select(.highest_bytes == 64) | .seconds | . > 4.4 and . <= 5.5] | [length > 0, all]} {[true,true]} } } */

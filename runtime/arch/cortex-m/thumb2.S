@@ -4,8 +4,13 @@
 #if defined __thumb2__
 #include "thumb2.inc"
 
+        .macro load_count
+        ldrex   r6, [r5, #MEMPROF_ARC_COUNTDOWN_AT]
+        .endm
+
 /* Finds the arc (r3, lr), or for a tail call (r3, lr, r4), as arcs.c does. Leaves
-   it in r5 and the top's address in r0. Finding it also proves that RAM is set up. */
+   it in r5, its countdown in r6 and the top's address in r0. Finding it also proves
+   that RAM is set up. */
         .macro find_arc is_tail=0
         push    {SAVED, lr}
         ldr     r0, =memprof_layout + MEMPROF_LAYOUT_PROBE_AT
@@ -22,19 +27,22 @@
         itt     eq
         cmpeq   r6, r4
         .else
-1:      ldm     r5, {r1, r2}
+1:      load_count              /* first: an interrupt may give the place to another arc */
+        ldm     r5, {r1, r2}
         cmp     r1, r3
         it      eq
         .endif
         cmpeq   r2, lr
         bne     3f
+        .if     \is_tail
+        load_count
+        .endif
         .endm
 
 /* Counts the call if the carry is set, which says that the stack is no deeper
    than before, and leaves 0 in r2. Goes to the slow path if it is clear, if the
    count would wrap, or if an interrupt came between the load and the store. */
         .macro count
-        ldrex   r6, [r5, #MEMPROF_ARC_COUNTDOWN_AT]
         itt     cs
         subscs  r6, r6, #1
         strexcs r2, r6, [r5, #MEMPROF_ARC_COUNTDOWN_AT]
@@ -66,6 +74,7 @@
 5:
         .endm
 
+/* All are in one section, to share their literals. */
 function __memprof_open_thumb2_v1
         find_arc
         ldr     r4, [r0]
@@ -79,10 +88,8 @@ function __memprof_open_thumb2_v1
         open_slowly
         mov     r4, r0
         pop     {r0, r1, r2, pc}
-        .ltorg
 
-/* These three share their literals and their last instructions. */
-function __memprof_tail_thumb2_v1
+entry __memprof_tail_thumb2_v1
         ldr     ip, =__memprof_top_v1
         str     r4, [ip]
         ldr     ip, [r4, #MEMPROF_FRAME_CALLER_AT]
@@ -121,9 +128,8 @@ entry __memprof_leaf_thumb2_v1
 6:      ldr     r1, =__memprof_top_v1
         str     r0, [r1]
         pop     {r0, r1, r2, pc}
-        .ltorg
 
-function __memprof_close_thumb2_v1
+entry __memprof_close_thumb2_v1
         ldr     ip, =__memprof_top_v1
         str     r4, [ip]
         bx      lr

@@ -56,8 +56,8 @@ struct memprof_frame *MEMPROF_ABI(open_heap)(uintptr_t caller, uintptr_t frame_t
 void MEMPROF_ABI(tail)(struct memprof_frame *frame, uintptr_t target);
 
 /* FRAME's function is running again after a catch or a longjmp, or has moved
-   its stack pointer. */
-void MEMPROF_ABI(resume)(struct memprof_frame *frame, uintptr_t checks_stack);
+   its stack pointer. OMIT is MEMPROF_NO_COUNT or MEMPROF_FRAME_ONLY. */
+void MEMPROF_ABI(resume)(struct memprof_frame *frame, uintptr_t omit);
 
 /* Counts a call of the compiler helper TARGET, and opens a frame for it. */
 struct memprof_frame *MEMPROF_ABI(open_helper)(uintptr_t target);

@@ -13,13 +13,12 @@ struct memprof_frame *MEMPROF_ABI(open_heap)(uintptr_t caller, uintptr_t frame_t
                         CALLERS_STACK_POINTER() | MEMPROF_FRAME_ONLY);
 }
 
-void MEMPROF_ABI(resume)(struct memprof_frame *frame, uintptr_t checks_stack)
+void MEMPROF_ABI(resume)(struct memprof_frame *frame, uintptr_t omit)
 {
     if (!memprof_has_begun() || !frame->next)
         return;
     MEMPROF_ABI(top) = frame;
-    memprof_open(frame->caller, frame->function, 0,
-                 CALLERS_STACK_POINTER() | (checks_stack ? MEMPROF_NO_COUNT : MEMPROF_FRAME_ONLY));
+    memprof_open(frame->caller, frame->function, 0, CALLERS_STACK_POINTER() | omit);
 }
 
 void MEMPROF_ABI(allocator_caller)(struct memprof_allocator_call *call, uintptr_t caller,
@@ -48,5 +47,5 @@ void memprof_lose(unsigned loss)
 
 int memprof_has_begun(void)
 {
-    return memprof_state.self == &memprof_state && memprof_layout.capture[0] != 0;
+    return memprof_state.self == &memprof_state ? memprof_layout.capture[0] : 0;
 }

@@ -70,6 +70,26 @@ INLINE int open_frame(struct memprof_runner *runner, struct memprof_frame *frame
     return 1;
 }
 
+/* Start-up code fills the arcs first, with calls that it makes only once. Such an
+   arc gives up the place where this one's search begins, and is counted anew. It
+   stays if a flush could then send it twice, or if a carry may refer to it. */
+INLINE void count_entry(const struct memprof_frame *frame)
+{
+    uint32_t caller = (uint32_t)entry.caller, callee = (uint32_t)entry.function;
+    if (!frame->previous) /* It may begin an interrupt: no fast path finds this key. */
+        callee &= ~1U;
+    struct memprof_call_count *home = &memprof_layout.arcs[(caller & memprof_layout.arc_mask) / 4];
+    if (home->countdown == ~1U && !home->target && !memprof_state.sending &&
+        !memprof_state.carries) {
+        uint32_t old_caller = home->caller, old_callee = home->callee;
+        home->caller = caller;
+        home->callee = callee;
+        caller = old_caller;
+        callee = old_callee;
+    }
+    memprof_add_call(caller, callee, 0);
+}
+
 /* Enters the critical section, if anything can be recorded now. */
 STEP int memprof_try_to_enter(uintptr_t work)
 {
@@ -97,10 +117,8 @@ struct memprof_frame *memprof_open(uintptr_t caller, uintptr_t function, uintptr
     entry.frame_top = frame_top;
     struct memprof_runner *runner = memprof_runner();
     struct memprof_frame *frame = memprof_live_top(STACK_POINTER_OF(entry.work));
-    /* A call that may begin an interrupt gets a key that no fast path finds. */
     if (!(entry.work & MEMPROF_NO_COUNT))
-        memprof_add_call((uint32_t)entry.caller,
-                         (uint32_t)(frame->previous ? entry.function : entry.function / 2 * 2), 0);
+        count_entry(frame);
     if (runner && open_frame(runner, frame))
         keep_stack(frame);
     uintptr_t lock = entry.lock;

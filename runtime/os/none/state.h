@@ -30,9 +30,9 @@ struct memprof_state {
     uintptr_t newest_call;                   /* on the system heap, if it has not ended; or 0 */
     struct memprof_runner *outside_handlers; /* the task, or null while nesting is not 0 */
     uint8_t nesting;                         /* of memprof_interrupt_enter */
-    uint8_t carries;
     uint8_t busy; /* a probe is at work; only an unmaskable interrupt can see this */
     uint8_t sending;
+    uint8_t carries;
     uint8_t stopped, ever_stopped;
     uint8_t contexts, heaps, markers;
     uint16_t frames, paths, names, totals, blocks; /* handed out so far */

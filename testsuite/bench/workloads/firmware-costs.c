@@ -41,6 +41,20 @@ static NOINLINE void tail(void)
     leaf();
 }
 
+static NOINLINE void busy(void)
+{
+    opaque();
+    opaque();
+    opaque();
+    KEEP(0);
+}
+
+static NOINLINE void late_tail(void)
+{
+    opaque();
+    leaf();
+}
+
 static NOINLINE void *allocate(void)
 {
     return malloc(24);
@@ -68,5 +82,7 @@ int main(void)
     MEASURE("tail", tail());
     MEASURE("pair", void *block = malloc(24); KEEP(block); free(block));
     MEASURE("wrapped", free(allocate()));
+    MEASURE("busy", EIGHT_TIMES(busy()));
+    MEASURE("late-tail", late_tail());
     return 0;
 }
