@@ -2,8 +2,8 @@
 /* Function numbers of more than a byte, in events and in the callers that start a block. */
 /* { dg-do run } */
 /* { dg-options -fplugin-arg-memprof-mode=trace-all } */
-/* { dg-variants -O0 } */
 /* { dg-env MEMPROF_TRACE_MB=1 } */
+#include "check.h"
 
 #define FOUR(make, name) make(name##0) make(name##1) make(name##2) make(name##3)
 #define SIXTEEN(make, name)                                                                        \
@@ -13,19 +13,19 @@
 #define ALL(make) SIXTY_FOUR(make, a) SIXTY_FOUR(make, b) SIXTY_FOUR(make, c)
 
 #define DEFINE(name)                                                                               \
-    static void name(void) {}
+    static NOINLINE void name(void) {}
 #define CALL(name) name();
 
 ALL(DEFINE)
 
-static void call_all(void)
+static NOINLINE void call_all(void)
 {
     ALL(CALL)
 }
 
-static void step(void) {}
+static NOINLINE void step(void) {}
 
-static void fill_ring(void)
+static NOINLINE void fill_ring(void)
 {
     for (int i = 0; i < 300000; i++)
         step();

@@ -18,6 +18,8 @@
 
 enum {
     DEFAULT_RATE = 1000,
+    /* Each of these wakes the watcher, which costs far more than a signal. */
+    DEFAULT_WALL_CLOCK_RATE = 100,
     HIGHEST_RATE = 100000,
     /* Soon, so that a short thread has its chance. */
     FIRST_DELAY = 100000,
@@ -48,12 +50,14 @@ void memprof_sampling_choose(const char *name, const char *rate)
     else if (*name)
         memprof_say((const char *[]){"MEMPROF_SAMPLE is '", name,
                                      "', not cpu, user, wall or off: using the default", NULL});
+    if (flags & MEMPROF_SAMPLES_WALL_CLOCK)
+        period = MEMPROF_CLOCK_RATE / DEFAULT_WALL_CLOCK_RATE;
     unsigned hertz;
     if (memprof_parse_number(rate, HIGHEST_RATE, &hertz) && hertz > 0)
         period = MEMPROF_CLOCK_RATE / (long)hertz;
     else if (*rate)
         memprof_say((const char *[]){"MEMPROF_SAMPLE_RATE is '", rate,
-                                     "', not a number from 1 to 100000: using 1000", NULL});
+                                     "', not a number from 1 to 100000: using the default", NULL});
 }
 
 static void decide(void)
@@ -119,8 +123,8 @@ static void create_timer(void)
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
                              .sigev_signo = memprof_signal_for_thread(&own->signal_stack),
                              ._sigev_un._tid = (pid_t)syscall(SYS_gettid)};
-    own->has_timer = event.sigev_signo &&
-                     syscall(SYS_timer_create, sampled_clock, &event, &own->timer) == 0;
+    own->has_timer =
+        event.sigev_signo && syscall(SYS_timer_create, sampled_clock, &event, &own->timer) == 0;
     const long times[] = {period / MEMPROF_CLOCK_RATE, period % MEMPROF_CLOCK_RATE, 0, FIRST_DELAY};
     if (own->has_timer)
         syscall(SYS_timer_settime, own->timer, 0, times, NULL);
