@@ -185,13 +185,15 @@ const struct memprof_trace_room memprof_mode_trace_needs_MEMPROF_TRACE_BYTES = {
 #else
 #define MEMPROF_RECORDER_(part) memprof_totals_##part
 #endif
+/* In a section of their own, so that a link map shows them as the runtime's. */
+#define MEMPROF_BINDING_ MEMPROF_UNPROBED __attribute__((section(".text.memprof_layout")))
 
-MEMPROF_UNPROBED void memprof_layout_before(struct memprof_allocator_call *call)
+MEMPROF_BINDING_ void memprof_layout_before(struct memprof_allocator_call *call)
 {
     MEMPROF_RECORDER_(before)(call);
 }
 
-MEMPROF_UNPROBED void *memprof_layout_after(void *result, struct memprof_allocator_call *call)
+MEMPROF_BINDING_ void *memprof_layout_after(void *result, struct memprof_allocator_call *call)
 {
     return MEMPROF_RECORDER_(after)(result, call);
 }

@@ -178,7 +178,7 @@ void memprof_note_live_bytes(const struct memprof_heap *changed);
 /* events.c, which only a firmware that keeps events links. */
 __attribute__((weak)) void memprof_marker_event(const struct memprof_runner *runner,
                                                 unsigned marker);
-__attribute__((weak)) void memprof_path_event(unsigned path);
+__attribute__((weak)) void memprof_path_event(unsigned index);
 /* Outside the critical section. */
 __attribute__((weak)) void memprof_send_events(int forgets_paths);
 

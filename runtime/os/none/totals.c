@@ -192,6 +192,8 @@ INLINE void add_block(const struct memprof_allocator_call *call, uintptr_t addre
 
     struct memprof_totals *totals = block->totals = find_totals(
         memprof_call_path(call) | index << MEMPROF_PATH_HEAP_SHIFT, (uint32_t)call->caller);
+    if (!totals) /* only a fault gets none */
+        __builtin_unreachable();
     struct memprof_heap *heap = &memprof_layout.heaps[index];
     memprof_ledger_allocate(heap, &heap->room, totals, size);
     if (__builtin_expect(totals->bytes_allocated < size || totals->allocations == 0, 0))
