@@ -9,9 +9,14 @@
         KEEP(#name);                                                                               \
     }
 TARGET(a)
-TARGET(b) TARGET(c) TARGET(d) TARGET(e) TARGET(f) TARGET(g)
+TARGET(b)
+TARGET(c)
+TARGET(d)
+TARGET(e)
+TARGET(f)
+TARGET(g)
 
-    static void (*volatile targets[])(void) = {a, b, c, d, e, f, g};
+static void (*volatile targets[])(void) = {a, b, c, d, e, f, g};
 enum { TARGETS = 7, EACH = 1000 };
 
 NOINLINE static void dispatch(int which)
