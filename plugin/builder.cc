@@ -126,7 +126,7 @@ tree probe_code::call(tree callee, std::initializer_list<tree> arguments)
 
 void probe_code::assembly(const std::string &text, const std::vector<asm_operand> &outputs,
                           const std::vector<asm_operand> &inputs,
-                          std::initializer_list<const char *> clobbers)
+                          const std::vector<const char *> &clobbers)
 {
     vec<tree, va_gc> *writes = nullptr;
     vec<tree, va_gc> *reads = nullptr;

@@ -48,7 +48,7 @@ class probe_code
     /* Volatile. */
     void assembly(const std::string &text, const std::vector<asm_operand> &outputs,
                   const std::vector<asm_operand> &inputs,
-                  std::initializer_list<const char *> clobbers);
+                  const std::vector<const char *> &clobbers);
     tree stack_pointer();
     tree frame_top();
 

@@ -88,6 +88,11 @@ class inline_emitter
         std::vector<region *> site_regions;
         for (const call_site &site : probed.sites)
             site_regions.push_back(region_of(gimple_bb(site.call)));
+        for (gimple *call : choose_occupying_calls(probed, heads))
+            if (region_of(gimple_bb(call))->kind != PUSH_COLD) {
+                region_of(gimple_bb(call))->kind = PUSH_LAZY;
+                occupying_calls.insert(call);
+            }
 
         region *root_region = region_of(root);
         if (has_large_frame && !root_region) {
@@ -117,7 +122,7 @@ class inline_emitter
   private:
     struct region {
         basic_block head;
-        bool is_cold;
+        push_kind kind;
         probe_frame frame;
     };
     struct planned_edge {
@@ -152,7 +157,7 @@ class inline_emitter
         if (found != regions_by_head.end())
             return &found->second;
         bool is_cold = is_small() || (optimize && is_cold_block(head, root));
-        return &(regions_by_head[head->index] = {head, is_cold, {}});
+        return &(regions_by_head[head->index] = {head, is_cold ? PUSH_COLD : PUSH_WHOLE, {}});
     }
 
     template <typename lookup> void plan_block(basic_block block, region *within, lookup region_of)
@@ -207,14 +212,14 @@ class inline_emitter
         branching_code code(single_succ_edge(block), start);
         cells = writer->enter(code, counts_entries, is_small());
         if (may_be_called_back())
-            writer->check_callback(code, {cells, NULL_TREE});
+            writer->check_callback(code, {cells, NULL_TREE, NULL_TREE});
         code.finish();
     }
 
     void emit_push(region &within) const
     {
         branching_code code(split_block_after_labels(within.head), start);
-        within.frame = writer->push(code, cells, counts_entries && !cells, within.is_cold);
+        within.frame = writer->push(code, cells, counts_entries && !cells, within.kind);
         if (may_be_called_back() && !cells)
             writer->check_callback(code, within.frame);
         code.finish();
@@ -263,8 +268,9 @@ class inline_emitter
     {
         location_t place = gimple_location(site.call);
         site_probe probe = {static_cast<HOST_WIDE_INT>(site.cell) * MEMPROF_CELL_SIZE,
-                            site.external ? MEMPROF_SITE_EXTERNAL : 0, !site.is_tail, site.counted};
-        probe_frame frame = within ? within->frame : probe_frame{cells, NULL_TREE};
+                            site.external ? MEMPROF_SITE_EXTERNAL : 0, !site.is_tail, site.counted,
+                            occupying_calls.count(site.call) > 0};
+        probe_frame frame = within ? within->frame : probe_frame{cells, NULL_TREE, NULL_TREE};
         bool is_indirect = site.counted && !site.callee;
         if (is_indirect || returns_twice(site.call) || (site.counted && !frame.cells)) {
             branching_code code(
@@ -297,6 +303,7 @@ class inline_emitter
     tree cells = NULL_TREE; /* if the entry finds them */
     basic_block root = nullptr;
     std::map<int, region> regions_by_head;
+    std::set<gimple *> occupying_calls;
     std::vector<planned_edge> exits;
     std::vector<planned_landing> landings;
     std::vector<planned_statement> statements;

@@ -163,6 +163,10 @@ void insert_timing_approach(function *fun);
 /* For each block's index, the block at whose start the slot that it runs under is pushed, or
    null. ROOT is in no loop and dominates every site. */
 std::vector<basic_block> choose_regions(const probed_function &probed, basic_block root);
+/* A region's push may only find the slot. These are the calls that then occupy it: all that can
+   come first in such a region. */
+std::set<gimple *> choose_occupying_calls(const probed_function &probed,
+                                          const std::vector<basic_block> &regions);
 bool is_cold_block(basic_block block, basic_block root);
 
 /* ---- inline-probes.cc, compact.cc ----

@@ -53,12 +53,13 @@ class portable_writer : public probe_writer
             code.end_rare();
     }
 
-    probe_frame push(branching_code &code, tree cells, bool counts, bool is_cold) override
+    probe_frame push(branching_code &code, tree cells, bool counts, push_kind kind) override
     {
+        bool is_cold = kind == PUSH_COLD;
         if (!cells)
             cells = enter(code, counts, is_cold);
         if (is_cold)
-            return {cells, call_with_frame(code, RUNTIME_PUSH)};
+            return {cells, call_with_frame(code, RUNTIME_PUSH), NULL_TREE};
         tree context = load_from_thread(code, MEMPROF_THREAD_CONTEXT);
         tree top = code.load(context, word_bytes(MEMPROF_CONTEXT_TOP));
         if (is_heap_only)
@@ -68,12 +69,12 @@ class portable_writer : public probe_writer
                             code.load(top, word_bytes(MEMPROF_SLOT_STACK_LIMIT)));
         tree pushed = call_with_frame(code, RUNTIME_PUSH);
         code.otherwise();
-        /* In this order, a signal handler's frames never overwrite ours. */
-        code.store(top, word_bytes(MEMPROF_SLOT_SITE), cells);
-        set_top(code, context, top, 1);
-        code.store(top, word_bytes(MEMPROF_SLOT_STACK_POINTER), code.stack_pointer());
+        if (kind == PUSH_WHOLE) {
+            code.store(top, word_bytes(MEMPROF_SLOT_SITE), cells);
+            occupy(code, context, top);
+        }
         code.end_rare();
-        return {cells, code.merge(top, pushed)};
+        return {cells, code.merge(top, pushed), NULL_TREE};
     }
 
     void check_callback(branching_code &code, probe_frame frame) override
@@ -95,6 +96,8 @@ class portable_writer : public probe_writer
         if (site.marks)
             code.store(frame.slot, word_bytes(MEMPROF_SLOT_SITE),
                        code.offset(frame.cells, site.offset | site.flags));
+        if (site.occupies)
+            occupy(code, context_of(code, frame.slot), frame.slot);
         if (site.counts)
             count(code, frame.cells, site.offset);
     }
@@ -138,6 +141,12 @@ class portable_writer : public probe_writer
     {
         code.store(context, word_bytes(MEMPROF_CONTEXT_TOP),
                    code.offset(slot, word_bytes(slots_above * MEMPROF_SLOT_WORDS)));
+    }
+
+    static void occupy(probe_code &code, tree context, tree slot)
+    {
+        set_top(code, context, slot, 1);
+        code.store(slot, word_bytes(MEMPROF_SLOT_STACK_POINTER), code.stack_pointer());
     }
 
     tree call_enter(probe_code &code) const

@@ -5,9 +5,9 @@
 
 #include "builder.h"
 
-/* What earlier probes have found. Either may be null. */
+/* What earlier probes have found. Any may be null. */
 struct probe_frame {
-    tree cells, slot;
+    tree cells, slot, context;
 };
 
 /* What a call does at its cell. */
@@ -15,6 +15,13 @@ struct site_probe {
     HOST_WIDE_INT offset;
     int flags;
     bool marks, counts;
+    bool occupies; /* the push has only found the slot */
+};
+
+enum push_kind {
+    PUSH_COLD,
+    PUSH_WHOLE,
+    PUSH_LAZY /* finds the slot, and leaves it to the first call to occupy it */
 };
 
 class probe_writer
@@ -27,7 +34,7 @@ class probe_writer
     virtual tree enter(branching_code &code, bool counts, bool is_cold) = 0;
     virtual void reach(branching_code &code, bool is_cold) = 0;
     /* Without CELLS it enters first. */
-    virtual probe_frame push(branching_code &code, tree cells, bool counts, bool is_cold) = 0;
+    virtual probe_frame push(branching_code &code, tree cells, bool counts, push_kind kind) = 0;
     virtual void check_callback(branching_code &code, probe_frame frame) = 0;
     virtual void direct_call(probe_code &code, probe_frame frame, site_probe site) = 0;
     virtual void indirect_call(branching_code &code, probe_frame frame, site_probe site,

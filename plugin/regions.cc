@@ -117,6 +117,33 @@ bool has_register_variables(function *fun)
     return false;
 }
 
+bool can_push_late(function *fun)
+{
+    return optimize && !fun->calls_setjmp && !fun->has_nonlocal_label && !fun->calls_alloca &&
+           !has_register_variables(fun);
+}
+
+/* The blocks of HEAD's region that can start before it has made a call. */
+std::vector<basic_block> blocks_up_to_calls(basic_block head,
+                                            const std::vector<basic_block> &regions,
+                                            const std::vector<gimple *> &first_calls,
+                                            std::vector<bool> &seen)
+{
+    std::vector<basic_block> blocks = {head};
+    seen[index_of(head)] = true;
+    for (size_t done = 0; done < blocks.size(); done++) {
+        basic_block block = blocks[done];
+        for (unsigned i = 0; !first_calls[index_of(block)] && i < EDGE_COUNT(block->succs); i++) {
+            basic_block next = EDGE_SUCC(block, i)->dest;
+            if (regions[index_of(next)] == head && !seen[index_of(next)]) {
+                seen[index_of(next)] = true;
+                blocks.push_back(next);
+            }
+        }
+    }
+    return blocks;
+}
+
 } // namespace
 
 bool is_cold_block(basic_block block, basic_block root)
@@ -143,8 +170,7 @@ std::vector<basic_block> choose_regions(const probed_function &probed, basic_blo
             regions[index_of(block)] = outer || !is_head[index_of(block)] ? outer : block;
         }
     };
-    bool can_shrink = optimize && !fun->calls_setjmp && !fun->has_nonlocal_label &&
-                      !fun->calls_alloca && !has_register_variables(fun);
+    bool can_shrink = can_push_late(fun);
     if (can_shrink)
         spread(choose_heads(probed, order, root, limit));
     if (!can_shrink || !can_pop_on_all_exits(order, regions)) {
@@ -154,4 +180,38 @@ std::vector<basic_block> choose_regions(const probed_function &probed, basic_blo
     }
     free_dominance_info(CDI_DOMINATORS);
     return regions;
+}
+
+std::set<gimple *> choose_occupying_calls(const probed_function &probed,
+                                          const std::vector<basic_block> &regions)
+{
+    /* Each such call grows the code, and does two of the three stores that it saves the push. */
+    const size_t most_calls = 20;
+    std::set<gimple *> occupying;
+    if (!can_push_late(probed.fun))
+        return occupying;
+    std::vector<gimple *> first_calls(regions.size());
+    for (auto site = probed.sites.rbegin(); site != probed.sites.rend(); ++site)
+        if (!site->is_tail)
+            first_calls[index_of(gimple_bb(site->call))] = site->call;
+
+    std::vector<bool> seen(regions.size());
+    for (size_t index = 0; index < regions.size(); index++) {
+        basic_block head = regions[index];
+        if (!head || index_of(head) != index)
+            continue;
+        std::vector<gimple *> calls;
+        profile_count runs = profile_count::zero();
+        bool lands = false;
+        for (basic_block block : blocks_up_to_calls(head, regions, first_calls, seen)) {
+            lands |= block != head && is_landing(block);
+            if (first_calls[index_of(block)]) {
+                calls.push_back(first_calls[index_of(block)]);
+                runs += block->count;
+            }
+        }
+        if (!lands && calls.size() <= most_calls && runs.apply_scale(2, 3) <= head->count)
+            occupying.insert(calls.begin(), calls.end());
+    }
+    return occupying;
 }

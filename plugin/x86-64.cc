@@ -58,14 +58,15 @@ class asm_probe
     void call(const char *symbol)
     {
         add(std::string("call\t*") + symbol + "@GOTPCREL(%%rip)");
+        has_call = true;
         tail = 0;
     }
 
-    void take_result(const char *from, const std::string &to)
+    void take_result(const std::string &from, const std::string &to)
     {
-        const int move_bytes = 3;
+        const int move_bytes = 3, load_bytes = 4;
         add("movq", from, to);
-        tail += move_bytes;
+        tail += from.back() == ')' ? load_bytes : move_bytes;
     }
 
     void leave_if(const char *condition)
@@ -90,8 +91,12 @@ class asm_probe
                 "\t.size\t__memprof_stub.%=, . - __memprof_stub.%=\n\t.previous";
     }
 
-    void finish(std::initializer_list<const char *> clobbers = {"r10", "r11"})
+    void finish()
     {
+        std::vector<const char *> clobbers;
+        for (const char *scratch : {"r10", "r11"})
+            if (has_call || text.find(std::string("%%") + scratch) != std::string::npos)
+                clobbers.push_back(scratch);
         code.assembly("{|.att_syntax}" + text + "{|\n\t.intel_syntax noprefix}", outputs, inputs,
                       clobbers);
     }
@@ -107,6 +112,7 @@ class asm_probe
     std::vector<asm_operand> outputs, inputs;
     std::string text, stub;
     std::string *current = &text;
+    bool has_call = false;
     int tail = 0;
 };
 
@@ -176,18 +182,24 @@ class x86_64_writer : public probe_writer
         probe.finish();
     }
 
-    probe_frame push(branching_code &code, tree known_cells, bool counts, bool is_cold) override
+    probe_frame push(branching_code &code, tree known_cells, bool counts, push_kind kind) override
     {
+        bool is_cold = kind == PUSH_COLD;
         asm_probe probe(code);
-        probe_frame frame = {known_cells, NULL_TREE};
+        probe_frame frame = {known_cells, NULL_TREE, NULL_TREE};
         std::string slot = probe.output(frame.slot);
+        std::string context = is_cold ? "" : probe.output(frame.context);
         std::string cells = known_cells ? probe.input(known_cells) : probe.output(frame.cells);
         probe.needs_frame();
         if (!is_cold) {
             find_thread(probe);
             if (!known_cells)
                 find_cells(probe, cells);
-            take_slot(probe, slot, cells);
+            find_slot(probe, context, slot);
+            if (kind == PUSH_WHOLE) {
+                probe.add("movq", cells, field(MEMPROF_SLOT_SITE, slot));
+                occupy(probe, context, slot);
+            }
             probe.begin_stub();
         }
         pass_frame(probe);
@@ -195,8 +207,10 @@ class x86_64_writer : public probe_writer
         probe.take_result(r11, slot);
         if (!is_cold || !known_cells)
             probe.take_result(r10, known_cells ? r10 : cells);
-        if (!is_cold)
+        if (!is_cold) {
+            probe.take_result(field(MEMPROF_SLOT_CONTEXT, r11), context);
             probe.end_stub(MEMPROF_STUB_TAIL_push);
+        }
         if (counts)
             probe.add("incq\t" + at(0, cells));
         probe.finish();
@@ -227,14 +241,12 @@ class x86_64_writer : public probe_writer
     void direct_call(probe_code &code, probe_frame frame, site_probe site) override
     {
         asm_probe probe(code);
-        std::string cells = probe.input(frame.cells);
-        if (site.marks) {
-            probe.add("leaq", at(site.offset | site.flags, cells), r11);
-            probe.add("movq", r11, field(MEMPROF_SLOT_SITE, probe.input(frame.slot)));
-        }
+        if (site.marks)
+            mark(probe, frame, site);
         if (site.counts)
-            probe.add("incq\t" + (site.marks ? at(-site.flags, r11) : at(site.offset, cells)));
-        probe.finish({"r11"});
+            probe.add("incq\t" + (site.marks ? at(-site.flags, r11)
+                                             : at(site.offset, probe.input(frame.cells))));
+        probe.finish();
     }
 
     void indirect_call(branching_code &code, probe_frame frame, site_probe site,
@@ -242,9 +254,7 @@ class x86_64_writer : public probe_writer
     {
         asm_probe probe(code);
         std::string callee = probe.input(target);
-        probe.add("leaq", at(site.offset, probe.input(frame.cells)), r11);
-        if (site.marks)
-            probe.add("movq", r11, field(MEMPROF_SLOT_SITE, probe.input(frame.slot)));
+        mark(probe, frame, site);
         probe.add("cmpq", callee, at(0, r11));
         probe.leave_if("ne");
         probe.add("movq", at(MEMPROF_CELL_SIZE, r11), r11);
@@ -260,18 +270,15 @@ class x86_64_writer : public probe_writer
     {
         asm_probe probe(code);
         std::string slot = probe.input(frame.slot);
-        probe.add("movq", field(MEMPROF_SLOT_CONTEXT, slot), r11);
-        probe.add("movq", slot, field(MEMPROF_CONTEXT_TOP, r11));
-        probe.finish({"r11"});
+        probe.add("movq", slot, field(MEMPROF_CONTEXT_TOP, context_of(probe, frame, slot)));
+        probe.finish();
     }
 
     void resume(probe_code &code, probe_frame frame) override
     {
         asm_probe probe(code);
         std::string slot = probe.input(frame.slot);
-        probe.add("movq", field(MEMPROF_SLOT_CONTEXT, slot), r11);
-        probe.add("leaq", field(MEMPROF_SLOT_WORDS, slot), r10);
-        probe.add("movq", r10, field(MEMPROF_CONTEXT_TOP, r11));
+        set_top_above(probe, context_of(probe, {NULL_TREE, frame.slot, NULL_TREE}, slot), slot);
         probe.finish();
     }
 
@@ -288,10 +295,8 @@ class x86_64_writer : public probe_writer
         probe.leave_if("c");
     }
 
-    /* In this order, a signal handler's frames never overwrite ours. */
-    void take_slot(asm_probe &probe, const std::string &slot, const std::string &cells) const
+    void find_slot(asm_probe &probe, const std::string &context, const std::string &slot) const
     {
-        const char *context = r11;
         probe.add("movq", thread_field(MEMPROF_THREAD_CONTEXT), context);
         probe.add("movq", field(MEMPROF_CONTEXT_TOP, context), slot);
         if (is_heap_only)
@@ -299,10 +304,42 @@ class x86_64_writer : public probe_writer
         else
             probe.add("cmpq", field(MEMPROF_SLOT_STACK_LIMIT, slot), rsp);
         probe.leave_if(is_heap_only ? "ae" : "b");
-        probe.add("movq", cells, field(MEMPROF_SLOT_SITE, slot));
-        probe.add("addq", "$" + std::to_string(word_bytes(MEMPROF_SLOT_WORDS)),
-                  field(MEMPROF_CONTEXT_TOP, context));
+    }
+
+    /* Loading it from the slot makes the next push wait longer. */
+    static std::string context_of(asm_probe &probe, probe_frame frame, const std::string &slot)
+    {
+        if (frame.context)
+            return probe.input(frame.context);
+        probe.add("movq", field(MEMPROF_SLOT_CONTEXT, slot), r11);
+        return r11;
+    }
+
+    /* So does an add to memory. */
+    static void set_top_above(asm_probe &probe, const std::string &context, const std::string &slot)
+    {
+        probe.add("leaq", field(MEMPROF_SLOT_WORDS, slot), r10);
+        probe.add("movq", r10, field(MEMPROF_CONTEXT_TOP, context));
+    }
+
+    static void occupy(asm_probe &probe, const std::string &context, const std::string &slot)
+    {
+        set_top_above(probe, context, slot);
         probe.add("movq", rsp, field(MEMPROF_SLOT_STACK_POINTER, slot));
+    }
+
+    /* Leaves the site in r11. */
+    static void mark(asm_probe &probe, probe_frame frame, site_probe site)
+    {
+        probe.add("leaq", at(site.offset | site.flags, probe.input(frame.cells)), r11);
+        if (!site.marks)
+            return;
+        std::string slot = probe.input(frame.slot);
+        probe.add("movq", r11, field(MEMPROF_SLOT_SITE, slot));
+        if (site.occupies) {
+            probe.needs_frame();
+            occupy(probe, probe.input(frame.context), slot);
+        }
     }
 
     void pass_frame(asm_probe &probe) const

@@ -120,6 +120,11 @@ static void link_dynamically(struct invocation *invocation, const char *director
         g_strv_builder_add_many(invocation->after, "-Wl,--push-state,--as-needed", "-lc",
                                 "-Xlinker", library, "-Wl,--pop-state", NULL);
 
+    if (!feature_test && !compiler_plan_has(invocation->plan, "-shared")) {
+        g_strv_builder_add(invocation->before, "-Xlinker");
+        add_joined(invocation->before, directory, "/memprof-program.o", NULL);
+    }
+
     static const char *const searched[] = {"/usr/lib", "/usr/lib64",
                                            ("/usr/lib/" MEMPROF_HOST_TRIPLE), NULL};
     if (!matches_any(directory, searched))

@@ -12,7 +12,7 @@
 
 #define MEMPROF_STUB_TAIL_enter 3
 #define MEMPROF_STUB_TAIL_reach 0
-#define MEMPROF_STUB_TAIL_push 6
+#define MEMPROF_STUB_TAIL_push 10
 #define MEMPROF_STUB_TAIL_indirect 0
 #define MEMPROF_STUB_TAIL_callback 0
 

@@ -97,7 +97,9 @@ enum { MEMPROF_THREAD_CONTEXT, MEMPROF_THREAD_COUNTERS, MEMPROF_THREAD_WORDS };
    call    slot->site = &cells[n]; cells[n]++;
    pop     context->top = slot;
 
-   A push does the work of reach, which is for large frames that make no call.
+   A push may leave its three stores to the calls that can come first after it, which
+   write their own site. A push does the work of reach, which is for large frames
+   that make no call.
    mode=heap counts nothing, and calls push if slot >= context->end, with any cfa.
    CFA is __builtin_dwarf_cfa(). */
 #ifndef __cplusplus

@@ -37,8 +37,13 @@ install-exec-hook:
 uninstall-hook:
 	rm -f '$(DESTDIR)$(targetlibdir)/libmemprof.so'
 
-targetlib_DATA = memprof.specs
-CLEANFILES += memprof.specs
+targetlib_DATA = memprof.specs memprof-program.o
+CLEANFILES += $(targetlib_DATA)
+# The library is made again whenever a header changes. The object joins the user's link, so it holds
+# neither debug information nor LTO code.
+memprof-program.o: $(srcdir)/os/linux/in_program.c libmemprof.a
+	$(AM_V_CC)$(CC) $(linux_cppflags) $(CPPFLAGS) $(linux_cflags) $(CFLAGS) -g0 -fno-lto -c $< -o $@
+
 memprof.specs: $(srcdir)/os/linux/specs.awk libmemprof.a
 	$(AM_V_GEN)symbols=$$($(NM) -Pg libmemprof.a) && \
 		echo "$$symbols" | $(AWK) -f $< >$@.new && mv $@.new $@

@@ -102,7 +102,7 @@ void memprof_counters_return(struct memprof_strand *strand, unsigned level)
     const struct memprof_table *area = &strand->counters.areas[level];
     bool is_usable = area->base && memprof_table_has(area, admitted);
     strand->probes->counters = is_usable ? area->base : MEMPROF_NO_COUNTERS;
-    MEMPROF_ABI(thread).counters = MEMPROF_ABI(thread).context->counters;
+    memprof_thread_state_set(MEMPROF_ABI(thread).context);
 }
 
 unsigned memprof_counters_interrupt(struct memprof_strand *strand, uintptr_t frame)

@@ -13,7 +13,10 @@ static _Atomic(memprof_handler *) handlers[MOST_HANDLERS];
 
 static __attribute__((noinline)) void run(int signal, void *information, void *context, int index)
 {
-    volatile uintptr_t *site = &MEMPROF_ABI(thread).context->top[-1].site;
+    volatile struct memprof_slot *free_slot = MEMPROF_ABI(thread).context->top;
+    /* A probe writes its site just before it occupies the slot. */
+    uintptr_t next_site = free_slot->site;
+    volatile uintptr_t *site = &free_slot[-1].site;
     uintptr_t external = *site & MEMPROF_SITE_EXTERNAL;
     struct memprof_strand *strand = memprof_strand;
     unsigned level = memprof_counters_interrupt(strand, (uintptr_t)__builtin_dwarf_cfa());
@@ -22,6 +25,7 @@ static __attribute__((noinline)) void run(int signal, void *information, void *c
     ((full_handler *)(void (*)(void))handlers[index])(signal, information, context);
     if (external)
         *site |= external;
+    free_slot->site = next_site;
     memprof_counters_return(strand, level);
 }
 

@@ -42,6 +42,7 @@ linux_sources = \
 	os/linux/system.c \
 	os/linux/tasks.c \
 	os/linux/thread_hooks.c \
+	os/linux/thread_state.c \
 	os/linux/timeline.c \
 	os/linux/trace.c \
 	os/linux/trace_blocks.c \

@@ -30,12 +30,9 @@ enum {
     SLOTS_A_STEP = 96
 };
 
-static struct memprof_slot no_slots[2] = {[1].stack_limit = UINTPTR_MAX};
-static struct memprof_context no_context = {&no_slots[1], &no_slots[1], MEMPROF_NO_COUNTERS, 0};
 struct memprof_strand memprof_no_strand = {
-    .probes = &no_context, .in_allocator = UINTPTR_MAX, .recording = true};
+    .probes = &MEMPROF_ABI(no_context), .in_allocator = UINTPTR_MAX, .recording = true};
 
-__thread struct memprof_thread MEMPROF_ABI(thread) = {&no_context, MEMPROF_NO_COUNTERS};
 __thread struct memprof_strand *memprof_strand = &memprof_no_strand;
 static __thread struct memprof_strand *thread_strand;
 static __thread bool refused;
@@ -317,7 +314,7 @@ void memprof_strand_switch(struct memprof_strand *strand)
         strand = thread_strand ? thread_strand : &memprof_no_strand;
     memprof_trace_suspend();
     memprof_strand = strand;
-    MEMPROF_ABI(thread) = (struct memprof_thread){strand->probes, strand->probes->counters};
+    memprof_thread_state_set(strand->probes);
     if (thread_strand)
         thread_strand->sampler.running = strand;
     memprof_trace_resume();

@@ -8,6 +8,7 @@
 #include "hash.h"
 #include "sampling.h"
 #include "storage.h"
+#include "thread_state.h"
 
 #include <memprof/abi.h>
 
