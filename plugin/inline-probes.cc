@@ -7,27 +7,6 @@
 namespace
 {
 
-/* Without locals in memory a frame is a few saved registers, unless much is spilled. */
-bool may_have_large_frame(function *fun, bool is_leaf)
-{
-    const unsigned few_bytes = 16, few_values = 250;
-    unsigned HOST_WIDE_INT bytes = 0;
-    unsigned index = 0;
-    tree local = NULL_TREE;
-    FOR_EACH_LOCAL_DECL(fun, index, local)
-    {
-        if (!VAR_P(local) || is_global_var(local) || is_gimple_reg(local))
-            continue;
-        tree size = DECL_SIZE_UNIT(local);
-        bytes += size && tree_fits_uhwi_p(size) ? tree_to_uhwi(size) : few_bytes + 1;
-    }
-    unsigned values = 0;
-    tree name = NULL_TREE;
-    FOR_EACH_SSA_NAME(index, name, fun)
-    values += !virtual_operand_p(name) && !has_zero_uses(name);
-    return !optimize || fun->stdarg || bytes > few_bytes || (is_leaf && values > few_values);
-}
-
 std::unique_ptr<probe_writer> writer_for(probed_function &probed)
 {
     tree anchor = describe_function(probed);

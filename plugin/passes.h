@@ -8,6 +8,7 @@
    calls.cc                         finds the calls that survived optimisation
    describe.cc                      enters them in the site table
    trace.cc                         times the function, in mode=trace
+   frames.cc                        foresees the size of the frame
    regions.cc, inline-probes.cc     place the Linux probes
    portable-probes.cc, x86-64.cc    write them
    compact.cc, failed-tails.cc      bare-metal probes
@@ -142,8 +143,8 @@ void ask_for_coverage(void *, void *);
 
 /* Numbers the cells, enters the function in the site table and returns its anchor. */
 tree describe_function(probed_function &probed);
-/* Bare metal has no cells: an entry only lets the report tell what never ran. */
-void list_function(tree decl, probe_mode mode);
+/* Bare metal has no cells: an entry only lets the report tell types, and what never ran. */
+void list_function(const probed_function &probed);
 /* The first entry is closed by now, so these get a second, with one cell each. */
 tree describe_helper_calls(tree decl, const std::vector<helper_call> &helpers);
 unsigned flag_expanded_builtins(function *fun);
@@ -157,6 +158,10 @@ bool prepare_timing(function *fun, probe_mode mode);
 void insert_timing(function *fun);
 /* For bare metal, after the compact probes. */
 void insert_timing_approach(function *fun);
+
+/* ---- frames.cc ---- */
+
+bool may_have_large_frame(function *fun, bool is_leaf);
 
 /* ---- regions.cc ---- */
 

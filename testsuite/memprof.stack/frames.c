@@ -22,6 +22,22 @@ NOINLINE static void small_leaf(void)
     FILL(bytes, sizeof bytes);
 }
 
+#define TEN(each, tens)                                                                            \
+    each(tens##0) each(tens##1) each(tens##2) each(tens##3) each(tens##4) each(tens##5)            \
+        each(tens##6) each(tens##7) each(tens##8) each(tens##9)
+#define FIFTY(each) TEN(each, 1) TEN(each, 2) TEN(each, 3) TEN(each, 4) TEN(each, 5)
+#define LOAD(number) long value##number = word;
+#define STORE(number) word = value##number;
+
+/* Its frame holds only spilled registers. */
+NOINLINE static void spills(void)
+{
+    static volatile long word;
+    FIFTY(LOAD)
+    FIFTY(STORE)
+    FILL(&word, sizeof word); /* for the run that is measured */
+}
+
 NOINLINE static void allocates(void)
 {
     for (int round = 0; round < 3; round++) {
@@ -69,6 +85,7 @@ NOINLINE static void jumps(void)
         CALL(calls);                                                                               \
     }
 OUTERMOST(to_leaf, small_leaf(); leaf(); small_leaf())
+OUTERMOST(to_spills, spills())
 OUTERMOST(to_alloca, leaf(); allocates())
 OUTERMOST(to_array, varies())
 OUTERMOST(to_recursion, recurse(1); recurse(3); leaf())
@@ -77,11 +94,8 @@ OUTERMOST(to_jump, jumps())
 static struct test {
     const char *name;
     void (*function)(void);
-} tests[] = {{"leaf", to_leaf},
-             {"alloca", to_alloca},
-             {"array", to_array},
-             {"recursion", to_recursion},
-             {"jump", to_jump}};
+} tests[] = {{"leaf", to_leaf},   {"spills", to_spills},       {"alloca", to_alloca},
+             {"array", to_array}, {"recursion", to_recursion}, {"jump", to_jump}};
 
 UNPROBED static void *run(void *data)
 {
@@ -100,6 +114,7 @@ int main(void)
 
 /* { dg-final { peaks-match-paint } } */
 /* { dg-final { peak-path-is leaf {leaf to_leaf}; peak-path-is alloca {allocates to_alloca} } } */
+/* { dg-final { peak-path-is spills {spills to_spills} } } */
 /* { dg-final { peak-path-is array {leaf varies to_array} } } */
 /* { dg-final { peak-path-is recursion {small_leaf recurse recurse recurse recurse to_recursion} } } */
 /* { dg-final { peak-path-is jump {allocates jumps to_jump} } } */

@@ -2,7 +2,8 @@
 /* A fiber has a peak of its own, and neither it nor a signal stack adds to its thread's. */
 /* { dg-do run } */
 /* { dg-options "-Wl,--no-warn-rwx-segments" } PowerPC's static makecontext has one. */
-/* { dg-variants {-O0 -O2} } */
+/* With the alternate stack taken, a sample would leave its own frame in the paint. */
+/* { dg-variants {{-O0 MEMPROF_SAMPLE=off} {-O2 MEMPROF_SAMPLE=off}} } */
 #include "paint.h"
 
 #include <signal.h>
