@@ -20,7 +20,8 @@ struct memprof_allocator_call {
     };
     uint16_t heap;
     uint8_t operation;
-    bool is_system;
+    bool is_system : 1;
+    unsigned level : 7; /* how many signal handlers deep it is */
 };
 _Static_assert(sizeof(struct memprof_allocator_call) <=
                    MEMPROF_ALLOCATOR_CALL_WORDS * sizeof(uintptr_t),
@@ -72,7 +73,7 @@ static bool is_inside(const struct memprof_strand *strand, uint32_t heap)
     const struct memprof_allocator_call *call = strand->allocator_calls;
     while (call && call->heap != heap)
         call = call->outer;
-    return call;
+    return call && call->level == strand->counters.level;
 }
 
 MEMPROF_EXPORT void MEMPROF_ABI(allocator_begin)(struct memprof_allocator_call *call,
@@ -109,6 +110,7 @@ MEMPROF_EXPORT void MEMPROF_ABI(allocator_begin)(struct memprof_allocator_call *
     if (is_inside(strand, call->heap))
         return;
     call->strand = strand;
+    call->level = strand->counters.level % MEMPROF_COUNTER_LEVELS;
     call->outer = strand->allocator_calls;
     call->stack_pointer = (uintptr_t)__builtin_dwarf_cfa();
     memprof_set_recording(strand, true);

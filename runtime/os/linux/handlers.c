@@ -20,12 +20,16 @@ static __attribute__((noinline)) void run(int signal, void *information, void *c
     uintptr_t external = *site & MEMPROF_SITE_EXTERNAL;
     struct memprof_strand *strand = memprof_strand;
     unsigned level = memprof_counters_interrupt(strand, (uintptr_t)__builtin_dwarf_cfa());
+    bool was_interrupting = strand->interrupts_allocator;
+    if (strand != &memprof_no_strand)
+        strand->interrupts_allocator = strand->in_allocator;
     if (external)
         *site &= ~external;
     ((full_handler *)(void (*)(void))handlers[index])(signal, information, context);
     if (external)
         *site |= external;
     free_slot->site = next_site;
+    strand->interrupts_allocator = was_interrupting;
     memprof_counters_return(strand, level);
 }
 

@@ -16,8 +16,12 @@ void memprof_heap_pause(bool is_paused)
     memprof_goes_directly = may_go ? memprof_alone : &never;
 }
 
-struct memprof_strand *memprof_heap_enter_first(struct memprof_caller caller)
+struct memprof_strand *memprof_heap_enter_rarely(struct memprof_caller caller)
 {
+    if (memprof_strand->interrupts_allocator) {
+        memprof_lose(MEMPROF_LOST_BLOCKS);
+        return NULL;
+    }
     struct memprof_strand *strand = memprof_strand_attach();
     if (!strand && !memprof_holds_lock())
         memprof_lose(MEMPROF_LOST_BLOCKS);

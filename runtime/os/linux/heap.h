@@ -23,7 +23,7 @@ MEMPROF_INLINE const void *memprof_disguise(const void *block)
     return (const void *)-(uintptr_t)block;
 }
 
-struct memprof_strand *memprof_heap_enter_first(struct memprof_caller caller);
+struct memprof_strand *memprof_heap_enter_rarely(struct memprof_caller caller);
 
 /* The running strand, or null if this call is not to be counted: one allocator
    calling another, mostly. The functions below take either. */
@@ -31,7 +31,9 @@ MEMPROF_INLINE struct memprof_strand *memprof_heap_enter(struct memprof_caller c
 {
     struct memprof_strand *strand = memprof_strand;
     if (unlikely(strand->in_allocator))
-        return strand == &memprof_no_strand ? memprof_heap_enter_first(caller) : NULL;
+        return strand == &memprof_no_strand || strand->interrupts_allocator
+                   ? memprof_heap_enter_rarely(caller)
+                   : NULL;
     strand->in_allocator = caller.stack_pointer;
     return strand;
 }

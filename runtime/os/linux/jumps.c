@@ -27,6 +27,7 @@ void memprof_unwind_to(uintptr_t stack_pointer)
     if (strand->in_allocator >= stack_pointer)
         return;
     strand->in_allocator = 0;
+    strand->interrupts_allocator = false;
     if (strand->recording) {
         /* A signal handler has left an update halfway. */
         memprof_room_abandon(strand);

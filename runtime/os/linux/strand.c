@@ -285,7 +285,7 @@ struct memprof_strand *memprof_strand_create(enum memprof_context_kind kind, con
         memprof_stack_reset(strand);
         memprof_counters_return(strand, 0);
         strand->in_allocator = strand->tag_depth = 0;
-        strand->recording = strand->is_free = false;
+        strand->recording = strand->interrupts_allocator = strand->is_free = false;
         strand->latest_block = strand->latest_pool_block = strand->allocator_calls = NULL;
         strand->thread = kind == MEMPROF_THREAD ? (int)syscall(SYS_gettid) : 0;
         strand->record->system_id = (uint32_t)strand->thread;

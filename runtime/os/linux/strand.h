@@ -35,6 +35,8 @@ struct memprof_strand {
     uintptr_t in_allocator;
     /* Paths or totals are being changed: a signal handler must keep off. */
     volatile bool recording;
+    /* A signal handler runs, and its thread was inside the system heap. */
+    bool interrupts_allocator;
     bool overflowed; /* the shadow stack has been full */
     uint32_t index;
     size_t tag_depth;

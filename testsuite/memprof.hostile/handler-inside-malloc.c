@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* A block that a handler takes while its thread is inside malloc is reported as missed. */
+/* { dg-do run } */
+/* { dg-variants -O2 } */
+#include "hostile.h"
+
+#include <signal.h>
+
+enum { INTERRUPTED_SIZE = 77 };
+
+void *__libc_malloc(size_t size); /* NOLINT(bugprone-reserved-identifier) */
+
+NOINLINE void *malloc(size_t size)
+{
+    if (size == INTERRUPTED_SIZE)
+        raise(SIGUSR1);
+    return __libc_malloc(size);
+}
+
+static void handler(int signal)
+{
+    KEEP(malloc((size_t)signal));
+}
+
+int main(void)
+{
+    signal(SIGUSR1, handler);
+    KEEP(malloc(INTERRUPTED_SIZE));
+    return 0;
+}
+
+/* { dg-final { complete-is false } } */
+/* { dg-final { path-is {main} live_bytes 77; jq-true {.problems | any(test("^1 "))} } } */
