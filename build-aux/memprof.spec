@@ -79,7 +79,7 @@ make check TOPICS=portable
 %{_includedir}/memprof*
 %{_libdir}/libmemprof.a
 %{_libdir}/libmemprof.so
-%{_libdir}/memprof-program.o
+%{_libdir}/memprof-*.o
 %{_libdir}/memprof.specs
 %dir %{_libdir}/memprof
 %{_libdir}/memprof/include/

@@ -187,16 +187,17 @@ unsigned probe_function(function *fun)
         decl_binds_to_current_def_p(fun->decl))
         never_allocating.insert(DECL_UID(fun->decl));
 
-    note_builtin_calls(probed);
     free_dominance_info(CDI_DOMINATORS);
     if (is_timed)
         insert_timing(fun);
-    if (decided.bare_metal && decided.mode != MODE_HEAP)
-        list_function(fun->decl, decided.mode);
-    if (decided.bare_metal)
+    if (decided.bare_metal) {
+        list_function(probed);
         insert_compact_probes(probed);
-    else
+    } else {
         insert_inline_probes(probed);
+    }
+    /* Only now, since the compact probes change the places of calls. */
+    note_builtin_calls(probed);
     if (is_timed && decided.bare_metal)
         insert_timing_approach(fun);
     free_dominance_info(CDI_DOMINATORS);

@@ -52,11 +52,6 @@ block_use trace_block(tree block, location_t place, bool calls_part)
     }
 }
 
-void add_own_scope(tree decl)
-{
-    site_table_add_scope(0, source_name(decl), place_of(DECL_SOURCE_LOCATION(decl)));
-}
-
 /* Turns GCC's nest of BLOCKs into the table's scopes. */
 class scope_table
 {
@@ -70,7 +65,7 @@ class scope_table
 
     explicit scope_table(tree decl) : outermost{0, decl, UNKNOWN_LOCATION}
     {
-        add_own_scope(decl);
+        site_table_add_scope(0, source_name(decl), place_of(DECL_SOURCE_LOCATION(decl)));
     }
 
     position find(tree block)
@@ -127,6 +122,28 @@ bool is_split_part(tree decl)
     return node && node->split_part;
 }
 
+/* A constructor or a throw has the same place in the source as the call that allocates for it. */
+bool returns_block(const call_site &site)
+{
+    tree result = gimple_call_return_type(site.call);
+    return bracket_kind_of(site.call) != BRACKET_NONE || is_split_part(site.callee) ||
+           (POINTER_TYPE_P(result) && !(site.callee && DECL_CXX_CONSTRUCTOR_P(site.callee)));
+}
+
+/* Whether firmware could take the call for another on its line that has a type. */
+bool may_end_typed_path(const call_site &site)
+{
+    tree callee = site.callee;
+    if (!may_allocate(callee))
+        return false;
+    if (!callee || bracket_kind_of(site.call) != BRACKET_NONE || is_split_part(callee))
+        return returns_block(site);
+    if (verdict_on(callee).known && verdict_on(callee).probed)
+        return returns_block(site) && VOID_TYPE_P(TREE_TYPE(gimple_call_return_type(site.call)));
+    return returns_block(site) || (DECL_IN_SYSTEM_HEADER(callee) && !is_allocator(callee) &&
+                                   !DECL_CXX_CONSTRUCTOR_P(callee));
+}
+
 void describe_site(const call_site &site, scope_table &scopes)
 {
     tree block = gimple_block(site.call);
@@ -148,7 +165,8 @@ void describe_site(const call_site &site, scope_table &scopes)
         flags |= MEMPROF_CALL_TAIL;
     if (is_split_part(site.callee))
         flags |= MEMPROF_CALL_CONTINUES;
-    block_use use = trace_block(block, place, is_split_part(site.callee));
+    block_use use =
+        returns_block(site) ? trace_block(block, place, is_split_part(site.callee)) : block_use{};
     if (use.is_passed)
         flags |= MEMPROF_CALL_PASSES_BLOCK;
     scope_table::position where = scopes.find(block);
@@ -231,10 +249,14 @@ tree describe_function(probed_function &probed)
                         site_table_key());
 }
 
-void list_function(tree decl, probe_mode mode)
+void list_function(const probed_function &probed)
 {
-    begin_entry(decl, mode);
-    add_own_scope(decl);
+    begin_entry(probed.fun->decl, probed.mode);
+    scope_table scopes(probed.fun->decl);
+    for (const call_site &site : probed.sites)
+        if (may_end_typed_path(site))
+            describe_site(site, scopes);
+    builtin_sites.clear();
 }
 
 tree describe_helper_calls(tree decl, const std::vector<helper_call> &helpers)

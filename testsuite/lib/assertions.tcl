@@ -95,6 +95,10 @@ proc count-calls {table args} {
     return $calls
 }
 
+proc type-is {type bytes} {
+    jq-is "\[.paths\[\] | select(.type == \"$type\") | .live_bytes\] | add" $bytes
+}
+
 proc calls-are {args} {
     foreach {name calls} $args {
         check-equal "$name is called $calls times" [count-calls functions name $name] $calls

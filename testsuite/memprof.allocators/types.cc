@@ -2,6 +2,7 @@
 /* { dg-do run } */
 #include "check.h"
 
+#include <stdexcept>
 #include <vector>
 
 namespace shapes
@@ -27,6 +28,10 @@ struct Owner {
     short *numbers;
 };
 
+struct Thrown {
+    char bytes[9];
+};
+
 int main(int argc, char **)
 {
     KEEP(new shapes::Plain);
@@ -35,8 +40,14 @@ int main(int argc, char **)
     KEEP(new shapes::Built[argc + 1]);
     KEEP(Owner().numbers);
     KEEP(new std::vector<shapes::Element<7>>(3));
+    try {
+        throw Thrown();
+    } catch (const Thrown &) {
+        KEEP(new std::runtime_error("its constructor allocates too"));
+    }
 }
 /* { dg-final { type-is shapes::Plain 30 } } */
 /* { dg-final { type-is shapes::Built 20 } } */
 /* { dg-final { type-is {short int} 6 } } */
 /* { dg-final { type-is shapes::Element<7> 21 } } */
+/* { dg-final { jq-is {[.paths[] | select(.type | IN("Thrown", "std::runtime_error")) | .allocations]} {[1,1]} } } */

@@ -109,6 +109,12 @@ static bool has_default_libraries(const struct compiler_plan *plan)
     return !compiler_plan_has(plan, "-nostdlib") && !compiler_plan_has(plan, "-nodefaultlibs");
 }
 
+static void add_object(struct invocation *invocation, const char *directory, const char *name)
+{
+    g_strv_builder_add(invocation->before, "-Xlinker");
+    add_joined(invocation->before, directory, name, NULL);
+}
+
 static void link_dynamically(struct invocation *invocation, const char *directory,
                              bool feature_test)
 {
@@ -120,10 +126,8 @@ static void link_dynamically(struct invocation *invocation, const char *director
         g_strv_builder_add_many(invocation->after, "-Wl,--push-state,--as-needed", "-lc",
                                 "-Xlinker", library, "-Wl,--pop-state", NULL);
 
-    if (!feature_test && !compiler_plan_has(invocation->plan, "-shared")) {
-        g_strv_builder_add(invocation->before, "-Xlinker");
-        add_joined(invocation->before, directory, "/memprof-program.o", NULL);
-    }
+    if (!feature_test && !compiler_plan_has(invocation->plan, "-shared"))
+        add_object(invocation, directory, "/memprof-program.o");
 
     static const char *const searched[] = {"/usr/lib", "/usr/lib64",
                                            ("/usr/lib/" MEMPROF_HOST_TRIPLE), NULL};
@@ -132,8 +136,20 @@ static void link_dynamically(struct invocation *invocation, const char *director
                                 NULL);
 }
 
+static bool link_names(const struct compiler_plan *plan, const char *const *patterns)
+{
+    for (GStrv word = plan->link; *word; word++)
+        if (matches_any(*word, patterns))
+            return true;
+    return false;
+}
+
 static void link_statically(struct invocation *invocation, const char *directory)
 {
+    /* The specs ask for operator new, and jemalloc's needs the C++ library. */
+    if (link_names(invocation->plan, (const char *const[]){"*jemalloc*", NULL}) &&
+        !link_names(invocation->plan, (const char *const[]){"-l*c++*", "*c++*.a", NULL}))
+        g_strv_builder_add(invocation->after, "-UMEMPROF_LINKS_CXX");
     add_joined(invocation->after, "-specs=", directory, "/memprof.specs");
     if (!has_default_libraries(invocation->plan)) {
         g_strv_builder_add(invocation->before, "-Wl,--start-group");
@@ -176,6 +192,9 @@ static bool add_runtime(struct invocation *invocation, bool feature_test)
             return false;
     } else {
         add_joined(invocation->after, "-L", directory, NULL);
+        g_autofree char *plugin = installation_plugin(plan->triple, plan->version);
+        if (!plugin && !feature_test)
+            add_object(invocation, directory, "/memprof-hooks.o");
     }
 
     if (!bare_metal && !compiler_plan_has(plan, "-static") &&
@@ -189,7 +208,7 @@ static bool add_runtime(struct invocation *invocation, bool feature_test)
 static bool add_options(struct invocation *invocation)
 {
     const struct compiler_plan *plan = invocation->plan;
-    if (!plan->compiles && !plan->links)
+    if (!plan->compiles && !plan->link)
         return true;
     g_autofree char *headers = installation_include_directory();
     g_strv_builder_add_many(invocation->after, "-isystem", headers, NULL);
@@ -197,7 +216,7 @@ static bool add_options(struct invocation *invocation)
     bool feature_test = is_feature_test(invocation->compiler + 1);
     if (!feature_test && !add_plugin(invocation))
         return false;
-    return !plan->links || compiler_plan_has(plan, "-r") || add_runtime(invocation, feature_test);
+    return !plan->link || compiler_plan_has(plan, "-r") || add_runtime(invocation, feature_test);
 }
 
 /* Returns only on failure. */

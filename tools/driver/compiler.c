@@ -41,7 +41,7 @@ static void note_step(struct compiler_plan *plan, const char *line)
     g_autofree char *program = g_path_get_basename(words[0]);
     if (g_str_equal(program, "collect2") || g_str_equal(program, "ld") ||
         g_str_has_suffix(program, "-ld"))
-        plan->links = true;
+        plan->link = plan->link ? plan->link : g_steal_pointer(&words);
     else if (g_strv_contains((const char *const *)words, "-quiet"))
         plan->compiles = true;
 }
@@ -93,6 +93,7 @@ void compiler_plan_free(struct compiler_plan *plan)
     g_free(plan->triple);
     g_free(plan->version);
     g_strfreev(plan->options);
+    g_strfreev(plan->link);
     g_free(plan);
 }
 

@@ -12,7 +12,7 @@ struct compiler_plan {
     char *version;
     GStrv options; /* in canonical spelling, without input files */
     bool compiles; /* runs a compiler proper, if only to preprocess */
-    bool links;
+    GStrv link;    /* the linker's command, or null */
 };
 
 /* COMMAND is the compiler and its arguments; nothing is compiled. A command that only prints

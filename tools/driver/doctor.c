@@ -28,7 +28,7 @@ static bool check_plugin_support(char *compiler, const struct compiler_plan *pla
         return true;
     }
     g_print("plugins:  NO: memprof needs GCC %d or later, built with --enable-plugin\n"
-            "fix:      use such a compiler; on bare metal, -finstrument-functions also serves\n",
+            "fix:      use such a compiler, or build with -finstrument-functions\n",
             OLDEST_GCC);
     return false;
 }

@@ -115,11 +115,14 @@ static void count_callback(struct tally *tally, const struct memprof_arc *arc)
         return;
     uint32_t callee = step_frames(tally->reading, arc->callee)->function;
     uint64_t unexplained = *element(tally->unexplained, callee);
-    if ((int64_t)unexplained > 0)
-        add_calls(tally,
-                  (struct call_site){GPOINTER_TO_UINT(caller), callee,
-                                     .calls = MIN(arc->calls, unexplained)},
-                  true);
+    if ((int64_t)unexplained <= 0)
+        return;
+    uint64_t calls = MIN(arc->calls, unexplained);
+    add_calls(tally,
+              site->site_flags & MEMPROF_CALL_ANY
+                  ? site_of(site, callee, calls)
+                  : (struct call_site){GPOINTER_TO_UINT(caller), callee, .calls = calls},
+              true);
 }
 
 static void count_arcs(struct tally *tally, uint32_t kind,

@@ -7,6 +7,7 @@
 #include "symbols/demangle.h"
 
 #include <inttypes.h>
+#include <memprof/abi.h>
 
 struct namesakes {
     GPtrArray *functions;
@@ -47,8 +48,38 @@ static int compare_owners(gconstpointer left, gconstpointer right)
     return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
+/* What the site table would say of a function that -finstrument-functions has hooked; or null. */
+static struct probed_function *describe_hooked(struct reading *reading, uint32_t module,
+                                               uint32_t address)
+{
+    struct binary *binary = reading_binary(reading, module);
+    const struct symbol *symbol = symbol_table_at(&binary->symbols, address);
+    if (!symbol)
+        return NULL;
+    const GArray *frames = binary_frames(binary, symbol, symbol->start);
+    struct source_frame place = frames->len > 0 ? g_array_index(frames, struct source_frame, 0)
+                                                : (struct source_frame){.file = symbol->file};
+    struct scope scope = {builder_take_string(reading->builder, source_symbol(symbol->name)),
+                          place.file, .line = place.line};
+    struct site site = {place.file,        "", "", MEMPROF_CELL_FIRST_SITE, MEMPROF_CALL_ANY,
+                        .line = place.line};
+    struct probed_function function = {.symbol = symbol->name,
+                                       .flags = MEMPROF_FUNCTION_COUNTED | MEMPROF_FUNCTION_HOOKED |
+                                                (*symbol->file ? MEMPROF_FUNCTION_LOCAL : 0),
+                                       .unit = binary->sites.functions->len,
+                                       .module = module,
+                                       .scope_count = 1,
+                                       .site_count = 1,
+                                       .scopes = g_memdup2(&scope, sizeof scope),
+                                       .sites = g_memdup2(&site, sizeof site)};
+    g_ptr_array_add(binary->sites.functions, g_memdup2(&function, sizeof function));
+    return binary->sites.functions->pdata[function.unit];
+}
+
 static void add_owner(struct reading *reading, struct memprof_function record)
 {
+    bool is_hooked = record.module & MEMPROF_KEY_IS_ADDRESS;
+    record.module &= ~(uint32_t)MEMPROF_KEY_IS_ADDRESS;
     struct loaded_module *module = reading_module(reading, record.module);
     if (!module || record.offset == 0)
         return;
@@ -57,10 +88,16 @@ static void add_owner(struct reading *reading, struct memprof_function record)
     module->has_functions = true;
     struct binary *binary = reading_binary(reading, record.module);
     uint64_t key = (uint64_t)record.key_high << 32 | record.key_low;
-    struct probed_function *function = g_hash_table_lookup(binary->sites.by_key, &key);
+    struct probed_function *function = is_hooked
+                                           ? describe_hooked(reading, module->first, record.key_low)
+                                           : g_hash_table_lookup(binary->sites.by_key, &key);
     reading->builder->profile.lacks_sites |= binary->sites.functions->len == 0;
     if (function)
         function->number = function->number ? function->number : reading->cell_owners->len + 1;
+    else if (is_hooked)
+        builder_say(reading->builder, LIST_NOTES,
+                    "Names are missing: %s has no symbols. Give the unstripped file with --elf.",
+                    module->identity.path);
     else if (binary->elf && !*module->identity.build_id && !run_is_damaged(reading->run))
         READING_FAIL(reading, "%s does not match the capture: its functions differ",
                      *module->identity.path ? module->identity.path : "the ELF file");
@@ -92,6 +129,12 @@ void read_functions(struct reading *reading)
         add_owner(reading, record_function(&table));
     g_array_sort(reading->cell_owners, compare_owners);
     for_each_probed(reading, add_namesake);
+}
+
+const GPtrArray *functions_with_name(const struct reading *reading, const char *name)
+{
+    const struct namesakes *namesakes = g_hash_table_lookup(reading->namesakes, name);
+    return namesakes ? namesakes->functions : NULL;
 }
 
 static const char *readable_name(struct reading *reading, const char *symbol)
@@ -262,7 +305,8 @@ uint32_t function_called(struct reading *reading, const char *name,
 
 static void add_if_unused(struct reading *reading, struct probed_function *probed)
 {
-    bool counted = probed->flags & MEMPROF_FUNCTION_COUNTED;
+    bool counted =
+        probed->flags & MEMPROF_FUNCTION_COUNTED && !(probed->flags & MEMPROF_FUNCTION_HOOKED);
     reading->builder->profile.knows_unused |= counted;
     if (probed->number || !counted)
         return;

@@ -38,6 +38,7 @@ struct step_frames {
 /* What a run of steps stands for. */
 struct trail {
     const char *tag, *type;
+    const char *callers_type; /* the type before the last function was entered */
     uint32_t node;
     uint32_t base;     /* the node outside the last step's frames */
     uint32_t function; /* of the last step, until a RETURN step gives its line; or 0 */
@@ -94,9 +95,15 @@ void settle_unused_functions(struct builder *builder);
    last three may be null. COUNTED is set if the function counts its own entries. */
 uint32_t function_named(struct reading *reading, const char *name,
                         const struct probed_function *from, const char *file, bool *counted);
+/* The site table's entries for a source function and its clones, or null. */
+const GPtrArray *functions_with_name(const struct reading *reading, const char *name);
 uint32_t function_called(struct reading *reading, const char *name,
                          const struct probed_function *from, bool *counted);
 uint32_t function_at(struct reading *reading, uint32_t module, uint64_t address, bool *counted);
+
+/* site-types.c: the site in SYMBOL at these frames, or null if several there disagree on a type. */
+const struct site *site_at_lines(const struct reading *reading, const struct symbol *symbol,
+                                 const struct source_frame *frames, uint32_t count);
 
 /* steps.c */
 /* Lands inside the call on every architecture: no call is shorter, and it is

@@ -29,6 +29,7 @@ analysis_sources += \
 	model/replay.c \
 	model/samples.c \
 	model/spans.h \
+	model/site-types.c \
 	model/steps.c \
 	model/suppressions.c \
 	model/table-limits.c \

@@ -127,6 +127,13 @@ static struct step_frames *address_frames(struct reading *reading, struct mempro
     }
     struct step_frames *frames = frames_new(reading, count);
     frames->function = function;
+    const struct site *site = step.kind == MEMPROF_STEP_RETURN && source->line
+                                  ? site_at_lines(reading, symbol, source, count)
+                                  : NULL;
+    if (site) {
+        frames->type = builder_string(reading->builder, site->type);
+        frames->site_flags = site->flags & MEMPROF_CALL_PASSES_BLOCK;
+    }
     frames->is_part = symbol && strstr(symbol->name, ".part.");
     for (uint32_t i = 0; i < count; i++) {
         if (i > 0)
@@ -156,7 +163,7 @@ const struct step_frames *step_frames(struct reading *reading, struct memprof_st
 struct trail trail_start(struct reading *reading)
 {
     const char *empty = builder_string(reading->builder, "");
-    return (struct trail){.tag = empty, .type = empty, .path = PROFILE_NONE};
+    return (struct trail){.tag = empty, .type = empty, .callers_type = empty, .path = PROFILE_NONE};
 }
 
 static void add_frames(struct reading *reading, struct trail *trail,
@@ -165,6 +172,13 @@ static void add_frames(struct reading *reading, struct trail *trail,
     trail->node = trail->base;
     for (uint32_t i = 0; i < frames->location_count; i++)
         trail->node = builder_node(reading->builder, trail->node, frames->locations[i]);
+}
+
+/* What a wrapper passes straight back has the type that its caller gives it. */
+static void take_type(struct trail *trail, const struct step_frames *frames)
+{
+    bool passes = !*frames->type && frames->site_flags & MEMPROF_CALL_PASSES_BLOCK;
+    trail->type = passes ? trail->callers_type : frames->type;
 }
 
 static void enter_function(struct reading *reading, struct trail *trail, struct memprof_step step)
@@ -185,9 +199,8 @@ static void enter_function(struct reading *reading, struct trail *trail, struct 
     trail->allocator = frames->callee;
     trail->origin = 0;
     trail->site_flags = (uint8_t)frames->site_flags;
-    /* What a wrapper passes straight back has the type that its caller gives it. */
-    if (*frames->type || !(frames->site_flags & MEMPROF_CALL_PASSES_BLOCK))
-        trail->type = frames->type;
+    trail->callers_type = trail->type;
+    take_type(trail, frames);
 }
 
 static void follow_return(struct reading *reading, struct trail *trail, struct memprof_step step)
@@ -197,6 +210,7 @@ static void follow_return(struct reading *reading, struct trail *trail, struct m
     uint32_t function = step_function(reading, step, NULL);
     if (function == trail->function && function != 0) {
         add_frames(reading, trail, step_frames(reading, step));
+        take_type(trail, step_frames(reading, step));
         trail->function = trail->allocator = 0;
     } else if (trail->node == 0) {
         trail->origin = step_frames(reading, step)->locations[0];

@@ -104,6 +104,11 @@ void view_library(struct view *view)
     g_array_sort(totals, compare_sites);
     heading(view->terminal, "Libraries and compiler helpers: %s function%s", NUMBER(totals->len),
             plural(totals->len));
+    if (totals->len == 0 && !view->function) {
+        paragraph(view->terminal, STYLE_DIM,
+                  "Firmware counts only helpers, and at -Os only with the plugin's helpers=on.");
+        return;
+    }
     paragraph(view->terminal, STYLE_DIM, "%11s %15s", profile->has_time ? "time" : "", "calls");
     for (uint32_t i = 0; i < MIN(totals->len, view->top); i++) {
         const struct call_site *total = &g_array_index(totals, struct call_site, i);

@@ -150,6 +150,9 @@ struct memprof_function {
     uint32_t module;
     uint32_t offset; /* of its cells; written last */
 };
+/* In a function's module: it has no entry in the site table. Its key is its link-time address, and
+   its second cell the one site of all its calls. */
+enum { MEMPROF_KEY_IS_ADDRESS = 1 << 16 };
 
 enum memprof_step_kind {
     /* The key is a cell's offset: a call site or, for a function's first cell,

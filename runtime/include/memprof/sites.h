@@ -28,7 +28,8 @@
 enum memprof_function_flags {
     MEMPROF_FUNCTION_COUNTED = 1, /* its cells hold counts: not mode=heap */
     MEMPROF_FUNCTION_LOCAL = 2,   /* static: its name is unique in its unit only */
-    MEMPROF_FUNCTION_PART = 4     /* split from its source function (f.part.0) */
+    MEMPROF_FUNCTION_PART = 4,    /* split from its source function (f.part.0) */
+    MEMPROF_FUNCTION_HOOKED = 8   /* made up by the reader: see MEMPROF_KEY_IS_ADDRESS */
 };
 
 enum memprof_call_flags {
@@ -43,7 +44,8 @@ enum memprof_call_flags {
     /* A call that the compiler made up, such as __muldf3. It has a slot of its own. */
     MEMPROF_CALL_HELPER = 32,
     /* Only such sites call the callee, so it does not count its own entries. */
-    MEMPROF_CALL_ENTERS = 64
+    MEMPROF_CALL_ENTERS = 64,
+    MEMPROF_CALL_ANY = 128 /* stands for all the calls of a hooked function */
 };
 
 #endif

@@ -37,12 +37,16 @@ install-exec-hook:
 uninstall-hook:
 	rm -f '$(DESTDIR)$(targetlibdir)/libmemprof.so'
 
-targetlib_DATA = memprof.specs memprof-program.o
+targetlib_DATA = memprof.specs memprof-program.o memprof-hooks.o
 CLEANFILES += $(targetlib_DATA)
-# The library is made again whenever a header changes. The object joins the user's link, so it holds
-# neither debug information nor LTO code.
+# The library is made again whenever a header changes. These objects join the user's link, so they
+# hold neither debug information nor LTO code.
+compile_for_link = $(AM_V_CC)$(CC) $(linux_cppflags) $(CPPFLAGS) $(linux_cflags) $(CFLAGS) -g0 \
+	-fno-lto -c $< -o $@
 memprof-program.o: $(srcdir)/os/linux/in_program.c libmemprof.a
-	$(AM_V_CC)$(CC) $(linux_cppflags) $(CPPFLAGS) $(linux_cflags) $(CFLAGS) -g0 -fno-lto -c $< -o $@
+	$(compile_for_link)
+memprof-hooks.o: $(srcdir)/os/linux/entry_hooks.c libmemprof.a
+	$(compile_for_link)
 
 memprof.specs: $(srcdir)/os/linux/specs.awk libmemprof.a
 	$(AM_V_GEN)symbols=$$($(NM) -Pg libmemprof.a) && \

@@ -236,7 +236,7 @@ struct memprof_step memprof_address_step(uintptr_t address, enum memprof_step_ki
 }
 
 /* A library that is loaded again gets its old cells back. */
-static uint32_t find_cells(const struct memprof_anchor *anchor, uint16_t module)
+static uint32_t find_cells(const struct memprof_anchor *anchor, uint32_t module)
 {
     const struct function *known = memprof_hash_find(&enrolled, module, anchor->key_low);
     if (known && known->record->key_high == anchor->key_high)
@@ -271,7 +271,12 @@ void memprof_function_enrol(struct memprof_anchor *anchor)
 {
     if (closings > 0)
         memprof_modules_refresh();
-    uint16_t module = memprof_address_step((uintptr_t)anchor, MEMPROF_STEP_FUNCTION).module;
+    memprof_function_enrol_as(
+        anchor, memprof_address_step((uintptr_t)anchor, MEMPROF_STEP_FUNCTION).module);
+}
+
+void memprof_function_enrol_as(struct memprof_anchor *anchor, uint32_t module)
+{
     memprof_lock();
     uint32_t offset = anchor->offset == MEMPROF_NOT_YET ? find_cells(anchor, module) : 0;
     if (offset)

@@ -17,6 +17,8 @@ struct memprof_step memprof_address_step(uintptr_t address, enum memprof_step_ki
 struct memprof_step memprof_known_address_step(uintptr_t address, enum memprof_step_kind kind);
 /* Gives the function its cells, if there is room. */
 void memprof_function_enrol(struct memprof_anchor *anchor);
+/* The same for an anchor outside the function's module. MODULE is as in its record. */
+void memprof_function_enrol_as(struct memprof_anchor *anchor, uint32_t module);
 
 /* The offset after the last function's cells. Hold the lock. */
 uint32_t memprof_cells_in_use(void);

@@ -18,6 +18,7 @@ linux_sources = \
 	os/linux/hash.c \
 	os/linux/heap.c \
 	os/linux/helpers.c \
+	os/linux/hooked.c \
 	os/linux/jumps.c \
 	os/linux/leaks.c \
 	os/linux/lock.c \
