@@ -120,7 +120,7 @@ void consider_call(probed_function &probed, gcall *call)
     call_site site = {};
     site.call = call;
     site.callee = callee;
-    site.is_tail = gimple_call_tail_p(call) || gimple_call_must_tail_p(call);
+    site.is_tail = is_tail_call(call);
     site.external = callee && !(on_callee.probed && is_compiled_here(callee));
     site.counted = probed.mode != MODE_HEAP && bracket == BRACKET_NONE &&
                    (on_callee.probed || !on_callee.known);
@@ -138,6 +138,13 @@ std::vector<gimple *> statements_of(function *fun)
              gsi_next_nondebug(&at))
             statements.push_back(gsi_stmt(at));
     return statements;
+}
+
+bool is_tail_call(const gimple *statement)
+{
+    const gcall *call = dyn_cast<const gcall *>(statement);
+    return call && !gimple_call_internal_p(call) &&
+           (gimple_call_tail_p(call) || gimple_call_must_tail_p(call));
 }
 
 bool is_compiled_here(tree decl)

@@ -300,8 +300,7 @@ class compact_emitter
             is_builtin_call(statement, BUILT_IN_SETJMP_RECEIVER))
             resumptions.push_back(statement);
         else if (gimple_code(statement) == GIMPLE_RETURN ||
-                 is_builtin_call(statement, BUILT_IN_RETURN) ||
-                 (call && (gimple_call_tail_p(call) || gimple_call_must_tail_p(call))))
+                 is_builtin_call(statement, BUILT_IN_RETURN) || is_tail_call(statement))
             exits.push_back(statement);
     }
 

@@ -62,13 +62,18 @@ class inline_emitter
             if (basic_block head = heads[static_cast<size_t>(each->index)])
                 regions[static_cast<size_t>(each->index)] = region_from(head);
         auto region_of = [&](basic_block of) { return regions[static_cast<size_t>(of->index)]; };
+        for (const call_site &site : probed.sites)
+            if (site.is_tail)
+                tail_sites.insert(site.call);
         for (basic_block each : blocks)
             plan_block(each, region_of(each), region_of);
         std::vector<region *> site_regions;
         for (const call_site &site : probed.sites)
             site_regions.push_back(region_of(gimple_bb(site.call)));
+        /* An unoccupied frame would count towards a signal handler's, or hide a helper's caller. */
+        bool may_be_lazy = !has_large_frame && user_options.helpers != HELPERS_OFF;
         for (gimple *call : choose_occupying_calls(probed, heads))
-            if (region_of(gimple_bb(call))->kind != PUSH_COLD) {
+            if (may_be_lazy && region_of(gimple_bb(call))->kind != PUSH_COLD) {
                 region_of(gimple_bb(call))->kind = PUSH_LAZY;
                 occupying_calls.insert(call);
             }
@@ -152,7 +157,8 @@ class inline_emitter
             else if (within && (receives || returns_twice(statement)))
                 statements.push_back({statement, within, &inline_emitter::emit_restore_after});
             else if (within && (gimple_code(statement) == GIMPLE_RETURN ||
-                                is_builtin_call(statement, BUILT_IN_RETURN)))
+                                is_builtin_call(statement, BUILT_IN_RETURN) ||
+                                (is_tail_call(statement) && !tail_sites.count(statement))))
                 statements.push_back({statement, within, &inline_emitter::emit_pop});
         }
         if (!within)
@@ -283,6 +289,7 @@ class inline_emitter
     basic_block root = nullptr;
     std::map<int, region> regions_by_head;
     std::set<gimple *> occupying_calls;
+    std::set<gimple *> tail_sites; /* they pop after they count */
     std::vector<planned_edge> exits;
     std::vector<planned_landing> landings;
     std::vector<planned_statement> statements;

@@ -117,6 +117,8 @@ struct probed_function {
 unsigned probe_function(function *fun);
 /* In block order, without debug statements. */
 std::vector<gimple *> statements_of(function *fun);
+/* GCC drops whatever is put after such a call. */
+bool is_tail_call(const gimple *statement);
 bool is_compiled_here(tree decl);
 /* CALLEE is null for an indirect call. */
 bool may_allocate(tree callee);

@@ -123,6 +123,16 @@ bool can_push_late(function *fun)
            !has_register_variables(fun);
 }
 
+/* Such as one of libatomic's: its time needs the caller in the path, though it has no site. */
+bool calls_unnoticed(basic_block block, const gimple *first_site)
+{
+    for (gimple_stmt_iterator at = gsi_start_bb(block); gsi_stmt(at) != first_site; gsi_next(&at))
+        if (gimple_call_builtin_p(gsi_stmt(at)) && !is_tail_call(gsi_stmt(at)) &&
+            !is_inexpensive_builtin(gimple_call_fndecl(gsi_stmt(at))))
+            return true;
+    return false;
+}
+
 /* The blocks of HEAD's region that can start before it has made a call. */
 std::vector<basic_block> blocks_up_to_calls(basic_block head,
                                             const std::vector<basic_block> &regions,
@@ -202,15 +212,16 @@ std::set<gimple *> choose_occupying_calls(const probed_function &probed,
             continue;
         std::vector<gimple *> calls;
         profile_count runs = profile_count::zero();
-        bool lands = false;
+        bool needs_slot = false;
         for (basic_block block : blocks_up_to_calls(head, regions, first_calls, seen)) {
-            lands |= block != head && is_landing(block);
+            needs_slot |= (block != head && is_landing(block)) ||
+                          calls_unnoticed(block, first_calls[index_of(block)]);
             if (first_calls[index_of(block)]) {
                 calls.push_back(first_calls[index_of(block)]);
                 runs += block->count;
             }
         }
-        if (!lands && calls.size() <= most_calls && runs.apply_scale(2, 3) <= head->count)
+        if (!needs_slot && calls.size() <= most_calls && runs.apply_scale(2, 3) <= head->count)
             occupying.insert(calls.begin(), calls.end());
     }
     return occupying;

@@ -21,13 +21,6 @@ bool is_program_entry(tree decl)
     return DECL_NAME(decl) && MAIN_NAME_P(DECL_NAME(decl)) && DECL_FILE_SCOPE_P(decl);
 }
 
-bool is_tail_call(const gimple *statement)
-{
-    const gcall *call = dyn_cast<const gcall *>(statement);
-    return call && !gimple_call_internal_p(call) &&
-           (gimple_call_tail_p(call) || gimple_call_must_tail_p(call));
-}
-
 bool is_reached_by_jump(const gimple *statement)
 {
     return returns_twice(statement) || is_builtin_call(statement, BUILT_IN_SETJMP_RECEIVER);

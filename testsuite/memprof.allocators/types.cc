@@ -43,6 +43,7 @@ int main(int argc, char **)
     try {
         throw Thrown();
     } catch (const Thrown &) {
+        /* NOLINTNEXTLINE(bugprone-throw-keyword-missing) */
         KEEP(new std::runtime_error("its constructor allocates too"));
     }
 }

@@ -24,7 +24,7 @@ static void handler(int signal)
 
 int main(void)
 {
-    signal(SIGUSR1, handler);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler}, NULL);
     KEEP(malloc(INTERRUPTED_SIZE));
     return 0;
 }

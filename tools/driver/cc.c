@@ -109,6 +109,14 @@ static bool has_default_libraries(const struct compiler_plan *plan)
     return !compiler_plan_has(plan, "-nostdlib") && !compiler_plan_has(plan, "-nodefaultlibs");
 }
 
+static bool link_names(const struct compiler_plan *plan, const char *const *patterns)
+{
+    for (GStrv word = plan->link; *word; word++)
+        if (matches_any(*word, patterns))
+            return true;
+    return false;
+}
+
 static void add_object(struct invocation *invocation, const char *directory, const char *name)
 {
     g_strv_builder_add(invocation->before, "-Xlinker");
@@ -126,7 +134,8 @@ static void link_dynamically(struct invocation *invocation, const char *director
         g_strv_builder_add_many(invocation->after, "-Wl,--push-state,--as-needed", "-lc",
                                 "-Xlinker", library, "-Wl,--pop-state", NULL);
 
-    if (!feature_test && !compiler_plan_has(invocation->plan, "-shared"))
+    static const char *const shared[] = {"-shared", "--shared", "-Bshareable", NULL};
+    if (!feature_test && !link_names(invocation->plan, shared))
         add_object(invocation, directory, "/memprof-program.o");
 
     static const char *const searched[] = {"/usr/lib", "/usr/lib64",
@@ -134,14 +143,6 @@ static void link_dynamically(struct invocation *invocation, const char *director
     if (!matches_any(directory, searched))
         g_strv_builder_add_many(invocation->after, "-Xlinker", "-rpath", "-Xlinker", directory,
                                 NULL);
-}
-
-static bool link_names(const struct compiler_plan *plan, const char *const *patterns)
-{
-    for (GStrv word = plan->link; *word; word++)
-        if (matches_any(*word, patterns))
-            return true;
-    return false;
 }
 
 static void link_statically(struct invocation *invocation, const char *directory)

@@ -128,7 +128,8 @@ struct thread {
     uint32_t system_id;
     uint32_t lives; /* how many short-lived threads this stands for */
     bool ended;
-    uint32_t last_node;                    /* where it was when the capture ends */
+    uint32_t last_node;   /* where it was when the capture ends */
+    uint32_t last_callee; /* what that frame called last, which may be running yet; or 0 */
     uint64_t allocations, bytes_allocated; /* from the system heap */
     uint64_t time;
     uint64_t stack_peak_bytes;

@@ -18,13 +18,13 @@ static const struct node *node_at(const struct reading *reading, uint32_t index)
     return ITEM(reading->builder, LIST_NODES, struct node, index);
 }
 
-static uint32_t last_node(struct reading *reading, uint32_t context,
-                          const struct memprof_context_record *record)
+static struct trail last_trail(struct reading *reading, uint32_t context,
+                               const struct memprof_context_record *record)
 {
     const struct memprof_header *header = &reading->run->header;
     struct cursor slots = run_table(reading->run, MEMPROF_SLOTS, context);
     if (cursor_left(&slots) == 0)
-        return reading_trail(reading, record->last_path)->node;
+        return *reading_trail(reading, record->last_path);
     struct trail trail = trail_start(reading);
     uint64_t top = record->probe_state[0];
     uint64_t used = top > record->slots ? top - record->slots : 0;
@@ -37,7 +37,7 @@ static uint32_t last_node(struct reading *reading, uint32_t context,
         if (offset != 0)
             trail_extend(reading, &trail, (struct memprof_step){offset, 0, MEMPROF_STEP_SITE});
     }
-    return trail.node;
+    return trail;
 }
 
 static struct memprof_stack_frame record_short_frame(struct reading *reading, struct cursor *table)
@@ -87,6 +87,7 @@ static uint32_t add_thread(struct reading *reading, uint32_t context,
 {
     struct builder *builder = reading->builder;
     const char *kind = kinds[record->kind < G_N_ELEMENTS(kinds) ? record->kind : MEMPROF_THREAD];
+    struct trail last = record->ended ? trail_start(reading) : last_trail(reading, context, record);
     struct thread thread = {
         .name = *record->name ? builder_string(builder, record->name)
                               : builder_take_string(builder, g_strdup_printf("%s %" PRIu32, kind,
@@ -95,7 +96,8 @@ static uint32_t add_thread(struct reading *reading, uint32_t context,
         .system_id = record->system_id,
         .lives = MAX(record->lives, 1),
         .ended = record->ended,
-        .last_node = record->ended ? 0 : last_node(reading, context, record),
+        .last_node = last.node,
+        .last_callee = last.allocator,
         .stack_peak_bytes = record->stack_peak_bytes};
     read_stack_peak(reading, stack_peak, record->stack_peak_frames, &thread);
     return builder_append(builder, LIST_THREADS, &thread);

@@ -264,6 +264,8 @@ static bool write_thread(struct writer *writer, json_object *object, uint32_t in
     set_number(object, "stack_peak_bytes", thread->stack_peak_bytes);
     set(object, "stack_peak_frames", stack_frames(writer->profile, thread));
     set_frames(writer, object, "last_frames", thread->last_node);
+    if (thread->last_callee)
+        set_text(object, "last_callee", writer->profile->functions[thread->last_callee].name);
     return true;
 }
 

@@ -60,6 +60,9 @@ static void show_last_paths(struct view *view)
         if (thread->last_node == 0 || ++count > MAX(view->top, MOST_THREADS))
             continue;
         heading(view->terminal, "Last seen in %s %s", thread->kind, thread->name);
+        if (thread->last_callee)
+            paragraph(view->terminal, STYLE_DIM, "      in or after a call of %s, from",
+                      profile->functions[thread->last_callee].short_name);
         show_frames(view, thread->last_node);
     }
     if (count > MAX(view->top, MOST_THREADS))

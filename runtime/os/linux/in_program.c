@@ -3,7 +3,9 @@
    knows where that is, and turns a load in every probe into a constant. */
 #include "thread_state.h"
 
-MEMPROF_HIDDEN __thread struct memprof_thread MEMPROF_ABI(thread) = MEMPROF_NEW_THREAD_STATE;
+/* Weak, so that a link may name the object twice. */
+MEMPROF_HIDDEN __attribute__((weak)) __thread struct memprof_thread
+    MEMPROF_ABI(thread) = MEMPROF_NEW_THREAD_STATE;
 
 static void introduce(void)
 {

@@ -226,10 +226,17 @@ static bool check(void)
     return write_table(MEMPROF_LEAK_DIRECT) && write_table(MEMPROF_LEAK_INDIRECT);
 }
 
+/* A sanitizer takes the search for a fault of the program's, and has terabytes of shadow. */
+static bool has_sanitizer(void)
+{
+    extern void __sanitizer_get_allocated_size(void) __attribute__((weak));
+    return __sanitizer_get_allocated_size;
+}
+
 void memprof_check_leaks(void)
 {
     /* A block that was missed may hold the only pointer to another. */
-    if (memprof_skipped_blocks || !memprof_heap_saw_every_block() ||
+    if (has_sanitizer() || memprof_skipped_blocks || !memprof_heap_saw_every_block() ||
         (memprof_strand != &memprof_no_strand && memprof_strand->recording))
         return;
     memprof_heap_lock(memprof_strand);
