@@ -157,7 +157,7 @@ void *memprof_heap_allocated(struct memprof_strand *strand, void *block, size_t 
     uint32_t number;
     struct memprof_totals *totals = !is_tick && memprof_take_shortcut(strand, caller, &number)
                                         ? memprof_numbered_totals(number)
-                                        : memprof_make_shortcut(strand, caller);
+                                        : memprof_make_shortcut(strand, caller, is_tick);
     uint32_t *entry = memprof_block_place((uintptr_t)block, extent);
     if (unlikely(!totals || !entry)) {
         memprof_set_recording(strand, false);

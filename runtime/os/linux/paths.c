@@ -22,6 +22,17 @@ static struct memprof_node *add_node(struct memprof_strand *strand, struct mempr
     return memprof_hash_insert(&strand->nodes, &strand->arena, &node->link) ? node : NULL;
 }
 
+/* With short pointers, the leak check would take some hashes for blocks' addresses. */
+enum { HASHES_WHOLE_PATHS = sizeof(void *) >= sizeof(uint64_t) };
+
+static uint64_t extend_hash(uint64_t hash, uintptr_t key)
+{
+    if (!HASHES_WHOLE_PATHS)
+        return 0;
+    hash = (hash ^ key) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 32;
+}
+
 static bool is_address(enum memprof_step_kind kind)
 {
     return kind == MEMPROF_STEP_RETURN || kind == MEMPROF_STEP_FUNCTION ||
@@ -50,9 +61,12 @@ struct memprof_node *memprof_step(struct memprof_strand *strand, struct memprof_
         *path = (struct memprof_path){parent->path, step};
         node = add_node(strand, link, (uint32_t)(path - (struct memprof_path *)paths.base));
     }
-    if (!node)
+    if (!node) {
         memprof_lose(MEMPROF_LOST_PATHS);
-    return node ? node : parent;
+        return parent;
+    }
+    node->hash = extend_hash(parent->hash, link.second);
+    return node;
 }
 
 struct memprof_node *memprof_finish_path(struct memprof_strand *strand, struct memprof_node *frames,
@@ -101,18 +115,56 @@ static bool are_in_order(const struct memprof_slot *known, const struct memprof_
     return known == top && top->stack_pointer >= stack_pointer;
 }
 
+/* Null while the strand has few paths. A larger table starts empty. */
+static struct memprof_shortcut *far_shortcut_for(struct memprof_strand *strand, uint64_t hash)
+{
+    size_t count = strand->far_shortcut_count;
+    if (unlikely(HASHES_WHOLE_PATHS &&
+                 strand->nodes.count > count + (1 << MEMPROF_SHORTCUT_BITS))) {
+        count = count ? 4 * count : 2 << MEMPROF_SHORTCUT_BITS;
+        struct memprof_shortcut *larger =
+            memprof_arena_take(&strand->arena, count * sizeof *larger);
+        if (!larger)
+            return NULL;
+        strand->far_shortcuts = larger;
+        strand->far_shortcut_count = count;
+    }
+    return count ? &strand->far_shortcuts[hash & (count - 1)] : NULL;
+}
+
+static uint64_t hash_whole_path(const struct memprof_slot *known, const struct memprof_slot *top)
+{
+    uint64_t hash = ((const struct memprof_node *)known->path)->hash;
+    while (known++ < top)
+        hash = extend_hash(hash, known->site & ~(uintptr_t)MEMPROF_SITE_FLAGS);
+    return hash;
+}
+
 struct memprof_totals *memprof_make_shortcut(struct memprof_strand *strand,
-                                             struct memprof_caller caller)
+                                             struct memprof_caller caller, bool walks)
 {
     /* Taking a shortcut marks no slot, so a long one would stay long. */
     enum { LONGEST = 24 };
     const struct memprof_slot *top = strand->probes->top - 1, *known = top;
     uint64_t hash = memprof_hash_slots(strand, &known);
-    struct memprof_node *node = memprof_path_here(strand, caller);
-    struct memprof_totals *totals = memprof_totals_of(strand, node);
-    if (totals && (uintptr_t)node == top->path && node != &strand->root && top - known <= LONGEST &&
-        top + 1 < strand->probes->end && are_in_order(known, top, caller.stack_pointer))
-        *memprof_shortcut_for(strand, hash) =
-            (struct memprof_shortcut){hash, memprof_totals_number(totals)};
-    return totals;
+    if (top < memprof_first_slot(strand) || top - known > LONGEST || strand->tag_depth > 0 ||
+        top + 1 >= strand->probes->end || !are_in_order(known, top, caller.stack_pointer))
+        return memprof_totals_of(strand, memprof_path_here(strand, caller));
+
+    uint64_t whole = hash_whole_path(known, top);
+    struct memprof_shortcut *far = far_shortcut_for(strand, whole);
+    uint32_t number;
+    if (far && far->hash == whole && !walks) {
+        number = far->totals;
+    } else {
+        struct memprof_node *node = memprof_path_here(strand, caller);
+        struct memprof_totals *totals = memprof_totals_of(strand, node);
+        if (!totals || (uintptr_t)node != top->path || node == &strand->root)
+            return totals;
+        number = memprof_totals_number(totals);
+        if (far)
+            *far = (struct memprof_shortcut){whole, number};
+    }
+    *memprof_shortcut_for(strand, hash) = (struct memprof_shortcut){hash, number};
+    return memprof_numbered_totals(number);
 }

@@ -90,6 +90,11 @@ MEMPROF_INLINE uint32_t memprof_totals_number(const struct memprof_totals *total
     return (uint32_t)(totals - (const struct memprof_totals *)memprof_totals_table.base);
 }
 
+MEMPROF_INLINE struct memprof_totals *memprof_numbered_totals(uint32_t number)
+{
+    return (struct memprof_totals *)memprof_totals_table.base + number;
+}
+
 /* A shortcut leads from the slots that have changed, and the node under them,
    straight to the system heap's totals. They are known by a 64-bit hash. */
 MEMPROF_INLINE uint64_t memprof_hash_slots(const struct memprof_strand *strand,
@@ -122,9 +127,10 @@ MEMPROF_INLINE bool memprof_take_shortcut(struct memprof_strand *strand,
     return likely(shortcut->hash == hash);
 }
 
-/* The totals of the path here, the long way. Null if there is no room. */
+/* The totals of the path here, or null if there is no room. WALKS asks for the long way, which
+   marks the slots, even if a hash of the whole path knows the answer. */
 struct memprof_totals *memprof_make_shortcut(struct memprof_strand *strand,
-                                             struct memprof_caller caller);
+                                             struct memprof_caller caller, bool walks);
 
 /* This strand's share of a path that another strand numbered. */
 struct memprof_totals *memprof_share_of(struct memprof_strand *strand, uint32_t path);

@@ -10,11 +10,6 @@
 #include "rooms.h"
 #include "timeline.h"
 
-MEMPROF_INLINE struct memprof_totals *memprof_numbered_totals(uint32_t number)
-{
-    return (struct memprof_totals *)memprof_totals_table.base + number;
-}
-
 MEMPROF_INLINE void memprof_book_allocation(struct memprof_strand *strand, memprof_count *room,
                                             struct memprof_totals *totals, void *block, size_t size)
 {

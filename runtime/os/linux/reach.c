@@ -216,6 +216,9 @@ static const uint32_t *look_back(uintptr_t *block)
     const uint32_t *entry = memprof_counted_block(*block);
     if (entry)
         return entry;
+    /* Much of what lies between the heap's parts is another allocator's. */
+    if (!memprof_find_leaf(*block) && !memprof_find_leaf(*block - LARGE))
+        return NULL;
     /* A block with a side entry reaches no further than that. */
     for (uintptr_t at = *block; *block - at <= LARGE; at -= MEMPROF_GRANULE) {
         const struct memprof_leaf *leaf = memprof_find_leaf(at);

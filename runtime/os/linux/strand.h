@@ -17,6 +17,7 @@ struct memprof_node {
     _Alignas(16) struct memprof_link link; /* the parent node with a kind in its low bits; a key */
     struct memprof_totals *totals;         /* null until something is counted here */
     uint32_t path;
+    uint64_t hash; /* of all its keys, from the root */
 };
 
 /* See paths.h. */
@@ -68,6 +69,9 @@ struct memprof_strand {
     struct memprof_table slots, stack_peak;
     struct memprof_arena arena;
     struct memprof_node root;
+    /* Shortcuts by whole path, once there are too many paths for those below. */
+    struct memprof_shortcut *far_shortcuts;
+    size_t far_shortcut_count;
     uint32_t tags[MEMPROF_MOST_TAGS];
     struct memprof_sampler sampler;
     struct memprof_strand_trace *trace; /* null until it makes a timed call */
