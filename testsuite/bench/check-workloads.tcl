@@ -26,6 +26,20 @@ proc expect_bounded_capture {workload variant} {
     }
 }
 
+proc allocations_by_path {report} {
+    split [exec jq -r {
+        .paths | map({allocations, path: [.frames[] | "\(.function):\(.line)"] | join(" ")})
+        | group_by(.path)[] | "\(map(.allocations) | add) \(.[0].path)"} $report] \n
+}
+
+proc expect_same_paths {report other} {
+    foreach one [allocations_by_path $report] another [allocations_by_path $other] {
+        if {$one ne $another} {
+            error "expected $one\ngot $another"
+        }
+    }
+}
+
 proc check_workload {workload} {
     if {![check "$workload: builds, runs and gives a complete report" {
         set plain [run $workload small plain]
@@ -48,6 +62,9 @@ proc check_workload {workload} {
     check "$workload: call counts equal callgrind's" {
         set expected [callgrind_calls $workload small]
         expect_figures [reported_calls $report [dict keys $expected]] $expected callgrind
+    }
+    check "$workload: mode=heap gives the same paths" {
+        expect_same_paths $report [report_of [run $workload small heap]]
     }
     if {[dict exists [workload_option $workload sizes] tenfold]} {
         foreach variant {memprof memprof-run} {

@@ -45,6 +45,7 @@ variant heaptrack {
     own_output {^heaptrack output will [^\n]*\n[^\n]*\nstarting [^\n]*\n|Heaptrack finished!.*$}
 }
 recording_variant memprof {}
+recording_variant heap {flavour heap}
 variant memprof-run [list flavour memprof launcher [list $memprof run -o run.cap --] \
     capture run.cap recorded 1]
 

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 
-recording_variant heap {flavour heap}
 variant off {flavour memprof environment {MEMPROF_RECORD off}}
 
 proc slowdown_cells {workload {default_goal ""} {heap_goal ""} {share_goal ""}} {
