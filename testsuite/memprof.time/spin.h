@@ -6,15 +6,32 @@
 #include <check.h>
 #include <time.h>
 
-static inline __attribute__((always_inline)) long long cpu_microseconds(void)
+static inline __attribute__((always_inline)) long long microseconds(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * 1000000LL + now.tv_nsec / 1000;
 }
 
+#define cpu_microseconds() microseconds(CLOCK_THREAD_CPUTIME_ID)
+
+struct deadline {
+    long long cpu, earliest;
+};
+
+/* Reading the CPU clock lets the scheduler end a time slice. On a busy machine, a thread that does
+   so often can run between the kernel's ticks, which is where samples are taken. */
+static inline __attribute__((always_inline)) int has_passed(struct deadline *deadline)
+{
+    long long now = microseconds(CLOCK_MONOTONIC);
+    if (now < deadline->earliest)
+        return 0;
+    deadline->earliest = now + deadline->cpu - cpu_microseconds();
+    return deadline->earliest <= now;
+}
+
 #define FOR_MILLISECONDS(count)                                                                    \
-    for (long long end = cpu_microseconds() + (count)*1000LL; cpu_microseconds() < end;)
+    for (struct deadline end = {cpu_microseconds() + (count)*1000LL, 0}; !has_passed(&end);)
 
 #define BUSY()                                                                                     \
     for (int turn = 0; turn < 1500000; turn++)                                                     \
