@@ -29,7 +29,7 @@ enum {
     MEMPROF_DIRECT_SITE_CELLS = 1, /* a count */
     /* Targets, each with the address of its count. The inline code looks at the first. */
     MEMPROF_INDIRECT_SITE_CELLS = 2 * MEMPROF_REMEMBERED_TARGETS,
-    MEMPROF_MAX_FUNCTION_CELLS = 1 << 18
+    MEMPROF_MAX_FUNCTION_CELLS = 1 << 20
 };
 
 /* One for each probed function, in writable data. */
