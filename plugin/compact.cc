@@ -22,7 +22,8 @@ bool is_cortex_m()
 bool can_call_twins()
 {
 #ifdef TARGET_THUMB2
-    return is_cortex_m() && TARGET_THUMB2 && !fixed_regs[2] && !fixed_regs[3] && !fixed_regs[4];
+    return is_cortex_m() && TARGET_THUMB2 && !fixed_regs[2] && !fixed_regs[3] && !fixed_regs[4] &&
+           !fixed_regs[5];
 #else
     return false;
 #endif
@@ -77,18 +78,24 @@ class twin_call
             vec_safe_push(outputs, build_operand({"=r", variable}));
     }
 
-    tree emit(const char *name, bool has_result)
+    /* The result is in r4, and SECOND in r5. */
+    tree emit(const char *name, bool has_result, tree *second = nullptr)
     {
         vec<tree, va_gc> *clobbers = nullptr;
         tree result = has_result ? register_variable("r4") : NULL_TREE;
         if (result)
             vec_safe_push(outputs, build_operand({"=r", result}));
+        tree other = second ? register_variable("r5") : NULL_TREE;
+        if (other)
+            vec_safe_push(outputs, build_operand({"=r", other}));
         for (const char *clobber : {"ip", "lr", "cc", "memory"})
             vec_safe_push(clobbers, build_tree_list(NULL_TREE, build_text(clobber)));
         std::string text = std::string("bl\t") + name;
         gasm *statement = gimple_build_asm_vec(text.c_str(), inputs, outputs, clobbers, nullptr);
         gimple_asm_set_volatile(statement, true);
         code.add(statement);
+        if (other)
+            *second = code.compute(VAR_DECL, ptr_type_node, other);
         return result ? code.compute(VAR_DECL, ptr_type_node, result) : NULL_TREE;
     }
 
@@ -115,8 +122,9 @@ const entry_probe leaf_probe = {MEMPROF_ABI_NAME(leaf), MEMPROF_ABI_NAME(leaf_th
 const entry_probe heap_probe = {MEMPROF_ABI_NAME(open_heap), MEMPROF_ABI_NAME(open_heap_thumb2),
                                 true};
 
-/* FRAME_TOP may be null. */
-tree call_entry_probe(probe_code &code, const entry_probe &probe, tree caller, tree frame_top)
+/* FRAME_TOP may be null. TOP gets the address of the top, if the probe returns that. */
+tree call_entry_probe(probe_code &code, const entry_probe &probe, tree caller, tree frame_top,
+                      tree *top = nullptr)
 {
     if (!can_call_twins())
         return call_by_name(code, probe.name, probe.opens_frame ? ptr_type_node : void_type_node,
@@ -127,12 +135,12 @@ tree call_entry_probe(probe_code &code, const entry_probe &probe, tree caller, t
         call.pass("r2", frame_top, true);
     }
     call.pass("r3", caller, false);
-    return call.emit(probe.twin, probe.opens_frame);
+    return call.emit(probe.twin, probe.opens_frame, &probe == &full_probe ? top : nullptr);
 }
 
-void close_frame(probe_code &code, tree frame)
+void close_frame(probe_code &code, tree frame, tree top = NULL_TREE)
 {
-    code.store(address_of_top(), 0, frame);
+    code.store(top ? top : address_of_top(), 0, frame);
 }
 
 /* The host finds a path's inlined frames in the debugging information of its calls. This moves
@@ -344,29 +352,16 @@ class compact_emitter
                                  ? code.call(builtin_decl_explicit(BUILT_IN_DWARF_CFA), {})
                                  : NULL_TREE;
             const entry_probe &counting = needs_frame ? full_probe : leaf_probe;
-            frame = call_entry_probe(code, counts ? counting : heap_probe, caller, frame_top);
+            frame = call_entry_probe(code, counts ? counting : heap_probe, caller, frame_top, &top);
         }
         code.finish();
-    }
-
-    /* A call is half the size of the store and two instructions slower, which a function that
-       makes several calls of its own does not notice. */
-    bool closes_by_call() const
-    {
-        return counts && can_call_twins() && optimize_function_for_size_p(probed.fun) &&
-               probed.sites.size() >= 3;
     }
 
     void emit_exit(gimple *exit) const
     {
         probe_code code(gimple_location(exit));
-        if (frame && closes_by_call()) {
-            twin_call call(code);
-            call.pass("r4", frame, true);
-            call.emit(MEMPROF_ABI_NAME(close_thumb2), false);
-        } else if (frame) {
-            close_frame(code, frame);
-        }
+        if (frame)
+            close_frame(code, frame, top);
         if (is_handler && has_probe())
             call_by_name(code, "memprof_interrupt_exit", void_type_node, {});
         if (is_main)
@@ -457,7 +452,7 @@ class compact_emitter
     tree decl;
     const bool counts, is_main, is_handler;
     bool needs_frame = false;
-    tree frame = NULL_TREE;
+    tree frame = NULL_TREE, top = NULL_TREE;
     std::vector<gimple *> exits, resumptions;
     std::vector<basic_block> landings;
 };

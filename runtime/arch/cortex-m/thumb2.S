@@ -5,11 +5,11 @@
 #include "thumb2.inc"
 
         .macro load_count
-        ldrex   r6, [r5, #MEMPROF_ARC_COUNTDOWN_AT]
+        ldrex   r6, [r0, #MEMPROF_ARC_COUNTDOWN_AT]
         .endm
 
 /* Finds the arc (r3, lr), or for a tail call (r3, lr, r4), as arcs.c does. Leaves
-   it in r5, its countdown in r6 and the top's address in r0. Finding it also proves
+   it in r0, its countdown in r6 and the top's address in r5. Finding it also proves
    that RAM is set up. */
         .macro find_arc is_tail=0
         push    {SAVED, lr}
@@ -20,15 +20,15 @@
         .else
         and     ip, r1, r3
         .endif
-        add     r5, r5, ip, lsl #2
+        add     r0, r0, ip, lsl #2
         .if     \is_tail
-1:      ldm     r5, {r1, r2, r6}
+1:      ldm     r0, {r1, r2, r6}
         cmp     r1, r3
         itt     eq
         cmpeq   r6, r4
         .else
 1:      load_count              /* first: an interrupt may give the place to another arc */
-        ldm     r5, {r1, r2}
+        ldm     r0, {r1, r2}
         cmp     r1, r3
         it      eq
         .endif
@@ -45,12 +45,12 @@
         .macro count
         itt     cs
         subscs  r6, r6, #1
-        strexcs r2, r6, [r5, #MEMPROF_ARC_COUNTDOWN_AT]
+        strexcs r2, r6, [r0, #MEMPROF_ARC_COUNTDOWN_AT]
         cbnz    r2, 5f
         .endm
 
         .macro check_stack
-        ldr     r1, [r0]
+        ldr     r1, [r5]
         ldr     r1, [r1, #MEMPROF_FRAME_LIMIT_AT]
         cmn     sp, r1
         .endm
@@ -58,8 +58,8 @@
 /* The rest of the search, out of line. It ends at the slow path. */
         .macro find_next_arc is_tail=0
 3:      cbz     r2, 5f
-        ldr     r1, =memprof_layout + MEMPROF_LAYOUT_PROBE_AT + 4
-        ldm     r1, {r1, r5}
+        ldr     r0, =memprof_layout + MEMPROF_LAYOUT_PROBE_AT
+        ldm     r0, {r0, r1}
         .if     \is_tail
         eor     r2, lr, r4
         ands    r2, r1
@@ -69,7 +69,7 @@
         orr     r2, #MEMPROF_ARC_STEP_BITS
         adds    ip, ip, r2
         and     r1, ip
-        add     r5, r5, r1, lsl #2
+        add     r0, r0, r1, lsl #2
         bcc     1b
 5:
         .endm
@@ -77,16 +77,17 @@
 /* All are in one section, to share their literals. */
 function __memprof_open_thumb2_v1
         find_arc
-        ldr     r4, [r0]
+        ldr     r4, [r5]
         ldrd    r1, ip, [r4, #MEMPROF_FRAME_LIMIT_AT]
         adds    r1, sp, r1
         count
-        str     ip, [r0]
+        str     ip, [r5]
         stm     r4, {r1, r2, r3, lr}
-        pop     {SAVED, pc}
+        pop     {r0, r1, r2, r3, r6, pc}    /* r5 is a result, so its old value goes to r3 */
         find_next_arc
         open_slowly
         mov     r4, r0
+        ldr     r5, =__memprof_top_v1
         pop     {r0, r1, r2, pc}
 
 entry __memprof_tail_thumb2_v1
@@ -128,10 +129,5 @@ entry __memprof_leaf_thumb2_v1
 6:      ldr     r1, =__memprof_top_v1
         str     r0, [r1]
         pop     {r0, r1, r2, pc}
-
-entry __memprof_close_thumb2_v1
-        ldr     ip, =__memprof_top_v1
-        str     r4, [ip]
-        bx      lr
         .ltorg
 #endif

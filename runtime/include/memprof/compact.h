@@ -4,7 +4,7 @@
    addresses, so a function costs no RAM until it runs.
 
    entry      frame = open(return address, frame top)
-   exit       top = frame, or on Thumb-2 close_thumb2 with the frame in r4
+   exit       top = frame
    tail call  tail(frame, target), in the exit's place
 
    On Thumb-2, a function that does nothing but pass its call on has one probe,
@@ -13,7 +13,8 @@
    Thumb-2 microcontrollers have a twin of each call marked (*), with the suffix
    _thumb2. It takes the return address in r3, returns in r4, and keeps every
    register but those, ip and lr. For those that count, r2 is the frame top if
-   bit 0 of r3 is clear. */
+   bit 0 of r3 is clear. That of open also returns the top's address in r5, which
+   makes an exit one short instruction. */
 #ifndef MEMPROF_COMPACT_H
 #define MEMPROF_COMPACT_H
 

@@ -112,9 +112,9 @@ struct memprof_layout {
     uint8_t *capture;
     uintptr_t capture_bytes;
     /* The Thumb-2 probes load these three at once. */
-    struct memprof_frame *volatile *top;
-    uintptr_t arc_mask; /* four times the highest index */
     struct memprof_call_count *arcs;
+    uintptr_t arc_mask; /* four times the highest index */
+    struct memprof_frame *volatile *top;
     const struct memprof_sample_layout *sampling; /* for the debugger's script; may be null */
 
     /* Narrow members come early, where short instructions reach them. */

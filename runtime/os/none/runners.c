@@ -73,4 +73,4 @@ CHECK_AT_BUILD(assembly_knows_the_offsets,
                     offsetof(struct memprof_frame, runner) == MEMPROF_FRAME_CONTEXT_AT &&
                     offsetof(struct memprof_frame, caller) == MEMPROF_FRAME_CALLER_AT &&
                     offsetof(struct memprof_call_count, countdown) == MEMPROF_ARC_COUNTDOWN_AT &&
-                    offsetof(struct memprof_layout, top) == MEMPROF_LAYOUT_PROBE_AT));
+                    offsetof(struct memprof_layout, arcs) == MEMPROF_LAYOUT_PROBE_AT));

@@ -64,7 +64,7 @@ section firmware-instructions {
     rows {
         leaf {"A call of a leaf" 8 {totals 25 events 25 minimal 25}}
         inner {"A call of any other function" 8 {totals 25 events 25 minimal 25}}
-        busy {"The same with three or more call sites, which leaves by a call to save flash" 8
+        busy {"The same with three call sites" 8
             {totals 25 events 25 minimal 25}}
         tail {"A call that ends in a tail call of a leaf: two calls" 1
             {totals 50 events 50 minimal 50}}
