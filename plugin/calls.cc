@@ -2,6 +2,8 @@
 /* The late pass: finds the calls that survived optimisation and hands them to an emitter. */
 #include "passes.h"
 
+#include "builder.h"
+
 namespace
 {
 
@@ -145,6 +147,12 @@ bool is_tail_call(const gimple *statement)
     const gcall *call = dyn_cast<const gcall *>(statement);
     return call && !gimple_call_internal_p(call) &&
            (gimple_call_tail_p(call) || gimple_call_must_tail_p(call));
+}
+
+bool leaves_function(gimple *statement)
+{
+    return gimple_code(statement) == GIMPLE_RETURN || is_builtin_call(statement, BUILT_IN_RETURN) ||
+           is_tail_call(statement);
 }
 
 bool is_compiled_here(tree decl)

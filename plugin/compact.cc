@@ -307,8 +307,7 @@ class compact_emitter
         if (moves_stack || returns_twice(statement) ||
             is_builtin_call(statement, BUILT_IN_SETJMP_RECEIVER))
             resumptions.push_back(statement);
-        else if (gimple_code(statement) == GIMPLE_RETURN ||
-                 is_builtin_call(statement, BUILT_IN_RETURN) || is_tail_call(statement))
+        else if (leaves_function(statement))
             exits.push_back(statement);
     }
 

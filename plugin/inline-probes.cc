@@ -71,12 +71,12 @@ class inline_emitter
         for (const call_site &site : probed.sites)
             site_regions.push_back(region_of(gimple_bb(site.call)));
         /* An unoccupied frame would count towards a signal handler's, or hide a helper's caller. */
-        bool may_be_lazy = !has_large_frame && user_options.helpers != HELPERS_OFF;
-        for (gimple *call : choose_occupying_calls(probed, heads))
-            if (may_be_lazy && region_of(gimple_bb(call))->kind != PUSH_COLD) {
-                region_of(gimple_bb(call))->kind = PUSH_LAZY;
-                occupying_calls.insert(call);
-            }
+        if (!has_large_frame && user_options.helpers != HELPERS_OFF)
+            for (gimple *call : choose_occupying_calls(probed, heads))
+                if (region_of(gimple_bb(call))->kind != PUSH_COLD) {
+                    region_of(gimple_bb(call))->kind = PUSH_LAZY;
+                    occupying_calls.insert(call);
+                }
 
         region *root_region = region_of(root);
         if (has_large_frame && !root_region) {
@@ -156,9 +156,7 @@ class inline_emitter
                 statements.push_back({statement, within, &inline_emitter::emit_stack_move});
             else if (within && (receives || returns_twice(statement)))
                 statements.push_back({statement, within, &inline_emitter::emit_restore_after});
-            else if (within && (gimple_code(statement) == GIMPLE_RETURN ||
-                                is_builtin_call(statement, BUILT_IN_RETURN) ||
-                                (is_tail_call(statement) && !tail_sites.count(statement))))
+            else if (within && leaves_function(statement) && !tail_sites.count(statement))
                 statements.push_back({statement, within, &inline_emitter::emit_pop});
         }
         if (!within)

@@ -119,6 +119,8 @@ unsigned probe_function(function *fun);
 std::vector<gimple *> statements_of(function *fun);
 /* GCC drops whatever is put after such a call. */
 bool is_tail_call(const gimple *statement);
+/* By a return or a tail call. */
+bool leaves_function(gimple *statement);
 bool is_compiled_here(tree decl);
 /* CALLEE is null for an indirect call. */
 bool may_allocate(tree callee);

@@ -138,6 +138,13 @@ std::string thread_field(int word)
     return "%%fs:" + field(word, r11);
 }
 
+/* Leaves it in r11. */
+void find_context(asm_probe &probe)
+{
+    find_thread(probe);
+    probe.add("movq", thread_field(MEMPROF_THREAD_CONTEXT), r11);
+}
+
 class x86_64_writer : public probe_writer
 {
   public:
@@ -169,8 +176,7 @@ class x86_64_writer : public probe_writer
         asm_probe probe(code);
         probe.needs_frame();
         if (!is_cold) {
-            find_thread(probe);
-            probe.add("movq", thread_field(MEMPROF_THREAD_CONTEXT), r11);
+            find_context(probe);
             probe.add("cmpq", field(MEMPROF_CONTEXT_STACK_LIMIT, r11), rsp);
             probe.leave_if("b");
             probe.begin_stub();
@@ -222,8 +228,7 @@ class x86_64_writer : public probe_writer
         asm_probe probe(code);
         std::string own = frame.slot ? probe.input(frame.slot) : r10;
         if (!frame.slot) {
-            find_thread(probe);
-            probe.add("movq", thread_field(MEMPROF_THREAD_CONTEXT), r11);
+            find_context(probe);
             probe.add("movq", field(MEMPROF_CONTEXT_TOP, r11), r10);
         }
         probe.add("testb", "$" + std::to_string(MEMPROF_SITE_EXTERNAL),

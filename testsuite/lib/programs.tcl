@@ -79,3 +79,9 @@ proc profile {program {arguments {}} {environment {}}} {
     load-program-report $program
     dict get $result out
 }
+
+# The directory of the board's runtime in the staged install.
+proc linux-runtime {} {
+    set cross $::memprof_libdir/[must-run [board-setting compiler] -dumpmachine]
+    expr {[file exists $cross/memprof.specs] ? $cross : $::memprof_libdir}
+}

@@ -44,8 +44,7 @@ MEMPROF_INLINE void end_attempt(const struct attempt *attempt)
             return likely(block) ? memprof_allocated_directly(block, size, MEMPROF_CALLER())       \
                                  : real_##name arguments;                                          \
         }                                                                                          \
-        return MEMPROF_HOOK_IS_IDLE ? real_##name arguments                                        \
-                                    : general_##name MEMPROF_AND_OWN_CALLER arguments;             \
+        return MEMPROF_GENERAL_HALF(name, arguments);                                              \
     }                                                                                              \
     static __attribute__((noinline)) void *general_##name MEMPROF_AND_CALLER parameters            \
     {                                                                                              \

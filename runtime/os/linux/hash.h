@@ -7,6 +7,9 @@
 
 #include "system.h"
 
+/* 2^64 over the golden ratio: multiplying by it spreads a key's bits upwards. */
+#define MEMPROF_GOLDEN UINT64_C(0x9e3779b97f4a7c15)
+
 struct memprof_link {
     uintptr_t first, second;
     struct memprof_link *next;
@@ -19,8 +22,7 @@ struct memprof_hash {
 
 MEMPROF_INLINE size_t memprof_hash_words(uintptr_t first, uintptr_t second)
 {
-    const uintptr_t golden =
-        (uintptr_t)(UINT64_C(0x9e3779b97f4a7c15) >> (64 - 8 * sizeof first)) | 1;
+    const uintptr_t golden = (uintptr_t)(MEMPROF_GOLDEN >> (64 - 8 * sizeof first)) | 1;
     uintptr_t mixed = (first * 31 + second) * golden;
     return mixed ^ mixed >> 4 * sizeof first;
 }

@@ -17,6 +17,10 @@
 /* The shared runtime installs no hooks while recording is off. */
 #define MEMPROF_HOOK_IS_IDLE (!MEMPROF_HOOKS_ARE_OPTIONAL && memprof_is_off)
 
+/* An allocating hook's result, when it cannot go directly. */
+#define MEMPROF_GENERAL_HALF(name, arguments)                                                      \
+    (MEMPROF_HOOK_IS_IDLE ? real_##name arguments : general_##name MEMPROF_AND_OWN_CALLER arguments)
+
 void *memprof_heap_enter_allocated(void *block, size_t size, struct memprof_caller caller);
 
 /* The direct half, after the real function. */

@@ -11,8 +11,7 @@
             void *block = real_##name arguments;                                                   \
             return memprof_allocated_directly(block, size, MEMPROF_CALLER());                      \
         }                                                                                          \
-        return MEMPROF_HOOK_IS_IDLE ? real_##name arguments                                        \
-                                    : general_##name MEMPROF_AND_OWN_CALLER arguments;             \
+        return MEMPROF_GENERAL_HALF(name, arguments);                                              \
     }                                                                                              \
     static __attribute__((noinline)) void *general_##name MEMPROF_AND_CALLER parameters            \
     {                                                                                              \
@@ -32,8 +31,7 @@
             block = real_malloc(size);                                                             \
             return memprof_allocated_directly(block, size, MEMPROF_CALLER());                      \
         }                                                                                          \
-        return MEMPROF_HOOK_IS_IDLE ? real_##name arguments                                        \
-                                    : general_##name MEMPROF_AND_OWN_CALLER arguments;             \
+        return MEMPROF_GENERAL_HALF(name, arguments);                                              \
     }                                                                                              \
     static __attribute__((noinline)) void *general_##name MEMPROF_AND_CALLER parameters            \
     {                                                                                              \

@@ -29,7 +29,7 @@ static uint64_t extend_hash(uint64_t hash, uintptr_t key)
 {
     if (!HASHES_WHOLE_PATHS)
         return 0;
-    hash = (hash ^ key) * UINT64_C(0x9e3779b97f4a7c15);
+    hash = (hash ^ key) * MEMPROF_GOLDEN;
     return hash ^ hash >> 32;
 }
 

@@ -100,13 +100,12 @@ MEMPROF_INLINE struct memprof_totals *memprof_numbered_totals(uint32_t number)
 MEMPROF_INLINE uint64_t memprof_hash_slots(const struct memprof_strand *strand,
                                            const struct memprof_slot **top_then_known)
 {
-    const uint64_t golden = UINT64_C(0x9e3779b97f4a7c15);
     const struct memprof_slot *slot = *top_then_known;
-    uint64_t hash = strand->tag_depth * golden;
+    uint64_t hash = strand->tag_depth * MEMPROF_GOLDEN;
     for (uintptr_t site; !((site = slot->site) & MEMPROF_SITE_PATH_KNOWN); slot--)
-        hash = (hash + site) * golden;
+        hash = (hash + site) * MEMPROF_GOLDEN;
     *top_then_known = slot;
-    return (hash + slot->path) * golden;
+    return (hash + slot->path) * MEMPROF_GOLDEN;
 }
 
 MEMPROF_INLINE struct memprof_shortcut *memprof_shortcut_for(struct memprof_strand *strand,
