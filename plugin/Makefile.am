@@ -5,7 +5,7 @@ c_objects = $(sort $(patsubst %.c,%.o,$(filter-out dispatcher.c,$(filter %.c,$(p
 rule_files = $(wildcard $(srcdir)/rules/*.rules)
 EXTRA_DIST = $(filter-out all-passes.cc,$(plugin_files))
 
-AM_CPPFLAGS = -I$(top_srcdir)/runtime/include -isystem $(GCC_PLUGIN_INCLUDE) \
+AM_CPPFLAGS = -I$(top_srcdir)/runtime/abi -isystem $(GCC_PLUGIN_INCLUDE) \
 	-DMEMPROF_RULES_FROM_PLUGIN='"$(rules_from_plugin)"'
 AM_CFLAGS = -std=gnu11 -fPIC $(WARN_CFLAGS)
 AM_CXXFLAGS = -fPIC -fno-rtti $(WARN_CFLAGS)

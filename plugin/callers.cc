@@ -7,7 +7,7 @@ namespace
 
 std::set<unsigned> counted_by_callers; /* by DECL_UID */
 
-bool counts_in_cells(const cgraph_node *node)
+bool counts_in_counters(const cgraph_node *node)
 {
     verdict decided = verdict_on(node->decl);
     return decided.probed && !decided.bare_metal && decided.mode != MODE_HEAP;
@@ -16,13 +16,13 @@ bool counts_in_cells(const cgraph_node *node)
 bool has_only_counting_callers(cgraph_node *node)
 {
     /* A site names its callee, and with LTO static functions of one name share a unit. */
-    if (!node->has_gimple_body_p() || inlined_into(node) || !counts_in_cells(node) ||
+    if (!node->has_gimple_body_p() || inlined_into(node) || !counts_in_counters(node) ||
         !node->local_p() || node->has_aliases_p() || fndecl_built_in_p(node->decl) ||
         (in_lto_p && verdict_on(node->decl).is_static) || decl_function_context(node->decl))
         return false;
     for (const cgraph_edge *edge = node->callers; edge; edge = edge->next_caller) {
         cgraph_node *outer = inlined_into(edge->caller);
-        if (!edge->caller->has_gimple_body_p() || !counts_in_cells(outer ? outer : edge->caller))
+        if (!edge->caller->has_gimple_body_p() || !counts_in_counters(outer ? outer : edge->caller))
             return false;
     }
     return true;

@@ -18,8 +18,8 @@ bool is_cortex_m()
 #endif
 }
 
-/* With the twins, a function keeps its arguments where they are. */
-bool can_call_twins()
+/* With the trampolines, a function keeps its arguments where they are. */
+bool can_call_trampolines()
 {
 #ifdef TARGET_THUMB2
     return is_cortex_m() && TARGET_THUMB2 && !fixed_regs[2] && !fixed_regs[3] && !fixed_regs[4] &&
@@ -63,11 +63,11 @@ tree address_of_top()
     return build_fold_addr_expr(variable);
 }
 
-/* One call of a Thumb-2 twin, from inline assembly. */
-class twin_call
+/* One call of a Thumb-2 trampoline, from inline assembly. */
+class trampoline_call
 {
   public:
-    explicit twin_call(probe_code &code) : code(code) {}
+    explicit trampoline_call(probe_code &code) : code(code) {}
 
     void pass(const char *register_name, tree value, bool is_kept)
     {
@@ -114,7 +114,7 @@ class twin_call
 };
 
 struct entry_probe {
-    const char *name, *twin;
+    const char *name, *trampoline;
     bool opens_frame;
 };
 const entry_probe full_probe = {MEMPROF_ABI_NAME(open), MEMPROF_ABI_NAME(open_thumb2), true};
@@ -126,16 +126,16 @@ const entry_probe heap_probe = {MEMPROF_ABI_NAME(open_heap), MEMPROF_ABI_NAME(op
 tree call_entry_probe(probe_code &code, const entry_probe &probe, tree caller, tree frame_top,
                       tree *top = nullptr)
 {
-    if (!can_call_twins())
+    if (!can_call_trampolines())
         return call_by_name(code, probe.name, probe.opens_frame ? ptr_type_node : void_type_node,
                             {caller, frame_top ? frame_top : null_pointer_node});
-    twin_call call(code);
+    trampoline_call call(code);
     if (frame_top) {
         caller = code.compute(BIT_AND_EXPR, ptr_type_node, caller, word_constant(~1));
         call.pass("r2", frame_top, true);
     }
     call.pass("r3", caller, false);
-    return call.emit(probe.twin, probe.opens_frame, &probe == &full_probe ? top : nullptr);
+    return call.emit(probe.trampoline, probe.opens_frame, &probe == &full_probe ? top : nullptr);
 }
 
 void close_frame(probe_code &code, tree frame, tree top = NULL_TREE)
@@ -317,7 +317,7 @@ class compact_emitter
     {
         const cgraph_node *node = cgraph_node::get(decl);
         tree parameter = DECL_ARGUMENTS(decl);
-        return is_main || !can_call_twins() ||
+        return is_main || !can_call_trampolines() ||
                ((!node->callers || node->address_taken) &&
                 VOID_TYPE_P(TREE_TYPE(TREE_TYPE(decl))) &&
                 (!parameter ||
@@ -381,7 +381,7 @@ class compact_emitter
     /* Whether each call of the function goes straight on to one of its counted tail calls. */
     bool only_forwards() const
     {
-        if (probed.mode != MODE_PROFILE || !can_call_twins() || probed.own_bracket ||
+        if (probed.mode != MODE_PROFILE || !can_call_trampolines() || probed.own_bracket ||
             !resumptions.empty() || !landings.empty() || may_be_outermost())
             return false;
         std::set<basic_block> ends;
@@ -402,7 +402,7 @@ class compact_emitter
             hide_unprobed_scopes(site.call);
             probe_code code(gimple_location(site.call));
             tree target = target_of(code, site.call), caller = return_address(code);
-            twin_call call(code);
+            trampoline_call call(code);
             call.pass("r3", caller, false);
             call.pass("r4", target, true);
             call.emit(MEMPROF_ABI_NAME(forward_thumb2), false);
@@ -414,8 +414,8 @@ class compact_emitter
     {
         probe_code code(gimple_location(site.call));
         tree target = target_of(code, site.call);
-        if (can_call_twins()) {
-            twin_call call(code);
+        if (can_call_trampolines()) {
+            trampoline_call call(code);
             call.pass("r3", target, false);
             call.pass("r4", frame, false);
             call.emit(MEMPROF_ABI_NAME(tail_thumb2), false);

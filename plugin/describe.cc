@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Describes a probed function in the site table, and makes the anchor that points to the entry. */
+/* Describes a probed function in the site table, and makes the descriptor that points to the entry.
+ */
 #include "passes.h"
 
 namespace
@@ -170,7 +171,7 @@ void describe_site(const call_site &site, scope_table &scopes)
     if (use.is_passed)
         flags |= MEMPROF_CALL_PASSES_BLOCK;
     scope_table::position where = scopes.find(block);
-    unsigned index = site_table_add_site(site.cell, flags, where.scope,
+    unsigned index = site_table_add_site(site.counter, flags, where.scope,
                                          place_of(scope_table::place_in(where, place)),
                                          callee_name(callee), use.type);
     if (site.callee && fndecl_built_in_p(site.callee) &&
@@ -178,29 +179,30 @@ void describe_site(const call_site &site, scope_table &scopes)
         builtin_sites.push_back({index, gimple_location(site.call)});
 }
 
-tree build_anchor(unsigned cells, uint64_t key)
+tree build_descriptor(unsigned counters, uint64_t key)
 {
-    static unsigned anchors;
+    static unsigned descriptors;
     char label[32];
-    ASM_GENERATE_INTERNAL_LABEL(label, "Lmemprof", anchors++);
-    const uint64_t fields[] = {static_cast<uint32_t>(MEMPROF_NOT_YET), cells, key & UINT32_MAX,
+    ASM_GENERATE_INTERNAL_LABEL(label, "Lmemprof", descriptors++);
+    const uint64_t fields[] = {static_cast<uint32_t>(MEMPROF_NOT_YET), counters, key & UINT32_MAX,
                                key >> 32};
-    static_assert(ARRAY_SIZE(fields) * sizeof(uint32_t) == sizeof(memprof_anchor), "see abi.h");
+    static_assert(ARRAY_SIZE(fields) * sizeof(uint32_t) == sizeof(memprof_function_descriptor),
+                  "see abi.h");
     vec<constructor_elt, va_gc> *values = nullptr;
     for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
         CONSTRUCTOR_APPEND_ELT(values, size_int(i), build_int_cstu(uint32_type_node, fields[i]));
 
     tree type = build_array_type_nelts(uint32_type_node, ARRAY_SIZE(fields));
-    tree anchor = build_decl(BUILTINS_LOCATION, VAR_DECL, get_identifier(label), type);
-    TREE_STATIC(anchor) = TREE_ADDRESSABLE(anchor) = TREE_USED(anchor) = 1;
-    DECL_ARTIFICIAL(anchor) = DECL_IGNORED_P(anchor) = DECL_USER_ALIGN(anchor) = 1;
-    SET_DECL_ASSEMBLER_NAME(anchor, DECL_NAME(anchor));
-    DECL_INITIAL(anchor) = build_constructor(type, values);
-    TREE_STATIC(DECL_INITIAL(anchor)) = 1;
-    varpool_node::add(anchor);
+    tree descriptor = build_decl(BUILTINS_LOCATION, VAR_DECL, get_identifier(label), type);
+    TREE_STATIC(descriptor) = TREE_ADDRESSABLE(descriptor) = TREE_USED(descriptor) = 1;
+    DECL_ARTIFICIAL(descriptor) = DECL_IGNORED_P(descriptor) = DECL_USER_ALIGN(descriptor) = 1;
+    SET_DECL_ASSEMBLER_NAME(descriptor, DECL_NAME(descriptor));
+    DECL_INITIAL(descriptor) = build_constructor(type, values);
+    TREE_STATIC(DECL_INITIAL(descriptor)) = 1;
+    varpool_node::add(descriptor);
     /* Assembly may name it only in its text. */
-    varpool_node::get(anchor)->force_output = true;
-    return anchor;
+    varpool_node::get(descriptor)->force_output = true;
+    return descriptor;
 }
 
 void begin_entry(tree decl, probe_mode mode)
@@ -234,19 +236,19 @@ tree describe_function(probed_function &probed)
     begin_entry(decl, probed.mode);
 
     scope_table scopes(decl);
-    unsigned cells = MEMPROF_CELL_FIRST_SITE;
+    unsigned counters = MEMPROF_COUNTER_FIRST_SITE;
     for (call_site &site : probed.sites) {
-        site.cell = cells;
-        cells += site.callee ? MEMPROF_DIRECT_SITE_CELLS : MEMPROF_INDIRECT_SITE_CELLS;
+        site.counter = counters;
+        counters += site.callee ? MEMPROF_DIRECT_SITE_COUNTERS : MEMPROF_INDIRECT_SITE_COUNTERS;
         describe_site(site, scopes);
     }
-    if (cells > MEMPROF_MAX_FUNCTION_CELLS)
+    if (counters > MEMPROF_MAX_FUNCTION_COUNTERS)
         error_at(DECL_SOURCE_LOCATION(decl),
                  "memprof: %qD has more than %d calls, counting an indirect one as %d; exclude it",
-                 decl, MEMPROF_MAX_FUNCTION_CELLS - MEMPROF_CELL_FIRST_SITE,
-                 MEMPROF_INDIRECT_SITE_CELLS);
-    return build_anchor(cells + (probed.mode == MODE_HEAP ? MEMPROF_ANCHOR_HEAP_ONLY : 0),
-                        site_table_key());
+                 decl, MEMPROF_MAX_FUNCTION_COUNTERS - MEMPROF_COUNTER_FIRST_SITE,
+                 MEMPROF_INDIRECT_SITE_COUNTERS);
+    return build_descriptor(
+        counters + (probed.mode == MODE_HEAP ? MEMPROF_DESCRIPTOR_HEAP_ONLY : 0), site_table_key());
 }
 
 void list_function(const probed_function &probed)
@@ -259,19 +261,19 @@ void list_function(const probed_function &probed)
     builtin_sites.clear();
 }
 
-tree describe_helper_calls(tree decl, const std::vector<helper_call> &helpers)
+tree describe_libcall_calls(tree decl, const std::vector<libcall_call> &helpers)
 {
     begin_entry(decl, MODE_PROFILE);
     scope_table scopes(decl);
-    unsigned cells = MEMPROF_CELL_FIRST_SITE;
-    for (const helper_call &helper : helpers) {
+    unsigned counters = MEMPROF_COUNTER_FIRST_SITE;
+    for (const libcall_call &helper : helpers) {
         location_t place = INSN_LOCATION(helper.call);
         scope_table::position where = scopes.find(LOCATION_BLOCK(place));
-        site_table_add_site(cells++, MEMPROF_CALL_HELPER, where.scope,
+        site_table_add_site(counters++, MEMPROF_CALL_LIBCALL, where.scope,
                             place_of(scope_table::place_in(where, place)),
                             targetm.strip_name_encoding(XSTR(helper.symbol, 0)), nullptr);
     }
-    return build_anchor(cells, site_table_key());
+    return build_descriptor(counters, site_table_key());
 }
 
 /* Only expansion to RTL settles whether a builtin such as memcpy is called. */

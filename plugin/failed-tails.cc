@@ -9,7 +9,7 @@ namespace
 {
 
 /* Or null. */
-rtx twin_call_of(rtx_insn *instruction, const char *name)
+rtx trampoline_call_of(rtx_insn *instruction, const char *name)
 {
     rtx operands =
         NONJUMP_INSN_P(instruction) ? extract_asm_operands(PATTERN(instruction)) : NULL_RTX;
@@ -25,14 +25,14 @@ bool is_tail_probe(rtx_insn *instruction)
             return true;
         return false;
     }
-    return twin_call_of(instruction, MEMPROF_ABI_NAME(tail_thumb2)) ||
-           twin_call_of(instruction, MEMPROF_ABI_NAME(forward_thumb2));
+    return trampoline_call_of(instruction, MEMPROF_ABI_NAME(tail_thumb2)) ||
+           trampoline_call_of(instruction, MEMPROF_ABI_NAME(forward_thumb2));
 }
 
 /* A function with a frame goes on to its ordinary exit. One without must still be counted. */
 void take_back(rtx_insn *probe)
 {
-    if (rtx operands = twin_call_of(probe, MEMPROF_ABI_NAME(forward_thumb2)))
+    if (rtx operands = trampoline_call_of(probe, MEMPROF_ABI_NAME(forward_thumb2)))
         ASM_OPERANDS_TEMPLATE(operands) = "bl\t" MEMPROF_ABI_NAME(leaf_thumb2);
     else
         delete_insn(probe);

@@ -9,9 +9,10 @@ namespace
 
 std::unique_ptr<probe_writer> writer_for(probed_function &probed)
 {
-    tree anchor = describe_function(probed);
-    std::unique_ptr<probe_writer> writer = x86_64_probe_writer(anchor, probed.mode == MODE_HEAP);
-    return writer ? std::move(writer) : portable_probe_writer(anchor, probed.mode == MODE_HEAP);
+    tree descriptor = describe_function(probed);
+    std::unique_ptr<probe_writer> writer =
+        x86_64_probe_writer(descriptor, probed.mode == MODE_HEAP);
+    return writer ? std::move(writer) : portable_probe_writer(descriptor, probed.mode == MODE_HEAP);
 }
 
 /* A call that returns twice starts its block, and an abnormal edge leads there for the second
@@ -71,7 +72,7 @@ class inline_emitter
         for (const call_site &site : probed.sites)
             site_regions.push_back(region_of(gimple_bb(site.call)));
         /* An unoccupied frame would count towards a signal handler's, or hide a helper's caller. */
-        if (!has_large_frame && user_options.helpers != HELPERS_OFF)
+        if (!has_large_frame && user_options.helpers != LIBCALLS_OFF)
             for (gimple *call : choose_occupying_calls(probed, heads))
                 if (region_of(gimple_bb(call))->kind != PUSH_COLD) {
                     region_of(gimple_bb(call))->kind = PUSH_LAZY;
@@ -85,7 +86,7 @@ class inline_emitter
             code.finish();
         }
         /* A push that comes first enters as it goes. */
-        if (!(root_region && root == entry) && wants_cells_at_entry(site_regions))
+        if (!(root_region && root == entry) && wants_counters_at_entry(site_regions))
             emit_entry(split_edge(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(fun))));
         for (auto &each : regions_by_head)
             emit_push(each.second);
@@ -175,8 +176,8 @@ class inline_emitter
         return optimize_function_for_size_p(fun);
     }
 
-    /* Otherwise, the one probe that needs the cells finds them itself. */
-    bool wants_cells_at_entry(const std::vector<region *> &site_regions) const
+    /* Otherwise, the one probe that needs the counters finds them itself. */
+    bool wants_counters_at_entry(const std::vector<region *> &site_regions) const
     {
         size_t needs = regions_by_head.size();
         for (size_t i = 0; i < site_regions.size(); i++)
@@ -193,17 +194,17 @@ class inline_emitter
     void emit_entry(basic_block block)
     {
         branching_code code(single_succ_edge(block), start);
-        cells = writer->enter(code, counts_entries, is_small());
+        counters = writer->enter(code, counts_entries, is_small());
         if (may_be_called_back())
-            writer->check_callback(code, {cells, NULL_TREE, NULL_TREE});
+            writer->check_callback(code, {counters, NULL_TREE, NULL_TREE});
         code.finish();
     }
 
     void emit_push(region &within) const
     {
         branching_code code(split_block_after_labels(within.head), start);
-        within.frame = writer->push(code, cells, counts_entries && !cells, within.kind);
-        if (may_be_called_back() && !cells)
+        within.frame = writer->push(code, counters, counts_entries && !counters, within.kind);
+        if (may_be_called_back() && !counters)
             writer->check_callback(code, within.frame);
         code.finish();
     }
@@ -250,16 +251,16 @@ class inline_emitter
     void emit_site(const call_site &site, const region *within) const
     {
         location_t place = gimple_location(site.call);
-        site_probe probe = {static_cast<HOST_WIDE_INT>(site.cell) * MEMPROF_CELL_SIZE,
+        site_probe probe = {static_cast<HOST_WIDE_INT>(site.counter) * MEMPROF_COUNTER_SIZE,
                             site.external ? MEMPROF_SITE_EXTERNAL : 0, !site.is_tail, site.counted,
                             occupying_calls.count(site.call) > 0};
-        probe_frame frame = within ? within->frame : probe_frame{cells, NULL_TREE, NULL_TREE};
+        probe_frame frame = within ? within->frame : probe_frame{counters, NULL_TREE, NULL_TREE};
         bool is_indirect = site.counted && !site.callee;
-        if (is_indirect || returns_twice(site.call) || (site.counted && !frame.cells)) {
+        if (is_indirect || returns_twice(site.call) || (site.counted && !frame.counters)) {
             branching_code code(
                 is_indirect ? edge_before(site.call) : edge_before_first_return(site.call), place);
-            if (!frame.cells)
-                frame.cells = writer->enter(code, false, is_small());
+            if (!frame.counters)
+                frame.counters = writer->enter(code, false, is_small());
             if (is_indirect)
                 writer->indirect_call(code, frame, probe,
                                       code.convert(ptr_type_node, call_target(site.call)));
@@ -283,7 +284,7 @@ class inline_emitter
     const bool counts, counts_entries;
     const location_t start;
     const std::unique_ptr<probe_writer> writer;
-    tree cells = NULL_TREE; /* if the entry finds them */
+    tree counters = NULL_TREE; /* if the entry finds them */
     basic_block root = nullptr;
     std::map<int, region> regions_by_head;
     std::set<gimple *> occupying_calls;

@@ -85,8 +85,8 @@ const char *parse_option(const char *key, const char *value)
                    : "the systems are linux and none";
     }
     if (strcmp(key, "helpers") == 0) {
-        user_options.helpers = strcmp(value, "off") == 0 ? HELPERS_OFF : HELPERS_ON;
-        return user_options.helpers == HELPERS_OFF || strcmp(value, "on") == 0
+        user_options.helpers = strcmp(value, "off") == 0 ? LIBCALLS_OFF : LIBCALLS_ON;
+        return user_options.helpers == LIBCALLS_OFF || strcmp(value, "on") == 0
                    ? NULL
                    : "expected on or off";
     }

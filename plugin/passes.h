@@ -12,7 +12,7 @@
    regions.cc, inline-probes.cc     place the Linux probes
    portable-probes.cc, x86-64.cc    write them
    compact.cc, failed-tails.cc      bare-metal probes
-   helpers.cc                       probes for calls that appear only in RTL
+   libcalls.cc                       probes for calls that appear only in RTL
    unit.cc                          ends the assembly with the site table
 
    With LTO, calls.cc and all after it run at link time. So the earlier parts leave what they
@@ -97,11 +97,11 @@ const char *source_name(tree decl);
 
 struct call_site {
     gcall *call;
-    tree callee;   /* null if indirect */
-    bool is_tail;  /* the function's frame ends before it */
-    bool external; /* the callee may have no probes */
-    bool counted;  /* false in mode=heap, and for calls that the user cannot see */
-    unsigned cell; /* set by describe_function */
+    tree callee;      /* null if indirect */
+    bool is_tail;     /* the function's frame ends before it */
+    bool external;    /* the callee may have no probes */
+    bool counted;     /* false in mode=heap, and for calls that the user cannot see */
+    unsigned counter; /* set by describe_function */
 };
 
 struct probed_function {
@@ -133,24 +133,24 @@ void study_callers_once();
 /* Whether every call of DECL comes from a site that counts it. */
 bool is_counted_by_callers(tree decl);
 
-/* ---- helpers.cc, coverage.cc ---- */
+/* ---- libcalls.cc, coverage.cc ---- */
 
-struct helper_call {
+struct libcall_call {
     rtx_insn *call;
     rtx symbol;
 };
 void note_builtin_calls(const probed_function &probed);
-unsigned probe_helper_calls(function *fun);
+unsigned probe_libcall_calls(function *fun);
 void ask_for_coverage(void *, void *);
 
 /* ---- describe.cc ---- */
 
-/* Numbers the cells, enters the function in the site table and returns its anchor. */
+/* Numbers the counters, enters the function in the site table and returns its descriptor. */
 tree describe_function(probed_function &probed);
-/* Bare metal has no cells: an entry only lets the report tell types, and what never ran. */
+/* Bare metal has no counters: an entry only lets the report tell types, and what never ran. */
 void list_function(const probed_function &probed);
-/* The first entry is closed by now, so these get a second, with one cell each. */
-tree describe_helper_calls(tree decl, const std::vector<helper_call> &helpers);
+/* The first entry is closed by now, so these get a second, with one counter each. */
+tree describe_libcall_calls(tree decl, const std::vector<libcall_call> &helpers);
 unsigned flag_expanded_builtins(function *fun);
 /* The outermost BLOCK of the innermost inlined function around BLOCK, or null. */
 tree inlined_scope_around(tree block);

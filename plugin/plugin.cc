@@ -91,8 +91,8 @@ void add_passes()
              flag_expanded_builtins, PASS_POS_INSERT_AFTER, "vregs");
     add_pass({RTL_PASS, "*memprof_tails", OPTGROUP_NONE, TV_PLUGIN_RUN, 0, 0, 0, 0, 0},
              drop_failed_tail_probes, PASS_POS_INSERT_AFTER, "vregs");
-    add_pass({RTL_PASS, "*memprof_helpers", OPTGROUP_NONE, TV_PLUGIN_RUN, 0, 0, 0, 0, 0},
-             probe_helper_calls, PASS_POS_INSERT_BEFORE, "split1");
+    add_pass({RTL_PASS, "*memprof_libcalls", OPTGROUP_NONE, TV_PLUGIN_RUN, 0, 0, 0, 0, 0},
+             probe_libcall_calls, PASS_POS_INSERT_BEFORE, "split1");
 }
 
 } // namespace

@@ -36,10 +36,10 @@ class portable_writer : public probe_writer
 
     tree enter(branching_code &code, bool counts, bool is_cold) override
     {
-        tree cells = is_cold ? call_enter(code) : find_cells(code);
+        tree counters = is_cold ? call_enter(code) : find_counters(code);
         if (counts)
-            count(code, cells, 0);
-        return cells;
+            count(code, counters, 0);
+        return counters;
     }
 
     void reach(branching_code &code, bool is_cold) override
@@ -53,13 +53,13 @@ class portable_writer : public probe_writer
             code.end_rare();
     }
 
-    probe_frame push(branching_code &code, tree cells, bool counts, push_kind kind) override
+    probe_frame push(branching_code &code, tree counters, bool counts, push_kind kind) override
     {
         bool is_cold = kind == PUSH_COLD;
-        if (!cells)
-            cells = enter(code, counts, is_cold);
+        if (!counters)
+            counters = enter(code, counts, is_cold);
         if (is_cold)
-            return {cells, call_with_frame(code, RUNTIME_PUSH), NULL_TREE};
+            return {counters, call_with_frame(code, RUNTIME_PUSH), NULL_TREE};
         tree context = load_from_thread(code, MEMPROF_THREAD_CONTEXT);
         tree top = code.load(context, word_bytes(MEMPROF_CONTEXT_TOP));
         if (is_heap_only)
@@ -70,11 +70,11 @@ class portable_writer : public probe_writer
         tree pushed = call_with_frame(code, RUNTIME_PUSH);
         code.otherwise();
         if (kind == PUSH_WHOLE) {
-            code.store(top, word_bytes(MEMPROF_SLOT_SITE), cells);
+            code.store(top, word_bytes(MEMPROF_SLOT_SITE), counters);
             occupy(code, context, top);
         }
         code.end_rare();
-        return {cells, code.merge(top, pushed), NULL_TREE};
+        return {counters, code.merge(top, pushed), NULL_TREE};
     }
 
     void check_callback(branching_code &code, probe_frame frame) override
@@ -87,7 +87,7 @@ class portable_writer : public probe_writer
         tree external =
             code.compute(BIT_AND_EXPR, word, site, build_int_cst(word, MEMPROF_SITE_EXTERNAL));
         code.begin_rare(NE_EXPR, external, build_zero_cst(word));
-        code.call(runtime_function(RUNTIME_CALLBACK), {frame.cells, own});
+        code.call(runtime_function(RUNTIME_CALLBACK), {frame.counters, own});
         code.end_rare();
     }
 
@@ -95,11 +95,11 @@ class portable_writer : public probe_writer
     {
         if (site.marks)
             code.store(frame.slot, word_bytes(MEMPROF_SLOT_SITE),
-                       code.offset(frame.cells, site.offset | site.flags));
+                       code.offset(frame.counters, site.offset | site.flags));
         if (site.occupies)
             occupy(code, context_of(code, frame.slot), frame.slot);
         if (site.counts)
-            count(code, frame.cells, site.offset);
+            count(code, frame.counters, site.offset);
     }
 
     void indirect_call(branching_code &code, probe_frame frame, site_probe site,
@@ -111,13 +111,13 @@ class portable_writer : public probe_writer
         const unsigned most_inline = 100;
         bool is_inline = indirect_calls++ < most_inline;
         if (is_inline)
-            code.begin_rare(NE_EXPR, code.load(frame.cells, site.offset), target);
+            code.begin_rare(NE_EXPR, code.load(frame.counters, site.offset), target);
         code.call(runtime_function(RUNTIME_INDIRECT),
-                  {code.offset(frame.cells, site.offset), target});
+                  {code.offset(frame.counters, site.offset), target});
         if (!is_inline)
             return;
         code.otherwise();
-        count(code, code.load(frame.cells, site.offset + MEMPROF_CELL_SIZE), 0);
+        count(code, code.load(frame.counters, site.offset + MEMPROF_COUNTER_SIZE), 0);
         code.end_rare();
     }
 
@@ -151,21 +151,21 @@ class portable_writer : public probe_writer
 
     tree call_enter(probe_code &code) const
     {
-        return code.call(runtime_function(RUNTIME_ENTER), {build_fold_addr_expr(anchor)});
+        return code.call(runtime_function(RUNTIME_ENTER), {build_fold_addr_expr(descriptor)});
     }
 
     tree call_with_frame(probe_code &code, runtime_entry entry) const
     {
         return code.call(runtime_function(entry),
-                         {build_fold_addr_expr(anchor), code.stack_pointer(),
+                         {build_fold_addr_expr(descriptor), code.stack_pointer(),
                           is_heap_only ? null_pointer_node : code.frame_top()});
     }
 
-    tree find_cells(branching_code &code) const
+    tree find_counters(branching_code &code) const
     {
         tree word = pointer_sized_int_node;
-        tree offset = code.convert(
-            word, code.load(build_fold_addr_expr(anchor), 0, signed_type_for(uint32_type_node)));
+        tree offset = code.convert(word, code.load(build_fold_addr_expr(descriptor), 0,
+                                                   signed_type_for(uint32_type_node)));
         tree sum = code.compute(PLUS_EXPR, word,
                                 code.convert(word, load_from_thread(code, MEMPROF_THREAD_COUNTERS)),
                                 offset);
@@ -181,7 +181,7 @@ class portable_writer : public probe_writer
 
 } // namespace
 
-std::unique_ptr<probe_writer> portable_probe_writer(tree anchor, bool is_heap_only)
+std::unique_ptr<probe_writer> portable_probe_writer(tree descriptor, bool is_heap_only)
 {
-    return std::unique_ptr<probe_writer>(new portable_writer(anchor, is_heap_only));
+    return std::unique_ptr<probe_writer>(new portable_writer(descriptor, is_heap_only));
 }

@@ -7,10 +7,10 @@
 
 /* What earlier probes have found. Any may be null. */
 struct probe_frame {
-    tree cells, slot, context;
+    tree counters, slot, context;
 };
 
-/* What a call does at its cell. */
+/* What a call does at its counter. */
 struct site_probe {
     HOST_WIDE_INT offset;
     int flags;
@@ -27,14 +27,17 @@ enum push_kind {
 class probe_writer
 {
   public:
-    probe_writer(tree anchor, bool is_heap_only) : anchor(anchor), is_heap_only(is_heap_only) {}
+    probe_writer(tree descriptor, bool is_heap_only)
+        : descriptor(descriptor), is_heap_only(is_heap_only)
+    {
+    }
     virtual ~probe_writer() = default;
 
     /* IS_COLD asks for a call in place of the inline work. */
     virtual tree enter(branching_code &code, bool counts, bool is_cold) = 0;
     virtual void reach(branching_code &code, bool is_cold) = 0;
-    /* Without CELLS it enters first. */
-    virtual probe_frame push(branching_code &code, tree cells, bool counts, push_kind kind) = 0;
+    /* Without COUNTERS it enters first. */
+    virtual probe_frame push(branching_code &code, tree counters, bool counts, push_kind kind) = 0;
     virtual void check_callback(branching_code &code, probe_frame frame) = 0;
     virtual void direct_call(probe_code &code, probe_frame frame, site_probe site) = 0;
     virtual void indirect_call(branching_code &code, probe_frame frame, site_probe site,
@@ -44,13 +47,13 @@ class probe_writer
     virtual void resume(probe_code &code, probe_frame frame) = 0;
 
   protected:
-    const tree anchor;
+    const tree descriptor;
     const bool is_heap_only;
 };
 
-std::unique_ptr<probe_writer> portable_probe_writer(tree anchor, bool is_heap_only);
+std::unique_ptr<probe_writer> portable_probe_writer(tree descriptor, bool is_heap_only);
 /* Null on other targets, and for a function that cannot use it. */
-std::unique_ptr<probe_writer> x86_64_probe_writer(tree anchor, bool is_heap_only);
+std::unique_ptr<probe_writer> x86_64_probe_writer(tree descriptor, bool is_heap_only);
 /* A call from assembly writes below the stack pointer. Does nothing on other targets. */
 void x86_64_give_up_red_zone();
 

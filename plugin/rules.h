@@ -69,13 +69,13 @@ struct rules_file {
     const char *digest;
 };
 
-enum helper_choice { HELPERS_BY_DEFAULT, HELPERS_ON, HELPERS_OFF };
+enum libcall_choice { LIBCALLS_BY_DEFAULT, LIBCALLS_ON, LIBCALLS_OFF };
 
 struct plugin_options {
     enum probe_mode mode;
     bool bare_metal;
     bool explain;
-    enum helper_choice helpers;
+    enum libcall_choice helpers;
     bool only_included;
     unsigned long min_size;
     const struct selection_rule *selection;

@@ -149,10 +149,10 @@ unsigned site_table_add_scope(unsigned parent, const char *name, struct source_p
     return record_count(&current.scopes, SCOPE_FIELDS) - 1;
 }
 
-unsigned site_table_add_site(unsigned cell, unsigned flags, unsigned scope,
+unsigned site_table_add_site(unsigned counter, unsigned flags, unsigned scope,
                              struct source_place place, const char *callee, const char *type)
 {
-    add_field(&current.sites, number_field(cell));
+    add_field(&current.sites, number_field(counter));
     add_field(&current.sites, number_field(flags));
     add_field(&current.sites, number_field(scope));
     add_place(&current.sites, place);

@@ -21,7 +21,7 @@ struct source_place {
 void site_table_begin(const char *symbol, unsigned flags, const char *unit);
 /* Both return the new entry's index in its function. */
 unsigned site_table_add_scope(unsigned parent, const char *name, struct source_place place);
-unsigned site_table_add_site(unsigned cell, unsigned flags, unsigned scope,
+unsigned site_table_add_site(unsigned counter, unsigned flags, unsigned scope,
                              struct source_place place, const char *callee, const char *type);
 /* A hash of all that was said of the function so far. */
 uint64_t site_table_key(void);

@@ -154,19 +154,19 @@ class x86_64_writer : public probe_writer
     {
         asm_probe probe(code);
         tree result = NULL_TREE;
-        std::string cells = probe.output(result);
+        std::string counters = probe.output(result);
         if (!is_cold) {
             find_thread(probe);
-            find_cells(probe, cells);
+            find_counters(probe, counters);
             probe.begin_stub();
         }
-        probe.add("leaq", anchor_operand(), r11);
+        probe.add("leaq", descriptor_operand(), r11);
         probe.call(is_cold ? MEMPROF_ABI_NAME(enter_saving) : MEMPROF_ABI_NAME(enter_for_stub));
-        probe.take_result(r11, cells);
+        probe.take_result(r11, counters);
         if (!is_cold)
             probe.end_stub(MEMPROF_STUB_TAIL_enter);
         if (counts)
-            probe.add("incq\t" + at(0, cells));
+            probe.add("incq\t" + at(0, counters));
         probe.finish();
         return result;
     }
@@ -188,22 +188,24 @@ class x86_64_writer : public probe_writer
         probe.finish();
     }
 
-    probe_frame push(branching_code &code, tree known_cells, bool counts, push_kind kind) override
+    probe_frame push(branching_code &code, tree known_counters, bool counts,
+                     push_kind kind) override
     {
         bool is_cold = kind == PUSH_COLD;
         asm_probe probe(code);
-        probe_frame frame = {known_cells, NULL_TREE, NULL_TREE};
+        probe_frame frame = {known_counters, NULL_TREE, NULL_TREE};
         std::string slot = probe.output(frame.slot);
         std::string context = is_cold ? "" : probe.output(frame.context);
-        std::string cells = known_cells ? probe.input(known_cells) : probe.output(frame.cells);
+        std::string counters =
+            known_counters ? probe.input(known_counters) : probe.output(frame.counters);
         probe.needs_frame();
         if (!is_cold) {
             find_thread(probe);
-            if (!known_cells)
-                find_cells(probe, cells);
+            if (!known_counters)
+                find_counters(probe, counters);
             find_slot(probe, context, slot);
             if (kind == PUSH_WHOLE) {
-                probe.add("movq", cells, field(MEMPROF_SLOT_SITE, slot));
+                probe.add("movq", counters, field(MEMPROF_SLOT_SITE, slot));
                 occupy(probe, context, slot);
             }
             probe.begin_stub();
@@ -211,14 +213,14 @@ class x86_64_writer : public probe_writer
         pass_frame(probe);
         probe.call(is_cold ? MEMPROF_ABI_NAME(push_saving) : MEMPROF_ABI_NAME(push_for_stub));
         probe.take_result(r11, slot);
-        if (!is_cold || !known_cells)
-            probe.take_result(r10, known_cells ? r10 : cells);
+        if (!is_cold || !known_counters)
+            probe.take_result(r10, known_counters ? r10 : counters);
         if (!is_cold) {
             probe.take_result(field(MEMPROF_SLOT_CONTEXT, r11), context);
             probe.end_stub(MEMPROF_STUB_TAIL_push);
         }
         if (counts)
-            probe.add("incq\t" + at(0, cells));
+            probe.add("incq\t" + at(0, counters));
         probe.finish();
         return frame;
     }
@@ -237,7 +239,7 @@ class x86_64_writer : public probe_writer
         probe.begin_stub();
         if (frame.slot)
             probe.add("movq", own, r10);
-        probe.add("movq", probe.input(frame.cells), r11);
+        probe.add("movq", probe.input(frame.counters), r11);
         probe.call(MEMPROF_ABI_NAME(callback_for_stub));
         probe.end_stub(MEMPROF_STUB_TAIL_callback);
         probe.finish();
@@ -250,7 +252,7 @@ class x86_64_writer : public probe_writer
             mark(probe, frame, site);
         if (site.counts)
             probe.add("incq\t" + (site.marks ? at(-site.flags, r11)
-                                             : at(site.offset, probe.input(frame.cells))));
+                                             : at(site.offset, probe.input(frame.counters))));
         probe.finish();
     }
 
@@ -262,7 +264,7 @@ class x86_64_writer : public probe_writer
         mark(probe, frame, site);
         probe.add("cmpq", callee, at(0, r11));
         probe.leave_if("ne");
-        probe.add("movq", at(MEMPROF_CELL_SIZE, r11), r11);
+        probe.add("movq", at(MEMPROF_COUNTER_SIZE, r11), r11);
         probe.add("incq\t" + at(0, r11));
         probe.begin_stub();
         probe.add("movq", callee, r10);
@@ -288,15 +290,15 @@ class x86_64_writer : public probe_writer
     }
 
   private:
-    std::string anchor_operand() const
+    std::string descriptor_operand() const
     {
-        return std::string(symbol_of(anchor)) + "(%%rip)";
+        return std::string(symbol_of(descriptor)) + "(%%rip)";
     }
 
-    void find_cells(asm_probe &probe, const std::string &cells) const
+    void find_counters(asm_probe &probe, const std::string &counters) const
     {
-        probe.add("movslq", anchor_operand(), cells);
-        probe.add("addq", thread_field(MEMPROF_THREAD_COUNTERS), cells);
+        probe.add("movslq", descriptor_operand(), counters);
+        probe.add("addq", thread_field(MEMPROF_THREAD_COUNTERS), counters);
         probe.leave_if("c");
     }
 
@@ -336,7 +338,7 @@ class x86_64_writer : public probe_writer
     /* Leaves the site in r11. */
     static void mark(asm_probe &probe, probe_frame frame, site_probe site)
     {
-        probe.add("leaq", at(site.offset | site.flags, probe.input(frame.cells)), r11);
+        probe.add("leaq", at(site.offset | site.flags, probe.input(frame.counters)), r11);
         if (!site.marks)
             return;
         std::string slot = probe.input(frame.slot);
@@ -351,7 +353,7 @@ class x86_64_writer : public probe_writer
     {
         if (!is_heap_only)
             probe.load_frame_top();
-        probe.add("leaq", anchor_operand(), r11);
+        probe.add("leaq", descriptor_operand(), r11);
     }
 };
 
@@ -382,8 +384,8 @@ static bool has_x86_64_probes()
 
 #endif
 
-std::unique_ptr<probe_writer> x86_64_probe_writer(tree anchor, bool is_heap_only)
+std::unique_ptr<probe_writer> x86_64_probe_writer(tree descriptor, bool is_heap_only)
 {
     return std::unique_ptr<probe_writer>(
-        has_x86_64_probes() ? new x86_64_writer(anchor, is_heap_only) : nullptr);
+        has_x86_64_probes() ? new x86_64_writer(descriptor, is_heap_only) : nullptr);
 }

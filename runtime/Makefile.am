@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: 0BSD
-source_directories = $(wildcard $(addprefix $(srcdir)/,arch core include os transport))
+source_directories = $(wildcard $(addprefix $(srcdir)/,abi arch core firmware include linux transport))
 EXTRA_DIST = COPYING VERSION configure.tgt \
 	$(shell find $(source_directories) -type f ! -name '*.o' ! -name '*.Po' ! -name '.*')
 CLEANFILES =
@@ -8,7 +8,7 @@ ARFLAGS = cr
 
 # A second copy serves cross compilers, which must not see the host's include directory.
 public_headers = $(wildcard $(srcdir)/include/*.h)
-public_subheaders = $(wildcard $(srcdir)/include/memprof/*.h)
+public_subheaders = $(wildcard $(srcdir)/include/memprof/*.h $(srcdir)/abi/memprof/*.h)
 portableincludedir = $(pkglibdir)/include
 portablesubincludedir = $(portableincludedir)/memprof
 include_HEADERS = $(public_headers)
@@ -21,10 +21,10 @@ identity_flags = -DMEMPROF_TARGET='"$(TARGET_TRIPLE)"' -DMEMPROF_TOOLCHAIN='"$(T
 # Not AC_DEFINE's package macros: the sources also build inside a firmware's own tree.
 DEFS =
 
-include os/linux/sources.mk
+include linux/sources.mk
 if OS_LINUX
-include os/linux/build.mk
+include linux/build.mk
 endif
 if OS_NONE
-include os/none/build.mk
+include firmware/build.mk
 endif

@@ -35,4 +35,4 @@ AM_CONDITIONAL([ARCH_X86_64], [test "$TARGET_ARCH" = x86_64])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
-AC_MSG_NOTICE([runtime for $TARGET_TRIPLE: os/$TARGET_OS, in $targetlibdir])
+AC_MSG_NOTICE([runtime for $TARGET_TRIPLE: $TARGET_OS, in $targetlibdir])

@@ -2,7 +2,7 @@
 # Data flows one way: capture, symbols, model, views. Each directory lists its own sources.
 AUTOMAKE_OPTIONS = subdir-objects
 
-AM_CPPFLAGS = -I$(srcdir) -I$(top_srcdir)/runtime/include -I$(top_srcdir)/runtime/core
+AM_CPPFLAGS = -I$(srcdir) -I$(top_srcdir)/runtime/abi -I$(top_srcdir)/runtime
 AM_CFLAGS = $(WARN_CFLAGS) $(TOOL_CFLAGS)
 LDADD = $(TOOL_LIBS)
 

@@ -2,7 +2,7 @@
 /* Heap accounting, for the target's totals and for the host's replay of events.
    The caller keeps others out while these run.
 
-   ROOM is how many bytes can be allocated before the heap passes its peak. It
+   HEADROOM is how many bytes can be allocated before the heap passes its peak. It
    is the heap's own, unless threads have shared that out among themselves. */
 #ifndef MEMPROF_LEDGER_H
 #define MEMPROF_LEDGER_H
@@ -22,28 +22,28 @@ static inline void memprof_ledger_touch(const struct memprof_heap *heap,
     }
 }
 
-static inline void memprof_ledger_allocate(struct memprof_heap *heap, memprof_count *room,
+static inline void memprof_ledger_allocate(struct memprof_heap *heap, memprof_count *headroom,
                                            struct memprof_totals *totals, memprof_count size)
 {
     memprof_ledger_touch(heap, totals);
     totals->allocations++;
     totals->bytes_allocated += size;
     totals->live_bytes += size;
-    if (__builtin_expect(size <= *room, 1)) {
-        *room -= size;
+    if (__builtin_expect(size <= *headroom, 1)) {
+        *headroom -= size;
     } else {
-        heap->peak_bytes += size - *room;
-        *room = 0;
+        heap->peak_bytes += size - *headroom;
+        *headroom = 0;
     }
 }
 
-static inline void memprof_ledger_free(const struct memprof_heap *heap, memprof_count *room,
+static inline void memprof_ledger_free(const struct memprof_heap *heap, memprof_count *headroom,
                                        struct memprof_totals *totals, memprof_count size)
 {
     memprof_ledger_touch(heap, totals);
     totals->frees++;
     totals->live_bytes -= size;
-    *room += size;
+    *headroom += size;
 }
 
 static inline memprof_count memprof_ledger_share_of_peak(const struct memprof_heap *heap,

@@ -39,7 +39,7 @@ proc compile {args} {
 }
 
 proc compile-plain {args} {
-    must-run {*}[compile-command -I$::srcdir/../runtime/include {*}$args]
+    must-run {*}[compile-command -I$::srcdir/../runtime/include -I$::srcdir/../runtime/abi {*}$args]
 }
 
 # Runs PROGRAM on the board and returns what "run" does. The capture is then ./memprof.cap.

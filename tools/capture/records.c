@@ -55,20 +55,20 @@ struct memprof_function record_function(struct cursor *table)
     return function;
 }
 
-static struct memprof_step record_step(struct cursor *table)
+static struct memprof_frame_key record_key(struct cursor *table)
 {
-    struct memprof_step step;
-    READ(step.key);
-    READ(step.module);
-    READ(step.kind);
-    return step;
+    struct memprof_frame_key frame_key;
+    READ(frame_key.key);
+    READ(frame_key.module);
+    READ(frame_key.kind);
+    return frame_key;
 }
 
 struct memprof_path record_path(struct cursor *table)
 {
     struct memprof_path path;
     READ(path.parent);
-    path.step = record_step(table);
+    path.frame_key = record_key(table);
     return path;
 }
 
@@ -94,7 +94,7 @@ struct memprof_heap record_heap(const struct run *run, struct cursor *table)
     READ(heap.reserved);
     READ(heap.peak_time);
     heap.peak_bytes = record_count(run, table);
-    heap.room = record_count(run, table);
+    heap.headroom = record_count(run, table);
     return heap;
 }
 
@@ -120,7 +120,7 @@ struct memprof_context_record record_context(const struct run *run, struct curso
 struct memprof_stack_frame record_stack_frame(struct cursor *table)
 {
     struct memprof_stack_frame frame;
-    frame.step = record_step(table);
+    frame.frame_key = record_key(table);
     READ(frame.bytes);
     return frame;
 }
@@ -128,8 +128,8 @@ struct memprof_stack_frame record_stack_frame(struct cursor *table)
 struct memprof_arc record_arc(const struct run *run, struct cursor *table)
 {
     struct memprof_arc arc;
-    arc.caller = record_step(table);
-    arc.callee = record_step(table);
+    arc.caller = record_key(table);
+    arc.callee = record_key(table);
     READ(arc.kind);
     READ(arc.context);
     arc.calls = record_count(run, table);

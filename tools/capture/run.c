@@ -80,18 +80,19 @@ static bool store_piece(struct run *run, const struct chunk *chunk, GError **err
 /* One table has the sum, as each of a thousand threads may have megabytes of them. */
 static bool add_counters(struct run *run, const struct chunk *chunk, GError **error)
 {
-    enum { CELL = sizeof(uint64_t) };
+    enum { COUNTER = sizeof(uint64_t) };
     size_t used = without_trailing_zeros(chunk->payload.next, cursor_left(&chunk->payload));
-    size_t cells = MIN((used + CELL - 1) / CELL, cursor_left(&chunk->payload) / CELL);
-    GByteArray *bytes = widen_table(run, &(struct chunk){.kind = MEMPROF_COUNTERS},
-                                    cells ? (uint64_t)chunk->offset + cells * CELL : 0, error);
-    for (size_t i = 0; bytes && i < cells; i++) {
+    size_t counters = MIN((used + COUNTER - 1) / COUNTER, cursor_left(&chunk->payload) / COUNTER);
+    GByteArray *bytes =
+        widen_table(run, &(struct chunk){.kind = MEMPROF_COUNTERS},
+                    counters ? (uint64_t)chunk->offset + counters * COUNTER : 0, error);
+    for (size_t i = 0; bytes && i < counters; i++) {
         uint64_t sum, count;
-        memcpy(&sum, bytes->data + chunk->offset + i * CELL, CELL);
-        memcpy(&count, chunk->payload.next + i * CELL, CELL);
+        memcpy(&sum, bytes->data + chunk->offset + i * COUNTER, COUNTER);
+        memcpy(&count, chunk->payload.next + i * COUNTER, COUNTER);
         sum = run->big_endian ? GUINT64_TO_BE(GUINT64_FROM_BE(sum) + GUINT64_FROM_BE(count))
                               : GUINT64_TO_LE(GUINT64_FROM_LE(sum) + GUINT64_FROM_LE(count));
-        memcpy(bytes->data + chunk->offset + i * CELL, &sum, CELL);
+        memcpy(bytes->data + chunk->offset + i * COUNTER, &sum, COUNTER);
     }
     return bytes != NULL;
 }

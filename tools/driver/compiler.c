@@ -33,7 +33,7 @@ static char *word_after(GStrv lines, const char *prefix)
     return NULL;
 }
 
-static void note_step(struct compiler_plan *plan, const char *line)
+static void note_key(struct compiler_plan *plan, const char *line)
 {
     g_auto(GStrv) words = NULL;
     if (!g_shell_parse_argv(line, NULL, &words, NULL))
@@ -46,12 +46,12 @@ static void note_step(struct compiler_plan *plan, const char *line)
         plan->compiles = true;
 }
 
-static void read_steps(struct compiler_plan *plan, GStrv lines)
+static void read_keys(struct compiler_plan *plan, GStrv lines)
 {
     static const char options[] = "COLLECT_GCC_OPTIONS=";
     for (; *lines; lines++) {
         if (**lines == ' ')
-            note_step(plan, *lines);
+            note_key(plan, *lines);
         else if (!plan->options && g_str_has_prefix(*lines, options))
             g_shell_parse_argv(*lines + strlen(options), NULL, &plan->options, NULL);
     }
@@ -74,7 +74,7 @@ struct compiler_plan *compiler_plan(char *const *command, GError **error)
         return NULL;
     g_autoptr(CompilerPlan) plan = g_new0(struct compiler_plan, 1);
     if (read_identity(plan, steps)) {
-        read_steps(plan, steps);
+        read_keys(plan, steps);
         return g_steal_pointer(&plan);
     }
     char *const alone[] = {command[0], NULL};

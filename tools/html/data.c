@@ -220,8 +220,8 @@ static void write_map(struct page *page, const struct heap_map *map)
     number(page, "operations", map->operations);
     COLUMN("times", map->times, map->column_count, *it);
     COLUMN("live_bytes", map->live_bytes, map->column_count, *it);
-    g_autofree char *cells = g_base64_encode(map->cells->data, map->cells->len);
-    text(page, "cells", cells);
+    g_autofree char *counters = g_base64_encode(map->counters->data, map->counters->len);
+    text(page, "counters", counters);
     close_value(page, '}');
 }
 

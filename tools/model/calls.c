@@ -9,7 +9,7 @@
 
 struct tally {
     struct reading *reading;
-    GArray *cells; /* summed over all contexts */
+    GArray *counters; /* summed over all contexts */
     /* By function: entries that no arc accounts for yet. May be negative for a while. */
     GArray *unexplained;
     GHashTable *indirect_targets; /* a site to the only unprobed function it called, or to 0 */
@@ -22,7 +22,7 @@ static uint64_t *element(GArray *array, uint32_t index)
     return &g_array_index(array, uint64_t, index);
 }
 
-static void sum_cells(struct tally *tally)
+static void sum_counters(struct tally *tally)
 {
     const struct run *run = tally->reading->run;
     GHashTableIter tables;
@@ -31,9 +31,9 @@ static void sum_cells(struct tally *tally)
         const struct table *table = value;
         if (table->kind != MEMPROF_COUNTERS)
             continue;
-        struct cursor cells = run_table(run, table->kind, table->owner);
-        for (uint32_t i = 0; cursor_left(&cells) > 0; i++)
-            *element(tally->cells, i) += cursor_number(&cells, MEMPROF_CELL_SIZE);
+        struct cursor counters = run_table(run, table->kind, table->owner);
+        for (uint32_t i = 0; cursor_left(&counters) > 0; i++)
+            *element(tally->counters, i) += cursor_number(&counters, MEMPROF_COUNTER_SIZE);
     }
 }
 
@@ -53,33 +53,33 @@ static void add_calls(struct tally *tally, struct call_site site, bool callee_co
     builder_add_calls(tally->reading->builder, site);
 }
 
-struct call_site site_of(const struct step_frames *frames, uint32_t callee, uint64_t calls)
+struct call_site site_of(const struct key_frames *frames, uint32_t callee, uint64_t calls)
 {
     return (struct call_site){frames->function, callee,
                               frames->locations[frames->location_count - 1], .calls = calls};
 }
 
-static const struct step_frames *frames_of_cell(struct tally *tally, uint32_t cell)
+static const struct key_frames *frames_of_counter(struct tally *tally, uint32_t counter)
 {
-    return step_frames(tally->reading,
-                       (struct memprof_step){cell * MEMPROF_CELL_SIZE, 0, MEMPROF_STEP_SITE});
+    return key_frames(tally->reading, (struct memprof_frame_key){counter * MEMPROF_COUNTER_SIZE, 0,
+                                                                 MEMPROF_KEY_SITE});
 }
 
-static void count_function(struct tally *tally, const struct cell_owner *owner, uint32_t end)
+static void count_function(struct tally *tally, const struct counter_owner *owner, uint32_t end)
 {
     const struct probed_function *probed = owner->function;
-    uint32_t first = owner->offset / MEMPROF_CELL_SIZE;
+    uint32_t first = owner->offset / MEMPROF_COUNTER_SIZE;
     if (!probed || !(probed->flags & MEMPROF_FUNCTION_COUNTED) ||
-        first + MEMPROF_CELL_ENTRIES >= end)
+        first + MEMPROF_COUNTER_ENTRIES >= end)
         return;
-    uint32_t function = frames_of_cell(tally, first)->function;
-    add_entries(tally, function, *element(tally->cells, first + MEMPROF_CELL_ENTRIES));
-    for (uint32_t i = 0; i < probed->site_count && probed->sites[i].cell < end - first; i++) {
+    uint32_t function = frames_of_counter(tally, first)->function;
+    add_entries(tally, function, *element(tally->counters, first + MEMPROF_COUNTER_ENTRIES));
+    for (uint32_t i = 0; i < probed->site_count && probed->sites[i].counter < end - first; i++) {
         const struct site *site = &probed->sites[i];
-        uint64_t count = *element(tally->cells, first + site->cell);
+        uint64_t count = *element(tally->counters, first + site->counter);
         if (count == 0 || site->flags & (MEMPROF_CALL_INDIRECT | MEMPROF_CALL_EXPANDED))
             continue;
-        const struct step_frames *frames = frames_of_cell(tally, first + site->cell);
+        const struct key_frames *frames = frames_of_counter(tally, first + site->counter);
         bool enters = site->flags & MEMPROF_CALL_ENTERS;
         if (!(site->flags & MEMPROF_CALL_CONTINUES && site->scope == 0))
             add_calls(tally, site_of(frames, frames->callee, count),
@@ -92,9 +92,8 @@ static void count_function(struct tally *tally, const struct cell_owner *owner, 
 static void count_indirect(struct tally *tally, const struct memprof_arc *arc)
 {
     bool counted;
-    uint32_t callee = step_function(tally->reading, arc->callee, &counted);
-    add_calls(tally, site_of(step_frames(tally->reading, arc->caller), callee, arc->calls),
-              counted);
+    uint32_t callee = key_function(tally->reading, arc->callee, &counted);
+    add_calls(tally, site_of(key_frames(tally->reading, arc->caller), callee, arc->calls), counted);
     if (counted)
         return;
     gpointer site = GUINT_TO_POINTER(arc->caller.key), target = GUINT_TO_POINTER(callee), earlier;
@@ -106,14 +105,14 @@ static void count_indirect(struct tally *tally, const struct memprof_arc *arc)
 
 static void count_callback(struct tally *tally, const struct memprof_arc *arc)
 {
-    const struct step_frames *site = step_frames(tally->reading, arc->caller);
+    const struct key_frames *site = key_frames(tally->reading, arc->caller);
     gpointer caller = GUINT_TO_POINTER(site->callee);
     if (site->callee_counted ||
         (site->site_flags & MEMPROF_CALL_INDIRECT &&
          !g_hash_table_lookup_extended(tally->indirect_targets, GUINT_TO_POINTER(arc->caller.key),
                                        NULL, &caller)))
         return;
-    uint32_t callee = step_frames(tally->reading, arc->callee)->function;
+    uint32_t callee = key_frames(tally->reading, arc->callee)->function;
     uint64_t unexplained = *element(tally->unexplained, callee);
     if ((int64_t)unexplained <= 0)
         return;
@@ -142,11 +141,11 @@ static int compare_sites(gconstpointer left, gconstpointer right)
 }
 
 /* A tail call into a function without probes adds up to nothing. */
-static void count_by_address(struct tally *tally, bool of_helpers)
+static void count_by_address(struct tally *tally, bool of_libcalls)
 {
     struct reading *reading = tally->reading;
     g_autoptr(GArray) sums = g_array_new(FALSE, TRUE, sizeof(uint64_t));
-    g_autoptr(GArray) sites = read_call_counts(reading, of_helpers);
+    g_autoptr(GArray) sites = read_call_counts(reading, of_libcalls);
     g_array_sort(sites, compare_sites);
     const struct call_site *all = (void *)sites->data;
     for (uint32_t i = 0; i < sites->len; i++)
@@ -160,9 +159,9 @@ static void count_by_address(struct tally *tally, bool of_helpers)
         bool *probed =
             &ITEM(reading->builder, LIST_FUNCTIONS, struct function, site.callee)->probed;
         /* A helper with probes has counted the call itself. */
-        if (of_helpers && *probed)
+        if (of_libcalls && *probed)
             continue;
-        *probed = !of_helpers;
+        *probed = !of_libcalls;
         if (site.caller == 0)
             add_entries(tally, site.callee, site.calls);
         else
@@ -172,15 +171,15 @@ static void count_by_address(struct tally *tally, bool of_helpers)
 
 void read_calls(struct reading *reading)
 {
-    g_autoptr(GArray) cells = g_array_new(FALSE, TRUE, sizeof(uint64_t));
+    g_autoptr(GArray) counters = g_array_new(FALSE, TRUE, sizeof(uint64_t));
     g_autoptr(GArray) unexplained = g_array_new(FALSE, TRUE, sizeof(uint64_t));
     g_autoptr(GHashTable) indirect_targets = g_hash_table_new(NULL, NULL);
-    struct tally tally = {reading, cells, unexplained, indirect_targets};
-    sum_cells(&tally);
-    const struct cell_owner *owners = (void *)reading->cell_owners->data;
-    for (uint32_t i = 0; i < reading->cell_owners->len && !reading_failed(reading); i++) {
-        uint32_t next = i + 1 < reading->cell_owners->len ? owners[i + 1].offset : UINT32_MAX;
-        count_function(&tally, &owners[i], MIN(next / MEMPROF_CELL_SIZE, cells->len));
+    struct tally tally = {reading, counters, unexplained, indirect_targets};
+    sum_counters(&tally);
+    const struct counter_owner *owners = (void *)reading->counter_owners->data;
+    for (uint32_t i = 0; i < reading->counter_owners->len && !reading_failed(reading); i++) {
+        uint32_t next = i + 1 < reading->counter_owners->len ? owners[i + 1].offset : UINT32_MAX;
+        count_function(&tally, &owners[i], MIN(next / MEMPROF_COUNTER_SIZE, counters->len));
     }
     count_arcs(&tally, MEMPROF_ARC_INDIRECT, count_indirect);
     count_arcs(&tally, MEMPROF_ARC_CALLBACK, count_callback);

@@ -57,27 +57,30 @@ void widen_totals(const struct reading *reading, struct memprof_totals *totals, 
     totals->temporaries += reading_carry(reading, MEMPROF_TOTALS, offset + TEMPORARIES);
 }
 
-static void extend(struct reading *reading, struct trail *trail, unsigned kind, uint32_t key)
+static void extend(struct reading *reading, struct resolved_stack *stack, unsigned kind,
+                   uint32_t key)
 {
-    trail_extend(reading, trail, (struct memprof_step){key, 0, (uint16_t)kind});
+    resolved_stack_extend(reading, stack, (struct memprof_frame_key){key, 0, (uint16_t)kind});
 }
 
-static struct trail trail_to_call(struct reading *reading, uint16_t parent, uint32_t caller)
+static struct resolved_stack resolved_stack_to_call(struct reading *reading, uint16_t parent,
+                                                    uint32_t caller)
 {
-    struct trail trail = *reading_trail(reading, parent);
+    struct resolved_stack stack = *reading_resolved_stack(reading, parent);
     if (caller)
-        extend(reading, &trail, MEMPROF_STEP_RETURN, caller);
-    return trail;
+        extend(reading, &stack, MEMPROF_KEY_RETURN, caller);
+    return stack;
 }
 
 void read_short_paths(struct reading *reading)
 {
     struct cursor table = run_table(reading->run, MEMPROF_SHORT_PATHS, 0);
     size_t count = MIN(cursor_left(&table) / sizeof(struct memprof_short_path) + 1, UINT16_MAX);
-    reading->trails = g_new(struct trail, count + MEMPROF_NO_PATH);
-    reading->trails[0] = reading->trails[MEMPROF_NO_PATH] = trail_start(reading);
-    extend(reading, &reading->trails[MEMPROF_NO_PATH], MEMPROF_STEP_CUT, 0);
-    reading->trail_count = MEMPROF_NO_PATH + 1;
+    reading->resolved_stacks = g_new(struct resolved_stack, count + MEMPROF_NO_PATH);
+    reading->resolved_stacks[0] = reading->resolved_stacks[MEMPROF_NO_PATH] =
+        resolved_stack_start(reading);
+    extend(reading, &reading->resolved_stacks[MEMPROF_NO_PATH], MEMPROF_KEY_CUT, 0);
+    reading->resolved_stack_count = MEMPROF_NO_PATH + 1;
     for (uint32_t index = 0; index < count && more_records(reading, &table); index++) {
         uint32_t parent_and_kind = cursor_u32(&table);
         uint32_t caller = cursor_u32(&table);
@@ -85,48 +88,49 @@ void read_short_paths(struct reading *reading)
         cursor_u32(&table);
         if (index <= MEMPROF_NO_PATH)
             continue;
-        struct trail trail = trail_to_call(reading, (uint16_t)parent_and_kind, caller);
-        extend(reading, &trail, parent_and_kind >> MEMPROF_STEP_KIND_SHIFT, key);
-        reading->trails[reading->trail_count++] = trail;
+        struct resolved_stack stack =
+            resolved_stack_to_call(reading, (uint16_t)parent_and_kind, caller);
+        extend(reading, &stack, parent_and_kind >> MEMPROF_KEY_KIND_SHIFT, key);
+        reading->resolved_stacks[reading->resolved_stack_count++] = stack;
     }
 }
 
 uint32_t short_record_path(struct reading *reading, uint32_t path, uint32_t caller)
 {
-    struct trail trail = trail_to_call(reading, (uint16_t)path, caller);
-    extend(reading, &trail, MEMPROF_STEP_HEAP, (uint8_t)(path >> MEMPROF_PATH_HEAP_SHIFT));
-    extend(reading, &trail, path >> MEMPROF_PATH_FAULT_SHIFT, 0);
-    return trail_path(reading, &trail);
+    struct resolved_stack stack = resolved_stack_to_call(reading, (uint16_t)path, caller);
+    extend(reading, &stack, MEMPROF_KEY_HEAP, (uint8_t)(path >> MEMPROF_PATH_HEAP_SHIFT));
+    extend(reading, &stack, path >> MEMPROF_PATH_FAULT_SHIFT, 0);
+    return resolved_stack_path(reading, &stack);
 }
 
 struct call_counts {
     struct reading *reading;
     GArray *sites;
-    bool of_helpers;
+    bool of_libcalls;
 };
 
 static void add_site(const struct call_counts *counts, uint32_t caller, uint32_t address,
                      uint64_t calls)
 {
     struct reading *reading = counts->reading;
-    struct memprof_step from = {caller, 0, MEMPROF_STEP_RETURN};
-    struct memprof_step to = {address, 0, MEMPROF_STEP_FUNCTION};
-    if (step_is_helper(reading, to) != counts->of_helpers)
+    struct memprof_frame_key from = {caller, 0, MEMPROF_KEY_RETURN};
+    struct memprof_frame_key to = {address, 0, MEMPROF_KEY_FUNCTION};
+    if (key_is_libcall(reading, to) != counts->of_libcalls)
         return;
-    const struct step_frames *callee = step_frames(reading, to);
+    const struct key_frames *callee = key_frames(reading, to);
     struct call_site site = {.callee = callee->function, .calls = calls};
-    if (symbol_table_at(&reading_binary(reading, 0)->symbols, step_address(from)))
-        site = site_of(step_frames(reading, from), callee->function, calls);
+    if (symbol_table_at(&reading_binary(reading, 0)->symbols, key_address(from)))
+        site = site_of(key_frames(reading, from), callee->function, calls);
     if (callee->is_part && site.caller == site.callee)
         return;
     g_array_append_val(counts->sites, site);
     builder_within(reading->builder, counts->sites->len, MAX_RECORDS, "call sites");
 }
 
-GArray *read_call_counts(struct reading *reading, bool of_helpers)
+GArray *read_call_counts(struct reading *reading, bool of_libcalls)
 {
     const struct call_counts counts = {reading, g_array_new(FALSE, FALSE, sizeof(struct call_site)),
-                                       of_helpers};
+                                       of_libcalls};
     struct cursor table = run_table(reading->run, MEMPROF_CALL_COUNTS, 0);
     for (size_t offset = offsetof(struct memprof_call_count, countdown);
          more_records(reading, &table); offset += sizeof(struct memprof_call_count)) {

@@ -21,7 +21,7 @@ uint32_t short_record_path(struct reading *reading, uint32_t path, uint32_t call
 
 /* Of call_site. Equal sites may recur, and the calls that a tail call took from one are negative.
  */
-GArray *read_call_counts(struct reading *reading, bool of_helpers);
+GArray *read_call_counts(struct reading *reading, bool of_libcalls);
 
 void state_full_tables(struct reading *reading);
 

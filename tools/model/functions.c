@@ -44,7 +44,7 @@ static void add_namesake(struct reading *reading, struct probed_function *functi
 
 static int compare_owners(gconstpointer left, gconstpointer right)
 {
-    const struct cell_owner *a = left, *b = right;
+    const struct counter_owner *a = left, *b = right;
     return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
@@ -61,7 +61,7 @@ static struct probed_function *describe_hooked(struct reading *reading, uint32_t
                                                 : (struct source_frame){.file = symbol->file};
     struct scope scope = {builder_take_string(reading->builder, source_symbol(symbol->name)),
                           place.file, .line = place.line};
-    struct site site = {place.file,        "", "", MEMPROF_CELL_FIRST_SITE, MEMPROF_CALL_ANY,
+    struct site site = {place.file,        "", "", MEMPROF_COUNTER_FIRST_SITE, MEMPROF_CALL_ANY,
                         .line = place.line};
     struct probed_function function = {.symbol = symbol->name,
                                        .flags = MEMPROF_FUNCTION_COUNTED | MEMPROF_FUNCTION_HOOKED |
@@ -78,8 +78,8 @@ static struct probed_function *describe_hooked(struct reading *reading, uint32_t
 
 static void add_owner(struct reading *reading, struct memprof_function record)
 {
-    bool is_hooked = record.module & MEMPROF_KEY_IS_ADDRESS;
-    record.module &= ~(uint32_t)MEMPROF_KEY_IS_ADDRESS;
+    bool is_hooked = record.module & MEMPROF_FUNCTION_BY_ADDRESS;
+    record.module &= ~(uint32_t)MEMPROF_FUNCTION_BY_ADDRESS;
     struct loaded_module *module = reading_module(reading, record.module);
     if (!module || record.offset == 0)
         return;
@@ -93,7 +93,7 @@ static void add_owner(struct reading *reading, struct memprof_function record)
                                            : g_hash_table_lookup(binary->sites.by_key, &key);
     reading->builder->profile.lacks_sites |= binary->sites.functions->len == 0;
     if (function)
-        function->number = function->number ? function->number : reading->cell_owners->len + 1;
+        function->number = function->number ? function->number : reading->counter_owners->len + 1;
     else if (is_hooked)
         builder_say(reading->builder, LIST_NOTES,
                     "Names are missing: %s has no symbols. Give the unstripped file with --elf.",
@@ -106,8 +106,8 @@ static void add_owner(struct reading *reading, struct memprof_function record)
                     "Names are missing: %s has lost its " MEMPROF_SITES_SECTION
                     " section. Give the unstripped file with --elf.",
                     module->identity.path);
-    g_array_append_val(reading->cell_owners,
-                       ((struct cell_owner){record.offset, module->first, function}));
+    g_array_append_val(reading->counter_owners,
+                       ((struct counter_owner){record.offset, module->first, function}));
 }
 
 static void for_each_probed(struct reading *reading,
@@ -127,7 +127,7 @@ void read_functions(struct reading *reading)
     struct cursor table = run_table(reading->run, MEMPROF_FUNCTIONS, 0);
     while (more_records(reading, &table))
         add_owner(reading, record_function(&table));
-    g_array_sort(reading->cell_owners, compare_owners);
+    g_array_sort(reading->counter_owners, compare_owners);
     for_each_probed(reading, add_namesake);
 }
 

@@ -17,10 +17,12 @@ static const char *const losses[MEMPROF_LOSS_KINDS] = {
     [MEMPROF_LOST_EVENTS] = "events were not kept, so whatever comes from events is inexact",
     [MEMPROF_LOST_OWN_MALLOC] = "The program's own malloc has no probes, so its blocks were not "
                                 "counted; compile that malloc with the plugin",
-    [MEMPROF_LOST_HOOKS] = "The allocator could not be intercepted, so blocks were not counted; "
-                           "link statically with 'memprof cc'",
-    [MEMPROF_LOST_CROWD] = "threads or fibers write call counts or stacks only at exit, as there "
-                           "are too many for vm.max_map_count or for 1 GiB of counters",
+    [MEMPROF_LOST_INTERCEPTORS] =
+        "The allocator could not be intercepted, so blocks were not counted; "
+        "link statically with 'memprof cc'",
+    [MEMPROF_LOST_OVERFLOW] =
+        "threads or fibers write call counts or stacks only at exit, as there "
+        "are too many for vm.max_map_count or for 1 GiB of counters",
     [MEMPROF_LOST_CARRIES] = "wraps of 32-bit counts were not kept, so some counts are too low",
 };
 

@@ -6,18 +6,18 @@
 static struct reading *reading_new(struct builder *builder, struct run *run)
 {
     struct reading *reading = g_new(struct reading, 1);
-    *reading =
-        (struct reading){.builder = builder,
-                         .run = run,
-                         .no_binary = binary_new(),
-                         .modules = g_array_new(FALSE, FALSE, sizeof(struct loaded_module)),
-                         .probed_modules = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
-                         .cell_owners = g_array_new(FALSE, FALSE, sizeof(struct cell_owner)),
-                         .names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                         .steps = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
-                         .heaps = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
-                         .threads = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
-                         .markers = g_array_new(FALSE, FALSE, sizeof(struct marker_origin))};
+    *reading = (struct reading){
+        .builder = builder,
+        .run = run,
+        .no_binary = binary_new(),
+        .modules = g_array_new(FALSE, FALSE, sizeof(struct loaded_module)),
+        .probed_modules = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+        .counter_owners = g_array_new(FALSE, FALSE, sizeof(struct counter_owner)),
+        .names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .frame_keys = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+        .heaps = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+        .threads = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+        .markers = g_array_new(FALSE, FALSE, sizeof(struct marker_origin))};
     return reading;
 }
 
@@ -31,12 +31,12 @@ static void reading_free(struct reading *reading)
     binary_free(reading->no_binary);
     g_array_unref(reading->modules);
     g_array_unref(reading->probed_modules);
-    g_array_unref(reading->cell_owners);
+    g_array_unref(reading->counter_owners);
     g_clear_pointer(&reading->namesakes, g_hash_table_unref);
     g_clear_pointer(&reading->carries, g_hash_table_unref);
     g_hash_table_unref(reading->names);
-    g_hash_table_unref(reading->steps);
-    g_free(reading->trails);
+    g_hash_table_unref(reading->frame_keys);
+    g_free(reading->resolved_stacks);
     g_array_unref(reading->heaps);
     g_array_unref(reading->threads);
     g_array_unref(reading->markers);

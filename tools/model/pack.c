@@ -95,8 +95,9 @@ static void add_own_tables(GArray *tables, const struct run *run)
 static void add_functions(GArray *tables, const struct reading *reading)
 {
     GByteArray *bytes = add_table(tables, MEMPROF_FUNCTIONS, 0);
-    for (uint32_t i = 0; i < reading->cell_owners->len; i++) {
-        const struct cell_owner *owner = &g_array_index(reading->cell_owners, struct cell_owner, i);
+    for (uint32_t i = 0; i < reading->counter_owners->len; i++) {
+        const struct counter_owner *owner =
+            &g_array_index(reading->counter_owners, struct counter_owner, i);
         const uint32_t fields[] = {owner->function ? owner->function->number : UINT32_MAX, 0,
                                    owner->module, owner->offset};
         for (size_t field = 0; field < G_N_ELEMENTS(fields); field++)

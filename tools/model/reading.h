@@ -17,14 +17,14 @@ struct loaded_module {
     struct binary *binary; /* null until needed */
 };
 
-/* A function that ran, and the start of its cells. */
-struct cell_owner {
+/* A function that ran, and the start of its counters. */
+struct counter_owner {
     uint32_t offset, module;
     const struct probed_function *function; /* or null */
 };
 
-/* What a step stands for. */
-struct step_frames {
+/* What a frame key stands for. */
+struct key_frames {
     uint64_t key;
     uint32_t function; /* whose code it is in */
     uint32_t callee;   /* or 0 */
@@ -35,13 +35,13 @@ struct step_frames {
     uint32_t locations[]; /* outermost first */
 };
 
-/* What a run of steps stands for. */
-struct trail {
+/* What a run of frame keys stands for. */
+struct resolved_stack {
     const char *tag, *type;
     const char *callers_type; /* the type before the last function was entered */
     uint32_t node;
-    uint32_t base;     /* the node outside the last step's frames */
-    uint32_t function; /* of the last step, until a RETURN step gives its line; or 0 */
+    uint32_t base;     /* the node outside the last frame key's frames */
+    uint32_t function; /* of the last frame key, until a RETURN frame key gives its line; or 0 */
     uint32_t heap, allocator, origin;
     uint32_t path; /* PROFILE_NONE until asked for */
     uint8_t site_flags, cut, fault;
@@ -59,19 +59,19 @@ struct reading {
     struct chunk_reader *trace_reader; /* only while the run is being added */
     bool binaries_missing;
     struct binary *no_binary;
-    GArray *modules;        /* of loaded_module; never empty */
-    GArray *probed_modules; /* the indices of those with functions that ran */
-    GArray *cell_owners;    /* by offset */
-    GHashTable *namesakes;  /* a source function's name to its probed functions */
-    GHashTable *names;      /* a symbol to its demangled name */
-    GHashTable *steps;      /* of step_frames */
-    struct trail *trails;   /* by the index of a record in PATHS */
-    size_t trail_count;     /* never 0 once they are read */
-    GArray *heaps;          /* from the run's indices to the profile's */
-    GArray *threads;        /* likewise, from contexts */
-    GArray *markers;        /* of marker_origin */
-    GHashTable *carries;    /* of the counts that have wrapped */
-    uint64_t step_locations;
+    GArray *modules;                        /* of loaded_module; never empty */
+    GArray *probed_modules;                 /* the indices of those with functions that ran */
+    GArray *counter_owners;                 /* by offset */
+    GHashTable *namesakes;                  /* a source function's name to its probed functions */
+    GHashTable *names;                      /* a symbol to its demangled name */
+    GHashTable *frame_keys;                 /* of key_frames */
+    struct resolved_stack *resolved_stacks; /* by the index of a record in PATHS */
+    size_t resolved_stack_count;            /* never 0 once they are read */
+    GArray *heaps;                          /* from the run's indices to the profile's */
+    GArray *threads;                        /* likewise, from contexts */
+    GArray *markers;                        /* of marker_origin */
+    GHashTable *carries;                    /* of the counts that have wrapped */
+    uint64_t key_locations;
     struct quota quota;
     bool recounted; /* its totals come from its events */
     struct moment from, until;
@@ -105,22 +105,23 @@ uint32_t function_at(struct reading *reading, uint32_t module, uint64_t address,
 const struct site *site_at_lines(const struct reading *reading, const struct symbol *symbol,
                                  const struct source_frame *frames, uint32_t count);
 
-/* steps.c */
+/* frame keys.c */
 /* Lands inside the call on every architecture: no call is shorter, and it is
    enough to clear the Thumb bit too. */
 enum { RETURN_TO_CALL = 2 };
-const struct step_frames *step_frames(struct reading *reading, struct memprof_step step);
-/* The function of a step's address, without the cost of DWARF. */
-uint32_t step_function(struct reading *reading, struct memprof_step step, bool *counted);
-/* Whether a FUNCTION step stands for a compiler helper, on bare metal. */
-bool step_is_helper(struct reading *reading, struct memprof_step step);
-uint64_t step_address(struct memprof_step step);
-struct trail trail_start(struct reading *reading);
-void trail_extend(struct reading *reading, struct trail *trail, struct memprof_step step);
-uint32_t trail_path(struct reading *reading, struct trail *trail);
+const struct key_frames *key_frames(struct reading *reading, struct memprof_frame_key frame_key);
+/* The function of a frame key's address, without the cost of DWARF. */
+uint32_t key_function(struct reading *reading, struct memprof_frame_key frame_key, bool *counted);
+/* Whether a FUNCTION frame key stands for a compiler helper, on bare metal. */
+bool key_is_libcall(struct reading *reading, struct memprof_frame_key frame_key);
+uint64_t key_address(struct memprof_frame_key frame_key);
+struct resolved_stack resolved_stack_start(struct reading *reading);
+void resolved_stack_extend(struct reading *reading, struct resolved_stack *stack,
+                           struct memprof_frame_key frame_key);
+uint32_t resolved_stack_path(struct reading *reading, struct resolved_stack *stack);
 void read_paths(struct reading *reading);
 /* An absent index gives the empty path. */
-struct trail *reading_trail(const struct reading *reading, uint64_t index);
+struct resolved_stack *reading_resolved_stack(const struct reading *reading, uint64_t index);
 
 /* header.c */
 void read_header(struct reading *reading);
@@ -133,7 +134,7 @@ uint32_t reading_thread(const struct reading *reading, uint64_t context);
 
 /* calls.c */
 void read_calls(struct reading *reading);
-struct call_site site_of(const struct step_frames *frames, uint32_t callee, uint64_t calls);
+struct call_site site_of(const struct key_frames *frames, uint32_t callee, uint64_t calls);
 
 /* samples.c; after the calls */
 void read_samples(struct reading *reading);

@@ -2,9 +2,9 @@
 /* Works a run's totals out from its events, with the ledger that targets use. */
 #include "config.h"
 
-#include "buckets.h"
 #include "capture/limits.h"
-#include "ledger.h"
+#include "core/buckets.h"
+#include "core/ledger.h"
 #include "model/reading.h"
 
 struct account {
@@ -78,9 +78,9 @@ static inline void count_allocation(struct recount *recount, const struct event 
     share->bytes_allocated += block->size;
 
     struct memprof_heap *heap = &recount->heaps[account->heap];
-    if (block->size > heap->room)
+    if (block->size > heap->headroom)
         heap->peak_time = event->time;
-    memprof_ledger_allocate(heap, &heap->room, &account->totals, block->size);
+    memprof_ledger_allocate(heap, &heap->headroom, &account->totals, block->size);
     *latest_block(recount, event->thread, account->heap) = block->address + 1;
     if (account->heap == 0) {
         recount->builder->profile.sizes[size_class_of(block->size)]++;
@@ -93,7 +93,7 @@ static inline void count_free(struct recount *recount, const struct event *event
     const struct block *block = &event->block;
     struct account *account = &g_array_index(recount->accounts, struct account, block->path);
     struct memprof_heap *heap = &recount->heaps[account->heap];
-    memprof_ledger_free(heap, &heap->room, &account->totals, block->size);
+    memprof_ledger_free(heap, &heap->headroom, &account->totals, block->size);
     uint64_t *latest = latest_block(recount, event->thread, account->heap);
     bool temporary = *latest == block->address + 1;
     account->totals.temporaries += temporary;

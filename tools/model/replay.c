@@ -43,7 +43,7 @@ struct replay {
     uint32_t map_count;
     struct thread_state *threads;
     size_t moving_count;
-    GHashTable *redefined;         /* index to trail, once events define paths */
+    GHashTable *redefined;         /* index to stack, once events define paths */
     struct live_block reallocated; /* moved away; its free waits for the new block */
     uint32_t reallocating_thread;
     uint64_t time;
@@ -96,20 +96,21 @@ static inline uint64_t read_address(struct replay *replay, struct cursor *events
     return take_step(replay, decode_step(replay, cursor_uleb(events)), false);
 }
 
-static inline struct trail *trail_at(const struct replay *replay, uint64_t index)
+static inline struct resolved_stack *resolved_stack_at(const struct replay *replay, uint64_t index)
 {
     if (replay->redefined && index < MAX_STEPS) {
-        struct trail *trail = g_hash_table_lookup(replay->redefined, GUINT_TO_POINTER(index));
-        if (trail)
-            return trail;
+        struct resolved_stack *stack =
+            g_hash_table_lookup(replay->redefined, GUINT_TO_POINTER(index));
+        if (stack)
+            return stack;
     }
-    return reading_trail(replay->reading, index);
+    return reading_resolved_stack(replay->reading, index);
 }
 
 static inline uint32_t read_path(struct replay *replay, struct cursor *events)
 {
-    struct trail *trail = trail_at(replay, cursor_uleb(events));
-    return trail->path != PROFILE_NONE ? trail->path : trail_path(replay->reading, trail);
+    struct resolved_stack *stack = resolved_stack_at(replay, cursor_uleb(events));
+    return stack->path != PROFILE_NONE ? stack->path : resolved_stack_path(replay->reading, stack);
 }
 
 static inline struct live_block new_block(const struct replay *replay, uint32_t path,
@@ -160,10 +161,10 @@ static void free_unknown(struct replay *replay, uint64_t address)
     if (run->header.flags & (MEMPROF_HAS_TOTALS | MEMPROF_FORKED | MEMPROF_JOINED_LATE) ||
         run_is_damaged(run) || run->header.lost[MEMPROF_LOST_EVENTS])
         return;
-    struct trail trail = trail_start(replay->reading);
-    trail.heap = reading_heap(replay->reading, replay->heap);
-    trail.fault = FAULT_UNKNOWN_FREE;
-    report_fault(replay, trail_path(replay->reading, &trail), address, 0);
+    struct resolved_stack stack = resolved_stack_start(replay->reading);
+    stack.heap = reading_heap(replay->reading, replay->heap);
+    stack.fault = FAULT_UNKNOWN_FREE;
+    report_fault(replay, resolved_stack_path(replay->reading, &stack), address, 0);
 }
 
 static inline void free_block(struct replay *replay, uint64_t address)
@@ -229,7 +230,7 @@ static void pass_marker(struct replay *replay, uint64_t index)
         return;
     struct marker *marker = ITEM(reading->builder, LIST_MARKERS, struct marker, origin.marker);
     if (!reading->builder->sealed)
-        marker->node = trail_at(replay, origin.path)->node;
+        marker->node = resolved_stack_at(replay, origin.path)->node;
     replay->window_open |= origin.marker == reading->from.marker;
     const struct event event = {.kind = EVENT_MARKER,
                                 .thread = replay->thread,
@@ -243,17 +244,17 @@ static void pass_marker(struct replay *replay, uint64_t index)
 static void define_path(struct replay *replay, struct cursor *events)
 {
     uint64_t index = cursor_uleb(events);
-    struct trail trail = *trail_at(replay, cursor_uleb(events));
-    struct memprof_step step = {.kind = (uint16_t)cursor_below(events, UINT16_MAX)};
+    struct resolved_stack stack = *resolved_stack_at(replay, cursor_uleb(events));
+    struct memprof_frame_key step = {.kind = (uint16_t)cursor_below(events, UINT16_MAX)};
     step.key = (uint32_t)cursor_uleb(events);
     if (events->overrun)
         return;
     builder_within(replay->reading->builder, MIN(index, MAX_STEPS) + 1, MAX_STEPS, "path steps");
-    trail_extend(replay->reading, &trail, step);
+    resolved_stack_extend(replay->reading, &stack, step);
     if (!replay->redefined)
         replay->redefined = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_hash_table_insert(replay->redefined, GUINT_TO_POINTER(index),
-                        g_memdup2(&trail, sizeof trail));
+                        g_memdup2(&stack, sizeof stack));
     replay->stopped |= reading_failed(replay->reading);
 }
 

@@ -8,10 +8,10 @@
 
 /* A path of the run, with the frames that the heap's paths leave out. */
 struct spot {
-    struct trail trail;
-    const struct step_frames *site; /* the last step, if that is a SITE */
-    struct memprof_step caller;     /* a RETURN step in code that has no frame yet */
-    bool in_helper;                 /* on bare metal */
+    struct resolved_stack stack;
+    const struct key_frames *site;   /* the last frame key, if that is a SITE */
+    struct memprof_frame_key caller; /* a RETURN frame key in code that has no frame yet */
+    bool in_libcall;                 /* on bare metal */
 };
 
 struct sampler {
@@ -26,30 +26,30 @@ static struct function *function_of(const struct sampler *sampler, uint32_t inde
     return ITEM(sampler->reading->builder, LIST_FUNCTIONS, struct function, index);
 }
 
-static void add_location(struct sampler *sampler, struct trail *trail, uint32_t location)
+static void add_location(struct sampler *sampler, struct resolved_stack *stack, uint32_t location)
 {
-    trail->node = builder_node(sampler->reading->builder, trail->node, location);
+    stack->node = builder_node(sampler->reading->builder, stack->node, location);
 }
 
-static void add_frames(struct sampler *sampler, struct trail *trail,
-                       const struct step_frames *frames)
+static void add_frames(struct sampler *sampler, struct resolved_stack *stack,
+                       const struct key_frames *frames)
 {
     for (uint32_t i = 0; i < frames->location_count; i++)
-        add_location(sampler, trail, frames->locations[i]);
+        add_location(sampler, stack, frames->locations[i]);
 }
 
 /* A frame whose line is not known. */
-static void add_function(struct sampler *sampler, struct trail *trail, uint32_t index)
+static void add_function(struct sampler *sampler, struct resolved_stack *stack, uint32_t index)
 {
     const struct function *function = function_of(sampler, index);
     struct location location = {function->file, function->line, .function = index};
-    add_location(sampler, trail, builder_location(sampler->reading->builder, location));
+    add_location(sampler, stack, builder_location(sampler->reading->builder, location));
 }
 
 /* Adds the frames between a call of CALLEE and code that runs in GOAL. Returns the function
    without probes that they end by calling, or 0. */
-static uint32_t add_tail_callers(struct sampler *sampler, struct trail *trail, uint32_t callee,
-                                 uint32_t goal)
+static uint32_t add_tail_callers(struct sampler *sampler, struct resolved_stack *stack,
+                                 uint32_t callee, uint32_t goal)
 {
     if (!function_of(sampler, callee)->probed)
         return callee;
@@ -57,11 +57,11 @@ static uint32_t add_tail_callers(struct sampler *sampler, struct trail *trail, u
     if (!tail_calls_find_chain(&sampler->tails, callee, goal, &chain)) {
         /* Without a tail call, it is a signal handler that runs under a stale site. */
         if (tail_calls_leave(&sampler->tails, callee))
-            add_function(sampler, trail, callee);
+            add_function(sampler, stack, callee);
         return 0;
     }
     for (unsigned i = 0; i < chain.length; i++)
-        add_frames(sampler, trail, chain.calls[i]);
+        add_frames(sampler, stack, chain.calls[i]);
     return goal ? 0 : chain.calls[chain.length - 1]->callee;
 }
 
@@ -75,16 +75,16 @@ static bool is_runtime(const struct sampler *sampler, uint32_t module, uint32_t 
 }
 
 /* 0 if no symbol holds the address. */
-static uint32_t named_function(struct sampler *sampler, struct memprof_step step)
+static uint32_t named_function(struct sampler *sampler, struct memprof_frame_key frame_key)
 {
     /* The kernel's own library has no file to read. */
-    const struct loaded_module *loaded = reading_module(sampler->reading, step.module);
+    const struct loaded_module *loaded = reading_module(sampler->reading, frame_key.module);
     const char *name = loaded ? base_name(loaded->identity.path) : "";
     if (g_str_has_prefix(name, "linux-vdso") || g_str_has_prefix(name, "linux-gate"))
         return 0;
-    struct binary *binary = reading_binary(sampler->reading, step.module);
-    return step.key && symbol_table_at(&binary->symbols, step_address(step))
-               ? step_function(sampler->reading, step, NULL)
+    struct binary *binary = reading_binary(sampler->reading, frame_key.module);
+    return frame_key.key && symbol_table_at(&binary->symbols, key_address(frame_key))
+               ? key_function(sampler->reading, frame_key, NULL)
                : 0;
 }
 
@@ -93,47 +93,47 @@ static void bridge(struct sampler *sampler, struct spot *spot, uint32_t function
 {
     uint32_t caller = named_function(sampler, spot->caller);
     if (caller && !is_runtime(sampler, spot->caller.module, caller))
-        add_frames(sampler, &spot->trail, step_frames(sampler->reading, spot->caller));
+        add_frames(sampler, &spot->stack, key_frames(sampler->reading, spot->caller));
     if (!spot->site || spot->site->callee == 0 || spot->site->callee == function)
         return;
-    uint32_t library = add_tail_callers(sampler, &spot->trail, spot->site->callee, function);
+    uint32_t library = add_tail_callers(sampler, &spot->stack, spot->site->callee, function);
     if (library)
-        add_function(sampler, &spot->trail, library);
+        add_function(sampler, &spot->stack, library);
 }
 
-static void extend(struct sampler *sampler, struct spot *spot, struct memprof_step step)
+static void extend(struct sampler *sampler, struct spot *spot, struct memprof_frame_key frame_key)
 {
-    struct trail *trail = &spot->trail;
-    if (step.kind == MEMPROF_STEP_FUNCTION && step_is_helper(sampler->reading, step)) {
+    struct resolved_stack *stack = &spot->stack;
+    if (frame_key.kind == MEMPROF_KEY_FUNCTION && key_is_libcall(sampler->reading, frame_key)) {
         /* If it has probes, its own frame follows. */
-        uint32_t helper = step_function(sampler->reading, step, NULL);
+        uint32_t helper = key_function(sampler->reading, frame_key, NULL);
         bridge(sampler, spot, helper);
         spot->caller.key = 0;
-        trail->base = trail->node;
-        trail->function = helper;
-        add_function(sampler, trail, helper);
-        spot->in_helper = true;
+        stack->base = stack->node;
+        stack->function = helper;
+        add_function(sampler, stack, helper);
+        spot->in_libcall = true;
         return;
     }
-    if (step.kind == MEMPROF_STEP_SITE || step.kind == MEMPROF_STEP_FUNCTION) {
-        const struct step_frames *frames = step_frames(sampler->reading, step);
+    if (frame_key.kind == MEMPROF_KEY_SITE || frame_key.kind == MEMPROF_KEY_FUNCTION) {
+        const struct key_frames *frames = key_frames(sampler->reading, frame_key);
         /* A helper's slot is one more for the function that calls it. */
-        if ((frames->site_flags & MEMPROF_CALL_HELPER || spot->in_helper) &&
-            frames->function == trail->function)
-            trail->node = trail->base;
+        if ((frames->site_flags & MEMPROF_CALL_LIBCALL || spot->in_libcall) &&
+            frames->function == stack->function)
+            stack->node = stack->base;
         else
             bridge(sampler, spot, frames->function);
-        spot->in_helper = false;
-        spot->site = step.kind == MEMPROF_STEP_SITE ? frames : NULL;
+        spot->in_libcall = false;
+        spot->site = frame_key.kind == MEMPROF_KEY_SITE ? frames : NULL;
         spot->caller.key = 0;
     }
-    bool is_foreign = step.kind == MEMPROF_STEP_RETURN &&
-                      step_function(sampler->reading, step, NULL) != trail->function;
+    bool is_foreign = frame_key.kind == MEMPROF_KEY_RETURN &&
+                      key_function(sampler->reading, frame_key, NULL) != stack->function;
     if (is_foreign)
-        spot->caller = spot->in_helper ? spot->caller : step;
+        spot->caller = spot->in_libcall ? spot->caller : frame_key;
     else
-        trail_extend(sampler->reading, trail, step);
-    if (step.kind == MEMPROF_STEP_CUT)
+        resolved_stack_extend(sampler->reading, stack, frame_key);
+    if (frame_key.kind == MEMPROF_KEY_CUT)
         spot->site = NULL;
 }
 
@@ -148,25 +148,26 @@ static struct spot spot_of(struct sampler *sampler, uint32_t index)
     struct spot spot = *spots[index];
     for (uint32_t i = missing->len; i-- > 0;) {
         index = g_array_index(missing, uint32_t, i);
-        extend(sampler, &spot, records[index].step);
+        extend(sampler, &spot, records[index].frame_key);
         spots[index] = g_memdup2(&spot, sizeof spot);
     }
     return spot;
 }
 
-static void add_probed_code(struct sampler *sampler, struct spot *spot, struct memprof_step step)
+static void add_probed_code(struct sampler *sampler, struct spot *spot,
+                            struct memprof_frame_key frame_key)
 {
-    const struct step_frames *frames = step_frames(sampler->reading, step);
-    struct trail *trail = &spot->trail;
-    if (frames->function == trail->function) {
-        trail->node = trail->base;
+    const struct key_frames *frames = key_frames(sampler->reading, frame_key);
+    struct resolved_stack *stack = &spot->stack;
+    if (frames->function == stack->function) {
+        stack->node = stack->base;
     } else if (frames->is_part && spot->site && spot->site->callee == frames->function &&
                spot->site->site_flags & MEMPROF_CALL_CONTINUES) {
-        trail->node = ITEM(sampler->reading->builder, LIST_NODES, struct node, trail->node)->parent;
+        stack->node = ITEM(sampler->reading->builder, LIST_NODES, struct node, stack->node)->parent;
     } else {
         bridge(sampler, spot, frames->function);
     }
-    add_frames(sampler, trail, frames);
+    add_frames(sampler, stack, frames);
 }
 
 /* The function that the program called says more than the library's inner one, which a
@@ -175,46 +176,47 @@ static void add_unprobed_code(struct sampler *sampler, struct spot *spot, uint32
                               uint32_t module)
 {
     uint32_t called =
-        spot->site ? add_tail_callers(sampler, &spot->trail, spot->site->callee, 0) : 0;
+        spot->site ? add_tail_callers(sampler, &spot->stack, spot->site->callee, 0) : 0;
     const struct loaded_module *loaded = reading_module(sampler->reading, module);
     if (!called && !function && loaded && *loaded->identity.path) {
         g_autofree char *name = g_strdup_printf("(%s)", base_name(loaded->identity.path));
         function = function_named(sampler->reading, name, NULL, NULL, NULL);
     }
-    add_function(sampler, &spot->trail, called ? called : function);
+    add_function(sampler, &spot->stack, called ? called : function);
 }
 
-static struct trail trail_of(struct sampler *sampler, const struct memprof_sample *sample)
+static struct resolved_stack resolved_stack_of(struct sampler *sampler,
+                                               const struct memprof_sample *sample)
 {
     struct spot spot = spot_of(sampler, sample->path);
     if (sample->address == 0 && sample->module == 0)
-        return spot.trail;
+        return spot.stack;
     /* As if the instruction were a call, which gives its line and its inlined frames. */
-    struct memprof_step step = {sample->address + RETURN_TO_CALL, sample->module,
-                                MEMPROF_STEP_RETURN};
+    struct memprof_frame_key frame_key = {sample->address + RETURN_TO_CALL, sample->module,
+                                          MEMPROF_KEY_RETURN};
     /* A library's file is opened only if the site does not name what was called. */
     const struct loaded_module *loaded = reading_module(sampler->reading, sample->module);
     bool site_tells = loaded && !loaded->identity.is_program && !loaded->has_functions &&
                       spot.site && spot.site->callee &&
                       !function_of(sampler, spot.site->callee)->probed;
-    uint32_t function = site_tells ? 0 : named_function(sampler, step);
+    uint32_t function = site_tells ? 0 : named_function(sampler, frame_key);
     if (is_runtime(sampler, sample->module, function)) {
-        spot.trail = trail_start(sampler->reading);
-        add_function(sampler, &spot.trail,
+        spot.stack = resolved_stack_start(sampler->reading);
+        add_function(sampler, &spot.stack,
                      function_named(sampler->reading, "(memprof)", NULL, NULL, NULL));
-        return spot.trail;
+        return spot.stack;
     }
-    if (spot.in_helper && !function_of(sampler, function)->probed)
-        return spot.trail;
-    struct memprof_step link = {sample->link, 0, MEMPROF_STEP_RETURN};
-    if (function != spot.trail.function && spot.trail.function != 0 &&
-        named_function(sampler, link) == spot.trail.function)
-        trail_extend(sampler->reading, &spot.trail, link);
+    if (spot.in_libcall && !function_of(sampler, function)->probed)
+        return spot.stack;
+    struct memprof_frame_key link = {sample->link, 0, MEMPROF_KEY_RETURN};
+    if (function != spot.stack.function && spot.stack.function != 0 &&
+        named_function(sampler, link) == spot.stack.function)
+        resolved_stack_extend(sampler->reading, &spot.stack, link);
     if (function_of(sampler, function)->probed)
-        add_probed_code(sampler, &spot, step);
+        add_probed_code(sampler, &spot, frame_key);
     else
         add_unprobed_code(sampler, &spot, function, sample->module);
-    return spot.trail;
+    return spot.stack;
 }
 
 static void add_to_call_site(struct builder *builder, uint32_t index, uint64_t time)
@@ -238,9 +240,9 @@ static void add_to_call_site(struct builder *builder, uint32_t index, uint64_t t
 static void add_sample(struct sampler *sampler, const struct memprof_sample *sample, uint64_t time)
 {
     struct builder *builder = sampler->reading->builder;
-    struct trail trail = trail_of(sampler, sample);
-    const struct path wanted = {trail.tag, builder_string(builder, ""), trail.node,
-                                .cut = trail.cut};
+    struct resolved_stack stack = resolved_stack_of(sampler, sample);
+    const struct path wanted = {stack.tag, builder_string(builder, ""), stack.node,
+                                .cut = stack.cut};
     uint32_t path = builder_path(builder, &wanted);
     uint32_t share =
         builder_share(builder, path, reading_thread(sampler->reading, sample->context));
@@ -248,10 +250,10 @@ static void add_sample(struct sampler *sampler, const struct memprof_sample *sam
         return;
     ITEM(builder, LIST_PATHS, struct path, path)->metrics[METRIC_TIME] += time;
     ITEM(builder, LIST_SHARES, struct share, share)->time += time;
-    uint32_t location = ITEM(builder, LIST_NODES, struct node, trail.node)->location;
+    uint32_t location = ITEM(builder, LIST_NODES, struct node, stack.node)->location;
     if (!function_of(sampler, ITEM(builder, LIST_LOCATIONS, struct location, location)->function)
              ->probed)
-        add_to_call_site(builder, trail.node, time);
+        add_to_call_site(builder, stack.node, time);
     builder->profile.has_time = true;
 }
 
@@ -306,7 +308,8 @@ void read_samples(struct reading *reading)
     } while (more_records(reading, &paths));
     g_autoptr(GPtrArray) spots = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_set_size(spots, (int)records->len);
-    spots->pdata[0] = g_memdup2(&(struct spot){.trail = trail_start(reading)}, sizeof(struct spot));
+    spots->pdata[0] =
+        g_memdup2(&(struct spot){.stack = resolved_stack_start(reading)}, sizeof(struct spot));
     struct sampler sampler = {reading, records, spots, tail_calls_read(reading)};
 
     while (more_records(reading, &table)) {

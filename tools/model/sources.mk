@@ -30,7 +30,7 @@ analysis_sources += \
 	model/samples.c \
 	model/spans.h \
 	model/site-types.c \
-	model/steps.c \
+	model/frame-keys.c \
 	model/suppressions.c \
 	model/table-limits.c \
 	model/tail-calls.c \

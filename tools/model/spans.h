@@ -32,7 +32,7 @@ struct timing {
     uint32_t classes[TIMING_CLASSES]; /* private */
 };
 
-/* Classes of times, with 2^STEP_BITS equal steps within each power of two. */
+/* Classes of times, with 2^STEP_BITS equal frame keys within each power of two. */
 static inline unsigned time_class(uint64_t time, unsigned step_bits)
 {
     unsigned shift = size_class_of(time >> (step_bits + 1));

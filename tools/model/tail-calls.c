@@ -10,17 +10,17 @@ enum { MOST_TAIL_SITES_TRIED = 256 };
 struct tail_calls tail_calls_read(struct reading *reading)
 {
     GHashTable *tails = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    const GArray *owners = reading->cell_owners;
+    const GArray *owners = reading->counter_owners;
     for (uint32_t i = 0; i < owners->len && !reading_failed(reading); i++) {
-        const struct cell_owner *owner = &g_array_index(owners, struct cell_owner, i);
+        const struct counter_owner *owner = &g_array_index(owners, struct counter_owner, i);
         for (uint32_t j = 0; owner->function && j < owner->function->site_count; j++) {
             const struct site *site = &owner->function->sites[j];
             if ((site->flags & (MEMPROF_CALL_TAIL | MEMPROF_CALL_CONTINUES |
                                 MEMPROF_CALL_EXPANDED)) != MEMPROF_CALL_TAIL)
                 continue;
-            struct memprof_step step = {owner->offset + site->cell * MEMPROF_CELL_SIZE, 0,
-                                        MEMPROF_STEP_SITE};
-            const struct step_frames *frames = step_frames(reading, step);
+            struct memprof_frame_key frame_key = {
+                owner->offset + site->counter * MEMPROF_COUNTER_SIZE, 0, MEMPROF_KEY_SITE};
+            const struct key_frames *frames = key_frames(reading, frame_key);
             gpointer key = GUINT_TO_POINTER(frames->function);
             if (!g_hash_table_contains(tails, key))
                 g_hash_table_insert(tails, key, g_ptr_array_new());
@@ -52,7 +52,7 @@ static void search_chains(const struct tail_calls *tails, struct chain_search *s
 {
     const GPtrArray *calls = g_hash_table_lookup(tails->by_function, GUINT_TO_POINTER(from));
     for (uint32_t i = 0; calls && i < calls->len && search->tried++ < MOST_TAIL_SITES_TRIED; i++) {
-        const struct step_frames *call = calls->pdata[i];
+        const struct key_frames *call = calls->pdata[i];
         search->chain.calls[search->chain.length++] = call;
         if (calls_left > 1) {
             search_chains(tails, search, call->callee, calls_left - 1);

@@ -9,11 +9,11 @@ enum { LONGEST_TAIL_CHAIN = 4 };
 
 struct tail_calls {
     struct builder *builder;
-    GHashTable *by_function; /* to the step_frames of its tail calls */
+    GHashTable *by_function; /* to the key_frames of its tail calls */
 };
 
 struct tail_chain {
-    const struct step_frames *calls[LONGEST_TAIL_CHAIN];
+    const struct key_frames *calls[LONGEST_TAIL_CHAIN];
     unsigned length;
 };
 

@@ -18,14 +18,14 @@ static const struct node *node_at(const struct reading *reading, uint32_t index)
     return ITEM(reading->builder, LIST_NODES, struct node, index);
 }
 
-static struct trail last_trail(struct reading *reading, uint32_t context,
-                               const struct memprof_context_record *record)
+static struct resolved_stack last_resolved_stack(struct reading *reading, uint32_t context,
+                                                 const struct memprof_context_record *record)
 {
     const struct memprof_header *header = &reading->run->header;
     struct cursor slots = run_table(reading->run, MEMPROF_SLOTS, context);
     if (cursor_left(&slots) == 0)
-        return *reading_trail(reading, record->last_path);
-    struct trail trail = trail_start(reading);
+        return *reading_resolved_stack(reading, record->last_path);
+    struct resolved_stack stack = resolved_stack_start(reading);
     uint64_t top = record->probe_state[0];
     uint64_t used = top > record->slots ? top - record->slots : 0;
     for (used /= (uint64_t)header->word_size * MEMPROF_SLOT_WORDS;
@@ -35,17 +35,18 @@ static struct trail last_trail(struct reading *reading, uint32_t context,
             words[i] = cursor_number(&slots, header->word_size);
         uint32_t offset = words[MEMPROF_SLOT_SITE] & header->site_mask & ~7U;
         if (offset != 0)
-            trail_extend(reading, &trail, (struct memprof_step){offset, 0, MEMPROF_STEP_SITE});
+            resolved_stack_extend(reading, &stack,
+                                  (struct memprof_frame_key){offset, 0, MEMPROF_KEY_SITE});
     }
-    return trail;
+    return stack;
 }
 
 static struct memprof_stack_frame record_short_frame(struct reading *reading, struct cursor *table)
 {
-    struct memprof_stack_frame frame = {{cursor_u32(table), 0, MEMPROF_STEP_FUNCTION}, 0};
+    struct memprof_stack_frame frame = {{cursor_u32(table), 0, MEMPROF_KEY_FUNCTION}, 0};
     frame.bytes = cursor_u32(table);
-    if (frame.step.key == 0) {
-        frame.step.kind = MEMPROF_STEP_CUT;
+    if (frame.frame_key.key == 0) {
+        frame.frame_key.kind = MEMPROF_KEY_CUT;
         builder_say(reading->builder, LIST_NOTES,
                     "The inner frames of a deepest stack are shown as one; its depth is exact. "
                     "To name them, raise MEMPROF_PEAK_FRAMES and MEMPROF_MAX_FRAMES.");
@@ -53,25 +54,26 @@ static struct memprof_stack_frame record_short_frame(struct reading *reading, st
     return frame;
 }
 
-static void read_stack_peak(struct reading *reading, struct cursor table, uint32_t step_count,
+static void read_stack_peak(struct reading *reading, struct cursor table, uint32_t key_count,
                             struct thread *thread)
 {
     g_autoptr(GArray) bytes_by_depth = g_array_new(FALSE, TRUE, sizeof(uint64_t));
-    struct trail trail = trail_start(reading);
-    for (; step_count > 0 && more_records(reading, &table); step_count--) {
+    struct resolved_stack stack = resolved_stack_start(reading);
+    for (; key_count > 0 && more_records(reading, &table); key_count--) {
         struct memprof_stack_frame frame = has_short_records(reading)
                                                ? record_short_frame(reading, &table)
                                                : record_stack_frame(&table);
-        if (frame.step.kind == MEMPROF_STEP_CUT)
-            frame.step = (struct memprof_step){.kind = MEMPROF_STEP_SITE}; /* an unknown frame */
-        trail_extend(reading, &trail, frame.step);
-        uint32_t depth = node_at(reading, trail.base)->depth;
+        if (frame.frame_key.kind == MEMPROF_KEY_CUT)
+            frame.frame_key =
+                (struct memprof_frame_key){.kind = MEMPROF_KEY_SITE}; /* an unknown frame */
+        resolved_stack_extend(reading, &stack, frame.frame_key);
+        uint32_t depth = node_at(reading, stack.base)->depth;
         g_array_set_size(bytes_by_depth, MAX(bytes_by_depth->len, depth + 1));
         g_array_index(bytes_by_depth, uint64_t, depth) += frame.bytes;
     }
 
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(struct stack_frame));
-    for (const struct node *node = node_at(reading, trail.node); node->depth > 0;
+    for (const struct node *node = node_at(reading, stack.node); node->depth > 0;
          node = node_at(reading, node->parent)) {
         struct stack_frame frame = {.location = node->location};
         if (node->depth <= bytes_by_depth->len)
@@ -87,7 +89,8 @@ static uint32_t add_thread(struct reading *reading, uint32_t context,
 {
     struct builder *builder = reading->builder;
     const char *kind = kinds[record->kind < G_N_ELEMENTS(kinds) ? record->kind : MEMPROF_THREAD];
-    struct trail last = record->ended ? trail_start(reading) : last_trail(reading, context, record);
+    struct resolved_stack last = record->ended ? resolved_stack_start(reading)
+                                               : last_resolved_stack(reading, context, record);
     struct thread thread = {
         .name = *record->name ? builder_string(builder, record->name)
                               : builder_take_string(builder, g_strdup_printf("%s %" PRIu32, kind,

@@ -2,7 +2,7 @@
 /* The heap totals that the target kept, with its markers, snapshots and leaks. */
 #include "config.h"
 
-#include "ledger.h"
+#include "core/ledger.h"
 #include "model/firmware.h"
 
 #include <inttypes.h>
@@ -40,8 +40,9 @@ static struct path *path_at(struct builder *builder, uint32_t index)
 /* Takes the first two words of totals or of a holding. */
 static uint32_t path_of_record(struct reading *reading, uint32_t index, uint32_t second)
 {
-    return has_short_records(reading) ? short_record_path(reading, index, second)
-                                      : trail_path(reading, reading_trail(reading, index));
+    return has_short_records(reading)
+               ? short_record_path(reading, index, second)
+               : resolved_stack_path(reading, reading_resolved_stack(reading, index));
 }
 
 static int compare_holdings(gconstpointer left, gconstpointer right)
@@ -91,7 +92,7 @@ void read_markers(struct reading *reading)
                                     .kind = record.kind == MEMPROF_MARK_SNAPSHOT  ? MARKER_SNAPSHOT
                                             : record.kind == MEMPROF_MARK_FAILURE ? MARKER_FAILURE
                                                                                   : MARKER_MARK,
-                                    .node = reading_trail(reading, record.path)->node,
+                                    .node = reading_resolved_stack(reading, record.path)->node,
                                     .thread = reading_thread(reading, record.context),
                                     .time = reading_time(reading, record.time),
                                     .live_bytes = record.live_bytes};

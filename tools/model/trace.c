@@ -25,8 +25,8 @@ struct open_call {
     bool is_whole, is_outermost;
 };
 
-struct runner {
-    uint32_t context;
+struct context {
+    uint32_t context_index;
     GArray *calls;         /* of open_call */
     GHashTable *functions; /* the set of those that are open */
     GHashTable *times;     /* a node to its self time, a double */
@@ -41,12 +41,12 @@ struct runner {
 struct tracer {
     struct reading *reading;
     struct memprof_trace_setup setup;
-    struct cursor steps;
+    struct cursor frame_keys;
     double origin, tick, inner_cost, outer_cost; /* nanoseconds */
-    GHashTable *frames;                          /* a function's number to its step_frames */
-    GHashTable *runners;                         /* by context */
-    struct runner *running;                      /* or null */
-    struct runner *ran_last;                     /* on bare metal; or null */
+    GHashTable *frames;                          /* a function's number to its key_frames */
+    GHashTable *contexts;                        /* by context */
+    struct context *running;                     /* or null */
+    struct context *ran_last;                    /* on bare metal; or null */
     uint64_t ticks;
     size_t open_calls, timed_functions, listed_calls;
     uint32_t previous; /* event */
@@ -63,23 +63,22 @@ static uint64_t time_at(const struct tracer *tracer, uint64_t ticks)
                              (double)(int64_t)(ticks - tracer->setup.origin_ticks) * tracer->tick);
 }
 
-static const struct step_frames *frames_of(struct tracer *tracer, uint32_t number)
+static const struct key_frames *frames_of(struct tracer *tracer, uint32_t number)
 {
-    const struct step_frames *frames =
-        g_hash_table_lookup(tracer->frames, GUINT_TO_POINTER(number));
+    const struct key_frames *frames = g_hash_table_lookup(tracer->frames, GUINT_TO_POINTER(number));
     if (frames)
         return frames;
-    struct memprof_step step = {number, 0, MEMPROF_STEP_FUNCTION};
-    if (cursor_left(&tracer->steps) > 0) {
-        struct cursor record = tracer->steps;
-        record.next += MIN((size_t)(number - MEMPROF_TRACE_FIRST_FUNCTION) * sizeof step,
+    struct memprof_frame_key frame_key = {number, 0, MEMPROF_KEY_FUNCTION};
+    if (cursor_left(&tracer->frame_keys) > 0) {
+        struct cursor record = tracer->frame_keys;
+        record.next += MIN((size_t)(number - MEMPROF_TRACE_FIRST_FUNCTION) * sizeof frame_key,
                            cursor_left(&record));
-        step.key = cursor_u32(&record);
-        step.module = (uint16_t)cursor_number(&record, sizeof step.module);
+        frame_key.key = cursor_u32(&record);
+        frame_key.module = (uint16_t)cursor_number(&record, sizeof frame_key.module);
     }
-    if (step.key == 0)
-        step = (struct memprof_step){.kind = MEMPROF_STEP_SITE}; /* an unknown frame */
-    frames = step_frames(tracer->reading, step);
+    if (frame_key.key == 0)
+        frame_key = (struct memprof_frame_key){.kind = MEMPROF_KEY_SITE}; /* an unknown frame */
+    frames = key_frames(tracer->reading, frame_key);
     g_hash_table_insert(tracer->frames, GUINT_TO_POINTER(number), (gpointer)frames);
     tracer->is_over |= reading_failed(tracer->reading);
     return frames;
@@ -98,164 +97,165 @@ static struct timing *timing_of(struct tracer *tracer, uint32_t index)
     return function->timing;
 }
 
-static struct open_call *innermost(const struct runner *runner)
+static struct open_call *innermost(const struct context *context)
 {
-    const GArray *calls = runner ? runner->calls : NULL;
+    const GArray *calls = context ? context->calls : NULL;
     return calls && calls->len ? &g_array_index(calls, struct open_call, calls->len - 1) : NULL;
 }
 
 /* Intervals are not cut off at zero: with a coarse clock only their sum is right. */
-static void charge(struct runner *runner, double time)
+static void charge(struct context *context, double time)
 {
-    struct open_call *call = innermost(runner);
+    struct open_call *call = innermost(context);
     if (!call)
         return;
-    runner->clock += time;
+    context->clock += time;
     call->self_time += time;
 }
 
-static void charge_node(struct runner *runner, const struct open_call *call)
+static void charge_node(struct context *context, const struct open_call *call)
 {
-    double *time = g_hash_table_lookup(runner->times, GUINT_TO_POINTER(call->node));
+    double *time = g_hash_table_lookup(context->times, GUINT_TO_POINTER(call->node));
     if (!time)
-        g_hash_table_insert(runner->times, GUINT_TO_POINTER(call->node), time = g_new0(double, 1));
+        g_hash_table_insert(context->times, GUINT_TO_POINTER(call->node), time = g_new0(double, 1));
     *time += call->self_time;
 }
 
 static void enter(struct tracer *tracer, uint32_t number, bool seen_starting)
 {
     struct builder *builder = tracer->reading->builder;
-    struct runner *runner = tracer->running;
-    const struct step_frames *frames = frames_of(tracer, number);
-    const struct open_call *outer = innermost(runner);
+    struct context *context = tracer->running;
+    const struct key_frames *frames = frames_of(tracer, number);
+    const struct open_call *outer = innermost(context);
     bool continues = frames->is_part && outer && outer->function == frames->function;
     struct open_call call = {
         tracer->ticks,
-        runner->clock,
+        context->clock,
         frames->function,
         outer ? outer->node : 0,
         0,
         seen_starting && !continues,
-        g_hash_table_add(runner->functions, GUINT_TO_POINTER(frames->function))};
+        g_hash_table_add(context->functions, GUINT_TO_POINTER(frames->function))};
     if (tracer->wants_paths && !continues) {
         bool has_room = COUNT(builder, LIST_NODES) < MAX_TRACED_NODES;
         call.node = builder_node(builder, has_room ? call.node : 0, frames->locations[0]);
     }
-    g_array_append_val(runner->calls, call);
+    g_array_append_val(context->calls, call);
     tracer->is_over |= !builder_within(builder, ++tracer->open_calls, MAX_OPEN_CALLS, "open calls");
 }
 
-static void visit_span(struct tracer *tracer, const struct runner *runner, uint64_t start,
+static void visit_span(struct tracer *tracer, const struct context *context, uint64_t start,
                        uint64_t end, uint32_t function)
 {
     struct span span = {time_at(tracer, start), time_at(tracer, end),
-                        reading_thread(tracer->reading, runner->context), function};
+                        reading_thread(tracer->reading, context->context_index), function};
     span.end = MAX(span.start, span.end);
     tracer->is_over |= !tracer->visit(&span, tracer->data);
 }
 
-static void leave(struct tracer *tracer, struct runner *runner, uint64_t depth, bool seen_ending)
+static void leave(struct tracer *tracer, struct context *context, uint64_t depth, bool seen_ending)
 {
-    while (runner->calls->len > depth && !tracer->is_over) {
-        const struct open_call *call = innermost(runner);
+    while (context->calls->len > depth && !tracer->is_over) {
+        const struct open_call *call = innermost(context);
         /* A call cut by an edge has no others to even its error out. */
         if (!call->is_whole && call->self_time < 0)
-            charge(runner, -call->self_time);
+            charge(context, -call->self_time);
         if (call->is_outermost)
-            g_hash_table_remove(runner->functions, GUINT_TO_POINTER(call->function));
+            g_hash_table_remove(context->functions, GUINT_TO_POINTER(call->function));
         if (tracer->visit) {
-            visit_span(tracer, runner, call->start, runner->latest, call->function);
+            visit_span(tracer, context, call->start, context->latest, call->function);
         } else {
             struct timing *timing = timing_of(tracer, call->function);
-            double time = runner->clock - call->own_start;
+            double time = context->clock - call->own_start;
             timing->self_time += call->self_time;
             if (tracer->wants_paths)
-                charge_node(runner, call);
+                charge_node(context, call);
             timing->total_time += call->is_outermost ? time : 0;
             if (call->is_whole && seen_ending)
                 timing_add_call(timing, whole_nanoseconds(time));
         }
-        g_array_set_size(runner->calls, runner->calls->len - 1);
+        g_array_set_size(context->calls, context->calls->len - 1);
         tracer->open_calls--;
     }
 }
 
 /* Some of its events are missing. */
-static void lose_track(struct tracer *tracer, struct runner *runner)
+static void lose_track(struct tracer *tracer, struct context *context)
 {
-    leave(tracer, runner, 0, false);
-    runner->is_known = false;
+    leave(tracer, context, 0, false);
+    context->is_known = false;
 }
 
-static void runner_free(gpointer data)
+static void context_free(gpointer data)
 {
-    struct runner *runner = data;
-    g_array_unref(runner->calls);
-    g_hash_table_unref(runner->functions);
-    g_hash_table_unref(runner->times);
-    g_free(runner);
+    struct context *context = data;
+    g_array_unref(context->calls);
+    g_hash_table_unref(context->functions);
+    g_hash_table_unref(context->times);
+    g_free(context);
 }
 
 /* Moves the times by node into the profile, as the thread's. */
-static void settle_nodes(struct tracer *tracer, const struct runner *runner)
+static void settle_nodes(struct tracer *tracer, const struct context *context)
 {
     struct builder *builder = tracer->reading->builder;
-    uint32_t thread = reading_thread(tracer->reading, runner->context);
+    uint32_t thread = reading_thread(tracer->reading, context->context_index);
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, runner->times);
+    g_hash_table_iter_init(&iterator, context->times);
     for (gpointer node, sum; g_hash_table_iter_next(&iterator, &node, &sum);) {
         uint64_t time = whole_nanoseconds(*(double *)sum);
         if (time == 0)
             continue;
-        struct trail trail = trail_start(tracer->reading);
-        trail.node = GPOINTER_TO_UINT(node);
-        uint32_t path = trail_path(tracer->reading, &trail);
+        struct resolved_stack stack = resolved_stack_start(tracer->reading);
+        stack.node = GPOINTER_TO_UINT(node);
+        uint32_t path = resolved_stack_path(tracer->reading, &stack);
         uint32_t share = builder_share(builder, path, thread);
         ITEM(builder, LIST_PATHS, struct path, path)->metrics[METRIC_TIME] += time;
         ITEM(builder, LIST_SHARES, struct share, share)->time += time;
     }
 }
 
-static void resume(struct tracer *tracer, struct runner *runner)
+static void resume(struct tracer *tracer, struct context *context)
 {
-    if (tracer->is_shared && tracer->ran_last && tracer->ran_last != runner)
+    if (tracer->is_shared && tracer->ran_last && tracer->ran_last != context)
         tracer->ran_last->is_switched_out = true;
-    if (runner->is_switched_out && tracer->visit && innermost(runner))
-        visit_span(tracer, runner, runner->latest, tracer->ticks, SPAN_SWITCHED_OUT);
-    runner->is_switched_out = false;
-    runner->is_running = true;
-    runner->latest = tracer->ticks;
-    tracer->running = tracer->ran_last = runner;
+    if (context->is_switched_out && tracer->visit && innermost(context))
+        visit_span(tracer, context, context->latest, tracer->ticks, SPAN_SWITCHED_OUT);
+    context->is_switched_out = false;
+    context->is_running = true;
+    context->latest = tracer->ticks;
+    tracer->running = tracer->ran_last = context;
 }
 
-static void switch_to(struct tracer *tracer, uint64_t context)
+static void switch_to(struct tracer *tracer, uint64_t context_index)
 {
     if (tracer->running)
         tracer->running->is_running = false;
     tracer->running = NULL;
     /* A firmware's stream may end before its contexts are sent. */
-    if (context == 0 || context > MAX(tracer->reading->threads->len, UINT8_MAX))
+    if (context_index == 0 || context_index > MAX(tracer->reading->threads->len, UINT8_MAX))
         return;
-    struct runner *runner = g_hash_table_lookup(tracer->runners, GUINT_TO_POINTER(context));
-    if (!runner) {
-        runner = g_new0(struct runner, 1);
-        runner->context = (uint32_t)context;
-        runner->calls = g_array_new(FALSE, FALSE, sizeof(struct open_call));
-        runner->functions = g_hash_table_new(NULL, NULL);
-        runner->times = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-        g_hash_table_insert(tracer->runners, GUINT_TO_POINTER(context), runner);
+    struct context *context =
+        g_hash_table_lookup(tracer->contexts, GUINT_TO_POINTER(context_index));
+    if (!context) {
+        context = g_new0(struct context, 1);
+        context->context_index = (uint32_t)context_index;
+        context->calls = g_array_new(FALSE, FALSE, sizeof(struct open_call));
+        context->functions = g_hash_table_new(NULL, NULL);
+        context->times = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+        g_hash_table_insert(tracer->contexts, GUINT_TO_POINTER(context_index), context);
     }
-    resume(tracer, runner);
+    resume(tracer, context);
 }
 
 static void read_stack(struct tracer *tracer, struct cursor *events)
 {
-    struct runner *runner = tracer->running;
+    struct context *context = tracer->running;
     uint64_t depth = cursor_uleb(events), count = cursor_uleb(events);
-    bool is_news = runner && !(runner->is_known && runner->calls->len == depth);
+    bool is_news = context && !(context->is_known && context->calls->len == depth);
     if (is_news) {
-        leave(tracer, runner, 0, false);
-        runner->is_known = true;
+        leave(tracer, context, 0, false);
+        context->is_known = true;
     }
     for (; count > 0 && !events->overrun && !tracer->is_over; count--) {
         uint32_t number = (uint32_t)cursor_uleb(events);
@@ -263,7 +263,7 @@ static void read_stack(struct tracer *tracer, struct cursor *events)
             enter(tracer, number, false);
     }
     /* Callers that the list had no room for cost no bytes, so their number needs a limit. */
-    while (is_news && runner->calls->len < depth && !tracer->is_over) {
+    while (is_news && context->calls->len < depth && !tracer->is_over) {
         enter(tracer, 0, false);
         tracer->is_over |= !builder_within(tracer->reading->builder, ++tracer->listed_calls,
                                            MAX_OPEN_CALLS, "unknown callers");
@@ -298,12 +298,12 @@ static void reach_event(struct tracer *tracer, uint64_t ticks, uint32_t event)
 
 static void read_event(struct tracer *tracer, struct cursor *events)
 {
-    struct runner *runner = tracer->running;
+    struct context *context = tracer->running;
     uint64_t head = cursor_uleb(events);
     if (head % 2 == 0) {
         reach_event(tracer, head / 2, EXIT);
-        if (runner && innermost(runner))
-            leave(tracer, runner, runner->calls->len - 1, true);
+        if (context && innermost(context))
+            leave(tracer, context, context->calls->len - 1, true);
         return;
     }
     uint32_t event = (uint32_t)cursor_uleb(events);
@@ -317,14 +317,14 @@ static void read_event(struct tracer *tracer, struct cursor *events)
         pass_time(tracer, cursor_uleb(events) << MEMPROF_TRACE_WAIT_BITS, 0);
     } else if (event == MEMPROF_TRACE_UNWIND) {
         uint64_t depth = cursor_uleb(events);
-        if (runner)
-            leave(tracer, runner, depth, true);
-    } else if (runner && event == MEMPROF_TRACE_GAP) {
-        lose_track(tracer, runner);
-    } else if (runner && event == MEMPROF_TRACE_SWITCH) {
-        runner->is_switched_out = true;
+        if (context)
+            leave(tracer, context, depth, true);
+    } else if (context && event == MEMPROF_TRACE_GAP) {
+        lose_track(tracer, context);
+    } else if (context && event == MEMPROF_TRACE_SWITCH) {
+        context->is_switched_out = true;
         switch_to(tracer, 0);
-    } else if (runner && event != MEMPROF_TRACE_SKIP) {
+    } else if (context && event != MEMPROF_TRACE_SKIP) {
         enter(tracer, event, true);
     }
 }
@@ -338,13 +338,13 @@ static void read_block(struct tracer *tracer, const struct trace_block *block)
     tracer->running = NULL;
     tracer->is_shared = block->header.writer == 0;
     gpointer writer = GUINT_TO_POINTER(block->header.writer);
-    struct runner *runner = g_hash_table_lookup(tracer->runners, writer);
-    if (runner && runner->sequence + 1 != block->header.sequence)
-        lose_track(tracer, runner);
+    struct context *context = g_hash_table_lookup(tracer->contexts, writer);
+    if (context && context->sequence + 1 != block->header.sequence)
+        lose_track(tracer, context);
     while (cursor_left(&events) > 0 && !tracer->is_over)
         read_event(tracer, &events);
-    if ((runner = g_hash_table_lookup(tracer->runners, writer)))
-        runner->sequence = block->header.sequence;
+    if ((context = g_hash_table_lookup(tracer->contexts, writer)))
+        context->sequence = block->header.sequence;
     /* A table loses its trailing zeros, and each is an exit within the same tick. */
     for (size_t zeros = block->header.used - stored;
          zeros > 0 && innermost(tracer->running) && !tracer->is_over; zeros--)
@@ -352,10 +352,10 @@ static void read_block(struct tracer *tracer, const struct trace_block *block)
 }
 
 /* A thread that was still running goes on in its open calls to the end of the run. */
-static void run_to_end(struct tracer *tracer, struct runner *runner)
+static void run_to_end(struct tracer *tracer, struct context *context)
 {
-    tracer->running = runner;
-    tracer->ticks = runner->latest;
+    tracer->running = context;
+    tracer->ticks = context->latest;
     uint64_t end = reading_time(tracer->reading, tracer->reading->run->header.duration);
     uint64_t now = time_at(tracer, tracer->ticks);
     if (end > now && tracer->tick > 0)
@@ -365,13 +365,13 @@ static void run_to_end(struct tracer *tracer, struct runner *runner)
 static void end_stretch(struct tracer *tracer)
 {
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, tracer->runners);
+    g_hash_table_iter_init(&iterator, tracer->contexts);
     for (gpointer value; g_hash_table_iter_next(&iterator, NULL, &value);) {
-        struct runner *runner = value;
-        if (runner->is_running)
-            run_to_end(tracer, runner);
-        leave(tracer, runner, 0, false);
-        settle_nodes(tracer, runner);
+        struct context *context = value;
+        if (context->is_running)
+            run_to_end(tracer, context);
+        leave(tracer, context, 0, false);
+        settle_nodes(tracer, context);
         g_hash_table_iter_remove(&iterator);
     }
     tracer->running = tracer->ran_last = NULL;
@@ -380,7 +380,7 @@ static void end_stretch(struct tracer *tracer)
 static void read_blocks(struct tracer *tracer, struct trace_blocks *blocks, GError **error)
 {
     const struct run *run = tracer->reading->run;
-    struct cursor *table = &tracer->steps;
+    struct cursor *table = &tracer->frame_keys;
     *table = run_table(run, MEMPROF_TRACE_SETUP, 0);
     tracer->setup.origin_ticks = cursor_number(table, sizeof(uint64_t));
     tracer->origin = (double)reading_time(tracer->reading, cursor_number(table, sizeof(uint64_t)));
@@ -392,14 +392,14 @@ static void read_blocks(struct tracer *tracer, struct trace_blocks *blocks, GErr
     cursor_u32(table);
 
     tracer->frames = g_hash_table_new(NULL, NULL);
-    tracer->runners = g_hash_table_new_full(NULL, NULL, NULL, runner_free);
+    tracer->contexts = g_hash_table_new_full(NULL, NULL, NULL, context_free);
     for (struct trace_block block; !tracer->is_over && trace_blocks_next(blocks, &block, error);) {
         read_block(tracer, &block);
         if (block.ends_stretch)
             end_stretch(tracer);
     }
     end_stretch(tracer);
-    g_hash_table_unref(tracer->runners);
+    g_hash_table_unref(tracer->contexts);
     g_hash_table_unref(tracer->frames);
 }
 

@@ -50,9 +50,9 @@ static uint32_t read_count(struct unit *unit, size_t smallest)
     return quota_count(unit->quota, &unit->bytes, smallest);
 }
 
-static int compare_cells(const void *left, const void *right)
+static int compare_counters(const void *left, const void *right)
 {
-    uint32_t a = ((const struct site *)left)->cell, b = ((const struct site *)right)->cell;
+    uint32_t a = ((const struct site *)left)->counter, b = ((const struct site *)right)->counter;
     return (a > b) - (a < b);
 }
 
@@ -78,7 +78,7 @@ static void read_sites(struct unit *unit, struct probed_function *function)
     function->sites = g_new0(struct site, function->site_count);
     for (uint32_t i = 0; i < function->site_count; i++) {
         struct site *site = &function->sites[i];
-        site->cell = read_number(unit);
+        site->counter = read_number(unit);
         site->flags = read_number(unit);
         site->scope = cursor_below(&unit->bytes, function->scope_count);
         site->file = read_name(unit);
@@ -87,7 +87,7 @@ static void read_sites(struct unit *unit, struct probed_function *function)
         site->type = read_name(unit);
     }
     if (function->site_count > 1)
-        qsort(function->sites, function->site_count, sizeof *function->sites, compare_cells);
+        qsort(function->sites, function->site_count, sizeof *function->sites, compare_counters);
 }
 
 static bool read_unit(struct site_table *table, struct cursor bytes, uint32_t module,
@@ -147,12 +147,12 @@ bool site_table_parse(struct site_table *table, struct cursor bytes, uint32_t mo
     return true;
 }
 
-const struct site *probed_function_site(const struct probed_function *function, uint32_t cell)
+const struct site *probed_function_site(const struct probed_function *function, uint32_t counter)
 {
     if (function->site_count == 0)
         return NULL;
-    struct site *site = bsearch(&(struct site){.cell = cell}, function->sites, function->site_count,
-                                sizeof *function->sites, compare_cells);
+    struct site *site = bsearch(&(struct site){.counter = counter}, function->sites,
+                                function->site_count, sizeof *function->sites, compare_counters);
     if (site)
         site->used = true;
     return site;
@@ -215,7 +215,7 @@ static void put_function(struct unit_writer *writer, const struct probed_functio
         const struct site *site = &function->sites[i];
         if (!site->used)
             continue;
-        put_uleb(bytes, site->cell);
+        put_uleb(bytes, site->counter);
         put_uleb(bytes, site->flags);
         put_uleb(bytes, scope_numbers[site->scope]);
         put_name(writer, site->file);

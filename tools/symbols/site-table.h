@@ -15,7 +15,7 @@ struct scope {
 
 struct site {
     const char *file, *callee, *type;
-    uint32_t cell, flags, scope, line;
+    uint32_t counter, flags, scope, line;
     bool used; /* it was an answer, so it is packed */
 };
 
@@ -26,7 +26,7 @@ struct probed_function {
     uint32_t unit, module;
     uint32_t scope_count, site_count; /* there is always scope 0 */
     struct scope *scopes;
-    struct site *sites; /* by cell */
+    struct site *sites; /* by counter */
     uint32_t number;    /* from 1 among those that ran, else 0; its key when packed */
 };
 
@@ -45,6 +45,6 @@ bool site_table_parse(struct site_table *table, struct cursor bytes, uint32_t mo
 void site_table_pack(const struct site_table *table, GByteArray *bytes);
 
 /* Or null. */
-const struct site *probed_function_site(const struct probed_function *function, uint32_t cell);
+const struct site *probed_function_site(const struct probed_function *function, uint32_t counter);
 
 #endif

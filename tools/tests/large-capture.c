@@ -19,7 +19,7 @@ static void write_paths(struct writer *writer, uint64_t count, bool deep, bool w
     write_zeros(writer, sizeof(struct memprof_path));
     for (uint64_t i = 1; i <= count; i++)
         WRITE(writer, "4422", deep ? i - 1 : i / 3, FIRST_ADDRESS + i % (deep ? 2 : FUNCTIONS), 0,
-              MEMPROF_STEP_FUNCTION);
+              MEMPROF_KEY_FUNCTION);
     write_chunk_at(writer, MEMPROF_PATHS, 0, 0);
     for (uint64_t i = 1; with_totals && i <= count; i++)
         WRITE(writer, "44ccccccc", i, 0, 1, 0, 1, 1, 0, 0, 0);
@@ -59,7 +59,7 @@ int main(int argc, char **argv)
     write_header(&writer, MEMPROF_EXITED, events ? MEMPROF_HAS_EVENTS : MEMPROF_HAS_TOTALS, 0);
     write_paths(&writer, events ? MEMPROF_EVENT_SHAPES : count, !strcmp(argv[1], "deep"), !events);
     if (events)
-        WRITE(&writer, "1uuuu", MEMPROF_EVENT_PATH, 4000000, 0, MEMPROF_STEP_CUT, 0);
+        WRITE(&writer, "1uuuu", MEMPROF_EVENT_PATH, 4000000, 0, MEMPROF_KEY_CUT, 0);
     if (events)
         write_churn(&writer, count);
     g_byte_array_unref(writer.payload);

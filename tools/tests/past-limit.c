@@ -91,7 +91,7 @@ static void write_paths(struct writer *writer, uint32_t count, uint32_t function
 {
     write_zeros(writer, sizeof(struct memprof_path));
     for (uint32_t i = 1; i <= count; i++)
-        WRITE(writer, "4422", i - 1, FIRST_ADDRESS + i % functions, 0, MEMPROF_STEP_FUNCTION);
+        WRITE(writer, "4422", i - 1, FIRST_ADDRESS + i % functions, 0, MEMPROF_KEY_FUNCTION);
     write_chunk_at(writer, MEMPROF_PATHS, 0, 0);
 }
 
@@ -103,7 +103,7 @@ static void frames(struct writer *writer)
     WRITE(writer, "44441", 4 * MEGA + 1, 0, 1, 1, MEMPROF_THREAD);
     write_chunk_at(writer, MEMPROF_CONTEXTS, 0, sizeof(struct memprof_context_record));
     for (uint32_t i = 0; i <= 4 * MEGA; i++)
-        WRITE(writer, "4224", FIRST_ADDRESS, 0, MEMPROF_STEP_FUNCTION, 16);
+        WRITE(writer, "4224", FIRST_ADDRESS, 0, MEMPROF_KEY_FUNCTION, 16);
     write_chunk_at(writer, MEMPROF_STACK_PEAK, 1, 0);
 }
 
@@ -160,8 +160,8 @@ static void source_lines(struct writer *writer)
 static void arcs(struct writer *writer)
 {
     for (uint32_t i = 0; i <= 4 * MEGA; i++)
-        WRITE(writer, "42242244c", FIRST_ADDRESS + i / 2048, 0, MEMPROF_STEP_FUNCTION,
-              FIRST_ADDRESS + i % 2048, 0, MEMPROF_STEP_FUNCTION, MEMPROF_ARC_INDIRECT, 0, 1);
+        WRITE(writer, "42242244c", FIRST_ADDRESS + i / 2048, 0, MEMPROF_KEY_FUNCTION,
+              FIRST_ADDRESS + i % 2048, 0, MEMPROF_KEY_FUNCTION, MEMPROF_ARC_INDIRECT, 0, 1);
     write_chunk_at(writer, MEMPROF_ARCS, 0, 0);
 }
 
@@ -279,7 +279,7 @@ static void open_calls(struct writer *writer)
 
 static void redefined_paths(struct writer *writer)
 {
-    WRITE(writer, "1uuuu", MEMPROF_EVENT_PATH, 4 * MEGA, 0, MEMPROF_STEP_CUT, 0);
+    WRITE(writer, "1uuuu", MEMPROF_EVENT_PATH, 4 * MEGA, 0, MEMPROF_KEY_CUT, 0);
     write_events(writer);
 }
 

@@ -3,7 +3,7 @@
 
 #include "tests/simulation.h"
 
-#include "ledger.h"
+#include "core/ledger.h"
 #include "tests/writer.h"
 
 #include <string.h>
@@ -48,7 +48,7 @@ static void write_paths(struct simulation *simulation)
     for (uint32_t i = 1; i < RECORDS; i++) {
         bool frame = i < SIMULATED_PATHS;
         uint32_t parent = frame ? below(simulation, i) : i - SIMULATED_PATHS;
-        uint32_t kind = frame ? MEMPROF_STEP_FUNCTION : MEMPROF_STEP_HEAP;
+        uint32_t kind = frame ? MEMPROF_KEY_FUNCTION : MEMPROF_KEY_HEAP;
         uint32_t key = frame ? FIRST_ADDRESS + i : 1;
         if (frame)
             simulation->truth->parents[i] = parent;
@@ -77,7 +77,7 @@ static void allocate(struct simulation *simulation, uint32_t slot)
         WRITE(&simulation->writer, "1uu", MEMPROF_EVENT_ALLOCATE + number, record, size);
     *shape = (struct simulated_block){record, size};
     write_address(&simulation->writer, simulation->addresses[slot]);
-    memprof_ledger_allocate(&simulation->heaps[heap], &simulation->heaps[heap].room,
+    memprof_ledger_allocate(&simulation->heaps[heap], &simulation->heaps[heap].headroom,
                             &simulation->totals[simulation->thread][record], size);
 
     uint64_t(*metrics)[METRIC_COUNT] = simulation->truth->metrics[heap];
@@ -98,7 +98,7 @@ static void release(struct simulation *simulation, uint32_t slot)
 {
     uint32_t heap = simulation->heap;
     struct simulated_block *block = &simulation->blocks[heap][slot];
-    memprof_ledger_free(&simulation->heaps[heap], &simulation->heaps[heap].room,
+    memprof_ledger_free(&simulation->heaps[heap], &simulation->heaps[heap].headroom,
                         &simulation->totals[simulation->thread][record_of(simulation, block->path)],
                         block->size);
     uint64_t *metrics = simulation->truth->metrics[heap][block->path];

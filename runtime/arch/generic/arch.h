@@ -74,9 +74,9 @@ memprof_arch_jump_stack_pointer(const struct __jmp_buf_tag *target)
 #endif
 }
 
-static inline uintptr_t memprof_arch_context_stack_pointer(const ucontext_t *context)
+static inline uintptr_t memprof_arch_ucontext_stack_pointer(const ucontext_t *ucontext)
 {
-    return (uintptr_t)MEMPROF_CONTEXT_STACK(context->uc_mcontext);
+    return (uintptr_t)MEMPROF_CONTEXT_STACK(ucontext->uc_mcontext);
 }
 
 #ifdef MEMPROF_JUMP_STACK_WORD
@@ -85,9 +85,9 @@ enum { MEMPROF_ARCH_CAN_SAMPLE = 1 };
 enum { MEMPROF_ARCH_CAN_SAMPLE = 0 };
 #endif
 
-static inline uintptr_t memprof_arch_context_address(const ucontext_t *context)
+static inline uintptr_t memprof_arch_ucontext_address(const ucontext_t *ucontext)
 {
-    return (uintptr_t)MEMPROF_CONTEXT_ADDRESS(context->uc_mcontext);
+    return (uintptr_t)MEMPROF_CONTEXT_ADDRESS(ucontext->uc_mcontext);
 }
 
 #endif

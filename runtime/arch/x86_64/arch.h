@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <ucontext.h>
 
-/* saving.S leaves it to a quick half to save the registers that it uses. */
+/* trampolines.S leaves it to a quick half to save the registers that it uses. */
 #define MEMPROF_QUICK __attribute__((no_caller_saved_registers))
 
 /* One instruction, which a signal cannot split. */
@@ -26,9 +26,9 @@ static inline uintptr_t memprof_arch_jump_stack_pointer(const struct __jmp_buf_t
     return word;
 }
 
-static inline uintptr_t memprof_arch_context_stack_pointer(const ucontext_t *context)
+static inline uintptr_t memprof_arch_ucontext_stack_pointer(const ucontext_t *ucontext)
 {
-    return (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
+    return (uintptr_t)ucontext->uc_mcontext.gregs[REG_RSP];
 }
 
 /* A clock for traces. Halved, a tick is about a nanosecond, and most intervals fit a byte. */
@@ -36,9 +36,9 @@ static inline uintptr_t memprof_arch_context_stack_pointer(const ucontext_t *con
 
 enum { MEMPROF_ARCH_CAN_SAMPLE = 1 };
 
-static inline uintptr_t memprof_arch_context_address(const ucontext_t *context)
+static inline uintptr_t memprof_arch_ucontext_address(const ucontext_t *ucontext)
 {
-    return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+    return (uintptr_t)ucontext->uc_mcontext.gregs[REG_RIP];
 }
 
 #endif

@@ -12,7 +12,7 @@
    them, so no task needs a size of its own. */
 struct memprof_frame {
     /* Written on entry. */
-    uintptr_t headroom; /* the stack pointer as a twin sees it, plus limit */
+    uintptr_t headroom; /* the stack pointer as a trampoline sees it, plus limit */
     uintptr_t path;     /* up to and with this frame; 0 until something asks */
     uintptr_t caller;
     uintptr_t function;
@@ -20,22 +20,22 @@ struct memprof_frame {
        entry through this frame takes the slow path. */
     uintptr_t limit;
     struct memprof_frame *next, *previous;
-    struct memprof_runner *runner;
+    struct memprof_context *context;
 };
 
 /* The minimal runtime has an array of these. */
 struct memprof_minimal_frame {
     struct memprof_frame probed;
     uintptr_t interrupt;
-    uintptr_t known[2]; /* the keys that the host has for its two steps */
-    uint16_t step;      /* the position of the first of them */
+    uintptr_t known[2]; /* the keys that the host has for its two frame keys */
+    uint16_t frame_key; /* the position of the first of them */
     uint16_t is_last;
 };
 
 enum { MEMPROF_DEEPEST_TAG = 6 };
 
 /* The private half of a context: main, a task or an interrupt. */
-struct memprof_runner {
+struct memprof_context {
     uintptr_t interrupt;                 /* its number, or 0 */
     struct memprof_frame *top;           /* while another is running */
     struct memprof_allocator_call *call; /* the innermost that has not ended, or null */
@@ -72,7 +72,7 @@ void *memprof_totals_after(void *result, struct memprof_allocator_call *call);
 void memprof_events_before(struct memprof_allocator_call *call);
 void *memprof_events_after(void *result, struct memprof_allocator_call *call);
 
-void memprof_note_failure(struct memprof_runner *runner, unsigned path, uint32_t name);
+void memprof_note_failure(struct memprof_context *context, unsigned path, uint32_t name);
 
 enum { MEMPROF_TRACED_CALLERS = 16 };
 
@@ -123,12 +123,12 @@ struct memprof_layout {
     uint16_t max_paths, max_blocks, max_totals, max_frames, name_bytes, peak_frames;
     uint32_t event_bytes, max_arcs, max_arcs_and_carries;
 
-    void (*note_failure)(struct memprof_runner *runner, unsigned path, uint32_t name);
+    void (*note_failure)(struct memprof_context *context, unsigned path, uint32_t name);
     const struct memprof_table_size *tables; /* in the capture's order; kind 0 ends them */
     struct memprof_header *header;
     char *names;
     struct memprof_module *module;
-    uint32_t *contexts;
+    uint32_t *context_records;
     struct memprof_heap *heaps;
     struct memprof_marker *markers;
     struct memprof_short_path *paths;
@@ -137,7 +137,7 @@ struct memprof_layout {
     struct memprof_timeline *timeline;
     uint32_t *events; /* the count of bytes in use, then the bytes */
 
-    struct memprof_runner *runners;
+    struct memprof_context *contexts;
     struct memprof_frame *frames;
     struct memprof_block *blocks, **block_buckets;
     uint16_t *path_buckets;

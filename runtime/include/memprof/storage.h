@@ -129,7 +129,7 @@
     MEMPROF_HEAP_TABLES_(TABLE)                                                                    \
     TABLE(heaps, HEAPS, struct memprof_heap, MEMPROF_MAX_HEAPS)                                    \
     TABLE(names, NAMES, char, MEMPROF_NAME_BYTES)                                                  \
-    TABLE(contexts, SHORT_CONTEXTS, uint32_t, MEMPROF_CONTEXT_WORDS_ *MEMPROF_MAX_CONTEXTS)        \
+    TABLE(context_records, SHORT_CONTEXTS, uint32_t, MEMPROF_CONTEXT_WORDS_ *MEMPROF_MAX_CONTEXTS) \
     TABLE(arcs, CALL_COUNTS, struct memprof_call_count, MEMPROF_MAX_ARCS)
 
 #define MEMPROF_MEMBER_(member, kind, type, count)                                                 \
@@ -157,7 +157,7 @@ __extension__ static struct {
         uint64_t snapshots[(MEMPROF_SNAPSHOT_BYTES + 7) / 8];
         uint64_t trace[MEMPROF_TRACE_BYTES ? 8 + MEMPROF_TRACE_BYTES / 8 : 0];
     } capture;
-    struct memprof_runner runners[MEMPROF_MAX_CONTEXTS];
+    struct memprof_context contexts[MEMPROF_MAX_CONTEXTS];
     struct memprof_frame frames[MEMPROF_MAX_FRAMES];
 #if MEMPROF_EVENT_BYTES
     struct memprof_short_path paths[MEMPROF_MAX_STEPS];
@@ -206,7 +206,7 @@ const struct memprof_layout memprof_layout = {
     .arc_mask = (uintptr_t)4 * (MEMPROF_MAX_ARCS - 1),
     .sampling = &memprof_sample_layout,
     .tables = memprof_table_sizes,
-    .runners = memprof_storage.runners,
+    .contexts = memprof_storage.contexts,
     .frames = memprof_storage.frames,
     .path_buckets = memprof_storage.path_buckets,
     .piece = (uint8_t *)memprof_storage.piece,

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Runs the conformance test of ports. */
-#include "../../../runtime/os/none/porting/conformance.h"
+#include "../../../runtime/firmware/porting/conformance.h"
 #include "../../boards/bare/board.h"
 
 #include <memprof/port.h>

@@ -84,7 +84,8 @@ static void run_threads(size_t count, const char *meanwhile)
     for (int i = 0; i < SHORT_THREADS && strcmp(meanwhile, "churn") == 0; i++)
         join_thread(start_thread(passer_by, NULL));
     /* As if a function with 2 MiB of counters ran. */
-    static struct memprof_anchor large = {.offset = MEMPROF_NOT_YET, (2 << 20) / MEMPROF_CELL_SIZE};
+    static struct memprof_function_descriptor large = {.offset = MEMPROF_NOT_YET,
+                                                       (2 << 20) / MEMPROF_COUNTER_SIZE};
     if (strcmp(meanwhile, "large") == 0)
         MEMPROF_ABI(enter)(&large);
     if (strcmp(meanwhile, "exits") == 0)

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: 0BSD */
+/* The contract between the plugin's compact probes and the bare-metal runtime.
+   A probe is one call, and knows its function and its call site by return
+   addresses, so a function costs no RAM until it runs.
+
+   entry      frame = open(return address, frame top)
+   exit       top = frame
+   tail call  tail(frame, target), in the exit's place
+
+   On Thumb-2, a function that does nothing but pass its call on has one probe,
+   forward_thumb2, before the tail call. It takes the target in r4.
+
+   Thumb-2 microcontrollers have a trampoline of each call marked (*), with the suffix
+   _thumb2. It takes the return address in r3, returns in r4, and keeps every
+   register but those, ip and lr. For those that count, r2 is the frame top if
+   bit 0 of r3 is clear. That of open also returns the top's address in r5, which
+   makes an exit one short instruction. */
+#ifndef MEMPROF_COMPACT_H
+#define MEMPROF_COMPACT_H
+
+/* Byte offsets on a 32-bit target, for assembly. */
+#define MEMPROF_FRAME_LIMIT_AT 16
+#define MEMPROF_FRAME_CONTEXT_AT 28
+#define MEMPROF_LAYOUT_PROBE_AT 8
+#define MEMPROF_FRAME_CALLER_AT 8
+#define MEMPROF_ARC_COUNTDOWN_AT 12
+/* Set in the step of a search of the arcs: it makes the step odd, and makes the
+   sum of 64 steps overflow, which ends a search of RAM that holds garbage. */
+#define MEMPROF_ARC_STEP_BITS 0x04040404
+/* What a trampoline has pushed when it reads the stack pointer. */
+#define MEMPROF_TRAMPOLINE_STACK_BYTES 24
+
+/* What a slow path is to leave out. */
+#define MEMPROF_NO_COUNT 1
+#define MEMPROF_NO_STACK_CHECK 2
+#define MEMPROF_FRAME_ONLY 3
+
+#ifndef __ASSEMBLER__
+#include <memprof/abi.h>
+
+#ifndef __cplusplus
+struct memprof_frame;
+
+/* The first free frame of whatever is running. */
+extern struct memprof_frame *volatile MEMPROF_ABI(top);
+
+/* (*) Counts the call, checks the stack and opens a frame. */
+struct memprof_frame *MEMPROF_ABI(open)(uintptr_t caller, uintptr_t frame_top);
+/* (*) The same without a frame, for a function that calls nothing. */
+void MEMPROF_ABI(leaf)(uintptr_t caller, uintptr_t frame_top);
+/* (*) mode=heap: only opens a frame. With a CALLER of 0 the frame is no
+   function but the place of a call into a library. */
+struct memprof_frame *MEMPROF_ABI(open_heap)(uintptr_t caller, uintptr_t frame_top);
+
+/* (*) Closes FRAME and counts a call from its function. The trampoline takes FRAME in
+   r4 and TARGET in r3, and keeps neither. */
+void MEMPROF_ABI(tail)(struct memprof_frame *frame, uintptr_t target);
+
+/* FRAME's function is running again after a catch or a longjmp, or has moved
+   its stack pointer. OMIT is MEMPROF_NO_COUNT or MEMPROF_FRAME_ONLY. */
+void MEMPROF_ABI(resume)(struct memprof_frame *frame, uintptr_t omit);
+
+/* Counts a call of the compiler helper TARGET, and opens a frame for it. */
+struct memprof_frame *MEMPROF_ABI(open_helper)(uintptr_t target);
+
+/* Sends gcov's data. Units built with -fprofile-info-section refer to it. */
+void MEMPROF_ABI(send_coverage)(void);
+
+/* Around main: memory is set up by then, and the capture is due afterwards. */
+void MEMPROF_ABI(begin)(void);
+void MEMPROF_ABI(end)(void);
+
+/* Follows allocator_begin in an allocator that was not inlined, so that the
+   path ends at CALLER, the allocator's return address. */
+void MEMPROF_ABI(allocator_caller)(struct memprof_allocator_call *call, uintptr_t caller,
+                                   uintptr_t has_frame);
+#endif
+#endif
+
+#endif

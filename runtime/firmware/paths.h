@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: 0BSD */
+/* Call paths, for totals and for events. All of it runs inside the critical section. */
+#ifndef MEMPROF_PATHS_H
+#define MEMPROF_PATHS_H
+
+#include "frames.h"
+
+/* Takes the fields of a memprof_short_path. Returns MEMPROF_NO_PATH if the
+   table is full; further frame keys keep it so. */
+unsigned memprof_extend_path(uint32_t parent_and_kind, uint32_t caller, uint32_t key);
+#define STEP_FROM(parent, kind) ((parent) | (uint32_t)(kind) << MEMPROF_KEY_KIND_SHIFT)
+
+unsigned memprof_find_call_path(const struct memprof_allocator_call *call);
+
+/* The path of the frames and tags of a call of an allocator. It is at hand if the
+   innermost function has allocated before. */
+INLINE unsigned memprof_call_path(const struct memprof_allocator_call *call)
+{
+    const struct memprof_context *context = call->context;
+    const struct memprof_frame *top = MEMPROF_ABI(top), *inner = top->previous;
+    if (__builtin_expect(top->context == context && inner && inner->path && !context->tag_depth &&
+                             memprof_frame_stack_pointer(inner) >= call->stack_pointer,
+                         1))
+        return (unsigned)inner->path;
+    return memprof_find_call_path(call);
+}
+
+#endif

@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: 0BSD */
+#include "capture/file_name.h"
+
+#include "sys/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/file.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define SETTING "MEMPROF_OUTPUT="
+enum { NO_REPLACE = 1, MOST_COLLISIONS = 100000 };
+
+/* Text that is cut off at a length no system call accepts. */
+struct path {
+    size_t length;
+    char text[PATH_MAX + sizeof SETTING + 1];
+};
+
+static struct path pattern, wanted, path;
+static bool pattern_has_pid;
+static unsigned process;
+
+const char *memprof_capture_name_wanted(void)
+{
+    return wanted.text;
+}
+
+const char *memprof_capture_name(void)
+{
+    return path.text;
+}
+
+static void add_byte(struct path *to, char byte)
+{
+    if (to->length < sizeof to->text - 1)
+        to->text[to->length++] = byte;
+    to->text[to->length] = '\0';
+}
+
+static void add_text(struct path *to, const char *text)
+{
+    while (*text)
+        add_byte(to, *text++);
+}
+
+static void add_number(struct path *to, unsigned number)
+{
+    unsigned power = 1;
+    while (number / power >= 10)
+        power *= 10;
+    for (; power > 0; power /= 10)
+        add_byte(to, (char)('0' + number / power % 10));
+}
+
+void memprof_capture_name_renew(void)
+{
+    process = (unsigned)getpid();
+    wanted.length = 0;
+    for (const char *at = pattern.text; *at; at++) {
+        if (at[0] == '%' && at[1] == 'p') {
+            add_number(&wanted, process);
+            pattern_has_pid = true;
+            at++;
+            continue;
+        }
+        add_byte(&wanted, *at);
+        at += at[0] == '%' && at[1] == '%';
+    }
+}
+
+char *memprof_capture_name_choose(const char *given)
+{
+    const char *name = given && *given ? given : "memprof.%p.cap";
+    if (*name != '/' && syscall(SYS_getcwd, path.text, sizeof path.text) > 0) {
+        for (const char *at = path.text; *at; at++)
+            add_text(&pattern, *at == '%' ? "%%" : (char[]){*at, '\0'});
+        add_byte(&pattern, '/');
+    }
+    add_text(&pattern, name);
+    memprof_capture_name_renew();
+    if (pattern_has_pid)
+        return NULL;
+    /* A descendant may start after this process has ended, and nothing else
+       would then tell it from a new run. */
+    static struct path inherited;
+    add_text(&inherited, SETTING);
+    add_text(&inherited, pattern.text);
+    add_text(&inherited, ".%p");
+    return inherited.text;
+}
+
+/* A set-uid program must not put files where its user could not, nor give them
+   a file whose pages it has mapped. */
+static int create_for_other_user(int flags)
+{
+    char *slash = strrchr(path.text, '/');
+    errno = EPERM;
+    if (!slash || geteuid() == getuid())
+        return -1;
+    char first = slash[1];
+    slash[1] = '\0';
+    int directory = open64(path.text, O_PATH | O_DIRECTORY | O_CLOEXEC), file = -1;
+    slash[1] = first;
+    if (directory < 0)
+        return -1;
+    if (faccessat(directory, ".", W_OK, 0) == 0)
+        file = openat64(directory, slash + 1, flags, S_IRUSR | S_IWUSR);
+    close(directory);
+    return file;
+}
+
+int memprof_capture_name_create(void)
+{
+    int descriptor = -1;
+    for (unsigned collisions = 0; collisions < MOST_COLLISIONS; collisions++) {
+        path.length = 0;
+        add_text(&path, wanted.text);
+        if (!pattern_has_pid) {
+            add_byte(&path, '.');
+            add_number(&path, process);
+        }
+        if (collisions > 0) {
+            add_byte(&path, '.');
+            add_number(&path, collisions);
+        }
+        int flags = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC;
+        descriptor = getauxval(AT_SECURE) ? create_for_other_user(flags)
+                                          : open64(path.text, flags, S_IRUSR | S_IWUSR);
+        if (descriptor >= 0 || errno != EEXIST)
+            break;
+    }
+    return descriptor;
+}
+
+/* A run locks its capture before it takes the name, and its mappings keep the
+   lock until it ends. A symbolic link is replaced, never followed. */
+static bool take_wanted_name(bool may_replace)
+{
+    if (syscall(SYS_renameat2, AT_FDCWD, path.text, AT_FDCWD, wanted.text, NO_REPLACE) == 0)
+        return true;
+    int old = open64(wanted.text, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (old < 0)
+        return (errno == ENOENT || may_replace) && rename(path.text, wanted.text) == 0;
+    struct stat64 locked, named;
+    bool taken = may_replace && (flock(old, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
+                 fstat64(old, &locked) == 0 && lstat64(wanted.text, &named) == 0 &&
+                 memprof_same_file(&locked, &named) && rename(path.text, wanted.text) == 0;
+    close(old);
+    return taken;
+}
+
+void memprof_capture_name_claim(bool may_replace)
+{
+    if (!pattern_has_pid && take_wanted_name(may_replace))
+        path = wanted;
+}
+
+void memprof_capture_name_changed(const char *name)
+{
+    path.length = 0;
+    add_text(&path, name);
+}

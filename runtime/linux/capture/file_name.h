@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: 0BSD */
+/* Finds the capture file a name that no other run is using. Hold the lock. */
+#ifndef MEMPROF_CAPTURE_FILE_NAME_H
+#define MEMPROF_CAPTURE_FILE_NAME_H
+
+#include <stdbool.h>
+#include <sys/stat.h>
+
+/* As memprof_file_choose. */
+char *memprof_capture_name_choose(const char *given);
+/* Works the wanted name out again, for a child. */
+void memprof_capture_name_renew(void);
+const char *memprof_capture_name_wanted(void);
+
+/* Creates a file under a free name like the wanted one. Returns its descriptor, or -1. */
+int memprof_capture_name_create(void);
+/* Gives that file the wanted name, if it can. The caller has locked the file. */
+void memprof_capture_name_claim(bool may_replace);
+/* The name that it has, as far as is known. */
+const char *memprof_capture_name(void);
+void memprof_capture_name_changed(const char *name);
+
+static inline bool memprof_same_file(const struct stat64 *one, const struct stat64 *other)
+{
+    return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
+}
+
+#endif

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: 0BSD */
+/* The NAMES table. Equal names share an offset. */
+#include "capture/storage.h"
+#include "sys/hash.h"
+
+#include <string.h>
+
+struct name {
+    struct memprof_link link; /* the text's hash, and how many others had it first */
+    uint32_t offset;
+};
+
+static struct memprof_table names = {.kind = MEMPROF_NAMES, .capacity = 128 << 20, .used = 1};
+static struct memprof_hash known;
+
+static uint32_t find(const char *text, struct memprof_link *key)
+{
+    for (key->second = 0;; key->second++) {
+        const struct name *name = memprof_hash_find(&known, key->first, key->second);
+        if (!name)
+            return 0;
+        if (strcmp(names.base + name->offset, text) == 0)
+            return name->offset;
+    }
+}
+
+static uint32_t add(const char *text, struct memprof_link key)
+{
+    size_t size = strlen(text) + 1;
+    char *copy = memprof_table_append(&names, size);
+    struct name *name = copy ? memprof_arena_take(&memprof_common_arena, sizeof *name) : NULL;
+    if (!name) {
+        memprof_lose(MEMPROF_LOST_STORAGE);
+        return 0;
+    }
+    memcpy(copy, text, size);
+    *name = (struct name){key, (uint32_t)(copy - names.base)};
+    memprof_hash_insert(&known, &memprof_common_arena, &name->link);
+    return name->offset;
+}
+
+uint32_t memprof_name(const char *text)
+{
+    if (!text || !*text)
+        return 0;
+    struct memprof_link key = {0};
+    for (const char *at = text; *at; at++)
+        key.first = key.first * 131 + (unsigned char)*at;
+    uint32_t offset = find(text, &key);
+    if (offset)
+        return offset;
+    memprof_lock();
+    offset = find(text, &key);
+    if (!offset)
+        offset = add(text, key);
+    memprof_unlock();
+    return offset;
+}

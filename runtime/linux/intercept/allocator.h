@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: 0BSD */
+/* What the interceptors on C's and C++'s allocators have in common.
+
+   An interceptor has two halves. The general one enters the heap around the real
+   function, which may call other interceptors. glibc's malloc and free call none, so
+   the fast path enters only to count: it saves no registers, and jumps to free. */
+#ifndef MEMPROF_INTERCEPT_ALLOCATOR_H
+#define MEMPROF_INTERCEPT_ALLOCATOR_H
+
+#include "intercept/interceptor.h"
+#include "record/fast_path.h"
+
+/* Turns an interceptor's parameters and arguments into its general path's. */
+#define MEMPROF_AND_CALLER(...) (__VA_ARGS__, struct memprof_caller caller)
+#define MEMPROF_AND_OWN_CALLER(...) (__VA_ARGS__, MEMPROF_CALLER())
+
+/* The shared runtime installs no interceptors while recording is off. */
+#define MEMPROF_INTERCEPTOR_IS_IDLE (!MEMPROF_INTERCEPTORS_ARE_OPTIONAL && memprof_is_off)
+
+/* An allocating interceptor's result, when it cannot take the fast path. */
+#define MEMPROF_GENERAL_PATH(name, arguments)                                                      \
+    (MEMPROF_INTERCEPTOR_IS_IDLE ? real_##name arguments                                           \
+                                 : general_##name MEMPROF_AND_OWN_CALLER arguments)
+
+void *memprof_heap_enter_allocated(void *block, size_t size, struct memprof_caller caller);
+
+/* The fast path, after the real function. */
+MEMPROF_INLINE void *memprof_allocated_fast(void *block, size_t size, struct memprof_caller caller)
+{
+    struct memprof_context *context = memprof_running_context;
+    if (unlikely(context->in_allocator || !block))
+        return memprof_heap_enter_allocated(block, size, caller);
+    context->in_allocator = caller.stack_pointer;
+    memprof_keep_order();
+    if (unlikely(!memprof_allocate_quickly(context, block, size, caller, MEMPROF_GLIBC_SPACING)))
+        return memprof_heap_allocated(context, block, size, caller, MEMPROF_GLIBC_SPACING);
+    memprof_keep_order();
+    context->in_allocator = 0;
+    return block;
+}
+
+MEMPROF_INLINE bool memprof_freeing_fast(void *block, struct memprof_caller caller)
+{
+    struct memprof_context *context = memprof_running_context;
+    if (unlikely(context->in_allocator))
+        return false;
+    context->in_allocator = caller.stack_pointer;
+    memprof_keep_order();
+    bool is_done = memprof_free_quickly(context, block, MEMPROF_GLIBC_SPACING);
+    memprof_keep_order();
+    context->in_allocator = 0;
+    return is_done;
+}
+
+/* An interceptor for a function that frees its parameter BLOCK. IS_FREE: the real one is
+   malloc's own free. */
+#define MEMPROF_DEALLOCATOR(name, symbol, parameters, arguments, is_free)                          \
+    static void general_##name MEMPROF_AND_CALLER parameters;                                      \
+    MEMPROF_INTERCEPTOR_AS(void, name, symbol, parameters)                                         \
+    {                                                                                              \
+        if (!block ||                                                                              \
+            likely((is_free) && *memprof_fast_path_enabled &&                                      \
+                   memprof_freeing_fast(block, MEMPROF_CALLER())) ||                               \
+            MEMPROF_INTERCEPTOR_IS_IDLE)                                                           \
+            real_##name arguments;                                                                 \
+        else                                                                                       \
+            general_##name MEMPROF_AND_OWN_CALLER arguments;                                       \
+    }                                                                                              \
+    static __attribute__((noinline)) void general_##name MEMPROF_AND_CALLER parameters             \
+    {                                                                                              \
+        struct memprof_context *context = memprof_heap_enter(caller);                              \
+        memprof_count_free(context, block, caller);                                                \
+        real_##name arguments;                                                                     \
+        memprof_heap_leave(context);                                                               \
+    }
+
+#endif

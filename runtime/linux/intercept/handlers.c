@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: 0BSD */
+#include "intercept/handlers.h"
+
+#include "intercept/interceptor.h"
+#include "thread/context.h"
+
+#include <signal.h>
+
+typedef void full_handler(int signal, void *information, void *ucontext);
+
+enum { MOST_HANDLERS = 32 };
+static _Atomic(memprof_handler *) handlers[MOST_HANDLERS];
+
+static __attribute__((noinline)) void run(int signal, void *information, void *ucontext, int index)
+{
+    volatile struct memprof_slot *free_slot = MEMPROF_ABI(thread).context->top;
+    /* A probe writes its site just before it occupies the slot. */
+    uintptr_t next_site = free_slot->site;
+    volatile uintptr_t *site = &free_slot[-1].site;
+    uintptr_t external = *site & MEMPROF_SITE_EXTERNAL;
+    struct memprof_context *context = memprof_running_context;
+    unsigned level = memprof_counters_interrupt(context, (uintptr_t)__builtin_dwarf_cfa());
+    bool was_interrupting = context->interrupts_allocator;
+    if (context != &memprof_no_context)
+        context->interrupts_allocator = context->in_allocator;
+    if (external)
+        *site &= ~external;
+    ((full_handler *)(void (*)(void))handlers[index])(signal, information, ucontext);
+    if (external)
+        *site |= external;
+    free_slot->site = next_site;
+    context->interrupts_allocator = was_interrupting;
+    memprof_counters_return(context, level);
+}
+
+#define EIGHT(each, tens)                                                                          \
+    each(tens##0) each(tens##1) each(tens##2) each(tens##3) each(tens##4) each(tens##5)            \
+        each(tens##6) each(tens##7)
+/* The numbers are octal. */
+#define EVERY_INDEX(each) EIGHT(each, 00) EIGHT(each, 01) EIGHT(each, 02) EIGHT(each, 03)
+
+#define DEFINE_WRAPPER(index)                                                                      \
+    static void wrapper_##index(int signal, void *information, void *ucontext)                     \
+    {                                                                                              \
+        run(signal, information, ucontext, index);                                                 \
+    }
+#define LIST_WRAPPER(index) (memprof_handler *)(void (*)(void))wrapper_##index,
+
+EVERY_INDEX(DEFINE_WRAPPER)
+static memprof_handler *const wrappers[MOST_HANDLERS] = {EVERY_INDEX(LIST_WRAPPER)};
+
+memprof_handler *memprof_handler_unwrap(memprof_handler *installed)
+{
+    for (size_t i = 0; i < MOST_HANDLERS; i++)
+        if (wrappers[i] == installed)
+            return handlers[i];
+    return installed;
+}
+
+memprof_handler *memprof_handler_wrap(memprof_handler *handler)
+{
+    /* The holder of the lock installs one of the runtime's own. */
+    if (handler == SIG_DFL || handler == SIG_IGN || handler == SIG_HOLD || handler == SIG_ERR ||
+        memprof_holds_lock())
+        return handler;
+    handler = memprof_handler_unwrap(handler);
+    for (size_t i = 0; i < MOST_HANDLERS; i++) {
+        memprof_handler *known = NULL;
+        if (atomic_compare_exchange_strong(&handlers[i], &known, handler) || known == handler)
+            return wrappers[i];
+    }
+    return handler;
+}
+
+#define INSTALLER(name)                                                                            \
+    MEMPROF_INTERCEPTOR(memprof_handler *, name, (int signal, memprof_handler *handler))           \
+    {                                                                                              \
+        return memprof_handler_unwrap(real_##name(signal, memprof_handler_wrap(handler)));         \
+    }
+
+INSTALLER(signal)
+INSTALLER(bsd_signal)
+INSTALLER(sysv_signal)
+INSTALLER(__sysv_signal)
+INSTALLER(sigset)

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: 0BSD */
+/* Puts the runtime between a program and some functions of its libraries.
+
+   MEMPROF_INTERCEPTOR(type, name, (parameters)) { ... real_NAME(arguments) ... }
+
+   A static link does it with the linker's --wrap. The shared runtime exports no
+   such name, since another definition could come first: see intercept/bind_dynamic.c. */
+#ifndef MEMPROF_INTERCEPT_INTERCEPTOR_H
+#define MEMPROF_INTERCEPT_INTERCEPTOR_H
+
+#include "sys/system.h"
+
+/* Counts a loss for what it cannot intercept. Call it once, without the lock. */
+void memprof_interceptors_install(void);
+
+/* How far apart malloc is known to keep its blocks: glibc's figure, or 0. */
+extern size_t memprof_malloc_spacing MEMPROF_HIDDEN;
+enum { MEMPROF_GLIBC_SPACING = 4 * sizeof(size_t) };
+
+#define MEMPROF_INTERCEPTOR(type, name, parameters)                                                \
+    MEMPROF_INTERCEPTOR_AS(type, name, #name, parameters)
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarators. */
+#ifdef MEMPROF_SHARED
+
+enum { MEMPROF_INTERCEPTORS_ARE_OPTIONAL = true };
+
+/* Set if operator new is the C++ library's, which asks this for its blocks. */
+extern void *(*memprof_malloc_under_new)(size_t size)MEMPROF_HIDDEN;
+
+/* Set if every operator delete is the C++ library's. Their real function is then free. */
+extern bool memprof_delete_is_free MEMPROF_HIDDEN;
+
+struct memprof_interceptor {
+    const char *symbol;
+    void (*wrapper)(void);
+    uintptr_t *real;
+};
+
+#define MEMPROF_INTERCEPTOR_AS(type, name, symbol, parameters)                                     \
+    static type(*real_##name) parameters;                                                          \
+    static type wrap_##name parameters;                                                            \
+    static struct memprof_interceptor interceptor_##name                                           \
+        __attribute__((section("memprof_interceptors"), used, aligned(sizeof(void *)))) = {        \
+            symbol, (void (*)(void))wrap_##name, (uintptr_t *)&real_##name};                       \
+    static type wrap_##name parameters
+
+#else
+
+enum { MEMPROF_INTERCEPTORS_ARE_OPTIONAL = false };
+
+#define memprof_malloc_under_new ((void *(*)(size_t))NULL)
+#define memprof_delete_is_free false
+
+#define MEMPROF_INTERCEPTOR_AS(type, name, symbol, parameters)                                     \
+    type real_##name parameters __asm__("__real_" symbol);                                         \
+    type wrap_##name parameters __asm__("__wrap_" symbol);                                         \
+    type wrap_##name parameters
+
+#endif
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#endif

@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: 0BSD */
+/* Pausing, markers and tags: the API of memprof.h but for tasks. */
+#include "record/events.h"
+#include "record/heap.h"
+#include "record/quotas.h"
+#include "record/timeline.h"
+#include "record/trace.h"
+
+#define MEMPROF_ENABLE
+#include <memprof.h>
+
+static struct memprof_table markers = {.kind = MEMPROF_MARKERS, .capacity = 256 << 20};
+
+MEMPROF_EXPORT void memprof_start(void)
+{
+    memprof_heap_pause(false);
+    memprof_trace_resume();
+}
+
+MEMPROF_EXPORT void memprof_stop(void)
+{
+    memprof_heap_pause(true);
+    memprof_trace_suspend();
+}
+
+/* A signal handler's call may find the context busy. */
+static struct memprof_context *begin_recording(void)
+{
+    struct memprof_context *context = memprof_context_here();
+    if (!context || context->recording)
+        return NULL;
+    memprof_set_recording(context, true);
+    return context;
+}
+
+/* Everything else is in the file at all times. */
+MEMPROF_EXPORT void memprof_flush(void)
+{
+    struct memprof_context *context = begin_recording();
+    if (!context)
+        return;
+    memprof_timeline_tick(context);
+    memprof_set_recording(context, false);
+}
+
+/* The reader leaves out the paths of faults, which are never freed. */
+static bool holds_blocks(const struct memprof_totals *totals)
+{
+    return totals->live_bytes != 0 || totals->allocations != totals->frees;
+}
+
+/* Hold the heap lock, with no quotas out, so that the totals stand still. */
+static void take_snapshot(uint32_t marker)
+{
+    const struct memprof_totals *first = (struct memprof_totals *)memprof_totals_table.base;
+    size_t count = memprof_totals_table.used / sizeof *first, held = 0;
+    for (size_t i = 0; i < count; i++)
+        held += holds_blocks(&first[i]);
+    struct memprof_holding *holdings =
+        held ? memprof_storage_block(MEMPROF_SNAPSHOT, marker, held * sizeof *holdings) : NULL;
+    if (held && !holdings)
+        memprof_lose(MEMPROF_LOST_STORAGE);
+    if (!holdings)
+        return;
+    for (size_t i = 0, next = 0; i < count && next < held; i++)
+        if (holds_blocks(&first[i]))
+            holdings[next++] = (struct memprof_holding){first[i].path, 0, first[i].live_bytes,
+                                                        first[i].allocations - first[i].frees};
+}
+
+static void mark(const char *name, enum memprof_marker_kind kind, struct memprof_caller caller)
+{
+    struct memprof_context *context = begin_recording();
+    if (!context) {
+        memprof_lose(MEMPROF_LOST_EVENTS);
+        return;
+    }
+    struct memprof_marker wanted = {.name = memprof_name(name),
+                                    .path = memprof_path_here(context, caller)->path,
+                                    .context = context->index,
+                                    .kind = kind};
+    memprof_heap_lock(context);
+    memprof_quotas_reclaim();
+    struct memprof_marker *marker = memprof_table_append(&markers, sizeof *marker);
+    if (marker) {
+        uint32_t index = (uint32_t)(marker - (struct memprof_marker *)markers.base);
+        wanted.time = memprof_timeline_note();
+        wanted.live_bytes = memprof_live_bytes();
+        if (kind == MEMPROF_MARK_SNAPSHOT)
+            take_snapshot(index);
+        *marker = wanted;
+        if (memprof_records_events)
+            memprof_events_write(
+                context, (struct memprof_event_record){MEMPROF_EVENT_MARKER, .index = index});
+    } else {
+        memprof_lose(MEMPROF_LOST_EVENTS);
+    }
+    memprof_heap_unlock();
+    memprof_set_recording(context, false);
+}
+
+MEMPROF_EXPORT void memprof_mark(const char *name)
+{
+    mark(name, MEMPROF_MARK, MEMPROF_CALLER());
+}
+
+MEMPROF_EXPORT void memprof_snapshot(const char *name)
+{
+    mark(name, MEMPROF_MARK_SNAPSHOT, MEMPROF_CALLER());
+}
+
+MEMPROF_EXPORT void memprof_tag_push(const char *name)
+{
+    struct memprof_context *context = memprof_context_here();
+    if (!context)
+        return;
+    uint32_t tag = memprof_name(name);
+    size_t depth = context->tag_depth++;
+    memprof_keep_order();
+    if (depth < MEMPROF_MOST_TAGS)
+        context->tags[depth] = tag;
+}
+
+MEMPROF_EXPORT void memprof_tag_pop(void)
+{
+    if (memprof_running_context->tag_depth > 0)
+        memprof_running_context->tag_depth--;
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: 0BSD */
+#include "record/timeline.h"
+
+#include "core/buckets.h"
+#include "record/quotas.h"
+
+enum { FIRST_BUCKET_TICKS = MEMPROF_CLOCK_RATE / 100000, LONGEST_INTERVAL = 128 << 10 };
+
+static struct memprof_timeline *timeline;
+static memprof_count noted_peak, noted_live;
+
+bool memprof_timeline_start(void)
+{
+    timeline = memprof_storage_block(MEMPROF_TIMELINE, 0, sizeof *timeline);
+    if (timeline)
+        timeline->bucket_ticks = FIRST_BUCKET_TICKS;
+    return timeline;
+}
+
+static memprof_count larger(memprof_count one, memprof_count other)
+{
+    return one > other ? one : other;
+}
+
+uint64_t memprof_timeline_note(void)
+{
+    uint64_t now = memprof_clock();
+    while (now >= timeline->bucket_ticks * MEMPROF_TIMELINE_BUCKETS)
+        memprof_merge_buckets(timeline, MEMPROF_TIMELINE_BUCKETS);
+    memprof_count live = memprof_live_bytes(), highest = larger(live, noted_live);
+    if (noted_peak != memprof_system_heap->peak_bytes) {
+        highest = noted_peak = memprof_system_heap->peak_bytes;
+        memprof_system_heap->peak_time = now;
+    }
+    __typeof__(timeline->buckets[0]) *bucket = &timeline->buckets[now / timeline->bucket_ticks];
+    bucket->highest = larger(bucket->highest, highest + 1);
+    bucket->last = live + 1;
+    noted_live = live;
+    memprof_header->duration = now;
+    return now;
+}
+
+void memprof_timeline_tick(struct memprof_context *context)
+{
+    memprof_heap_lock(context);
+    uint64_t now = memprof_timeline_note();
+    bool is_busy = now - context->latest_tick < timeline->bucket_ticks / 4;
+    intptr_t longest = (intptr_t)larger(LONGEST_INTERVAL, noted_peak / 1024);
+    memprof_heap_unlock();
+    intptr_t interval = is_busy ? context->tick_interval + context->tick_interval / 4 + 64 : 0;
+    context->tick_interval = interval < longest ? interval : longest;
+    /* Uneven, so that ticks do not keep step with a loop. */
+    context->until_tick = context->tick_interval - (intptr_t)(now % 1024);
+    context->latest_tick = now;
+}

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: 0BSD */
+#include "sample/sampler_thread.h"
+
+#include "record/heap.h"
+#include "sample/samples.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+static pthread_t sampler_thread;
+static bool has_sampler_thread;
+static size_t threads;
+static struct timespec pause_time;
+/* A sampler thread ends when this changes. */
+static atomic_uintptr_t generation;
+
+/* For a sleeping thread, the kernel's line ends with its stack pointer and its address. */
+static bool find_sleeper(int thread, struct memprof_position *position)
+{
+    char path[sizeof "/proc/self/task/-2147483648/syscall"], line[256];
+    (void)snprintf(path, sizeof path, "/proc/self/task/%d/syscall", thread);
+    memprof_read_file(path, line, sizeof line);
+    uintptr_t *const fields[] = {&position->address, &position->stack_pointer};
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
+        char *space = strrchr(line, ' ');
+        if (!space)
+            return false;
+        *fields[i] = (uintptr_t)strtoull(space, NULL, 16);
+        *space = '\0';
+    }
+    return true;
+}
+
+static void look_at(struct memprof_context *context, uint64_t time, uintptr_t own_generation)
+{
+    struct memprof_sampler *sampler = &context->sampler;
+    struct memprof_position position;
+    bool is_asleep = find_sleeper(context->thread, &position);
+    memprof_lock();
+    const struct memprof_context *running = sampler->running;
+    if (generation == own_generation && !memprof_is_paused && running != &memprof_no_context) {
+        uint64_t *weight =
+            is_asleep ? memprof_sample_at(running, position, MEMPROF_SAMPLES_WALL_CLOCK) : NULL;
+        *(weight ? weight : &sampler->awake) += time;
+    }
+    memprof_unlock();
+}
+
+static void *watch(void *own_generation)
+{
+    prctl(PR_SET_NAME, "memprof");
+#ifdef SYS_close_range
+    /* With descriptors of its own, it never takes a number that the program expects. */
+    enum { UNSHARE = 2 };
+    syscall(SYS_close_range, 0, ~0U, UNSHARE);
+#endif
+    for (uint64_t before = memprof_clock(); generation == (uintptr_t)own_generation;) {
+        nanosleep(&pause_time, NULL);
+        uint64_t now = memprof_clock();
+        for (struct memprof_context *context = memprof_contexts; context; context = context->next)
+            if (context->sampler.is_active)
+                look_at(context, now - before, (uintptr_t)own_generation);
+        before = now;
+    }
+    return NULL;
+}
+
+void memprof_sampler_thread_retain(long period)
+{
+    if (threads++ > 0)
+        return;
+    pause_time = (struct timespec){period / MEMPROF_CLOCK_RATE, period % MEMPROF_CLOCK_RATE};
+    /* What libc allocates for the thread is not the program's. */
+    struct memprof_context *context = memprof_heap_enter(MEMPROF_CALLER());
+    has_sampler_thread = pthread_create(&sampler_thread, NULL, watch, (void *)generation) == 0;
+    memprof_heap_leave(context);
+    if (!has_sampler_thread)
+        memprof_samples_open(MEMPROF_SAMPLES_WALL_CLOCK | MEMPROF_SAMPLES_NO_TIMER);
+}
+
+void memprof_sampler_thread_stop(void)
+{
+    generation++;
+    threads = 0;
+    has_sampler_thread = false;
+}
+
+/* The last thread to end runs the program's exit handlers: that must be one of the program's. */
+void memprof_sampler_thread_release(void)
+{
+    memprof_lock();
+    pthread_t ending = sampler_thread;
+    bool is_last = threads > 0 && --threads == 0 && has_sampler_thread;
+    if (is_last)
+        memprof_sampler_thread_stop();
+    memprof_unlock();
+    if (is_last)
+        pthread_join(ending, NULL);
+}

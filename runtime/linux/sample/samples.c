@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: 0BSD */
+#include "sample/samples.h"
+
+#include "record/modules.h"
+#include "record/paths.h"
+
+/* These keep the capture from growing with the length of the run. */
+enum { FOLD_FROM_STEPS = 1 << 16, MOST_STEPS = 1 << 18, MOST_SAMPLES = 1 << 17 };
+
+struct place {
+    struct memprof_link link; /* an owner, plus 1 if the module is unknown; an address */
+    struct memprof_sample *sample;
+    struct place *next_unsettled;
+};
+
+static struct memprof_table table = {.kind = MEMPROF_SAMPLES, .capacity = 64 << 20};
+static struct memprof_sampling *sampling;
+/* Runs nothing: it only holds the nodes of sampled paths. */
+static struct memprof_context keeper;
+static struct memprof_hash places;
+static _Atomic(struct place *) unsettled;
+
+bool memprof_samples_open(uint32_t flags)
+{
+    if (!sampling && (sampling = memprof_table_append(&table, sizeof *sampling)))
+        sampling->rate = MEMPROF_CLOCK_RATE;
+    if (sampling)
+        sampling->flags |= flags;
+    return sampling;
+}
+
+/* The end of the slots in use, without those that a jump left behind. */
+static const struct memprof_slot *live_end(const struct memprof_context *context,
+                                           uintptr_t stack_pointer)
+{
+    const struct memprof_slot *end = context->probes->top;
+    if (stack_pointer >= context->probes->stack_limit && stack_pointer <= context->stack_base)
+        while (end[-1].stack_pointer < stack_pointer)
+            end--;
+    return end;
+}
+
+static bool has_recurred(uint32_t site, uint32_t walk)
+{
+    enum { REMEMBERED = 2048 };
+    static struct visit {
+        uint32_t site, walk;
+    } visits[REMEMBERED];
+    struct visit *visit = &visits[memprof_hash_words(site, 0) % REMEMBERED];
+    bool recurred = visit->site == site && visit->walk == walk;
+    *visit = (struct visit){site, walk};
+    return recurred;
+}
+
+/* Null if the frame key is new and there is no room for it. */
+static struct memprof_cct_node *extend_path(struct memprof_cct_node *node,
+                                            enum memprof_key_kind kind, uintptr_t key)
+{
+    if (keeper.nodes.count < MOST_STEPS)
+        return memprof_extend_path(&keeper, node, kind, key);
+    return memprof_hash_find(&keeper.nodes, (uintptr_t)node + kind - 1, key);
+}
+
+/* Recursion makes paths without end. Once there are many, a site stands only
+   once in a path, which leaves each function's self and total time as it is. */
+static struct memprof_cct_node *path_of(const struct memprof_context *context,
+                                        uintptr_t stack_pointer)
+{
+    static uint32_t walks;
+    const struct memprof_slot *slot = memprof_first_slot(context);
+    const struct memprof_slot *end = live_end(context, stack_pointer);
+    bool folds = keeper.nodes.count + (size_t)(end - slot) > FOLD_FROM_STEPS;
+    struct memprof_cct_node *node = &keeper.root;
+    for (walks++; node && slot < end; slot++) {
+        uint32_t site = memprof_site_offset(context, slot->site);
+        if (folds && has_recurred(site, walks) && slot + 1 < end)
+            sampling->flags |= MEMPROF_SAMPLES_FOLDED;
+        else
+            node = extend_path(node, MEMPROF_KEY_SITE, site);
+    }
+    if (node && context->overflowed && end == context->probes->end)
+        node = extend_path(node, MEMPROF_KEY_CUT, 0);
+    for (size_t i = 0; node && i < context->tag_depth && i < MEMPROF_MOST_TAGS; i++)
+        node = extend_path(node, MEMPROF_KEY_TAG, context->tags[i]);
+    return node;
+}
+
+static struct memprof_sample *add_place(struct memprof_link key, struct memprof_sample sample)
+{
+    struct place *place = memprof_arena_take(&keeper.arena, sizeof *place);
+    struct memprof_sample *record = place ? memprof_table_append(&table, sizeof *record) : NULL;
+    if (!record)
+        return NULL;
+    *record = sample;
+    *place = (struct place){key, record, unsettled};
+    if (memprof_hash_insert(&places, &keeper.arena, &place->link) &&
+        sample.module == MEMPROF_UNKNOWN_MODULE && key.second)
+        unsettled = place;
+    return record;
+}
+
+/* Something for one context's samples under NODE to hang from. */
+static const void *owner_of(const struct memprof_cct_node *node, uint32_t context_index,
+                            bool may_add)
+{
+    struct memprof_link *link = memprof_hash_find(&places, (uintptr_t)node, context_index);
+    if (!link && may_add && (link = memprof_arena_take(&keeper.arena, sizeof *link))) {
+        *link = (struct memprof_link){(uintptr_t)node, context_index, NULL};
+        memprof_hash_insert(&places, &keeper.arena, link);
+    }
+    return link;
+}
+
+static struct memprof_sample *find_sample(const struct memprof_cct_node *node,
+                                          uint32_t context_index, uintptr_t address)
+{
+    bool is_full = table.used / sizeof(struct memprof_sample) >= MOST_SAMPLES;
+    bool may_add = !is_full || node == &keeper.root;
+    uintptr_t owner = (uintptr_t)owner_of(node, context_index, may_add);
+    if (!owner)
+        return NULL;
+    struct memprof_frame_key known = memprof_known_address_key(address, MEMPROF_KEY_FUNCTION);
+    struct memprof_sample sample = {node->path, known.key, .module = known.module,
+                                    .context = (uint16_t)context_index};
+    struct memprof_link key = {
+        owner, known.key ^ (uintptr_t)known.module << (8 * sizeof address - 8), NULL};
+    if (!known.key) {
+        sample.module = MEMPROF_UNKNOWN_MODULE;
+        key = (struct memprof_link){owner + 1, is_full ? 0 : address, NULL};
+    }
+    const struct place *place = memprof_hash_find(&places, key.first, key.second);
+    if (place)
+        return place->sample;
+    return may_add ? add_place(key, sample) : NULL;
+}
+
+memprof_count *memprof_sample_at(const struct memprof_context *context,
+                                 struct memprof_position position, uint32_t flags)
+{
+    if (!memprof_samples_open(flags))
+        return NULL;
+    const struct memprof_cct_node *node = path_of(context, position.stack_pointer);
+    struct memprof_sample *sample =
+        node ? find_sample(node, context->index, position.address) : NULL;
+    if (!sample) {
+        sampling->flags |= MEMPROF_SAMPLES_WITHOUT_PATH;
+        sample = find_sample(&keeper.root, context->index, position.address);
+    }
+    return sample ? &sample->weight : NULL;
+}
+
+void memprof_samples_settle(void)
+{
+    if (!unsettled)
+        return;
+    memprof_modules_refresh();
+    memprof_lock();
+    for (struct place *place = unsettled; place; place = place->next_unsettled) {
+        struct memprof_frame_key known =
+            memprof_known_address_key(place->link.second, MEMPROF_KEY_FUNCTION);
+        memprof_hash_remove(&places, &place->link);
+        place->sample->address = known.key;
+        if (known.key)
+            place->sample->module = known.module;
+    }
+    unsettled = NULL;
+    memprof_unlock();
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: 0BSD */
+/* The SAMPLES table. It only reads a context and numbers paths on its own, so a
+   sample may interrupt anything but the holder of the lock. */
+#ifndef MEMPROF_SAMPLE_SAMPLES_H
+#define MEMPROF_SAMPLE_SAMPLES_H
+
+#include "thread/context.h"
+
+/* Where a thread was. */
+struct memprof_position {
+    uintptr_t address, stack_pointer;
+};
+
+/* These two are for the holder of the lock. */
+/* Makes the table if need be, and sets these memprof_sampling_flags. False if
+   there is no room. */
+bool memprof_samples_open(uint32_t flags);
+/* The weight to add to, or null. */
+memprof_count *memprof_sample_at(const struct memprof_context *context,
+                                 struct memprof_position position, uint32_t flags);
+
+/* Finds the modules of samples in code that was loaded since the last look,
+   which a signal handler cannot do. Call it before code is unloaded. */
+void memprof_samples_settle(void);
+
+#endif

@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: 0BSD */
+#include "sys/mappings.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A line is "START-END RIGHTS OFFSET DEVICE INODE   NAME". */
+enum { START, END, RIGHTS, NAME = 6 };
+
+struct line {
+    struct memprof_mapping mapping;
+    unsigned field;
+    size_t length; /* of the field so far */
+};
+
+static void add_byte(struct line *line, char byte)
+{
+    struct memprof_mapping *mapping = &line->mapping;
+    if (byte == (line->field == START ? '-' : ' ')) {
+        line->field += line->length > 0;
+        line->length = 0;
+        return;
+    }
+    uintptr_t *bound = line->field == START ? &mapping->start : &mapping->end;
+    if (line->field <= END)
+        *bound = *bound * 16 + (uintptr_t)(byte - (byte < 'a' ? '0' : 'a' - 10));
+    else if (line->field == RIGHTS && line->length < sizeof mapping->rights - 1)
+        mapping->rights[line->length] = byte;
+    else if (line->field == NAME && line->length < sizeof mapping->name - 1)
+        mapping->name[line->length] = byte;
+    line->length++;
+}
+
+bool memprof_visit_mappings(memprof_mapping_visitor *visit, void *data)
+{
+    static char text[4096];
+    int maps = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
+    if (maps < 0)
+        return false;
+    struct memprof_mapping previous = {0};
+    struct line line = {0};
+    bool goes_on = true;
+    for (ssize_t length; goes_on && (length = read(maps, text, sizeof text)) > 0;) {
+        for (const char *at = text; goes_on && at < text + length; at++) {
+            if (*at != '\n') {
+                add_byte(&line, *at);
+                continue;
+            }
+            goes_on = visit(&line.mapping, &previous, data);
+            previous = line.mapping;
+            line = (struct line){0};
+        }
+    }
+    close(maps);
+    return previous.end != 0;
+}
+
+static bool is_below(const struct memprof_mapping *mapping, const struct memprof_mapping *previous,
+                     void *data)
+{
+    struct memprof_place *place = data;
+    if (mapping->end <= place->start)
+        return true;
+    if (mapping->start <= place->start)
+        *place = (struct memprof_place){previous->end, mapping->start, mapping->end};
+    return false;
+}
+
+bool memprof_find_place(uintptr_t address, struct memprof_place *place)
+{
+    *place = (struct memprof_place){.start = address};
+    return memprof_visit_mappings(is_below, place) && place->end;
+}
+
+static char *put_hex(char *out, uintptr_t number)
+{
+    if (number >= 16)
+        out = put_hex(out, number / 16);
+    *out = "0123456789abcdef"[number % 16];
+    return out + 1;
+}
+
+size_t memprof_mapped_file(uintptr_t address, char *name, size_t size)
+{
+    struct memprof_place place;
+    if (!memprof_find_place(address, &place))
+        return 0;
+    char link[64] = "/proc/self/map_files/";
+    char *end = put_hex(link + strlen(link), place.start);
+    *end = '-';
+    put_hex(end + 1, place.end);
+    ssize_t length = readlink(link, name, size - 1);
+    if (length <= 0)
+        return 0;
+    name[length] = '\0';
+    return (size_t)length;
+}

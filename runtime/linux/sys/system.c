@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: 0BSD */
+#include "sys/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/uio.h>
+#include <time.h>
+#include <unistd.h>
+
+struct memprof_arena memprof_common_arena;
+
+size_t memprof_whole_pages(size_t size)
+{
+    size_t page = (size_t)getpagesize();
+    return (size + page - 1) & ~(page - 1);
+}
+
+void *memprof_map(size_t size, int protection)
+{
+    int error = errno;
+    void *pages = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    errno = error;
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
+bool memprof_make_writable(void *pages, size_t size)
+{
+    return mprotect(pages, size, PROT_READ | PROT_WRITE) == 0;
+}
+
+uint64_t memprof_address_space(void)
+{
+    /* The first stack is near the top, which a 64-bit kernel may put as low as 2^38. */
+    uint64_t size = sizeof(void *) == 8 ? getauxval(AT_RANDOM) : INT32_MAX;
+    struct rlimit64 limit;
+    return getrlimit64(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < size ? limit.rlim_cur : size;
+}
+
+size_t memprof_affordable(size_t wanted)
+{
+    /* Full-sized tables reserve a sixteenth of this. */
+    uint64_t ample = UINT64_C(1) << 36, available = memprof_address_space();
+    for (; ample - 1 > available; ample /= 2)
+        wanted /= 2;
+    return memprof_whole_pages(wanted);
+}
+
+void *memprof_arena_take(struct memprof_arena *arena, size_t size)
+{
+    enum { FIRST_STEP = 16 << 10 };
+    size = (size + 15) & ~(size_t)15;
+    if (size > arena->left) {
+        size_t step = memprof_whole_pages(size + FIRST_STEP + arena->taken / 4);
+        char *pages = memprof_map(step, PROT_READ | PROT_WRITE);
+        if (!pages)
+            return NULL;
+        *arena = (struct memprof_arena){pages, step, arena->taken + step};
+    }
+    arena->left -= size;
+    arena->next += size;
+    return arena->next - size;
+}
+
+void *memprof_spares_take(struct memprof_spares *spares, size_t size)
+{
+    void *item = spares->first;
+    if (!item)
+        return memprof_arena_take(&memprof_common_arena, size);
+    memcpy(&spares->first, item, sizeof item);
+    return item;
+}
+
+void memprof_spares_add(struct memprof_spares *spares, void *item)
+{
+    memcpy(item, &spares->first, sizeof item);
+    spares->first = item;
+}
+
+uint64_t memprof_read_clock(clockid_t clock)
+{
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * MEMPROF_CLOCK_RATE + (uint64_t)now.tv_nsec;
+}
+
+static uint64_t start_time;
+
+void memprof_clock_start(void)
+{
+    start_time = memprof_read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t memprof_clock(void)
+{
+    return memprof_read_clock(CLOCK_MONOTONIC) - start_time;
+}
+
+uint64_t memprof_coarse_clock(void)
+{
+    return memprof_read_clock(CLOCK_MONOTONIC_COARSE);
+}
+
+bool memprof_parse_number(const char *text, unsigned most, unsigned *number)
+{
+    uint64_t value = 0;
+    const char *digit = text;
+    for (; *digit >= '0' && *digit <= '9' && value <= most; digit++)
+        value = 10 * value + (unsigned)(*digit - '0');
+    *number = (unsigned)value;
+    return digit != text && !*digit && value <= most;
+}
+
+size_t memprof_read_file(const char *path, char *text, size_t size)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = file < 0 ? 0 : read(file, text, size - 1);
+    if (file >= 0)
+        close(file);
+    if (length < 0)
+        length = 0;
+    text[length] = '\0';
+    return (size_t)length;
+}
+
+void memprof_say(const char *const *words)
+{
+    enum { MOST_WORDS = 6 };
+    struct iovec parts[MOST_WORDS + 2] = {{"memprof: ", strlen("memprof: ")}};
+    int count = 1;
+    for (; *words && count <= MOST_WORDS; words++)
+        parts[count++] = (struct iovec){(void *)*words, strlen(*words)};
+    parts[count++] = (struct iovec){"\n", 1};
+    if (writev(STDERR_FILENO, parts, count) >= 0 || (errno != EPIPE && errno != EFBIG))
+        return;
+    /* The write's own signal would kill the program. */
+    sigset_t raised;
+    sigemptyset(&raised);
+    sigaddset(&raised, errno == EPIPE ? SIGPIPE : SIGXFSZ);
+    sigtimedwait(&raised, NULL, &(struct timespec){0});
+}

@@ -1,0 +1,393 @@
+/* SPDX-License-Identifier: 0BSD */
+#include "thread/context.h"
+
+#include "process/process.h"
+#include "record/trace.h"
+#include "sample/signals.h"
+#include "thread/overflow.h"
+#include "thread/stack.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+_Static_assert(sizeof(struct memprof_slot) == MEMPROF_SLOT_WORDS * sizeof(void *) &&
+                   offsetof(struct memprof_slot, context) ==
+                       MEMPROF_SLOT_CONTEXT * sizeof(void *) &&
+                   offsetof(struct memprof_probe_state, stack_limit) ==
+                       MEMPROF_CONTEXT_STACK_LIMIT * sizeof(void *),
+               "the plugin knows these fields by number");
+
+enum {
+    /* Up to this many, every thread keeps a record of its own. */
+    REUSE_FROM = 64,
+    REUSE_TRIES = 4,
+    SLOTS_A_STEP = 96
+};
+
+struct memprof_context memprof_no_context = {
+    .probes = &MEMPROF_ABI(no_context), .in_allocator = UINTPTR_MAX, .recording = true};
+
+__thread struct memprof_context *memprof_running_context = &memprof_no_context;
+static __thread struct memprof_context *thread_context;
+static __thread bool refused;
+
+struct memprof_context *memprof_contexts;
+static struct memprof_table records = {
+    .kind = MEMPROF_CONTEXTS, .capacity = 16 << 20, .used = sizeof(struct memprof_context_record)};
+static struct memprof_table size_counts = {.kind = MEMPROF_SIZES, .capacity = 64 << 20};
+static uint32_t context_count;
+/* How often the tables were halved to make room for more contexts. */
+static unsigned halvings;
+/* By kind: those that have ended. The latest comes first, so early ones keep their records. */
+static struct memprof_context *ended[MEMPROF_TASK + 1];
+static pthread_key_t exit_key;
+static bool has_exit_key;
+
+/* Hold the lock. */
+static void offer_for_reuse(struct memprof_context *context)
+{
+    if (context->is_offered || context->is_abandoned || context->index == 1)
+        return;
+    context->next_ended = ended[context->record->kind];
+    ended[context->record->kind] = context;
+    context->is_offered = true;
+}
+
+static void on_thread_exit(void *data)
+{
+    struct memprof_context *context = data;
+    memprof_lock();
+    prctl(PR_GET_NAME, context->record->name);
+    context->record->ended = 1;
+    offer_for_reuse(context);
+    memprof_unlock();
+    /* pthread_exit and cancellation pop nothing. */
+    context->probes->top = memprof_first_slot(context);
+    memprof_trace_end();
+    memprof_sampling_thread_ends();
+}
+
+void memprof_contexts_start(void)
+{
+    has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
+    memprof_counters_start();
+}
+
+/* Probes read the slot at the end, too. */
+static size_t size_with_more_slots(const struct memprof_context *context)
+{
+    return (size_t)((char *)(context->probes->end + SLOTS_A_STEP + 1) - context->slots.base);
+}
+
+static bool add_slots(struct memprof_context *context)
+{
+    if (!memprof_table_ensure(&context->slots, size_with_more_slots(context)))
+        return false;
+    for (size_t i = 0; i <= SLOTS_A_STEP; i++)
+        context->probes->end[i] = (struct memprof_slot){.context = context->probes,
+                                                        .path = (uintptr_t)&context->root,
+                                                        .stack_limit = UINTPTR_MAX};
+    context->probes->end += SLOTS_A_STEP;
+    return true;
+}
+
+static void shrink(struct memprof_context *context, size_t divisor)
+{
+    if (context->is_overflow)
+        return;
+    memprof_table_shrink(&context->slots, context->slots.capacity / divisor);
+    memprof_table_shrink(&context->stack_peak, context->stack_peak.capacity / divisor);
+}
+
+void memprof_contexts_shrink(size_t divisor)
+{
+    memprof_counters_shrink(divisor);
+    for (struct memprof_context *context = memprof_contexts; context; context = context->next)
+        shrink(context, divisor);
+}
+
+/* The parts of a context's pages, in order. */
+struct layout {
+    size_t head, slots, stack_peak;
+    size_t arena, signal_stack; /* of an overflow context, which can have no mappings */
+};
+
+static size_t size_of(struct layout layout)
+{
+    return layout.head + layout.slots + layout.stack_peak + layout.arena + layout.signal_stack;
+}
+
+static struct layout lay_out(bool is_overflow)
+{
+    enum { OVERFLOW_ARENA = 64 << 10 };
+    size_t slots = context_count == 0 ? 1 << 30 : is_overflow ? 1 << 26 : 1 << 27;
+    return (struct layout){
+        memprof_whole_pages(sizeof(struct memprof_context) +
+                            (sizeof(struct memprof_path_cache_entry) << MEMPROF_PATH_CACHE_BITS) +
+                            sizeof(struct memprof_slot)),
+        memprof_affordable(slots >> halvings), memprof_affordable(slots / 2 >> halvings),
+        is_overflow ? memprof_whole_pages(OVERFLOW_ARENA) : 0,
+        is_overflow ? memprof_signal_stack_size() : 0};
+}
+
+/* Contexts aim at an eighth of the address space, and never take half: the program comes first. */
+static bool make_room(bool is_overflow)
+{
+    enum { FEW = 16, FEWEST_SLOT_BYTES = 32 << 10 };
+    if (context_count < FEW)
+        return true;
+    struct layout layout = lay_out(is_overflow);
+    uint64_t share = memprof_address_space() / context_count;
+    size_t size = size_of(layout) + memprof_counters_size();
+    if (size <= share / 8 || layout.slots <= FEWEST_SLOT_BYTES)
+        return size <= share / 2;
+    halvings++;
+    memprof_counters_shrink(2);
+    for (struct memprof_context *context = memprof_contexts; context->index > 1;
+         context = context->next)
+        shrink(context, 2);
+    return true;
+}
+
+static char *take_pages(struct layout layout, bool is_overflow)
+{
+    if (is_overflow)
+        return memprof_overflow_take(size_of(layout), memprof_whole_pages(1));
+    char *pages = memprof_map(size_of(layout), PROT_NONE);
+    if (!pages || memprof_make_writable(pages, layout.head))
+        return pages;
+    munmap(pages, size_of(layout));
+    return NULL;
+}
+
+static struct memprof_context *build_context(void)
+{
+    bool is_overflow = memprof_overflow_includes(context_count + 1);
+    if (context_count == MEMPROF_MOST_CONTEXTS || !make_room(is_overflow))
+        return NULL;
+    struct layout layout = lay_out(is_overflow);
+    char *pages = take_pages(layout, is_overflow);
+    memprof_count *sizes =
+        pages ? memprof_table_append(&size_counts, MEMPROF_SIZE_CLASSES * sizeof *sizes) : NULL;
+    struct memprof_context_record *record =
+        sizes ? memprof_table_append(&records, sizeof *record) : NULL;
+    if (!record) {
+        if (pages && !is_overflow)
+            munmap(pages, size_of(layout));
+        return NULL;
+    }
+    struct memprof_context *context = (struct memprof_context *)pages;
+    char *slots = pages + layout.head, *stack_peak = slots + layout.slots;
+    char *arena = stack_peak + layout.stack_peak;
+    uint32_t index = ++context_count;
+    *context = (struct memprof_context){
+        .probes = (struct memprof_probe_state *)record->probe_state,
+        .index = index,
+        .sizes = sizes,
+        .record = record,
+        .slots = {slots, layout.slots, .owner = index, .kind = MEMPROF_SLOTS, is_overflow},
+        .stack_peak = {stack_peak, layout.stack_peak, .owner = index, .kind = MEMPROF_STACK_PEAK,
+                       is_overflow},
+        .arena = {arena, layout.arena},
+        .next = memprof_contexts,
+        .is_overflow = is_overflow};
+    if (is_overflow) {
+        context->sampler.signal_stack =
+            (stack_t){.ss_sp = arena + layout.arena, .ss_size = layout.signal_stack};
+        memprof_lose(MEMPROF_LOST_OVERFLOW);
+    }
+    struct memprof_slot *first = memprof_first_slot(context);
+    first[-1] = (struct memprof_slot){MEMPROF_SITE_PATH_KNOWN | MEMPROF_SITE_IN_PEAK, UINTPTR_MAX,
+                                      context->probes, (uintptr_t)&context->root, UINTPTR_MAX};
+    context->limits_end = first;
+    *context->probes = (struct memprof_probe_state){.top = first, .end = first};
+    record->slots = (uintptr_t)first;
+    if (!add_slots(context))
+        return NULL;
+    memprof_contexts = context;
+    return context;
+}
+
+bool memprof_context_add_slots(struct memprof_context *context)
+{
+    if (!memprof_table_ensure(&context->slots, size_with_more_slots(context)))
+        return false;
+    memprof_lock();
+    bool added = add_slots(context);
+    memprof_unlock();
+    return added;
+}
+
+/* A thread frees memory to its last instruction, after every destructor: only
+   the kernel knows when it is gone. */
+static bool is_over(const struct memprof_context *context)
+{
+    return context->is_free ||
+           (context->thread && syscall(SYS_tgkill, getpid(), context->thread, 0) != 0 &&
+            errno == ESRCH);
+}
+
+/* A thread that ran no destructors has not said that it ended. Each call asks about one more. */
+static void look_for_silent_end(void)
+{
+    static struct memprof_context *cursor;
+    cursor = cursor && cursor->next ? cursor->next : memprof_contexts;
+    if (cursor && !cursor->is_offered && is_over(cursor))
+        offer_for_reuse(cursor);
+}
+
+static struct memprof_context *find_reusable(enum memprof_context_kind kind, uint32_t tries)
+{
+    look_for_silent_end();
+    for (struct memprof_context **place = &ended[kind], *context; (context = *place) && tries > 0;
+         place = &context->next_ended, tries--) {
+        if (is_over(context)) {
+            *place = context->next_ended;
+            context->is_offered = false;
+            return context;
+        }
+    }
+    return NULL;
+}
+
+static void set_name(struct memprof_context_record *record, const char *name)
+{
+    size_t length = strnlen(name, sizeof record->name - 1);
+    memcpy(record->name, name, length);
+    record->name[length] = '\0';
+}
+
+void memprof_contexts_rename(int thread, const char *name)
+{
+    struct memprof_context_record *record = (struct memprof_context_record *)records.base;
+    for (uint32_t index = 1; index <= context_count; index++)
+        if (record[index].system_id == (uint32_t)thread && !record[index].ended)
+            set_name(&record[index], name);
+}
+
+struct memprof_context *memprof_context_create(enum memprof_context_kind kind, const char *name)
+{
+    memprof_lock();
+    struct memprof_context *context = NULL;
+    if (context_count >= REUSE_FROM)
+        context = find_reusable(kind, REUSE_TRIES);
+    if (!context)
+        context = build_context();
+    if (!context)
+        context = find_reusable(kind, context_count);
+    if (context) {
+        context->probes->top = memprof_first_slot(context);
+        memprof_stack_reset(context);
+        memprof_counters_return(context, 0);
+        context->in_allocator = context->tag_depth = 0;
+        context->recording = context->interrupts_allocator = context->is_free = false;
+        context->latest_block = context->latest_pool_block = context->allocator_calls = NULL;
+        context->thread = kind == MEMPROF_THREAD ? (int)syscall(SYS_gettid) : 0;
+        context->record->system_id = (uint32_t)context->thread;
+        context->record->kind = (uint8_t)kind;
+        context->record->ended = 0;
+        context->record->lives++;
+        set_name(context->record, name ? name : "");
+    }
+    memprof_unlock();
+    return context;
+}
+
+void memprof_context_release(struct memprof_context *context)
+{
+    memprof_lock();
+    context->probes->top = memprof_first_slot(context);
+    context->record->ended = 1;
+    context->is_free = true;
+    offer_for_reuse(context);
+    memprof_unlock();
+}
+
+void memprof_context_switch(struct memprof_context *context)
+{
+    if (!context)
+        context = thread_context ? thread_context : &memprof_no_context;
+    memprof_trace_suspend();
+    memprof_running_context = context;
+    memprof_thread_state_set(context->probes);
+    if (thread_context)
+        thread_context->sampler.running = context;
+    memprof_trace_resume();
+}
+
+void memprof_context_detach(void)
+{
+    memprof_context_switch(&memprof_no_context);
+}
+
+struct memprof_context *memprof_thread_context(void)
+{
+    if (!thread_context) {
+        char name[16] = "";
+        prctl(PR_GET_NAME, name);
+        thread_context = memprof_context_create(MEMPROF_THREAD, name);
+        if (thread_context && has_exit_key)
+            pthread_setspecific(exit_key, thread_context);
+    }
+    return thread_context;
+}
+
+struct memprof_context *memprof_context_attach(void)
+{
+    if (refused || memprof_holds_lock())
+        return NULL;
+    memprof_lock();
+    refused = !memprof_process_start(NULL) || !memprof_thread_context();
+    memprof_header->flags &= (uint8_t)~MEMPROF_SEALED;
+    memprof_context_switch(NULL);
+    if (!refused)
+        memprof_sampling_thread_begins();
+    memprof_unlock();
+    return thread_context;
+}
+
+void memprof_contexts_after_fork(void)
+{
+    ended[MEMPROF_THREAD] = NULL;
+    for (struct memprof_context *context = memprof_contexts; context; context = context->next) {
+        if (context == thread_context) {
+            context->thread = getpid();
+            context->record->system_id = (uint32_t)context->thread;
+        } else if (context->thread) {
+            /* It may have been halfway through anything. */
+            context->is_abandoned = true;
+            memprof_context_release(context);
+        }
+    }
+}
+
+static void read_thread_name(struct memprof_context *context)
+{
+    char path[sizeof "/proc/self/task/4294967295/comm"], name[sizeof context->record->name];
+    (void)snprintf(path, sizeof path, "/proc/self/task/%d/comm", context->thread);
+    size_t length = memprof_read_file(path, name, sizeof name);
+    if (length > 0) {
+        name[length - 1] = '\0';
+        set_name(context->record, name);
+    }
+}
+
+bool memprof_contexts_finish(void)
+{
+    bool alone = true;
+    for (struct memprof_context *context = memprof_contexts; context; context = context->next) {
+        if (context == thread_context) {
+            prctl(PR_GET_NAME, context->record->name);
+        } else if (context->thread && !is_over(context)) {
+            read_thread_name(context);
+            alone = false;
+        }
+    }
+    return alone;
+}

@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: 0BSD */
+/* A context is a thread or a fiber: whatever has a shadow stack of its own. Only
+   the code running on it touches its fields, unless a comment says otherwise. */
+#ifndef MEMPROF_THREAD_CONTEXT_H
+#define MEMPROF_THREAD_CONTEXT_H
+
+#include "capture/storage.h"
+#include "sample/sampling.h"
+#include "sys/hash.h"
+#include "thread/counters.h"
+#include "thread/thread_state.h"
+
+#include <memprof/abi.h>
+
+/* A node of the calling-context tree: a path, as its context knows it. */
+struct memprof_cct_node {
+    _Alignas(16) struct memprof_link link; /* the parent node with a kind in its low bits; a key */
+    struct memprof_totals *totals;         /* null until something is counted here */
+    uint32_t path;
+    uint64_t hash; /* of all its keys, from the root */
+};
+
+/* See record/paths.h. */
+struct memprof_path_cache_entry {
+    uint64_t hash;
+    uint32_t totals;
+};
+
+/* A sample names its context in 16 bits. */
+enum { MEMPROF_MOST_CONTEXTS = UINT16_MAX };
+enum { MEMPROF_MOST_TAGS = 64, MEMPROF_PATH_CACHE_BITS = 12 };
+
+struct memprof_context {
+    struct memprof_probe_state *probes;
+    /* A stack address in the outermost call to the system heap, or 0. */
+    uintptr_t in_allocator;
+    /* Paths or totals are being changed: a signal handler must keep off. */
+    volatile bool recording;
+    /* A signal handler runs, and its thread was inside the system heap. */
+    bool interrupts_allocator;
+    bool overflowed; /* the shadow stack has been full */
+    uint32_t index;
+    size_t tag_depth;
+    const void *latest_block, *latest_pool_block;
+    memprof_count *sizes;
+    struct memprof_hash nodes, arcs;
+
+    /* record/timeline.c */
+    intptr_t until_tick, tick_interval;
+    uint64_t latest_tick;
+
+    /* record/quotas.c. Other threads take the room back under quota_lock. */
+    memprof_spin_lock quota_lock;
+    atomic_bool has_quota;
+    memprof_count quota;
+    unsigned calm_updates, shortages_seen;
+    struct memprof_context *next_quota_holder;
+
+    /* thread/stack.c */
+    uintptr_t stack_base;                 /* the top of the outermost probed frame */
+    uintptr_t stack_floor, stack_ceiling; /* 0 until needed */
+    struct memprof_slot *limits_end;      /* slots from here on have no stack limit yet */
+    unsigned outermost_pushes;
+    volatile bool noting_stack;
+
+    struct memprof_allocator_call *allocator_calls; /* innermost first */
+    struct memprof_context_record *record;
+    struct memprof_counters counters;
+    struct memprof_table slots, stack_peak;
+    struct memprof_arena arena;
+    struct memprof_cct_node root;
+    /* A path cache by whole path, once there are too many paths for those below. */
+    struct memprof_path_cache_entry *whole_path_cache;
+    size_t whole_path_cache_size;
+    uint32_t tags[MEMPROF_MOST_TAGS];
+    struct memprof_sampler sampler;
+    struct memprof_context_trace *trace; /* null until it makes a timed call */
+
+    /* Under the lock. */
+    struct memprof_context *next, *next_ended;
+    int thread; /* 0 for a fiber */
+    bool is_free, is_abandoned, is_offered, is_overflow;
+
+    /* Last, so that only the pages in use are ever touched. */
+    struct memprof_path_cache_entry path_cache[];
+};
+
+MEMPROF_EXPORT extern __thread struct memprof_thread MEMPROF_ABI(thread);
+/* Never null: a thread starts with memprof_no_context, which sends every probe
+   and interceptor down its slow path. */
+extern __thread struct memprof_context *memprof_running_context MEMPROF_HIDDEN;
+extern struct memprof_context memprof_no_context MEMPROF_HIDDEN;
+/* All of them, newest first; none is ever removed. */
+extern struct memprof_context *memprof_contexts MEMPROF_HIDDEN;
+
+void memprof_contexts_start(void);
+struct memprof_context *memprof_context_attach(void);
+
+/* The running context, or null if there can be none. Starts the runtime if need be. */
+MEMPROF_INLINE struct memprof_context *memprof_context_here(void)
+{
+    struct memprof_context *context = memprof_running_context;
+    return likely(context != &memprof_no_context) ? context : memprof_context_attach();
+}
+
+/* The slot before the first is a guard that ends every walk down. */
+MEMPROF_INLINE struct memprof_slot *memprof_first_slot(const struct memprof_context *context)
+{
+    return (struct memprof_slot *)context->slots.base;
+}
+
+/* Makes more slots usable. */
+bool memprof_context_add_slots(struct memprof_context *context);
+
+/* For fibers. Null if there can be no more. */
+struct memprof_context *memprof_context_create(enum memprof_context_kind kind, const char *name);
+void memprof_context_release(struct memprof_context *context);
+/* Null goes back to the thread's own. */
+void memprof_context_switch(struct memprof_context *context);
+
+/* For the holder of the lock. */
+/* The calling thread's own, made if need be; or null. */
+struct memprof_context *memprof_thread_context(void);
+void memprof_contexts_after_fork(void);
+/* Gives back the address space of the contexts' tables, but for this share of it. */
+void memprof_contexts_shrink(size_t divisor);
+/* THREAD is the kernel's number. */
+void memprof_contexts_rename(int thread, const char *name);
+/* Takes down the names of the threads. True if no other is left. */
+bool memprof_contexts_finish(void);
+/* The thread's next probe or interceptor goes through memprof_context_attach. */
+void memprof_context_detach(void);
+
+#endif

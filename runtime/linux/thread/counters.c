@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: 0BSD */
+#include "thread/counters.h"
+
+#include "record/modules.h"
+#include "thread/context.h"
+#include "thread/overflow.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* The bytes at the start of every area that probes may use without asking. */
+static atomic_size_t admitted;
+
+void memprof_counters_start(void)
+{
+    enum { LARGEST = 128 << 20 };
+    memprof_header->site_mask =
+        (uint32_t)(memprof_affordable(LARGEST) - 1) & ~(uint32_t)MEMPROF_SITE_FLAGS;
+}
+
+#define FOR_EACH_AREA(area)                                                                        \
+    for (struct memprof_context *context = memprof_contexts; context; context = context->next)     \
+        for (struct memprof_table *area = context->counters.areas;                                 \
+             area < context->counters.areas + MEMPROF_COUNTER_LEVELS; area++)                      \
+            if (area->base)
+
+/* Each area in the file takes disk space for all the counters, whether or not they count there. */
+static bool grow(struct memprof_table *area, size_t size)
+{
+    enum { MOST_BYTES_IN_FILE = 1 << 30 };
+    if (size > MOST_BYTES_IN_FILE / memprof_contexts->index)
+        memprof_overflow_adopt(area);
+    return memprof_table_ensure(area, size);
+}
+
+bool memprof_counters_admit(size_t size)
+{
+    if (size <= admitted)
+        return true;
+    size = memprof_whole_pages(size + admitted / 4);
+    size = size < memprof_counters_size() ? size : memprof_counters_size();
+    bool done = true;
+    FOR_EACH_AREA(area)
+    done = done && grow(area, size);
+    if (done)
+        admitted = size;
+    return done;
+}
+
+void memprof_counters_shrink(size_t divisor)
+{
+    size_t old_size = memprof_counters_size(), size = old_size;
+    /* An area is ready for up to twice the counters in use. */
+    while (size > old_size / divisor &&
+           size / 4 > memprof_whole_pages(memprof_counter_bytes_in_use()))
+        size /= 2;
+    if (size == old_size)
+        return;
+    memprof_header->site_mask &= (uint32_t)(size - 1);
+    FOR_EACH_AREA(area)
+    if (!area->is_private)
+        memprof_table_shrink(area, size);
+}
+
+/* Aligned to its size, so that a counter's address gives its offset. */
+static char *reserve(size_t size)
+{
+    char *start = memprof_map(2 * size, PROT_NONE);
+    if (!start)
+        return NULL;
+    size_t before = -(uintptr_t)start & (size - 1);
+    if (before > 0)
+        munmap(start, before);
+    munmap(start + before + size, size - before);
+    return start + before;
+}
+
+void memprof_counters_make(struct memprof_context *context)
+{
+    struct memprof_table *area = &context->counters.areas[context->counters.level];
+    size_t size = memprof_counters_size();
+    memprof_lock();
+    if (!area->base) {
+        char *base = context->is_overflow ? memprof_overflow_take(size, size) : reserve(size);
+        *area =
+            (struct memprof_table){base, size, .owner = context->index, .kind = MEMPROF_COUNTERS,
+                                   .is_private = context->is_overflow};
+    }
+    if (area->base)
+        grow(area, admitted);
+    memprof_counters_return(context, context->counters.level);
+    memprof_unlock();
+}
+
+void memprof_counters_return(struct memprof_context *context, unsigned level)
+{
+    if (context == &memprof_no_context)
+        return;
+    context->counters.level = level;
+    memprof_keep_order();
+    const struct memprof_table *area = &context->counters.areas[level];
+    bool is_usable = area->base && memprof_table_has(area, admitted);
+    context->probes->counters = is_usable ? area->base : MEMPROF_NO_COUNTERS;
+    memprof_thread_state_set(MEMPROF_ABI(thread).context);
+}
+
+unsigned memprof_counters_interrupt(struct memprof_context *context, uintptr_t frame)
+{
+    unsigned level = context->counters.level;
+    if (context != &memprof_no_context && level + 1 < MEMPROF_COUNTER_LEVELS) {
+        memprof_counters_return(context, level + 1);
+        context->counters.handler_frames[level + 1] = frame;
+    }
+    return level;
+}
+
+static bool is_on(const stack_t *stack, uintptr_t address)
+{
+    return address - (uintptr_t)stack->ss_sp < stack->ss_size;
+}
+
+void memprof_counters_unwind(struct memprof_context *context, uintptr_t stack_pointer)
+{
+    int error = errno;
+    stack_t alternate = {0};
+    syscall(SYS_sigaltstack, NULL, &alternate);
+    errno = error;
+    unsigned level = context->counters.level;
+    for (; level > 0; level--) {
+        uintptr_t frame = context->counters.handler_frames[level];
+        bool is_same_stack = is_on(&alternate, frame) == is_on(&alternate, stack_pointer);
+        if (is_same_stack ? stack_pointer < frame : !is_on(&alternate, frame))
+            break;
+    }
+    memprof_counters_return(context, level);
+}

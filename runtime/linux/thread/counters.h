@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: 0BSD */
+/* A context's counter areas. A count is a load and a store, and a signal can come
+   between them. So a handler counts in an area of its own, which is made when it
+   first runs a probe. The reader adds all areas up. */
+#ifndef MEMPROF_THREAD_COUNTERS_H
+#define MEMPROF_THREAD_COUNTERS_H
+
+#include "capture/storage.h"
+
+#include <memprof/abi.h>
+
+struct memprof_context;
+
+#define MEMPROF_NO_COUNTERS ((char *)(intptr_t)MEMPROF_NOT_YET)
+
+/* The context's own code, then handlers that interrupt one another. */
+enum { MEMPROF_COUNTER_LEVELS = 8 };
+
+struct memprof_counters {
+    unsigned level;
+    struct memprof_table areas[MEMPROF_COUNTER_LEVELS];
+    uintptr_t handler_frames[MEMPROF_COUNTER_LEVELS]; /* a stack address above each handler */
+};
+
+/* Sets the header's site_mask. Hold the lock, as for the next two. */
+void memprof_counters_start(void);
+/* Makes the first SIZE bytes of every area count. */
+bool memprof_counters_admit(size_t size);
+/* Gives back address space, as far as the counters in use allow. */
+void memprof_counters_shrink(size_t divisor);
+
+/* Probes read any function's counters in any area, so all have one size. */
+MEMPROF_INLINE size_t memprof_counters_size(void)
+{
+    return ((size_t)memprof_header->site_mask | MEMPROF_SITE_FLAGS) + 1;
+}
+
+MEMPROF_INLINE bool memprof_counters_hold(const struct memprof_counters *counters,
+                                          uintptr_t address)
+{
+    for (size_t i = 0; i < MEMPROF_COUNTER_LEVELS; i++)
+        if (address - (uintptr_t)counters->areas[i].base < counters->areas[i].ready)
+            return true;
+    return false;
+}
+
+/* Gives the running code its area, if there is room. */
+void memprof_counters_make(struct memprof_context *context);
+
+/* Before a handler that will run below FRAME. Returns the level to go back to. */
+unsigned memprof_counters_interrupt(struct memprof_context *context, uintptr_t frame);
+void memprof_counters_return(struct memprof_context *context, unsigned level);
+/* Goes back past the handlers that a jump to STACK_POINTER leaves. */
+void memprof_counters_unwind(struct memprof_context *context, uintptr_t stack_pointer);
+
+#endif
