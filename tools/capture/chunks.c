@@ -142,7 +142,7 @@ static bool accept_frame(const struct chunk_frame *frame, uint64_t position, GEr
 {
     if (frame->version > MEMPROF_FORMAT_VERSION)
         return FAIL(error,
-                    "the capture's format is version %u, but this memprof reads version %d; "
+                    "the capture's format is version %u, but this memprof reads versions up to %d; "
                     "use a newer memprof",
                     frame->version, MEMPROF_FORMAT_VERSION);
     if (frame->length > MAX_TABLE_BYTES)

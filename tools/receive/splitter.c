@@ -39,7 +39,7 @@ static enum finding examine(struct splitter *splitter, const uint8_t *bytes, siz
     struct chunk *chunk = &splitter->chunk;
     struct chunk_frame frame;
     *chunk = (struct chunk){0};
-    if (!chunk_decode_frame(bytes, &frame, chunk) || frame.version != MEMPROF_FORMAT_VERSION ||
+    if (!chunk_decode_frame(bytes, &frame, chunk) || frame.version > MEMPROF_FORMAT_VERSION ||
         frame.length > LONGEST_PAYLOAD) {
         splitter->debris = MAX(splitter->debris, FRAME_SIZE);
         return TEXT;

@@ -14,7 +14,7 @@
 #include <stdint.h>
 
 #define MEMPROF_CHUNK_MAGIC "\x89MPF"
-enum { MEMPROF_FORMAT_VERSION = 1 };
+enum { MEMPROF_FORMAT_VERSION = 2 };
 
 /* Counts and byte totals: 64 bits, or 32 where a port has little RAM. The
    header says which. */
