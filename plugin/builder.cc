@@ -258,9 +258,3 @@ edge normal_edge_after(gimple *statement)
     return stmt_ends_bb_p(statement) ? find_fallthru_edge(gimple_bb(statement)->succs)
                                      : edge_after(statement);
 }
-
-bool is_landing(basic_block block)
-{
-    const glabel *label = safe_dyn_cast<glabel *>(gsi_stmt(gsi_start_bb(block)));
-    return bb_has_eh_pred(block) || (label && DECL_NONLOCAL(gimple_label_label(label)));
-}

@@ -96,8 +96,6 @@ bool is_builtin_call(const gimple *statement, built_in_function code);
 /* Of an indirect call. */
 tree call_target(const gcall *call);
 bool returns_twice(const gimple *statement);
-/* Whether an exception or a nonlocal goto arrives here. */
-bool is_landing(basic_block block);
 
 HOST_WIDE_INT word_bytes(int words);
 

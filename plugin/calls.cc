@@ -149,12 +149,6 @@ bool is_tail_call(const gimple *statement)
            (gimple_call_tail_p(call) || gimple_call_must_tail_p(call));
 }
 
-bool leaves_function(gimple *statement)
-{
-    return gimple_code(statement) == GIMPLE_RETURN || is_builtin_call(statement, BUILT_IN_RETURN) ||
-           is_tail_call(statement);
-}
-
 bool is_compiled_here(tree decl)
 {
     const cgraph_node *node = cgraph_node::get(decl);

@@ -196,10 +196,7 @@ bool is_marked(tree decl, const char *name)
 
 tree target_of(probe_code &code, const gcall *call)
 {
-    tree target = gimple_call_fn(call);
-    if (TREE_CODE(target) == OBJ_TYPE_REF)
-        target = OBJ_TYPE_REF_EXPR(target);
-    return code.convert(ptr_type_node, unshare_expr(target));
+    return code.convert(ptr_type_node, call_target(call));
 }
 
 /* On ARM, a tail call that needs the stack or a weak symbol stays a call. */
@@ -244,14 +241,15 @@ class compact_emitter
 
     void emit()
     {
-        survey();
+        plan();
         if (only_forwards()) {
             emit_forwarder();
             return;
         }
         emit_entry();
-        for (gimple *exit : exits)
-            emit_exit(exit);
+        for (gimple *exit : survey.exits)
+            if (!counted_tails.count(exit))
+                emit_exit(exit);
         if (probed.own_bracket)
             emit_allocator_caller();
         if (!frame)
@@ -263,9 +261,9 @@ class compact_emitter
             else if (deserves_own_frame(site))
                 emit_call_frame(site.call);
         }
-        for (gimple *statement : resumptions)
+        for (gimple *statement : survey.resumptions)
             emit_resume(normal_edge_after(statement));
-        for (basic_block landing : landings)
+        for (basic_block landing : survey.landings)
             emit_resume(split_block_after_labels(landing));
     }
 
@@ -275,40 +273,26 @@ class compact_emitter
         return site.is_tail && site.counted && !is_in_library(site.callee);
     }
 
-    void survey()
+    void plan()
     {
-        hash_set<gimple *> counted_tails;
+        /* These have work to do after their last call. */
+        if (is_main || is_handler)
+            for (gimple *statement : statements_of(probed.fun))
+                if (is_tail_call(statement))
+                    gimple_call_set_tail(as_a<gcall *>(statement), false);
         for (call_site &site : probed.sites) {
-            if ((is_main || is_handler) && !gimple_call_must_tail_p(site.call))
-                site.is_tail = false;
+            site.is_tail = is_tail_call(site.call);
             if (counts_tail_call(site))
-                counted_tails.add(site.call);
+                counted_tails.insert(site.call);
             needs_frame |= site.is_tail ? counts_tail_call(site) : !stays_in_library(site.callee);
         }
-        basic_block block = nullptr;
-        FOR_EACH_BB_FN(block, probed.fun)
-        {
-            if (is_landing(block))
-                landings.push_back(block);
-            for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at))
-                if (!counted_tails.contains(gsi_stmt(at)))
-                    survey_statement(gsi_stmt(at));
+        survey = survey_frame(probed.fun);
+        /* The probe that repairs the frames also checks the stack. */
+        if (counts && !survey.stack_moves.empty()) {
+            needs_frame = true;
+            survey.resumptions.insert(survey.resumptions.end(), survey.stack_moves.begin(),
+                                      survey.stack_moves.end());
         }
-    }
-
-    void survey_statement(gimple *statement)
-    {
-        gcall *call = dyn_cast<gcall *>(statement);
-        if (call && (is_main || is_handler) && !gimple_call_must_tail_p(call))
-            gimple_call_set_tail(call, false);
-        bool moves_stack = counts && (gimple_alloca_call_p(statement) ||
-                                      is_builtin_call(statement, BUILT_IN_STACK_RESTORE));
-        needs_frame |= moves_stack;
-        if (moves_stack || returns_twice(statement) ||
-            is_builtin_call(statement, BUILT_IN_SETJMP_RECEIVER))
-            resumptions.push_back(statement);
-        else if (leaves_function(statement))
-            exits.push_back(statement);
     }
 
     /* Only the outermost function of a stack needs to say where its frame begins. On Thumb-2
@@ -382,7 +366,7 @@ class compact_emitter
     bool only_forwards() const
     {
         if (probed.mode != MODE_PROFILE || !can_call_trampolines() || probed.own_bracket ||
-            !resumptions.empty() || !landings.empty() || may_be_outermost())
+            !survey.resumptions.empty() || !survey.landings.empty() || may_be_outermost())
             return false;
         std::set<basic_block> ends;
         for (const call_site &site : probed.sites) {
@@ -452,8 +436,8 @@ class compact_emitter
     const bool counts, is_main, is_handler;
     bool needs_frame = false;
     tree frame = NULL_TREE, top = NULL_TREE;
-    std::vector<gimple *> exits, resumptions;
-    std::vector<basic_block> landings;
+    frame_survey survey;
+    std::set<gimple *> counted_tails; /* their probe closes the frame */
 };
 
 } // namespace

@@ -63,11 +63,9 @@ class inline_emitter
             if (basic_block head = heads[static_cast<size_t>(each->index)])
                 regions[static_cast<size_t>(each->index)] = region_from(head);
         auto region_of = [&](basic_block of) { return regions[static_cast<size_t>(of->index)]; };
-        for (const call_site &site : probed.sites)
-            if (site.is_tail)
-                tail_sites.insert(site.call);
         for (basic_block each : blocks)
-            plan_block(each, region_of(each), region_of);
+            plan_region_exits(each, region_of);
+        plan_statements(region_of);
         std::vector<region *> site_regions;
         for (const call_site &site : probed.sites)
             site_regions.push_back(region_of(gimple_bb(site.call)));
@@ -145,26 +143,31 @@ class inline_emitter
         return &(regions_by_head[head->index] = {head, is_cold ? PUSH_COLD : PUSH_WHOLE, {}});
     }
 
-    template <typename lookup> void plan_block(basic_block block, region *within, lookup region_of)
+    template <typename lookup> void plan_statements(lookup region_of)
     {
-        bool has_receiver = false;
-        for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
-            gimple *statement = gsi_stmt(at);
-            bool receives = is_builtin_call(statement, BUILT_IN_SETJMP_RECEIVER);
-            has_receiver |= receives;
-            if (gimple_alloca_call_p(statement) ||
-                is_builtin_call(statement, BUILT_IN_STACK_RESTORE))
-                statements.push_back({statement, within, &inline_emitter::emit_stack_move});
-            else if (within && (receives || returns_twice(statement)))
-                statements.push_back({statement, within, &inline_emitter::emit_restore_after});
-            else if (within && leaves_function(statement) && !tail_sites.count(statement))
-                statements.push_back({statement, within, &inline_emitter::emit_pop});
-        }
-        if (!within)
-            return;
-        if (block != within->head && !has_receiver && is_landing(block))
-            landings.push_back({block, within});
-        for (unsigned i = 0; i < EDGE_COUNT(block->succs); i++) {
+        frame_survey survey = survey_frame(fun);
+        std::set<gimple *> tail_sites; /* they pop after they count */
+        for (const call_site &site : probed.sites)
+            if (site.is_tail)
+                tail_sites.insert(site.call);
+        for (gimple *move : survey.stack_moves)
+            statements.push_back(
+                {move, region_of(gimple_bb(move)), &inline_emitter::emit_stack_move});
+        for (gimple *call : survey.resumptions)
+            if (region *within = region_of(gimple_bb(call)))
+                statements.push_back({call, within, &inline_emitter::emit_restore_after});
+        for (gimple *exit : survey.exits)
+            if (region_of(gimple_bb(exit)) && !tail_sites.count(exit))
+                statements.push_back({exit, region_of(gimple_bb(exit)), &inline_emitter::emit_pop});
+        for (basic_block landing : survey.landings)
+            if (region_of(landing) && landing != region_of(landing)->head)
+                landings.push_back({landing, region_of(landing)});
+    }
+
+    template <typename lookup> void plan_region_exits(basic_block block, lookup region_of)
+    {
+        region *within = region_of(block);
+        for (unsigned i = 0; within && i < EDGE_COUNT(block->succs); i++) {
             edge out = EDGE_SUCC(block, i);
             if (out->dest != EXIT_BLOCK_PTR_FOR_FN(fun) && region_of(out->dest) != within)
                 exits.push_back({out, within});
@@ -288,7 +291,6 @@ class inline_emitter
     basic_block root = nullptr;
     std::map<int, region> regions_by_head;
     std::set<gimple *> occupying_calls;
-    std::set<gimple *> tail_sites; /* they pop after they count */
     std::vector<planned_edge> exits;
     std::vector<planned_landing> landings;
     std::vector<planned_statement> statements;

@@ -7,12 +7,13 @@
    select.cc                        decides on each function, once all are known
    calls.cc                         finds the calls that survived optimisation
    describe.cc                      enters them in the site table
+   survey.cc                        finds the exits, and where jumps and exceptions arrive
    trace.cc                         times the function, in mode=trace
    frames.cc                        foresees the size of the frame
    regions.cc, inline-probes.cc     place the Linux probes
    portable-probes.cc, x86-64.cc    write them
    compact.cc, failed-tails.cc      bare-metal probes
-   libcalls.cc                       probes for calls that appear only in RTL
+   libcalls.cc                      probes for calls that appear only in RTL
    unit.cc                          ends the assembly with the site table
 
    With LTO, calls.cc and all after it run at link time. So the earlier parts leave what they
@@ -119,12 +120,23 @@ unsigned probe_function(function *fun);
 std::vector<gimple *> statements_of(function *fun);
 /* GCC drops whatever is put after such a call. */
 bool is_tail_call(const gimple *statement);
-/* By a return or a tail call. */
-bool leaves_function(gimple *statement);
 bool is_compiled_here(tree decl);
 /* CALLEE is null for an indirect call. */
 bool may_allocate(tree callee);
 bool has_only_tail_calls(const probed_function &probed);
+
+/* ---- survey.cc ---- */
+
+/* Each list is in block order. */
+struct frame_survey {
+    std::vector<gimple *> exits;       /* returns and tail calls */
+    std::vector<gimple *> resumptions; /* a longjmp goes on after these */
+    std::vector<gimple *> stack_moves; /* alloca, and the end of a variable-length array */
+    std::vector<basic_block> landings;
+};
+frame_survey survey_frame(function *fun);
+/* Whether an exception or a nonlocal goto arrives here. */
+bool is_landing(basic_block block);
 
 /* ---- callers.cc ---- */
 

@@ -21,21 +21,17 @@ bool is_program_entry(tree decl)
     return DECL_NAME(decl) && MAIN_NAME_P(DECL_NAME(decl)) && DECL_FILE_SCOPE_P(decl);
 }
 
-bool is_reached_by_jump(const gimple *statement)
-{
-    return returns_twice(statement) || is_builtin_call(statement, BUILT_IN_SETJMP_RECEIVER);
-}
-
 bool is_tiny(function *fun)
 {
     std::vector<gimple *> statements = statements_of(fun);
     if (statements.size() > largest_untimed_size || is_program_entry(fun->decl) ||
-        attribute_choice(fun->decl) == CHOICE_INCLUDE || mark_dfs_back_edges())
+        attribute_choice(fun->decl) == CHOICE_INCLUDE || mark_dfs_back_edges() ||
+        !survey_frame(fun).resumptions.empty())
         return false;
     return std::none_of(statements.begin(), statements.end(), [fun](gimple *statement) {
         /* Whoever catches must end the calls that were cut short. */
         tree callee = is_gimple_call(statement) ? gimple_call_fndecl(statement) : NULL_TREE;
-        return is_reached_by_jump(statement) || callee == fun->decl ||
+        return callee == fun->decl ||
                (callee && strcmp(symbol_of(callee), "__cxa_begin_catch") == 0);
     });
 }
@@ -127,29 +123,16 @@ bool prepare_timing(function *fun, probe_mode mode)
 
 void insert_timing(function *fun)
 {
-    std::vector<gimple *> statements = statements_of(fun);
-    std::set<int> receivers;
-    for (const gimple *statement : statements)
-        if (is_builtin_call(statement, BUILT_IN_SETJMP_RECEIVER))
-            receivers.insert(gimple_bb(statement)->index);
-    std::vector<basic_block> landings;
-    basic_block block = nullptr;
-    FOR_EACH_BB_FN(block, fun)
-    if (is_landing(block) && !receivers.count(block->index))
-        landings.push_back(block);
-
+    frame_survey survey = survey_frame(fun);
     tree depth = emit_trace_enter(fun);
-    for (gimple *statement : statements) {
-        if (is_reached_by_jump(statement)) {
-            emit_trace_resume(normal_edge_after(statement), depth);
-        } else if (gimple_code(statement) == GIMPLE_RETURN || is_tail_call(statement) ||
-                   is_builtin_call(statement, BUILT_IN_RETURN)) {
-            probe_code code(gimple_location(statement));
-            call_trace_leave(code, depth);
-            insert_before(statement, code);
-        }
+    for (gimple *exit : survey.exits) {
+        probe_code code(gimple_location(exit));
+        call_trace_leave(code, depth);
+        insert_before(exit, code);
     }
-    for (basic_block landing : landings)
+    for (gimple *statement : survey.resumptions)
+        emit_trace_resume(normal_edge_after(statement), depth);
+    for (basic_block landing : survey.landings)
         emit_trace_resume(split_block_after_labels(landing), depth);
 }
 
