@@ -18,6 +18,9 @@ proc complete-is {expected} {
 }
 
 proc pick {record keys} {
+    if {$keys eq ""} {
+        error "an assertion needs a key and its value"
+    }
     concat {*}[lmap key $keys {list $key [dict get $record $key]}]
 }
 
@@ -70,17 +73,27 @@ proc describe-paths {} {
     }] \n
 }
 
-# Compares the sums over the paths that have these frames, innermost first.
+proc matching-paths {frames} {
+    lmap path [report-field paths] {
+        if {![frames-match [dict get $path frames] $frames]} continue
+        set path
+    }
+}
+
+# Compares the sums over the paths that have these frames, innermost first. There must be one.
 proc path-is {frames args} {
-    set sums [dict map {key -} $args {expr 0}]
-    foreach path [report-field paths] {
-        if {[frames-match [dict get $path frames] $frames]} {
-            foreach key [dict keys $args] {
-                dict incr sums $key [dict get $path $key]
-            }
+    set sums {}
+    foreach path [matching-paths $frames] {
+        foreach {key value} [pick $path [dict keys $args]] {
+            dict incr sums $key $value
         }
     }
-    check "path {$frames} $args" {$sums eq [list {*}$args]} "got: $sums\n[describe-paths]"
+    check "path {$frames} $args" {$sums ne "" && $sums eq [list {*}$args]} \
+        "got: [expr {$sums eq "" ? "no such path; no-path asserts that" : $sums}]\n[describe-paths]"
+}
+
+proc no-path {frames} {
+    check "no path {$frames}" {[matching-paths $frames] eq ""} [describe-paths]
 }
 
 # The sum of "calls" over the records of TABLE whose fields have these names.
@@ -95,25 +108,71 @@ proc count-calls {table args} {
     return $calls
 }
 
+# A count of 0 says nothing of a name that the report has never heard of.
+proc is-function {name} {
+    foreach function [concat [report-field functions] [report-field unused_functions]] {
+        if {[name-matches [dict get $function name] $name]} {
+            return 1
+        }
+    }
+    return 0
+}
+
+proc no-function {name} {
+    check "there is no function $name" {![is-function $name]}
+}
+
+proc check-calls {what actual expected names} {
+    foreach name $names {
+        if {$expected == 0 && ![is-function $name]} {
+            return [check $what 0 "the report has no function $name; no-function asserts that"]
+        }
+    }
+    check-equal $what $actual $expected
+}
+
 proc type-is {type bytes} {
     jq-is "\[.paths\[\] | select(.type == \"$type\") | .live_bytes\] | add" $bytes
 }
 
 proc calls-are {args} {
+    if {$args eq ""} {
+        error "calls-are needs a name and its count"
+    }
     foreach {name calls} $args {
-        check-equal "$name is called $calls times" [count-calls functions name $name] $calls
+        check-calls "$name is called $calls times" [count-calls functions name $name] $calls \
+            [list $name]
     }
 }
 
 proc arc-is {caller callee calls} {
-    check-equal "$caller calls $callee $calls times" \
-        [count-calls arcs caller $caller callee $callee] $calls
+    check-calls "$caller calls $callee $calls times" \
+        [count-calls arcs caller $caller callee $callee] $calls [list $caller $callee]
+}
+
+# In jq, "all" holds of nothing, and null is less than any number. Here both are errors.
+# It compiles "a < b" to _less(a; b), and so on.
+set strict_jq {
+    def all(values; condition):
+        [values | condition] | if . == [] then error("all of nothing") else any(not) | not end;
+    def all(condition): all(.[]; condition);
+    def all: all(.);
+    def present: if . == null then error("a comparison with null") else . end;
+    def less(a; b): a < b;
+    def at_most(a; b): a <= b;
+    def _less(a; b): less(a | present; b);
+    def _lesseq(a; b): at_most(a | present; b);
+    def _greater(a; b): less(b | present; a);
+    def _greatereq(a; b): at_most(b | present; a);
 }
 
 proc jq-is {filter expected} {
     report-field complete
     if {[have-tools jq]} {
-        check-equal "$filter is $expected" [must-run jq -cr $filter report.json] $expected
+        set result [run jq -cr "$::strict_jq $filter" report.json]
+        check "$filter is $expected" \
+            {[dict get $result status] == 0 && [string trimright [dict get $result out] \n] eq $expected} \
+            "got: $result"
     }
 }
 

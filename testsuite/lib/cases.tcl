@@ -5,6 +5,9 @@ set all_levels {-O0 -Og -O2 -O3 -Os {-O2 -flto}}
 
 # Runs each of FILES once for each of VARIANTS, unless the board or the case has its own.
 proc run-cases {files {variants -O2}} {
+    if {$files eq "" || $variants eq ""} {
+        error "run-cases has nothing to run"
+    }
     if {![board-ready]} {
         return
     }

@@ -120,7 +120,11 @@ proc failure-count {} {
     expr {$::test_counts(FAIL,count) + $::test_counts(UNRESOLVED,count)}
 }
 
-# Runs BODY in a new, empty directory, which stays if anything fails.
+proc result-count {} {
+    expr {[failure-count] + $::test_counts(PASS,count) + $::test_counts(UNSUPPORTED,count)}
+}
+
+# Runs BODY in a new, empty directory, which stays if anything fails. It must give a result.
 proc in-test-directory {name body} {
     set ::test_name $name
     unset -nocomplain ::report
@@ -128,10 +132,16 @@ proc in-test-directory {name body} {
     file delete -force $directory
     file mkdir $directory
     set failures [failure-count]
+    set results [result-count]
     set outer [pwd]
     cd $directory
-    if {[catch {uplevel 1 $body} message details] == 1} {
+    set outcome [catch {uplevel 1 $body} message details]
+    if {$outcome == 1} {
         check "ends early: [lindex [split $message \n] 0]" 0 [dict get $details -errorinfo]
+    } elseif {[result-count] == $results && $outcome != 0} {
+        unsupported "$name: left before its first check"
+    } elseif {[result-count] == $results} {
+        check "checks something" 0
     }
     cd $outer
     set ::test_name ""

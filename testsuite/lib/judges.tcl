@@ -4,8 +4,11 @@
 # Runs a tool and returns its messages and its output file; or nothing, if it cannot judge here.
 # Variants that differ only in memprof's own options share one verdict.
 proc ask-valgrind {tool args} {
-    if {![board-has valgrind] || [string match *-static* $::case(flags)] ||
-        ![have-tools valgrind]} {
+    if {![board-has valgrind] || [string match *-static* $::case(flags)]} {
+        unsupported "$::test_name: $tool judges only dynamic programs on this machine"
+        return
+    }
+    if {![have-tools valgrind]} {
         return
     }
     set flags [lsearch -all -inline -not -glob $::case(flags) -fplugin-arg-*]
@@ -25,9 +28,12 @@ proc ask-valgrind {tool args} {
             cd ..
         }
     }
-    check-equal "output as without memprof, under $tool" $::case(output) \
-        [dict get $::verdicts($key) out]
-    list [string map {, ""} [dict get $::verdicts($key) err]] [dict get $::verdicts($key) file]
+    set verdict $::verdicts($key)
+    if {[dict get $verdict err] eq "" || [dict get $verdict status] != $::case(status)} {
+        error "$tool gave no verdict\n$verdict"
+    }
+    check-equal "output as without memprof, under $tool" $::case(output) [dict get $verdict out]
+    list [string map {, ""} [dict get $verdict err]] [dict get $verdict file]
 }
 
 proc judge-memcheck {} {

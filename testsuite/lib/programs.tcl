@@ -5,7 +5,23 @@ proc board-setting {name {default ""}} {
     expr {[target_info exists $name] ? [target_info $name] : $default}
 }
 
+# Every word that a board's file gives as a feature.
+proc known-features {} {
+    set files [glob $::srcdir/boards/*.exp $::srcdir/config/*.tcl]
+    set settings [regexp -all -inline -line {memprof,features .*} [join [lmap file $files {
+        read-file $file
+    }] \n]]
+    regexp -all -inline {[\w+-]+} $settings
+}
+
+# A misspelt feature would skip its test on every board.
 proc board-has {feature} {
+    if {![info exists ::known_features]} {
+        set ::known_features [known-features]
+    }
+    if {$feature ni $::known_features} {
+        error "no board has the feature '$feature'"
+    }
     expr {$feature in [concat {*}[board-setting memprof,features]]}
 }
 

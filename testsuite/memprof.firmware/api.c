@@ -44,7 +44,7 @@ int main(void)
     return 0;
 }
 
-/* { dg-final { heap-is allocations 3 frees 1 live_bytes 50; path-is {unseen main} allocations 0 } } */
+/* { dg-final { heap-is allocations 3 frees 1 live_bytes 50; no-path {unseen main} } } */
 /* { dg-final { jq-is {.paths[] | select(.heap == "pool") | [.live_bytes, .frames[].function]} {[12,"carver","main"]} } } */
 /* { dg-final { jq-is {.paths[] | select(.frames[0].function == "tagged") | .tag} outer/inner } } */
 /* { dg-final { jq-is {[.faults[] | [.count, .bytes, .frames[].function]]} {[[10,2684354560,"impossible","main"]]} } } */

@@ -83,6 +83,7 @@ int main()
 // { dg-final { path-is {arrays main} allocations 3 bytes_allocated 70 live_blocks 0 } }
 // { dg-final { path-is {aligned main} allocations 6 bytes_allocated 7700 live_blocks 0 } }
 // { dg-final { path-is {empty main} allocations 1 bytes_allocated 0 live_blocks 0 } }
-// { dg-final { path-is {refused main} live_blocks 0 } }
+// { dg-final { jq-is {[.faults[] | select(.frames[0].function == "refused()").kind] | unique} {["failed_allocation"]} } }
+// { dg-final { jq-is {[.paths[] | select(.frames[0].function == "refused()" and .live_blocks > 0)]} {[]} } }
 // { dg-final { path-is {after_failure main} allocations 1 live_bytes 9 } }
 // { dg-final { path-is {inside_library main} allocations 1 live_blocks 0 } }

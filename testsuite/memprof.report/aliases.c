@@ -19,6 +19,6 @@ int main(void)
     helper();
     return 0;
 }
-/* { dg-final { calls-are real 2 alias 0 } } */
+/* { dg-final { calls-are real 2; no-function alias } } */
 /* { dg-final { arc-is main real 2 } } */
 /* { dg-final { jq-is {[.functions[] | select(.name == "helper").calls] | sort} {[1,2]} } } */
