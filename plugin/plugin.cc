@@ -57,6 +57,14 @@ bool fits_compiler(const plugin_gcc_version &running)
     return false;
 }
 
+/* Other front ends load the plugin too. What they compile gets no verdict, so LTO leaves it alone.
+ */
+bool is_probed_language()
+{
+    return lang_GNU_C() || lang_GNU_CXX() || lang_GNU_OBJC() ||
+           strcmp(lang_hooks.name, "GNU GIMPLE") == 0;
+}
+
 bool read_options(const plugin_name_args &info)
 {
 #ifndef OPTION_GLIBC /* every Linux target defines it, whatever its C library */
@@ -112,7 +120,11 @@ tree keep_tree(tree node)
 
 int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
 {
-    if (!fits_compiler(*version) || !read_options(*info))
+    if (!fits_compiler(*version))
+        return 1;
+    if (!is_probed_language())
+        return 0;
+    if (!read_options(*info))
         return 1;
     plugin_name = info->base_name;
 
@@ -137,7 +149,7 @@ int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
         {PLUGIN_FINISH_UNIT, finish_unit},
     };
     for (const auto &hook : hooks)
-        register_callback(plugin_name, hook.event, hook.callback, nullptr);
+        register_callback(plugin_name, hook.event, hook.callback, info);
 
     add_passes();
     keep_functions_apart();

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* __MEMPROF__, #pragma memprof, and the rules file as a dependency. */
+/* __MEMPROF__, #pragma memprof, and the files behind the probes as dependencies. */
 #include "passes.h"
+
+#include <dlfcn.h>
+#include <md5.h>
 
 /* lto1 loads the plugin too, and has no C front end. */
 // NOLINTBEGIN(readability-redundant-declaration)
@@ -51,12 +54,27 @@ void handle_pragma(cpp_reader *)
 
 /* ccache reads the preprocessor's line markers. From the first it learns to watch the file; the
    second makes the preprocessed text differ when the rules do. */
-void depend_on(const rules_file &file)
+void depend_on(const char *path, const char *kind, const char *digest, cpp_deps_style listed_from)
 {
-    if (cpp_get_options(parse_in)->deps.style != DEPS_NONE)
-        deps_add_dep(cpp_get_deps(parse_in), file.path);
-    cpp_change_file(parse_in, LC_RENAME, file.path);
-    cpp_change_file(parse_in, LC_RENAME, xasprintf("<memprof rules %s>", file.digest));
+    if (cpp_get_options(parse_in)->deps.style >= listed_from)
+        deps_add_dep(cpp_get_deps(parse_in), path);
+    cpp_change_file(parse_in, LC_RENAME, path);
+    cpp_change_file(parse_in, LC_RENAME, xasprintf("<memprof %s %s>", kind, digest));
+}
+
+/* ccache hashes the file that -fplugin names, which may be the dispatcher. True if it is. */
+bool depend_on_plugin(const plugin_name_args &named)
+{
+    Dl_info self;
+    if (!dladdr(&user_options, &self) || strcmp(self.dli_fname, named.full_name) == 0)
+        return false;
+    uint64_t digest[2] = {};
+    if (FILE *file = flag_preprocess_only ? fopen(self.dli_fname, "rb") : nullptr) {
+        md5_stream(file, digest);
+        fclose(file);
+    }
+    depend_on(self.dli_fname, "plugin", std::to_string(digest[0]).c_str(), DEPS_SYSTEM);
+    return true;
 }
 
 } // namespace
@@ -68,14 +86,14 @@ void register_pragmas(void *, void *)
 }
 
 /* The first file is <built-in>, where GCC is about to define its own macros. */
-void start_preprocessing(void *file_name, void *)
+void start_preprocessing(void *file_name, void *arguments)
 {
     if (!awaits_first_file)
         return;
     awaits_first_file = false;
     for (const rules_file *file = user_options.files; file; file = file->next)
-        depend_on(*file);
-    if (user_options.files)
+        depend_on(file->path, "rules", file->digest, DEPS_USER);
+    if (depend_on_plugin(*static_cast<plugin_name_args *>(arguments)) || user_options.files)
         cpp_change_file(parse_in, LC_RENAME, static_cast<const char *>(file_name));
     cpp_define(parse_in, "__MEMPROF__");
 }

@@ -367,10 +367,12 @@ void x86_64_give_up_red_zone()
     global_options_set.x_target_flags |= MASK_NO_RED_ZONE;
 }
 
+/* With -fsplit-stack, the linker must see the calls to the runtime, to find them a large stack. */
 static bool has_x86_64_probes()
 {
-    return TARGET_64BIT && TARGET_LP64 && !TARGET_RED_ZONE && ix86_cmodel != CM_LARGE &&
-           ix86_cmodel != CM_LARGE_PIC && !fixed_regs[R10_REG] && !fixed_regs[R11_REG];
+    return !flag_split_stack && TARGET_64BIT && TARGET_LP64 && !TARGET_RED_ZONE &&
+           ix86_cmodel != CM_LARGE && ix86_cmodel != CM_LARGE_PIC && !fixed_regs[R10_REG] &&
+           !fixed_regs[R11_REG];
 }
 
 #else

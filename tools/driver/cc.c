@@ -16,32 +16,33 @@ struct invocation {
     char **compiler; /* and its arguments */
     const struct compiler_plan *plan;
     GStrvBuilder *before, *after;
+    bool has_plugin;
 };
 
-static bool matches_any(const char *text, const char *const *patterns)
+/* The compiler's place in COMMAND. A launcher that options follow stands for cc. */
+static char **skip_launchers(char **command)
 {
-    for (; *patterns; patterns++)
-        if (g_pattern_match_simple(*patterns, text))
-            return true;
-    return false;
+    for (; command[1] && command[1][0] != '-'; command++) {
+        g_autofree char *name = g_path_get_basename(*command);
+        if (g_str_equal(name, "memprof") && g_str_equal(command[1], "cc") && command[2])
+            command++;
+        else if (!matches_any(name, PATTERNS("ccache", "sccache", "buildcache", "distcc", "icecc",
+                                             "env", "nice", "time")) &&
+                 !g_regex_match_simple("^\\w+=", *command, G_REGEX_RAW, 0))
+            break;
+    }
+    return command;
 }
 
-static bool is_launcher(const char *program)
-{
-    static const char *const launchers[] = {"ccache", "sccache", "distcc", "icecc", NULL};
-    g_autofree char *name = g_path_get_basename(program);
-    return matches_any(name, launchers);
-}
+static const char *const own_plugin[] = {"-fplugin=memprof", "-fplugin=memprof.so",
+                                         "-fplugin=*/memprof.so", NULL};
+static const char *const own_specs[] = {"-*specs=memprof.specs", "-*specs=*/memprof.specs", NULL};
 
-/* GCC refuses a plugin or a specs file that is named twice, so ours replace the user's. */
-static void drop_own_options(char **arguments)
+static void drop_options(char **arguments, const char *const *patterns)
 {
-    static const char *const own[] = {"-fplugin=memprof",        "-fplugin=memprof.so",
-                                      "-fplugin=*/memprof.so",   "-*specs=memprof.specs",
-                                      "-*specs=*/memprof.specs", NULL};
     char **kept = arguments;
     for (; *arguments; arguments++)
-        if (!matches_any(*arguments, own))
+        if (!matches_any(*arguments, patterns))
             *kept++ = *arguments;
     *kept = NULL;
 }
@@ -78,7 +79,8 @@ static void make_ccache_watch_rules(const struct compiler_plan *plan)
 {
     static const char option[] = "-fplugin-arg-memprof-rules=";
     for (GStrv word = plan->options; word && *word; word++) {
-        if (!g_str_has_prefix(*word, option) || access(*word + strlen(option), R_OK) != 0)
+        if (!g_str_has_prefix(*word, option) || strchr(*word, ':') ||
+            access(*word + strlen(option), R_OK) != 0)
             continue;
         g_autofree char *files =
             g_strjoin(":", *word + strlen(option), g_getenv("CCACHE_EXTRAFILES"), NULL);
@@ -91,10 +93,13 @@ static void make_ccache_watch_rules(const struct compiler_plan *plan)
 static bool add_plugin(struct invocation *invocation)
 {
     const struct compiler_plan *plan = invocation->plan;
+    if (invocation->has_plugin)
+        return true;
     g_autofree char *plugin = installation_plugin(plan->triple, plan->version);
     if (plugin) {
         add_joined(invocation->before, "-fplugin=", plugin, NULL);
         make_ccache_watch_rules(plan);
+        invocation->has_plugin = true;
     } else if (compiler_plan_has(plan, "-finstrument-functions") ||
                compiler_plan_has(plan, "-pg")) {
         g_strv_builder_add(invocation->before, "-DMEMPROF_ENABLE");
@@ -109,12 +114,43 @@ static bool has_default_libraries(const struct compiler_plan *plan)
     return !compiler_plan_has(plan, "-nostdlib") && !compiler_plan_has(plan, "-nodefaultlibs");
 }
 
-static bool link_names(const struct compiler_plan *plan, const char *const *patterns)
+static bool links_libc(const struct compiler_plan *plan)
 {
-    for (GStrv word = plan->link; *word; word++)
-        if (matches_any(*word, patterns))
-            return true;
-    return false;
+    return any_matches(plan->link, PATTERNS("-lc", "*[/:]libc.*", "libc.*"));
+}
+
+static bool links_library(const struct compiler_plan *plan)
+{
+    return any_matches(plan->link, PATTERNS("-shared", "--shared", "-Bshareable"));
+}
+
+/* The linker's own options can ask for a static libc, without GCC's knowledge. */
+static bool links_static_libc(const struct compiler_plan *plan)
+{
+    bool is_static = false;
+    for (GStrv word = plan->link; *word && !g_str_equal(*word, "-lc"); word++) {
+        if (matches_any(*word, PATTERNS("-static", "--static", "-Bstatic", "-dn", "-non_shared")))
+            is_static = true;
+        else if (matches_any(*word, PATTERNS("-Bdynamic", "-dy", "-call_shared", "--pop-state")))
+            is_static = false;
+    }
+    return is_static && has_default_libraries(plan) && !links_library(plan);
+}
+
+static bool is_static_link(const struct compiler_plan *plan)
+{
+    return any_matches(plan->options, PATTERNS("-static", "-static-pie"));
+}
+
+static bool is_bare_metal(const struct compiler_plan *plan)
+{
+    return !strstr(plan->triple, "-linux") ||
+           compiler_plan_has(plan, "-fplugin-arg-memprof-os=none");
+}
+
+static bool is_partial_link(const struct compiler_plan *plan)
+{
+    return any_matches(plan->link, PATTERNS("-r", "-i", "-Ur", "--relocatable"));
 }
 
 static void add_object(struct invocation *invocation, const char *directory, const char *name)
@@ -134,8 +170,7 @@ static void link_dynamically(struct invocation *invocation, const char *director
         g_strv_builder_add_many(invocation->after, "-Wl,--push-state,--as-needed", "-lc",
                                 "-Xlinker", library, "-Wl,--pop-state", NULL);
 
-    static const char *const shared[] = {"-shared", "--shared", "-Bshareable", NULL};
-    if (!feature_test && !link_names(invocation->plan, shared))
+    if (!feature_test && !links_library(invocation->plan))
         add_object(invocation, directory, "/memprof-program.o");
 
     static const char *const searched[] = {"/usr/lib", "/usr/lib64",
@@ -147,11 +182,21 @@ static void link_dynamically(struct invocation *invocation, const char *director
 
 static void link_statically(struct invocation *invocation, const char *directory)
 {
-    /* The specs ask for operator new, and jemalloc's needs the C++ library. */
-    if (link_names(invocation->plan, (const char *const[]){"*jemalloc*", NULL}) &&
-        !link_names(invocation->plan, (const char *const[]){"-l*c++*", "*c++*.a", NULL}))
+    const struct compiler_plan *plan = invocation->plan;
+    if (!is_bare_metal(plan) && !is_static_link(plan))
+        g_strv_builder_add(invocation->after, "-static");
+    /* The specs ask for operator new, and jemalloc's, or ours under lld, needs the C++ library. */
+    if (!any_matches(plan->link, PATTERNS("-l*c++*", "*c++*.a")))
         g_strv_builder_add(invocation->after, "-UMEMPROF_LINKS_CXX");
-    add_joined(invocation->after, "-specs=", directory, "/memprof.specs");
+    /* libgfortran takes one thread function, which the runtime draws in, as a promise of all. */
+    if (!is_bare_metal(plan) && any_matches(plan->link, PATTERNS("-lgfortran", "*libgfortran.a")))
+        g_strv_builder_add_many(
+            invocation->after, "-upthread_cond_broadcast", "-upthread_cond_destroy",
+            "-upthread_cond_init", "-upthread_cond_wait", "-upthread_getspecific", "-upthread_join",
+            "-upthread_key_delete", "-upthread_mutex_destroy", "-upthread_mutex_init",
+            "-upthread_mutex_trylock", "-upthread_setspecific", NULL);
+    if (!any_matches(plan->options, own_specs))
+        add_joined(invocation->after, "-specs=", directory, "/memprof.specs");
     if (!has_default_libraries(invocation->plan)) {
         g_strv_builder_add(invocation->before, "-Wl,--start-group");
         g_strv_builder_add_many(invocation->after, "-lmemprof", "-Wl,--end-group", NULL);
@@ -182,8 +227,7 @@ static bool add_multilib(struct invocation *invocation, const char *directory)
 static bool add_runtime(struct invocation *invocation, bool feature_test)
 {
     const struct compiler_plan *plan = invocation->plan;
-    bool bare_metal =
-        !strstr(plan->triple, "-linux") || compiler_plan_has(plan, "-fplugin-arg-memprof-os=none");
+    bool bare_metal = is_bare_metal(plan);
     g_autofree char *directory = installation_runtime_directory(plan->triple, bare_metal);
     if (!directory)
         return bare_metal ? report_missing(invocation, "bare-metal runtime", "--with-os=none")
@@ -198,12 +242,38 @@ static bool add_runtime(struct invocation *invocation, bool feature_test)
             add_object(invocation, directory, "/memprof-hooks.o");
     }
 
-    if (!bare_metal && !compiler_plan_has(plan, "-static") &&
-        !compiler_plan_has(plan, "-static-pie"))
+    if (!bare_metal && !is_static_link(plan) && !links_static_libc(plan))
         link_dynamically(invocation, directory, feature_test);
     else if (!feature_test)
         link_statically(invocation, directory);
     return true;
+}
+
+/* Such as -m32. The Linux runtime is built for the compiler's default multilib. */
+static bool asks_for_other_multilib(const struct invocation *invocation)
+{
+    if (!any_matches(invocation->compiler + 1, PATTERNS("-m*", "@*")))
+        return false;
+    char *const alone[] = {invocation->compiler[0], NULL};
+    g_autofree char *asked = compiler_print(invocation->compiler, "-print-multi-directory", NULL);
+    if (!asked || g_str_equal(asked, "."))
+        return false;
+    g_autofree char *usual = compiler_print(alone, "-print-multi-directory", NULL);
+    return g_strcmp0(asked, usual) != 0;
+}
+
+/* Why the Linux runtime could not run in what the command makes, or null. */
+static const char *obstacle(const struct invocation *invocation)
+{
+    const struct compiler_plan *plan = invocation->plan;
+    if (is_bare_metal(plan))
+        return NULL;
+    if (asks_for_other_multilib(invocation))
+        return "there is no runtime for this multilib";
+    if (plan->link && is_static_link(plan) && !is_partial_link(plan) && !links_library(plan) &&
+        !(links_libc(plan) && any_matches(plan->link, PATTERNS("*crt[1i].o"))))
+        return "the runtime needs the C library and its start-up code";
+    return NULL;
 }
 
 static bool add_options(struct invocation *invocation)
@@ -215,18 +285,25 @@ static bool add_options(struct invocation *invocation)
     g_strv_builder_add_many(invocation->after, "-isystem", headers, NULL);
 
     bool feature_test = is_feature_test(invocation->compiler + 1);
+    const char *reason = obstacle(invocation);
+    if (reason) {
+        if (!feature_test)
+            g_printerr("memprof cc: building without probes: %s\n", reason);
+        return true;
+    }
     if (!feature_test && !add_plugin(invocation))
         return false;
-    return !plan->link || compiler_plan_has(plan, "-r") || add_runtime(invocation, feature_test);
+    return !plan->link || is_partial_link(plan) || add_runtime(invocation, feature_test);
 }
 
 /* Returns only on failure. */
 static int run(char **command)
 {
-    char **compiler = command;
-    while (compiler[1] && is_launcher(compiler[0]))
-        compiler++;
-    drop_own_options(compiler + 1);
+    char **compiler = skip_launchers(command);
+    /* GCC refuses a plugin or a specs file that is named twice, so ours replace the user's. Those
+       in a response file or a wrapper script stay, and replace ours. */
+    drop_options(compiler + 1, own_plugin);
+    drop_options(compiler + 1, own_specs);
 
     g_autoptr(GError) error = NULL;
     g_autoptr(CompilerPlan) plan = compiler_plan(compiler, &error);
@@ -238,8 +315,12 @@ static int run(char **command)
     g_autoptr(GStrvBuilder) after = g_strv_builder_new();
     for (char **word = command; word <= compiler; word++)
         g_strv_builder_add(before, *word);
-    if (!add_options(&(struct invocation){compiler, plan, before, after}))
+    struct invocation invocation = {compiler, plan, before, after,
+                                    any_matches(plan->options, own_plugin)};
+    if (!add_options(&invocation))
         return EXIT_BAD_INPUT;
+    if (!invocation.has_plugin) /* GCC refuses them then */
+        drop_options(compiler + 1, PATTERNS("-fplugin-arg-memprof-*"));
 
     g_auto(GStrv) last = g_strv_builder_end(after);
     g_strv_builder_addv(before, (const char **)compiler + 1);

@@ -3,7 +3,25 @@
 
 #include "driver/compiler.h"
 
+#include <fnmatch.h>
+#include <libiberty/libiberty.h>
 #include <string.h>
+
+bool matches_any(const char *word, const char *const *patterns)
+{
+    for (; *patterns; patterns++)
+        if (fnmatch(*patterns, word, 0) == 0)
+            return true;
+    return false;
+}
+
+bool any_matches(char *const *words, const char *const *patterns)
+{
+    for (; words && *words; words++)
+        if (matches_any(*words, patterns))
+            return true;
+    return false;
+}
 
 /* Returns the lines of standard output, or of standard error, where GCC describes itself. */
 static GStrv ask(char *const *command, const char *option, bool want_errors, GError **error)
@@ -33,28 +51,69 @@ static char *word_after(GStrv lines, const char *prefix)
     return NULL;
 }
 
-static void note_key(struct compiler_plan *plan, const char *line)
+/* Splits the command at *LINE, after PREFIX. A quoted word may hold newlines, so *LINE moves on to
+   the command's last line. */
+static GStrv take_words(GStrv *line, const char *prefix)
 {
-    g_auto(GStrv) words = NULL;
-    if (!g_shell_parse_argv(line, NULL, &words, NULL))
-        return;
-    g_autofree char *program = g_path_get_basename(words[0]);
-    if (g_str_equal(program, "collect2") || g_str_equal(program, "ld") ||
-        g_str_has_suffix(program, "-ld"))
-        plan->link = plan->link ? plan->link : g_steal_pointer(&words);
-    else if (g_strv_contains((const char *const *)words, "-quiet"))
-        plan->compiles = true;
+    g_autoptr(GString) text = g_string_new(**line + strlen(prefix));
+    GStrv words = NULL;
+    while (!g_shell_parse_argv(text->str, NULL, &words, NULL) && (*line)[1])
+        g_string_append_printf(text, "\n%s", *++*line);
+    return words;
 }
 
-static void read_keys(struct compiler_plan *plan, GStrv lines)
+/* Replaces the user's -wrapper, whose length GCC does not tell. As an option, GCC refuses it. */
+static const char own_wrapper[] = "--memprof-step";
+
+static void note_step(struct compiler_plan *plan, GStrv words)
+{
+    if (!words)
+        return;
+    size_t first = words[1] && g_str_equal(words[0], own_wrapper);
+    g_autofree char *program = g_path_get_basename(words[first]);
+    if (matches_any(program, PATTERNS("cc1", "cc1plus", "cc1obj", "cc1objplus", "lto1")))
+        plan->compiles = true;
+    else if (!plan->link && matches_any(program, PATTERNS("collect2", "ld", "ld.*", "*-ld")))
+        plan->link = g_strdupv(words + first + 1);
+}
+
+static void read_steps(struct compiler_plan *plan, GStrv lines)
 {
     static const char options[] = "COLLECT_GCC_OPTIONS=";
     for (; *lines; lines++) {
-        if (**lines == ' ')
-            note_key(plan, *lines);
-        else if (!plan->options && g_str_has_prefix(*lines, options))
-            g_shell_parse_argv(*lines + strlen(options), NULL, &plan->options, NULL);
+        if (**lines == ' ') {
+            g_auto(GStrv) words = take_words(&lines, " ");
+            note_step(plan, words);
+        } else if (g_str_has_prefix(*lines, options)) {
+            g_strfreev(plan->options);
+            plan->options = take_words(&lines, options);
+        }
     }
+}
+
+/* Given a response file, GCC hands the linker's inputs on in another, which is gone by now. */
+static void recover_link_inputs(struct compiler_plan *plan, char *const *command)
+{
+    if (!plan->link || !any_matches(command + 1, PATTERNS("@*")))
+        return;
+    char **words = dupargv(command);
+    expandargv(&(int){countargv(words)}, &words);
+    g_autoptr(GStrvBuilder) link = g_strv_builder_new();
+    for (char **word = words + 1; *word; word++) {
+        g_auto(GStrv) parts = g_strsplit(*word, ",", g_str_has_prefix(*word, "-Wl,") ? -1 : 1);
+        g_strv_builder_addv(link, (const char **)parts);
+    }
+    freeargv(words);
+    g_strv_builder_addv(link, (const char **)plan->link);
+    g_strfreev(plan->link);
+    plan->link = g_strv_builder_end(link);
+}
+
+/* GCC runs its programs for these, but only to have them describe themselves. */
+static bool is_question(const struct compiler_plan *plan)
+{
+    const char *const *questions = PATTERNS("--version", "--help", "--help=*", "--target-help");
+    return any_matches(plan->options, questions) || any_matches(plan->link, questions);
 }
 
 static bool read_identity(struct compiler_plan *plan, GStrv lines)
@@ -69,12 +128,21 @@ static bool read_identity(struct compiler_plan *plan, GStrv lines)
 
 struct compiler_plan *compiler_plan(char *const *command, GError **error)
 {
-    g_auto(GStrv) steps = ask(command, "-###", true, error);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)command);
+    g_strv_builder_add_many(builder, "-wrapper", own_wrapper, NULL);
+    g_auto(GStrv) wrapped = g_strv_builder_end(builder);
+    g_auto(GStrv) steps = ask(wrapped, "-###", true, error);
     if (!steps)
         return NULL;
     g_autoptr(CompilerPlan) plan = g_new0(struct compiler_plan, 1);
     if (read_identity(plan, steps)) {
-        read_keys(plan, steps);
+        read_steps(plan, steps);
+        recover_link_inputs(plan, command);
+        if (is_question(plan)) {
+            plan->compiles = false;
+            g_clear_pointer(&plan->link, g_strfreev);
+        }
         return g_steal_pointer(&plan);
     }
     char *const alone[] = {command[0], NULL};

@@ -11,8 +11,8 @@ struct compiler_plan {
     char *triple;
     char *version;
     GStrv options; /* in canonical spelling, without input files */
-    bool compiles; /* runs a compiler proper, if only to preprocess */
-    GStrv link;    /* the linker's command, or null */
+    bool compiles; /* runs a compiler of the C family, if only to preprocess */
+    GStrv link;    /* what the linker is given, or null */
 };
 
 /* COMMAND is the compiler and its arguments; nothing is compiled. A command that only prints
@@ -22,6 +22,11 @@ struct compiler_plan *compiler_plan(char *const *command, GError **error);
 void compiler_plan_free(struct compiler_plan *plan);
 typedef struct compiler_plan CompilerPlan;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CompilerPlan, compiler_plan_free)
+
+/* PATTERNS are globs, and end with null. WORDS may be null. */
+bool matches_any(const char *word, const char *const *patterns);
+bool any_matches(char *const *words, const char *const *patterns);
+#define PATTERNS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 bool compiler_plan_has(const struct compiler_plan *plan, const char *option);
 

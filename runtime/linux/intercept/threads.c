@@ -71,6 +71,11 @@ static size_t stack_size_for(const pthread_attr_t *attributes)
     return size;
 }
 
+/* With -fsplit-stack, libgcc's own must win: it prepares the new thread's stack. */
+#ifndef MEMPROF_SHARED
+__asm__(".weak __wrap_pthread_create");
+#endif
+
 MEMPROF_INTERCEPTOR(int, pthread_create,
                     (pthread_t * thread, const pthread_attr_t *attributes,
                      void *(*function)(void *), void *argument))

@@ -10,7 +10,7 @@ END {
     for (i = 1; i <= count; i++) {
         name = wrapped[i]
         early = name ~ /^_Z|^__cxa_|^__gxx_|alloc|memalign|^free$/ && !(name in optional)
-        pull = name ~ /^_Z/ ? " %{!UMEMPROF_LINKS_CXX:-u " name "}" : " -u " name
+        pull = name ~ /^_Z|^__cxa_|^__gxx_/ ? " %{!UMEMPROF_LINKS_CXX:-u " name "}" : " -u " name
         wraps = wraps " --wrap=" name (early ? pull : "")
     }
     print "%rename link memprof_link"
