@@ -15,6 +15,9 @@ linux_sources = \
 	linux/thread/fibers.c \
 	linux/intercept/forks.c \
 	linux/intercept/handlers.c \
+	linux/sys/calls.c \
+	linux/sys/filter.c \
+	linux/sys/gate.c \
 	linux/sys/hash.c \
 	linux/record/heap.c \
 	linux/record/libcalls.c \

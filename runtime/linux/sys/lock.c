@@ -1,22 +1,22 @@
 /* SPDX-License-Identifier: 0BSD */
-/* The locks of sys/system.h. */
 #include "sys/system.h"
 
 #include "arch.h"
 #include "capture/file.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <pthread.h>
-#include <signal.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include <string.h>
 
 static memprof_spin_lock the_lock;
-static __thread unsigned lock_depth;
-static struct {
-    sigset_t signals;
+static __thread unsigned guard_depth, lock_depth;
+/* What the guard gives back. */
+static __thread struct {
+    unsigned long signals[MEMPROF_MASK_SIZE / sizeof(long)];
+    bool has_blocked;
     int error, cancel_state;
-} before_lock;
+} before;
 
 void memprof_spin_wait(memprof_spin_lock *lock, const void *owner)
 {
@@ -50,68 +50,87 @@ static __attribute__((noinline)) void probe_stack(void)
     (void)*(volatile char *)lowest;
 }
 
-static void leave_lock(const sigset_t *signals, int error, int cancel_state)
+static void begin_guard(bool blocks)
 {
-    lock_depth = 0;
-    /* pthread_sigmask would unblock the signals of sample/signals.h. */
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, signals, NULL, _NSIG / 8);
-    pthread_setcancelstate(cancel_state, NULL);
-    errno = error;
-}
-
-static bool take_lock(bool waits)
-{
-    probe_stack();
     int error = errno;
-    /* The kernel fills only its start, and old stack in the rest would hide leaks. */
-    sigset_t blocked, signals = {0};
+    memprof_gate_enter();
+    /* Old stack in a set would hide leaks. */
+    sigset_t blocked = {0}, signals = {0};
     sigfillset(&blocked);
     /* A blocked fault would kill a program that handles its own stack overflows. */
     sigdelset(&blocked, SIGSEGV);
     sigdelset(&blocked, SIGBUS);
-    pthread_sigmask(SIG_BLOCK, &blocked, &signals);
-    lock_depth = 1;
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    if (waits) {
-        memprof_spin_acquire(&the_lock, &lock_depth);
-    } else if (!atomic_compare_exchange_strong(&the_lock, &(const void *){NULL}, &lock_depth)) {
-        leave_lock(&signals, error, cancel_state);
-        return false;
+    blocks = blocks &&
+             memprof_may_call(SYS_rt_sigprocmask, SIG_SETMASK, &signals, NULL, MEMPROF_MASK_SIZE) &&
+             syscall(SYS_rt_sigprocmask, SIG_BLOCK, &blocked, &signals, MEMPROF_MASK_SIZE) == 0;
+    guard_depth = 1;
+    memprof_keep_order();
+    memcpy(before.signals, &signals, sizeof before.signals);
+    before.has_blocked = blocks;
+    before.error = error;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before.cancel_state);
+}
+
+void memprof_guard(void)
+{
+    if (guard_depth > 0) {
+        guard_depth++;
+    } else {
+        probe_stack();
+        begin_guard(true);
     }
-    before_lock.signals = signals;
-    before_lock.error = error;
-    before_lock.cancel_state = cancel_state;
-    return true;
+}
+
+void memprof_unguard(void)
+{
+    if (guard_depth > 1) {
+        guard_depth--;
+        return;
+    }
+    const __auto_type saved = before;
+    memprof_keep_order();
+    guard_depth = 0;
+    if (saved.has_blocked)
+        syscall(SYS_rt_sigprocmask, SIG_SETMASK, saved.signals, NULL, MEMPROF_MASK_SIZE);
+    memprof_gate_leave();
+    pthread_setcancelstate(saved.cancel_state, NULL);
+    errno = saved.error;
+}
+
+void memprof_guard_unblock(int signal)
+{
+    before.signals[(signal - 1) / LONG_BIT] &= ~(1UL << (signal - 1) % LONG_BIT);
 }
 
 void memprof_lock(void)
 {
-    if (lock_depth > 0)
-        lock_depth++;
-    else
-        take_lock(true);
+    memprof_guard();
+    if (lock_depth++ == 0)
+        memprof_spin_acquire(&the_lock, &lock_depth);
 }
 
 bool memprof_try_lock(void)
 {
-    return lock_depth == 0 && take_lock(false);
+    if (guard_depth > 0)
+        return false;
+    begin_guard(false);
+    lock_depth = atomic_compare_exchange_strong(&the_lock, &(const void *){NULL}, &lock_depth);
+    if (lock_depth == 0)
+        memprof_unguard();
+    return lock_depth > 0;
 }
 
 void memprof_unlock(void)
 {
-    if (lock_depth > 1) {
-        lock_depth--;
-        return;
+    if (lock_depth == 1) {
+        memprof_file_close();
+        memprof_spin_release(&the_lock);
     }
-    memprof_file_close();
-    sigset_t signals = before_lock.signals;
-    int error = before_lock.error, cancel_state = before_lock.cancel_state;
-    memprof_spin_release(&the_lock);
-    leave_lock(&signals, error, cancel_state);
+    lock_depth--;
+    memprof_unguard();
 }
 
 bool memprof_holds_lock(void)
 {
-    return lock_depth > 0;
+    return guard_depth > 0;
 }

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "sys/mappings.h"
 
-#include <fcntl.h>
+#include "sys/calls.h"
+
 #include <string.h>
-#include <unistd.h>
 
 /* A line is "START-END RIGHTS OFFSET DEVICE INODE   NAME". */
 enum { START, END, RIGHTS, NAME = 6 };

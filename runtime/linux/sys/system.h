@@ -4,6 +4,9 @@
 #ifndef MEMPROF_SYS_SYSTEM_H
 #define MEMPROF_SYS_SYSTEM_H
 
+#include "sys/calls.h"
+#include "sys/lock.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -19,32 +22,6 @@
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 /* Orders memory for signal handlers, and for whoever reads a killed run. */
 #define memprof_keep_order() atomic_signal_fence(memory_order_seq_cst)
-
-/* The lock for everything rare. It nests. Its holder takes no signals, may
-   call libc freely, and gets errno back at the end. */
-void memprof_lock(void);
-/* For a signal handler: false if this thread holds it, or another keeps it. */
-bool memprof_try_lock(void);
-void memprof_unlock(void);
-/* True in a program's own memcpy or mmap, say, when the runtime called it. */
-bool memprof_holds_lock(void);
-
-/* A lock for a few instructions. It holds its owner, or null. */
-typedef _Atomic(const void *) memprof_spin_lock;
-void memprof_spin_wait(memprof_spin_lock *lock, const void *owner);
-
-MEMPROF_INLINE void memprof_spin_acquire(memprof_spin_lock *lock, const void *owner)
-{
-    const void *nobody = NULL;
-    if (unlikely(!atomic_compare_exchange_strong_explicit(
-            lock, &nobody, owner, memory_order_acquire, memory_order_relaxed)))
-        memprof_spin_wait(lock, owner);
-}
-
-MEMPROF_INLINE void memprof_spin_release(memprof_spin_lock *lock)
-{
-    atomic_store_explicit(lock, NULL, memory_order_release);
-}
 
 size_t memprof_whole_pages(size_t size);
 /* Zeroed private pages, or null. */
@@ -74,6 +51,7 @@ void *memprof_spares_take(struct memprof_spares *spares, size_t size);
 void memprof_spares_add(struct memprof_spares *spares, void *item);
 
 enum { MEMPROF_CLOCK_RATE = 1000000000 };
+/* 0 if a filter forbids it. */
 uint64_t memprof_read_clock(clockid_t clock);
 void memprof_clock_start(void);
 uint64_t memprof_clock(void);

@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: 0BSD */
+#include "sys/system.h"
+
+pid_t memprof_thread_number(pthread_t thread)
+{
+    /* The kernel's number for a thread is in that of its clock. */
+    clockid_t clock;
+    return pthread_getcpuclockid(thread, &clock) == 0 ? ~clock >> 3 : 0;
+}
+
+pid_t memprof_thread_id(void)
+{
+    /* libc's is out of date after a fork that went round it. */
+    long id = memprof_may_call(SYS_gettid) ? syscall(SYS_gettid) : -1;
+    return id > 0 ? (pid_t)id : memprof_thread_number(pthread_self());
+}
+
+static _Atomic pid_t without_page, *noted_process = &without_page;
+
+void memprof_note_process(void)
+{
+    pid_t process = getpid();
+    void *page = noted_process == &without_page ? memprof_map(1, PROT_READ | PROT_WRITE) : NULL;
+    if (page && madvise(page, 1, MADV_WIPEONFORK) == 0)
+        noted_process = page;
+    *noted_process = process;
+}
+
+pid_t memprof_process_id(void)
+{
+    long id = memprof_may_call(SYS_getpid) ? syscall(SYS_getpid) : -1;
+    /* The first to ask in a new process is its first thread, which has the same number. */
+    if (id < 0 && !*noted_process)
+        *noted_process = memprof_thread_id();
+    return id < 0 ? *noted_process : (pid_t)id;
+}
+
+void *memprof_mmap(void *address, size_t size, int protection, int flags, int file, off64_t offset)
+{
+#ifdef SYS_mmap2
+    return (void *)syscall(SYS_mmap2, address, size, protection, flags, file,
+                           (long)(offset / 4096));
+#else
+    return (void *)syscall(SYS_mmap, address, size, protection, flags, file, offset);
+#endif
+}
+
+#ifdef SYS_fstat64
+enum { FSTAT = SYS_fstat64, FSTATAT = SYS_fstatat64 };
+#else
+enum { FSTAT = SYS_fstat, FSTATAT = SYS_newfstatat };
+#endif
+
+int memprof_fstatat(int directory, const char *path, struct stat64 *status, int flags)
+{
+    return (int)syscall(FSTATAT, directory, path, status, flags);
+}
+
+/* libc has used both, and a filter may know only one. */
+int memprof_fstat(int file, struct stat64 *status)
+{
+    return memprof_may_call(FSTAT, file, status) ? (int)syscall(FSTAT, file, status)
+                                                 : memprof_fstatat(file, "", status, AT_EMPTY_PATH);
+}
+
+/* Where an offset takes two words, only libc knows which. */
+int memprof_ftruncate(int file, off64_t size)
+{
+#ifdef SYS_ftruncate64
+    return memprof_may_call(SYS_ftruncate64, file) ? (ftruncate64)(file, size) : -1;
+#else
+    return (int)syscall(SYS_ftruncate, file, size);
+#endif
+}
+
+ssize_t memprof_pwritev(int file, const struct iovec *pieces, int count, off64_t offset)
+{
+    return syscall(SYS_pwritev, file, pieces, count, (long)offset, (long)(offset >> 32));
+}
+
+ssize_t memprof_pwrite(int file, const void *bytes, size_t size, off64_t offset)
+{
+    if (sizeof(long) == sizeof offset && memprof_may_call(SYS_pwrite64, file, bytes, size, offset))
+        return syscall(SYS_pwrite64, file, bytes, size, offset);
+    return memprof_pwritev(file, &(struct iovec){(void *)bytes, size}, 1, offset);
+}

@@ -1,0 +1,187 @@
+/* SPDX-License-Identifier: 0BSD */
+#include "sys/system.h"
+
+#include "arch.h"
+
+#include <errno.h>
+#include <linux/seccomp.h>
+#include <string.h>
+
+/* The kernel's limit on the steps of a thread's filters. Further filters share the last bit. */
+enum { MOST_STEPS = 1 << 15, LAST_BIT = 63, MOST_FORBIDDEN = 64 };
+
+struct known_filter {
+    struct memprof_filter filter;
+    uint64_t bit;
+    struct known_filter *older;
+};
+
+static _Atomic(struct known_filter *) newest;
+static __thread uint64_t own_filters;
+static __thread bool knows_own_filters;
+/* Written only while the gate is closed. */
+static uint64_t filters_on_all_threads;
+
+static long forbidden[MOST_FORBIDDEN];
+static size_t forbidden_count;
+
+static atomic_uint threads_inside;
+static __thread unsigned depth;
+/* The thread that is installing a filter, or null. */
+static _Atomic(const void *) closed_by;
+
+/* libc's own, which the interceptor of that name does not see. */
+static long call_kernel(const struct memprof_call *call)
+{
+#ifdef MEMPROF_SHARED
+    /* The first call comes before the interceptors do. */
+    static long (*real_syscall)(long, ...);
+    if (!real_syscall)
+        real_syscall = syscall;
+#else
+    extern long real_syscall(long, ...) __asm__("__real_syscall");
+#endif
+    const long *words = call->words;
+    return real_syscall(call->number, words[0], words[1], words[2], words[3], words[4], words[5]);
+}
+
+/* A thread may never come back: a signal handler can jump away, and fork leaves threads behind. */
+static bool may_wait_on(uint64_t since)
+{
+    memprof_arch_relax();
+    return memprof_coarse_clock() - since < MEMPROF_CLOCK_RATE;
+}
+
+static bool is_closed(void)
+{
+    const void *closer = closed_by;
+    return closer && closer != &depth;
+}
+
+void memprof_gate_enter(void)
+{
+    if (depth++ > 0)
+        return;
+    for (threads_inside++; unlikely(is_closed()); threads_inside++) {
+        threads_inside--;
+        for (uint64_t since = memprof_coarse_clock(); is_closed();)
+            if (!may_wait_on(since))
+                closed_by = NULL;
+    }
+}
+
+void memprof_gate_leave(void)
+{
+    if (--depth == 0)
+        threads_inside--;
+}
+
+uint64_t memprof_gate_filters(void)
+{
+    if (!knows_own_filters) {
+        const struct known_filter *last = newest;
+        memprof_gate_inherit(last ? 2 * last->bit - 1 : 0);
+    }
+    return own_filters | filters_on_all_threads;
+}
+
+void memprof_gate_inherit(uint64_t filters)
+{
+    own_filters = filters;
+    memprof_keep_order();
+    knows_own_filters = true;
+}
+
+void memprof_gate_forbid(long number)
+{
+    if (forbidden_count < MOST_FORBIDDEN)
+        forbidden[forbidden_count++] = number;
+}
+
+static bool allows(const struct memprof_call *call)
+{
+    for (size_t i = 0; i < forbidden_count; i++)
+        if (forbidden[i] == call->number)
+            return false;
+    uint64_t filters = memprof_gate_filters();
+    for (const struct known_filter *known = filters ? newest : NULL; known; known = known->older)
+        if (filters & known->bit && !memprof_filter_allows(&known->filter, call))
+            return false;
+    return true;
+}
+
+bool memprof_gate_allows(long number, ...)
+{
+    MEMPROF_READ_CALL(call, number);
+    return allows(&call);
+}
+
+long memprof_gate_call(long number, ...)
+{
+    MEMPROF_READ_CALL(call, number);
+    long result = -1;
+    memprof_gate_enter();
+    if (allows(&call))
+        result = call_kernel(&call);
+    else
+        errno = EPERM;
+    memprof_gate_leave();
+    return result;
+}
+
+static bool is_same(const struct memprof_filter *one, const struct memprof_filter *other)
+{
+    return one->length == other->length &&
+           (!one->length || memcmp(one->code, other->code, one->length * sizeof *one->code) == 0);
+}
+
+/* The bit of a copy of FILTER. The copy needs no system call, which an older filter may forbid. */
+static uint64_t remember(const struct memprof_filter *filter)
+{
+    static struct known_filter filters[4 * LAST_BIT];
+    static struct sock_filter steps[MOST_STEPS];
+    static size_t count, step_count;
+    /* The last copy stands for all that find no room, and is of strict mode. */
+    bool has_room = count + 1 < sizeof filters / sizeof *filters &&
+                    step_count + filter->length <= MOST_STEPS && filter->code;
+    struct memprof_filter copy = has_room ? *filter : (struct memprof_filter){0};
+    for (size_t i = 0; i < count; i++)
+        if (is_same(&filters[i].filter, filter) || is_same(&filters[i].filter, &copy))
+            return filters[i].bit;
+    if (has_room)
+        copy.code = memcpy(steps + step_count, filter->code, filter->length * sizeof *steps);
+    step_count += copy.length;
+    filters[count] =
+        (struct known_filter){copy, UINT64_C(1) << (count < LAST_BIT ? count : LAST_BIT), newest};
+    newest = &filters[count];
+    return filters[count++].bit;
+}
+
+long memprof_gate_install(const struct memprof_filter *filter, const struct memprof_call *call)
+{
+    memprof_note_process();
+    uint64_t before = memprof_gate_filters();
+    memprof_lock();
+    uint64_t after = before | remember(filter);
+    memprof_unlock();
+    if (filter->is_for_all_threads) {
+        uint64_t since = memprof_coarse_clock();
+        while (!atomic_compare_exchange_strong(&closed_by, &(const void *){NULL}, &depth) &&
+               may_wait_on(since))
+            continue;
+        while (threads_inside > (depth > 0) && may_wait_on(since))
+            memprof_syscall(SYS_sched_yield);
+    }
+    /* First, as a signal handler may run as soon as the kernel returns. */
+    memprof_gate_inherit(after);
+    long result = call_kernel(call);
+    bool gives_listener =
+        call->number == SYS_seccomp && call->words[1] & (long)SECCOMP_FILTER_FLAG_NEW_LISTENER;
+    if (result < 0 || (result > 0 && !gives_listener))
+        memprof_gate_inherit(before);
+    else if (filter->is_for_all_threads)
+        filters_on_all_threads |= after;
+    if (filter->is_for_all_threads)
+        closed_by = NULL;
+    return result;
+}
