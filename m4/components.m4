@@ -24,7 +24,6 @@ MEMPROF_TOOL_MODULE([libdw], [libdw-dev], [elfutils-devel])
 MEMPROF_TOOL_MODULE([libelf], [libelf-dev], [elfutils-libelf-devel])
 MEMPROF_TOOL_MODULE([libzstd], [libzstd-dev], [libzstd-devel])
 MEMPROF_TOOL_MODULE([zlib], [zlib1g-dev], [zlib-devel])
-MEMPROF_TOOL_MODULE([json-c], [libjson-c-dev], [json-c-devel])
 MEMPROF_TOOL_MODULE([libprotobuf-c], [libprotobuf-c-dev], [protobuf-c-devel])
 AC_CHECK_PROG([PROTOC_C], [protoc-c], [protoc-c])
 AS_IF([test -z "$PROTOC_C"],

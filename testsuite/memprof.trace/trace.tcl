@@ -21,11 +21,19 @@ proc lies-within {inner outer} {
 }
 
 # Evaluates FILTER on the exported timeline. In it, call(NAME) is the first such call, with its end.
-proc timeline-shows {filter} {
+proc timeline-shows {filter args} {
     report-field complete
-    must-run $::memprof export --format trace -o timeline.json {*}$::report_arguments
+    must-run $::memprof export --format trace -o timeline.json {*}$args {*}$::report_arguments
     set prelude {.traceEvents | def call(name): first(.[] | select(.ph == "X" and .name == name))
         | .end = .ts + .dur;
         def within(outer): .ts >= outer.ts and (.end // .ts) <= outer.end + 0.001;}
-    check-equal "timeline: [regsub -all {\s+} $filter " "]" [must-run jq "$prelude $filter" timeline.json] true
+    check-equal "timeline: [regsub -all {\s+} $filter " "] $args" \
+        [must-run jq "$prelude $filter" timeline.json] true
+}
+
+# As a viewer meets the calls of these NAMES: by time, and then by their place in the file.
+proc calls-begin-in-order {names args} {
+    set list "\[\"[join $names {", "}]\"\]"
+    timeline-shows "sort_by(.ts) | map(select(.ph == \"X\").name | select(IN($list\[\]))) == $list" \
+        {*}$args
 }

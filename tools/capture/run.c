@@ -150,7 +150,7 @@ static bool has_header(struct run *run)
 {
     run->header = record_header(run);
     unsigned word = run->header.word_size, count = run->header.count_size;
-    return (word == 2 || word == 4 || word == 8) && (count == 4 || count == 8);
+    return (word == 4 || word == 8) && (count == 4 || count == 8);
 }
 
 static void add_packed_damage(struct run *run)

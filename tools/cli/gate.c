@@ -11,8 +11,8 @@
 enum { OPTION_LIMIT = 0x100, DEFAULT_TOP = 5 };
 
 #define METRICS_HELP                                                                               \
-    "METRIC is peak_bytes, live_bytes, lost_bytes, bytes_allocated, allocations, temporaries or "  \
-    "stack_peak_bytes. An incomplete capture never passes. The exit status is 1 if a limit fails"
+    "METRIC is " METRIC_NAMES "or stack_peak_bytes. An incomplete capture never passes. "          \
+    "The exit status is 1 if a limit fails"
 
 struct request {
     struct load_options load;
@@ -145,7 +145,7 @@ static int check_main(int argc, char **argv)
         .doc =
             "Hold a capture to limits, and name the paths that break them.\v" METRICS_HELP ".\n\n"
             "Examples:\n"
-            "  memprof check --max peak_bytes=1.5MiB --max lost_bytes=0 app.cap\n"
+            "  memprof check --max peak_bytes=1.5MiB --max leaked_bytes=0 app.cap\n"
             "  memprof check --max stack_peak_bytes=2K --elf firmware.elf memprof.cap"};
     return gate_main(argc, argv, parser, false);
 }

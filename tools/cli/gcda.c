@@ -84,8 +84,8 @@ static int gcda_main(int argc, char **argv)
     if (!files || !choose_places(files, request.directory, places, &error))
         return command_fail(error);
     for (uint32_t i = 0; i < files->len; i++) {
-        if (!output_write(places->pdata[i], write_bytes,
-                          g_array_index(files, struct coverage_file, i).bytes, &error))
+        if (!output_write_shared(places->pdata[i], write_bytes,
+                                 g_array_index(files, struct coverage_file, i).bytes, &error))
             return command_fail(error);
         g_autofree char *safe = terminal_safe(places->pdata[i]);
         puts(safe);

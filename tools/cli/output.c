@@ -12,6 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { PRIVATE_MODE = S_IRUSR | S_IWUSR };
+
 static bool fail_to_write(const char *file, GError **error)
 {
     return FAIL(error, "cannot write %s: %s", file, g_strerror(errno ? errno : EIO));
@@ -28,7 +30,8 @@ static bool fill(const char *file, FILE *stream, output_writer *write, void *dat
     return written;
 }
 
-bool output_write(const char *file, output_writer *write, void *data, GError **error)
+static bool replace(const char *file, int new_mode, output_writer *write, void *data,
+                    GError **error)
 {
     if (strcmp(file, "-") == 0 || strcmp(file, "/dev/stdout") == 0)
         return fill("the output", stdout, write, data, error);
@@ -41,7 +44,8 @@ bool output_write(const char *file, output_writer *write, void *data, GError **e
     const char *target = resolved ? resolved : file;
     g_autofree char *directory = g_path_get_dirname(target);
     g_autofree char *temporary = g_build_filename(directory, ".memprof-XXXXXX", NULL);
-    int descriptor = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    int descriptor =
+        g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, exists ? PRIVATE_MODE : new_mode);
     if (descriptor < 0)
         return fail_to_write(file, error);
     if (exists)
@@ -51,4 +55,14 @@ bool output_write(const char *file, output_writer *write, void *data, GError **e
     if (!written)
         unlink(temporary);
     return written;
+}
+
+bool output_write(const char *file, output_writer *write, void *data, GError **error)
+{
+    return replace(file, PRIVATE_MODE, write, data, error);
+}
+
+bool output_write_shared(const char *file, output_writer *write, void *data, GError **error)
+{
+    return replace(file, DEFFILEMODE, write, data, error);
 }

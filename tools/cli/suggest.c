@@ -127,7 +127,7 @@ static int suggest_main(int argc, char **argv)
     request.profile = profile;
     GError *error = NULL;
     if (!calls_are_known(profile, &error) ||
-        !output_write(request.output, write_rules, &request, &error))
+        !output_write_shared(request.output, write_rules, &request, &error))
         return command_fail(error);
     return 0;
 }

@@ -9,20 +9,6 @@
 
 #include <inttypes.h>
 
-static const char *const event_names[METRIC_COUNT] = {
-    [METRIC_ALLOCATIONS] = "Allocations",
-    [METRIC_FREES] = "Frees",
-    [METRIC_BYTES_ALLOCATED] = "BytesAllocated",
-    [METRIC_PEAK_BYTES] = "PeakBytes",
-    [METRIC_LIVE_BYTES] = "LiveBytes",
-    [METRIC_LIVE_BLOCKS] = "LiveBlocks",
-    [METRIC_TEMPORARIES] = "Temporaries",
-    [METRIC_LOST_BYTES] = "LostBytes",
-    [METRIC_LOST_BLOCKS] = "LostBlocks",
-    [METRIC_INDIRECTLY_LOST_BYTES] = "IndirectlyLostBytes",
-    [METRIC_INDIRECTLY_LOST_BLOCKS] = "IndirectlyLostBlocks",
-    [METRIC_TIME] = "Nanoseconds"};
-
 /* Readers add up a routine's costs from the calls to it, so the outermost frames need a caller.
    It takes the number of "(unknown)" as inlined. */
 enum { ROOT_ROUTINE = 1 };
@@ -196,7 +182,7 @@ static void write_header(FILE *stream, const struct export_job *job)
     fputs("positions: line\nevents:", stream);
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
         if (metric_is_known(profile, metric, NULL))
-            fprintf(stream, " %s", event_names[metric]);
+            fprintf(stream, " %s", metric_descriptions[metric].event_name);
     fputs("\nsummary:", stream);
 }
 

@@ -214,7 +214,7 @@ static int run_request(struct request *request)
         !find_time(framed, from, false, &job->from, &error) ||
         !find_time(framed, until, true, &job->until, &error) ||
         !(job->from <= job->until || FAIL(&error, "--from comes after --until")) ||
-        !output_write(request->output, write_export, request, &error))
+        !output_write_shared(request->output, write_export, request, &error))
         return command_fail(error);
     write_problems(stderr, profile, "memprof: the capture is incomplete: ");
     return 0;

@@ -5,8 +5,6 @@
 
 #include "views/terminal.h"
 
-#include <json.h>
-
 void export_note(const char *format, ...)
 {
     va_list arguments;
@@ -31,15 +29,4 @@ void write_problems(FILE *stream, const struct profile *profile, const char *pre
         write_line_safe(stream, profile->problems[i]);
         fputc('\n', stream);
     }
-}
-
-char *json_quote(const char *text)
-{
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    json_object *string = json_object_new_string(valid);
-    GString *quoted =
-        g_string_new(json_object_to_json_string_ext(string, JSON_C_TO_STRING_NOSLASHESCAPE));
-    json_object_put(string);
-    g_string_replace(quoted, "<", "\\u003c", 0);
-    return g_string_free(quoted, FALSE);
 }

@@ -26,7 +26,9 @@ exporter export_callgrind, export_folded, export_gmon, export_html, export_massi
 static inline uint64_t export_value(const struct export_job *job, const struct path *path,
                                     enum metric metric)
 {
-    return path->heap == job->heap || metric == METRIC_TIME ? path->metrics[metric] : 0;
+    return path->heap == job->heap || metric_descriptions[metric].source == FROM_CLOCK
+               ? path->metrics[metric]
+               : 0;
 }
 
 /* Tells the user, on stderr, of something that the file leaves out. */
@@ -37,8 +39,5 @@ void write_line_safe(FILE *stream, const char *text);
 
 /* Writes PREFIX and a sentence on a line, for each reason why the capture is incomplete. */
 void write_problems(FILE *stream, const struct profile *profile, const char *prefix);
-
-/* A JSON string that can also stand inside an HTML script. Free it with g_free. */
-char *json_quote(const char *text);
 
 #endif

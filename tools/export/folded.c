@@ -9,23 +9,23 @@
 #include <inttypes.h>
 
 /* For each node, the first whose functions have the same names. */
-static uint32_t *find_trampolines(const struct profile *profile)
+static uint32_t *find_first_alike(const struct profile *profile)
 {
     g_autoptr(Numbering) names = numbering_new();
     g_autoptr(Numbering) chains = numbering_new();
     g_autofree uint32_t *first_nodes = g_new(uint32_t, profile->node_count);
-    uint32_t *trampolines = g_new0(uint32_t, profile->node_count);
+    uint32_t *first_alike = g_new0(uint32_t, profile->node_count);
     for (uint32_t i = 1; i < profile->node_count; i++) {
         bool is_new;
         uint32_t name =
             number_of_string(names, profile_node_function(profile, i)->short_name, NULL);
         uint32_t chain =
-            number_of_pair(chains, trampolines[profile->nodes[i].parent], name, &is_new);
+            number_of_pair(chains, first_alike[profile->nodes[i].parent], name, &is_new);
         if (is_new)
             first_nodes[chain] = i;
-        trampolines[i] = first_nodes[chain];
+        first_alike[i] = first_nodes[chain];
     }
-    return trampolines;
+    return first_alike;
 }
 
 bool export_folded(FILE *stream, const struct export_job *job, GError **error)
@@ -33,10 +33,10 @@ bool export_folded(FILE *stream, const struct export_job *job, GError **error)
     const struct profile *profile = job->profile;
     if (!metric_is_known(profile, job->metric, error))
         return false;
-    g_autofree uint32_t *trampolines = find_trampolines(profile);
+    g_autofree uint32_t *first_alike = find_first_alike(profile);
     g_autofree uint64_t *sums = g_new0(uint64_t, profile->node_count);
     for (uint32_t i = 0; i < profile->path_count; i++)
-        sums[trampolines[profile->paths[i].node]] +=
+        sums[first_alike[profile->paths[i].node]] +=
             export_value(job, &profile->paths[i], job->metric);
 
     g_auto(GStrv) names = g_new0(char *, profile->function_count + 1);

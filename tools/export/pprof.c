@@ -13,15 +13,6 @@
 #include <unistd.h>
 #include <zlib.h>
 
-/* Where Go's heap profiles have the metric, viewers and stores know it by Go's name. */
-static const char *const go_names[METRIC_COUNT] = {[METRIC_ALLOCATIONS] = "alloc_objects",
-                                                   [METRIC_BYTES_ALLOCATED] = "alloc_space",
-                                                   [METRIC_LIVE_BLOCKS] = "inuse_objects",
-                                                   [METRIC_LIVE_BYTES] = "inuse_space",
-                                                   [METRIC_TIME] = "time"};
-static const char *const unit_names[] = {
-    [UNIT_COUNT] = "count", [UNIT_BYTES] = "bytes", [UNIT_NANOSECONDS] = "nanoseconds"};
-
 struct pprof {
     ProtobufCBuffer buffer;
     gzFile file;
@@ -63,8 +54,8 @@ static int64_t string_index(struct pprof *pprof, const char *string)
 
 static int64_t sample_type_name(struct pprof *pprof, enum metric metric)
 {
-    return string_index(pprof,
-                        go_names[metric] ? go_names[metric] : metric_descriptions[metric].name);
+    const struct metric_description *row = &metric_descriptions[metric];
+    return string_index(pprof, row->go_name ? row->go_name : row->name);
 }
 
 static void write_header(struct pprof *pprof)

@@ -117,7 +117,7 @@ static void add_column(struct heap_map *map, struct progress *progress, uint64_t
         double part = (double)progress->used[row] / (double)map->row_bytes;
         column[row] = part > 0 ? (uint8_t)CLAMP(part * MAP_FULL + 0.5, 1, MAP_FULL) : 0;
     }
-    g_byte_array_append(map->counters, column, map->row_count);
+    g_byte_array_append(map->cells, column, map->row_count);
     map->times[map->column_count] = time;
     map->live_bytes[map->column_count++] = progress->live_bytes;
 }
@@ -144,7 +144,7 @@ struct heap_map *heap_maps_new(const struct profile *profile, GError **error)
     struct mapper mapper = {profile, g_new0(struct heap_map, profile->heap_count), progress};
     bool surveyed = profile_replay(profile, survey, &mapper, error);
     for (uint32_t i = 0; i < profile->heap_count; i++) {
-        mapper.maps[i].counters = g_byte_array_new();
+        mapper.maps[i].cells = g_byte_array_new();
         lay_out_rows(&mapper.maps[i]);
     }
     if (surveyed && profile_replay(profile, fill, &mapper, error))
@@ -156,6 +156,6 @@ struct heap_map *heap_maps_new(const struct profile *profile, GError **error)
 void heap_maps_free(const struct profile *profile, struct heap_map *maps)
 {
     for (uint32_t i = 0; maps && i < profile->heap_count; i++)
-        g_byte_array_unref(maps[i].counters);
+        g_byte_array_unref(maps[i].cells);
     g_free(maps);
 }

@@ -20,7 +20,7 @@ struct heap_map {
     uint64_t row_bytes, operations;
     uint64_t times[MAP_COLUMNS], live_bytes[MAP_COLUMNS];
     /* A column at a time: how full each row is. Only an empty row is 0. */
-    GByteArray *counters;
+    GByteArray *cells;
 };
 
 /* One for each heap. Needs events. */

@@ -55,13 +55,20 @@ bool parse_moment(const struct marker *markers, uint32_t count, const char *text
            FAIL(error, "'%s' is neither a marker nor a time such as 1.5s or 20ms", text);
 }
 
+static uint64_t time_of(const struct marker *markers, struct moment moment)
+{
+    return moment.marker == PROFILE_NONE ? moment.time : markers[moment.marker].time;
+}
+
 void read_window(struct reading *reading)
 {
     const struct filter *filter = &reading->builder->options->filter;
     const GArray *list = reading->builder->lists[LIST_MARKERS].items;
     const struct marker *markers = (void *)list->data;
-    if (parse_moment(markers, list->len, filter->from, false, &reading->from, &reading->error))
-        parse_moment(markers, list->len, filter->until, true, &reading->until, &reading->error);
+    if (parse_moment(markers, list->len, filter->from, false, &reading->from, &reading->error) &&
+        parse_moment(markers, list->len, filter->until, true, &reading->until, &reading->error) &&
+        time_of(markers, reading->from) > time_of(markers, reading->until))
+        READING_FAIL(reading, "--from %s comes after --until %s", filter->from, filter->until);
 }
 
 static bool has_tag(const char *glob, const char *tags)

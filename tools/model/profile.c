@@ -5,47 +5,18 @@
 
 #include "failure.h"
 
-const struct metric_description metric_descriptions[METRIC_COUNT] = {
-    [METRIC_ALLOCATIONS] = {"allocations", "allocations", UNIT_COUNT},
-    [METRIC_FREES] = {"frees", "frees", UNIT_COUNT},
-    [METRIC_BYTES_ALLOCATED] = {"bytes_allocated", "allocated", UNIT_BYTES},
-    [METRIC_PEAK_BYTES] = {"peak_bytes", "peak", UNIT_BYTES},
-    [METRIC_LIVE_BYTES] = {"live_bytes", "live", UNIT_BYTES},
-    [METRIC_LIVE_BLOCKS] = {"live_blocks", "blocks", UNIT_COUNT},
-    [METRIC_TEMPORARIES] = {"temporaries", "temporary", UNIT_COUNT},
-    [METRIC_LOST_BYTES] = {"lost_bytes", "lost", UNIT_BYTES},
-    [METRIC_LOST_BLOCKS] = {"lost_blocks", "lost blocks", UNIT_COUNT},
-    [METRIC_INDIRECTLY_LOST_BYTES] = {"indirectly_lost_bytes", "indirectly lost", UNIT_BYTES},
-    [METRIC_INDIRECTLY_LOST_BLOCKS] = {"indirectly_lost_blocks", "indirectly lost blocks",
-                                       UNIT_COUNT},
-    [METRIC_TIME] = {"time_ns", "time", UNIT_NANOSECONDS},
-};
-
 const char *const marker_kind_names[] = {"mark", "snapshot", "failure"};
-
-enum metric metric_named(const char *name)
-{
-    static const char *const short_forms[METRIC_COUNT] = {
-        [METRIC_ALLOCATIONS] = "count", [METRIC_BYTES_ALLOCATED] = "bytes"};
-    g_autofree char *plain = g_strdelimit(g_strstrip(g_ascii_strdown(name, -1)), "-", '_');
-    enum metric metric = 0;
-    while (metric < METRIC_COUNT && g_strcmp0(plain, metric_descriptions[metric].name) != 0 &&
-           g_strcmp0(plain, metric_descriptions[metric].title) != 0 &&
-           g_strcmp0(plain, short_forms[metric]) != 0)
-        metric++;
-    return metric;
-}
 
 bool metric_is_known(const struct profile *profile, enum metric metric, GError **error)
 {
     const char *name = metric_descriptions[metric].name;
-    if (profile->allocations_only && metric != METRIC_ALLOCATIONS &&
-        metric != METRIC_BYTES_ALLOCATED && metric != METRIC_TIME)
+    enum metric_source source = metric_descriptions[metric].source;
+    if (source == FROM_CLOCK)
+        return profile->has_time || FAIL(error, "%s is not known: no time was recorded", name);
+    if (profile->allocations_only && source != FROM_ALLOCATIONS)
         return FAIL(error, "other threads allocate on the same paths, so beyond --by count and "
                            "--by bytes, " NEEDS_EVENTS);
-    if (metric == METRIC_TIME)
-        return profile->has_time || FAIL(error, "%s is not known: no time was recorded", name);
-    return metric < METRIC_LOST_BYTES || profile->leaks_checked ||
+    return source != FROM_LEAK_CHECK || profile->leaks_checked ||
            FAIL(error,
                 "%s is not known: leaks are checked when a Linux program exits; use live_bytes",
                 name);

@@ -9,38 +9,14 @@
 #ifndef MEMPROF_MODEL_PROFILE_H
 #define MEMPROF_MODEL_PROFILE_H
 
+#include "model/metrics.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 #define PROFILE_NONE UINT32_MAX
 #define SYSTEM_HEAP "system"
-
-enum metric {
-    METRIC_ALLOCATIONS,
-    METRIC_FREES,
-    METRIC_BYTES_ALLOCATED,
-    METRIC_PEAK_BYTES, /* held at the heap's peak, so paths add up to their heap */
-    METRIC_LIVE_BYTES, /* held at the end */
-    METRIC_LIVE_BLOCKS,
-    METRIC_TEMPORARIES,
-    /* The part of the live blocks that nothing points to, if leaks_checked. */
-    METRIC_LOST_BYTES,
-    METRIC_LOST_BLOCKS,
-    METRIC_INDIRECTLY_LOST_BYTES,
-    METRIC_INDIRECTLY_LOST_BLOCKS,
-    METRIC_TIME, /* spent in the path's innermost frame */
-    METRIC_COUNT
-};
-
-enum unit { UNIT_COUNT, UNIT_BYTES, UNIT_NANOSECONDS };
-
-struct metric_description {
-    const char *name;  /* in JSON and on the command line: "peak_bytes" */
-    const char *title; /* "peak" */
-    enum unit unit;
-};
-extern const struct metric_description metric_descriptions[METRIC_COUNT];
 
 struct module {
     const char *path;
@@ -256,9 +232,6 @@ static inline const struct function *profile_node_function(const struct profile 
 {
     return &profile->functions[profile_node_location(profile, node)->function];
 }
-
-/* By its name or a short form such as "peak"; METRIC_COUNT if there is none. */
-enum metric metric_named(const char *name);
 
 /* Fails, saying why, if the capture does not measure it. */
 bool metric_is_known(const struct profile *profile, enum metric metric, GError **error);

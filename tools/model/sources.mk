@@ -13,10 +13,13 @@ analysis_sources += \
 	model/filter.c \
 	model/firmware.c \
 	model/firmware.h \
+	model/frame-keys.c \
 	model/functions.c \
 	model/header.c \
 	model/load.c \
 	model/load.h \
+	model/metrics.c \
+	model/metrics.h \
 	model/modules.c \
 	model/numbering.c \
 	model/numbering.h \
@@ -30,7 +33,6 @@ analysis_sources += \
 	model/samples.c \
 	model/spans.h \
 	model/site-types.c \
-	model/frame-keys.c \
 	model/suppressions.c \
 	model/table-limits.c \
 	model/tail-calls.c \

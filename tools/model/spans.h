@@ -9,6 +9,8 @@
    of the trace is cut there. */
 struct span {
     uint64_t start, end;
+    uint64_t caller_start; /* UINT64_MAX if it has no caller */
+    uint64_t entry;        /* its number in the order in which the calls began */
     uint32_t thread, function;
 };
 
@@ -32,7 +34,7 @@ struct timing {
     uint32_t classes[TIMING_CLASSES]; /* private */
 };
 
-/* Classes of times, with 2^STEP_BITS equal frame keys within each power of two. */
+/* Classes of times, with 2^STEP_BITS equal steps within each power of two. */
 static inline unsigned time_class(uint64_t time, unsigned step_bits)
 {
     unsigned shift = size_class_of(time >> (step_bits + 1));

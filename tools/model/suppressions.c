@@ -79,9 +79,9 @@ static void suppress(struct profile *profile, const GPtrArray *patterns)
         struct path *path = &profile->paths[i];
         path->suppressed =
             nodes[path->node] || functions[path->allocator] || locations[path->origin];
-        for (enum metric metric = METRIC_LOST_BYTES;
-             path->suppressed && metric <= METRIC_INDIRECTLY_LOST_BLOCKS; metric++)
-            path->metrics[metric] = 0;
+        for (enum metric metric = 0; path->suppressed && metric < METRIC_COUNT; metric++)
+            if (metric_descriptions[metric].source == FROM_LEAK_CHECK)
+                path->metrics[metric] = 0;
     }
     sum_heaps(profile->builder, false);
 }

@@ -23,8 +23,6 @@ static struct resolved_stack last_resolved_stack(struct reading *reading, uint32
 {
     const struct memprof_header *header = &reading->run->header;
     struct cursor slots = run_table(reading->run, MEMPROF_SLOTS, context);
-    if (cursor_left(&slots) == 0)
-        return *reading_resolved_stack(reading, record->last_path);
     struct resolved_stack stack = resolved_stack_start(reading);
     uint64_t top = record->probe_state[0];
     uint64_t used = top > record->slots ? top - record->slots : 0;

@@ -241,14 +241,15 @@ void sum_heaps(struct builder *builder, bool peaks_too)
 {
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
         for (uint32_t i = 0; i < COUNT(builder, LIST_HEAPS); i++)
-            if (peaks_too || metric != METRIC_PEAK_BYTES)
+            if (peaks_too || !metric_descriptions[metric].kept_by_heap)
                 ITEM(builder, LIST_HEAPS, struct heap, i)->metrics[metric] = 0;
     for (uint32_t i = 0; i < COUNT(builder, LIST_PATHS); i++) {
         struct path *path = path_at(builder, i);
         uint64_t *sums = ITEM(builder, LIST_HEAPS, struct heap, path->heap)->metrics;
+        derive_metrics(path->metrics);
         for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
             path->metrics[metric] = unless_negative(path->metrics[metric]);
-            if (peaks_too || metric != METRIC_PEAK_BYTES)
+            if (peaks_too || !metric_descriptions[metric].kept_by_heap)
                 sums[metric] += path->metrics[metric];
         }
     }

@@ -23,10 +23,11 @@ struct open_call {
     uint32_t function, node;
     double self_time;
     bool is_whole, is_outermost;
+    uint64_t entry;
 };
 
 struct context {
-    uint32_t context_index;
+    uint32_t index;
     GArray *calls;         /* of open_call */
     GHashTable *functions; /* the set of those that are open */
     GHashTable *times;     /* a node to its self time, a double */
@@ -44,10 +45,10 @@ struct tracer {
     struct cursor frame_keys;
     double origin, tick, inner_cost, outer_cost; /* nanoseconds */
     GHashTable *frames;                          /* a function's number to its key_frames */
-    GHashTable *contexts;                        /* by context */
+    GHashTable *contexts;                        /* by index */
     struct context *running;                     /* or null */
     struct context *ran_last;                    /* on bare metal; or null */
-    uint64_t ticks;
+    uint64_t ticks, entries;
     size_t open_calls, timed_functions, listed_calls;
     uint32_t previous; /* event */
     bool is_over;
@@ -135,7 +136,8 @@ static void enter(struct tracer *tracer, uint32_t number, bool seen_starting)
         outer ? outer->node : 0,
         0,
         seen_starting && !continues,
-        g_hash_table_add(context->functions, GUINT_TO_POINTER(frames->function))};
+        g_hash_table_add(context->functions, GUINT_TO_POINTER(frames->function)),
+        tracer->entries++};
     if (tracer->wants_paths && !continues) {
         bool has_room = COUNT(builder, LIST_NODES) < MAX_TRACED_NODES;
         call.node = builder_node(builder, has_room ? call.node : 0, frames->locations[0]);
@@ -144,12 +146,16 @@ static void enter(struct tracer *tracer, uint32_t number, bool seen_starting)
     tracer->is_over |= !builder_within(builder, ++tracer->open_calls, MAX_OPEN_CALLS, "open calls");
 }
 
-static void visit_span(struct tracer *tracer, const struct context *context, uint64_t start,
-                       uint64_t end, uint32_t function)
+/* SPAN comes in ticks, and lies within DEPTH of the context's open calls. */
+static void visit_span(struct tracer *tracer, const struct context *context, uint32_t depth,
+                       struct span span)
 {
-    struct span span = {time_at(tracer, start), time_at(tracer, end),
-                        reading_thread(tracer->reading, context->context_index), function};
-    span.end = MAX(span.start, span.end);
+    span.start = time_at(tracer, span.start);
+    span.end = MAX(span.start, time_at(tracer, span.end));
+    span.caller_start =
+        depth ? time_at(tracer, g_array_index(context->calls, struct open_call, depth - 1).start)
+              : UINT64_MAX;
+    span.thread = reading_thread(tracer->reading, context->index);
     tracer->is_over |= !tracer->visit(&span, tracer->data);
 }
 
@@ -163,7 +169,9 @@ static void leave(struct tracer *tracer, struct context *context, uint64_t depth
         if (call->is_outermost)
             g_hash_table_remove(context->functions, GUINT_TO_POINTER(call->function));
         if (tracer->visit) {
-            visit_span(tracer, context, call->start, context->latest, call->function);
+            visit_span(tracer, context, context->calls->len - 1,
+                       (struct span){call->start, context->latest, .entry = call->entry,
+                                     .function = call->function});
         } else {
             struct timing *timing = timing_of(tracer, call->function);
             double time = context->clock - call->own_start;
@@ -199,7 +207,7 @@ static void context_free(gpointer data)
 static void settle_nodes(struct tracer *tracer, const struct context *context)
 {
     struct builder *builder = tracer->reading->builder;
-    uint32_t thread = reading_thread(tracer->reading, context->context_index);
+    uint32_t thread = reading_thread(tracer->reading, context->index);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, context->times);
     for (gpointer node, sum; g_hash_table_iter_next(&iterator, &node, &sum);) {
@@ -220,30 +228,31 @@ static void resume(struct tracer *tracer, struct context *context)
     if (tracer->is_shared && tracer->ran_last && tracer->ran_last != context)
         tracer->ran_last->is_switched_out = true;
     if (context->is_switched_out && tracer->visit && innermost(context))
-        visit_span(tracer, context, context->latest, tracer->ticks, SPAN_SWITCHED_OUT);
+        visit_span(tracer, context, context->calls->len,
+                   (struct span){context->latest, tracer->ticks, .entry = tracer->entries++,
+                                 .function = SPAN_SWITCHED_OUT});
     context->is_switched_out = false;
     context->is_running = true;
     context->latest = tracer->ticks;
     tracer->running = tracer->ran_last = context;
 }
 
-static void switch_to(struct tracer *tracer, uint64_t context_index)
+static void switch_to(struct tracer *tracer, uint64_t index)
 {
     if (tracer->running)
         tracer->running->is_running = false;
     tracer->running = NULL;
     /* A firmware's stream may end before its contexts are sent. */
-    if (context_index == 0 || context_index > MAX(tracer->reading->threads->len, UINT8_MAX))
+    if (index == 0 || index > MAX(tracer->reading->threads->len, UINT8_MAX))
         return;
-    struct context *context =
-        g_hash_table_lookup(tracer->contexts, GUINT_TO_POINTER(context_index));
+    struct context *context = g_hash_table_lookup(tracer->contexts, GUINT_TO_POINTER(index));
     if (!context) {
         context = g_new0(struct context, 1);
-        context->context_index = (uint32_t)context_index;
+        context->index = (uint32_t)index;
         context->calls = g_array_new(FALSE, FALSE, sizeof(struct open_call));
         context->functions = g_hash_table_new(NULL, NULL);
         context->times = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-        g_hash_table_insert(tracer->contexts, GUINT_TO_POINTER(context_index), context);
+        g_hash_table_insert(tracer->contexts, GUINT_TO_POINTER(index), context);
     }
     resume(tracer, context);
 }

@@ -15,6 +15,11 @@ static uint64_t heap_metric(const struct profile *profile, const char *name, enu
     return heap == PROFILE_NONE ? 0 : profile->heaps[heap].metrics[metric];
 }
 
+static bool heap_has_metric(const char *name, enum metric metric)
+{
+    return metric_is_of_any_heap(metric) || g_str_equal(name, SYSTEM_HEAP);
+}
+
 static uint64_t stack_peak(const struct profile *profile)
 {
     return profile ? deepest_thread(profile)->stack_peak_bytes : 0;
@@ -36,6 +41,15 @@ static GPtrArray *used_heaps(const struct gate *gate)
     if (names->len == 0)
         g_ptr_array_add(names, (gpointer)SYSTEM_HEAP);
     return names;
+}
+
+/* Limits are on the system heap, unless only others were used or selected. */
+static GPtrArray *limited_heaps(const struct gate *gate)
+{
+    GPtrArray *heaps = used_heaps(gate);
+    if (g_str_equal(heaps->pdata[0], SYSTEM_HEAP))
+        g_ptr_array_set_size(heaps, 1);
+    return heaps;
 }
 
 static uint64_t distance(uint64_t old, uint64_t new)
@@ -99,16 +113,15 @@ static void show_total(struct terminal *terminal, const char *name, uint64_t old
 
 static void show_heap_diff(struct gate *gate, const char *heap, bool with_stack)
 {
-    static const enum metric metrics[] = {METRIC_PEAK_BYTES,      METRIC_LIVE_BYTES,
-                                          METRIC_LOST_BYTES,      METRIC_ALLOCATIONS,
-                                          METRIC_BYTES_ALLOCATED, METRIC_TEMPORARIES};
     const struct profile *old = gate->profiles[SIDE_OLD], *new = gate->profiles[SIDE_NEW];
     struct terminal *terminal = gate->view.terminal;
     heading(terminal, "Heap %-14s %12s %12s", heap, "old", "new");
-    for (const enum metric *metric = metrics; metric < metrics + G_N_ELEMENTS(metrics); metric++)
-        if (metric_is_known(old, *metric, NULL) && metric_is_known(new, *metric, NULL))
-            show_total(terminal, metric_descriptions[*metric].name, heap_metric(old, heap, *metric),
-                       heap_metric(new, heap, *metric), metric_descriptions[*metric].unit);
+    /* Time differs from run to run, so it is compared only on request. */
+    FOR_EACH_RANKED_METRIC (metric)
+        if (metric != METRIC_TIME && heap_has_metric(heap, metric) &&
+            metric_is_known(old, metric, NULL) && metric_is_known(new, metric, NULL))
+            show_total(terminal, metric_descriptions[metric].name, heap_metric(old, heap, metric),
+                       heap_metric(new, heap, metric), metric_descriptions[metric].unit);
     if (with_stack)
         show_total(terminal, stack_name, stack_peak(old), stack_peak(new), UNIT_BYTES);
 
@@ -131,6 +144,7 @@ void gate_show_diff(struct gate *gate)
 
 bool gate_can_judge(const struct gate *gate, GError **error)
 {
+    g_autoptr(GPtrArray) heaps = limited_heaps(gate);
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         const struct profile *profile = gate->profiles[side];
         /* An incomplete profile may lack anything, and fails in any case. */
@@ -140,6 +154,9 @@ bool gate_can_judge(const struct gate *gate, GError **error)
                 return FAIL(error, "%s is not known: no stack peak was recorded", stack_name);
             if (!limit->on_stack && !metric_is_known(profile, limit->metric, error))
                 return false;
+            if (!limit->on_stack && !heap_has_metric(heaps->pdata[0], limit->metric))
+                return FAIL(error, "%s is not known for the heap %s; --heap system leaves it out",
+                            metric_descriptions[limit->metric].name, (const char *)heaps->pdata[0]);
         }
     }
     return true;
@@ -219,10 +236,7 @@ bool gate_passes(struct gate *gate)
     struct terminal *terminal = gate->view.terminal;
     if (terminal->has_output)
         end_line(terminal);
-    /* Limits are on the system heap, unless only others were used or selected. */
-    g_autoptr(GPtrArray) heaps = used_heaps(gate);
-    if (g_str_equal(heaps->pdata[0], SYSTEM_HEAP))
-        g_ptr_array_set_size(heaps, 1);
+    g_autoptr(GPtrArray) heaps = limited_heaps(gate);
     bool passes = true;
     for (uint32_t i = 0; i < gate->limits->len; i++) {
         const struct limit *limit = &g_array_index(gate->limits, struct limit, i);

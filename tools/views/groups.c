@@ -18,14 +18,13 @@ struct group {
 /* The metric that ranks the rows, then as many of the usual ones as fit. */
 static unsigned choose_columns(const struct view *view, enum metric *columns)
 {
-    static const enum metric usual[] = {METRIC_PEAK_BYTES, METRIC_LIVE_BYTES, METRIC_ALLOCATIONS,
-                                        METRIC_BYTES_ALLOCATED, METRIC_TEMPORARIES};
     unsigned count = 0;
     columns[count++] = view->metric;
-    for (size_t i = 0; i < G_N_ELEMENTS(usual); i++)
-        if (usual[i] != view->metric && metric_is_known(view->profile, usual[i], NULL) &&
+    FOR_EACH_RANKED_METRIC (metric)
+        if (metric != view->metric && metric_is_of_any_heap(metric) &&
+            metric_is_known(view->profile, metric, NULL) &&
             (count + 1) * (COLUMN_WIDTH + 1) + NAME_WIDTH <= view->terminal->width)
-            columns[count++] = usual[i];
+            columns[count++] = metric;
     return count;
 }
 
@@ -196,7 +195,7 @@ void view_functions(struct view *view)
     const struct profile *profile = view->profile;
     g_autoptr(GArray) groups = groups_new(profile->function_count);
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        if (metric > METRIC_TEMPORARIES && metric != view->metric)
+        if (!metric_is_of_any_heap(metric) && metric != view->metric)
             continue;
         g_autofree uint64_t *sums = profile_function_sums(profile, view->heap, metric, true);
         for (uint32_t i = 1; i < profile->function_count; i++) {

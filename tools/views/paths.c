@@ -7,20 +7,6 @@
 
 #include <string.h>
 
-static const char *const titles[METRIC_COUNT] = {
-    [METRIC_ALLOCATIONS] = "Most allocations",
-    [METRIC_FREES] = "Most blocks freed",
-    [METRIC_BYTES_ALLOCATED] = "Most bytes allocated",
-    [METRIC_PEAK_BYTES] = "Held at the peak",
-    [METRIC_LIVE_BYTES] = "Still allocated at the end",
-    [METRIC_LIVE_BLOCKS] = "Most blocks still allocated at the end",
-    [METRIC_TEMPORARIES] = "Most temporary blocks",
-    [METRIC_LOST_BYTES] = "Most bytes lost",
-    [METRIC_LOST_BLOCKS] = "Most blocks lost",
-    [METRIC_INDIRECTLY_LOST_BYTES] = "Most bytes lost indirectly",
-    [METRIC_INDIRECTLY_LOST_BLOCKS] = "Most blocks lost indirectly",
-    [METRIC_TIME] = "Most time"};
-
 static void put_blocks(struct view *view, uint64_t blocks)
 {
     put(view->terminal, STYLE_PLAIN, "%s block%s", NUMBER(blocks), plural(blocks));
@@ -50,7 +36,7 @@ void view_paths(struct view *view)
 {
     const struct profile *profile = view->profile;
     uint64_t total = profile->heaps[view->heap].metrics[view->metric];
-    heap_heading(view, "%s: %s", titles[view->metric],
+    heap_heading(view, "%s: %s", metric_descriptions[view->metric].heading,
                  format_quantity(total, metric_descriptions[view->metric].unit).text);
     g_autoptr(GArray) ranking = ranking_new();
     for (uint32_t i = 0; i < profile->path_count; i++)
@@ -59,20 +45,10 @@ void view_paths(struct view *view)
     show_paths(view, ranking, metric_descriptions[view->metric].unit, put_details, NULL);
 }
 
-static uint64_t lost_bytes(const uint64_t *metrics)
-{
-    return metrics[METRIC_LOST_BYTES] + metrics[METRIC_INDIRECTLY_LOST_BYTES];
-}
-
-static uint64_t lost_blocks(const uint64_t *metrics)
-{
-    return metrics[METRIC_LOST_BLOCKS] + metrics[METRIC_INDIRECTLY_LOST_BLOCKS];
-}
-
-static void put_lost_blocks(struct view *view, uint32_t path, G_GNUC_UNUSED const void *data)
+static void put_leaked_blocks(struct view *view, uint32_t path, G_GNUC_UNUSED const void *data)
 {
     const uint64_t *metrics = view->profile->paths[path].metrics;
-    put_blocks(view, lost_blocks(metrics));
+    put_blocks(view, metrics[METRIC_LEAKED_BLOCKS]);
     if (metrics[METRIC_INDIRECTLY_LOST_BLOCKS])
         put(view->terminal, STYLE_PLAIN, " (%s indirectly)",
             NUMBER(metrics[METRIC_INDIRECTLY_LOST_BLOCKS]));
@@ -81,26 +57,28 @@ static void put_lost_blocks(struct view *view, uint32_t path, G_GNUC_UNUSED cons
 static void put_kept_blocks(struct view *view, uint32_t path, G_GNUC_UNUSED const void *data)
 {
     const uint64_t *metrics = view->profile->paths[path].metrics;
-    put_blocks(view, metrics[METRIC_LIVE_BLOCKS] - lost_blocks(metrics));
+    put_blocks(view, metrics[METRIC_LIVE_BLOCKS] - metrics[METRIC_LEAKED_BLOCKS]);
 }
 
-static void show_lost(struct view *view)
+static void show_leaked(struct view *view)
 {
     const struct profile *profile = view->profile;
     const uint64_t *sums = profile->heaps[view->heap].metrics;
-    heap_heading(view, "Leaked: %s in %s block%s that nothing can reach", BYTES(lost_bytes(sums)),
-                 NUMBER(lost_blocks(sums)), plural(lost_blocks(sums)));
+    heap_heading(view, "Leaked: %s in %s block%s that nothing can reach",
+                 BYTES(sums[METRIC_LEAKED_BYTES]), NUMBER(sums[METRIC_LEAKED_BLOCKS]),
+                 plural(sums[METRIC_LEAKED_BLOCKS]));
     g_autoptr(GArray) ranking = ranking_new();
     for (uint32_t i = 0; i < profile->path_count; i++)
         if (profile->paths[i].heap == view->heap)
-            ranking_add(ranking, i, lost_bytes(profile->paths[i].metrics));
-    show_paths(view, ranking, UNIT_BYTES, put_lost_blocks, NULL);
+            ranking_add(ranking, i, profile->paths[i].metrics[METRIC_LEAKED_BYTES]);
+    show_paths(view, ranking, UNIT_BYTES, put_leaked_blocks, NULL);
 }
 
 void view_leaks(struct view *view)
 {
     const struct profile *profile = view->profile;
-    if (profile->leaks_checked && view->heap == 0 && lost_blocks(profile->heaps[0].metrics) == 0)
+    if (profile->leaks_checked && view->heap == 0 &&
+        profile->heaps[0].metrics[METRIC_LEAKED_BLOCKS] == 0)
         heading(view->terminal, "Nothing leaked");
     show_live_blocks(view);
 }
@@ -109,8 +87,8 @@ void show_live_blocks(struct view *view)
 {
     const struct profile *profile = view->profile;
     bool checked = profile->leaks_checked && view->heap == 0;
-    if (checked && lost_blocks(profile->heaps[0].metrics) > 0)
-        show_lost(view);
+    if (checked && profile->heaps[0].metrics[METRIC_LEAKED_BLOCKS] > 0)
+        show_leaked(view);
 
     g_autoptr(GArray) ranking = ranking_new();
     uint64_t bytes = 0, blocks = 0, suppressed = 0;
@@ -120,14 +98,14 @@ void show_live_blocks(struct view *view)
             continue;
         if (profile->paths[i].suppressed) {
             suppressed += metrics[METRIC_LIVE_BYTES];
-        } else if (metrics[METRIC_LIVE_BLOCKS] > lost_blocks(metrics) &&
-                   metrics[METRIC_LIVE_BYTES] >= lost_bytes(metrics)) {
-            ranking_add(ranking, i, metrics[METRIC_LIVE_BYTES] - lost_bytes(metrics));
-            bytes += metrics[METRIC_LIVE_BYTES] - lost_bytes(metrics);
-            blocks += metrics[METRIC_LIVE_BLOCKS] - lost_blocks(metrics);
+        } else if (metrics[METRIC_LIVE_BLOCKS] > metrics[METRIC_LEAKED_BLOCKS] &&
+                   metrics[METRIC_LIVE_BYTES] >= metrics[METRIC_LEAKED_BYTES]) {
+            ranking_add(ranking, i, metrics[METRIC_LIVE_BYTES] - metrics[METRIC_LEAKED_BYTES]);
+            bytes += metrics[METRIC_LIVE_BYTES] - metrics[METRIC_LEAKED_BYTES];
+            blocks += metrics[METRIC_LIVE_BLOCKS] - metrics[METRIC_LEAKED_BLOCKS];
         }
     }
-    heap_heading(view, "%s%s: %s in %s block%s", titles[METRIC_LIVE_BYTES],
+    heap_heading(view, "%s%s: %s in %s block%s", metric_descriptions[METRIC_LIVE_BYTES].heading,
                  checked ? ", and reachable" : "", BYTES(bytes), NUMBER(blocks), plural(blocks));
     show_paths(view, ranking, UNIT_BYTES, put_kept_blocks, NULL);
     if (suppressed)

@@ -30,9 +30,10 @@ static void show_overview(struct view *view)
     put(terminal, STYLE_FIGURE, "%11s", BYTES(metrics[METRIC_LIVE_BYTES]));
     put(terminal, STYLE_PLAIN, "  at the end, in %s block%s", NUMBER(metrics[METRIC_LIVE_BLOCKS]),
         plural(metrics[METRIC_LIVE_BLOCKS]));
-    uint64_t lost = metrics[METRIC_LOST_BYTES] + metrics[METRIC_INDIRECTLY_LOST_BYTES];
+    uint64_t leaked = metrics[METRIC_LEAKED_BYTES];
     if (view->profile->leaks_checked && view->heap == 0)
-        put(terminal, lost ? STYLE_BAD : STYLE_GOOD, "; %s leaked", lost ? BYTES(lost) : "nothing");
+        put(terminal, leaked ? STYLE_BAD : STYLE_GOOD, "; %s leaked",
+            leaked ? BYTES(leaked) : "nothing");
     end_line(terminal);
 }
 

@@ -9,22 +9,14 @@ const {run, strings} = data;
 
 const TIME = "time_ns";
 
-/** @type {Metric[]} */
-const ALL_METRICS = [
-    {key: "peak_bytes", title: "Peak", meaning: "held at the peak", format: formatBytes},
-    {key: "lost_bytes", title: "Leaked", meaning: "leaked", format: formatBytes},
-    {key: "live_bytes", title: "Live at end", meaning: "live at the end", format: formatBytes},
-    {key: "bytes_allocated", title: "Allocated", meaning: "allocated", format: formatBytes},
-    {key: "allocations", title: "Allocations", meaning: "allocations", format: formatCount},
-    {key: "temporaries", title: "Temporary", meaning: "temporary blocks", format: formatCount},
-    {key: TIME, title: "Time", meaning: "of time", format: value => formatTime(value)},
-];
-const metrics = ALL_METRICS.filter(metric => metric.key in run.metrics);
+/** @type {Record<string, Format>} */
+const UNIT_FORMATS =
+    {count: formatCount, bytes: formatBytes, nanoseconds: value => formatTime(value)};
 
-// A block that only lost blocks point to is leaked too.
-for (const {metrics: columns} of data.base ? [run, data.base] : [run])
-    for (const key of ["lost_bytes", "lost_blocks"])
-        columns[`indirectly_${key}`]?.forEach((value, path) => columns[key][path] += value);
+/** @type {Metric[]} */
+const metrics = data.metrics.filter(({key}) => key in run.metrics).map(
+    ({key, title, meaning, unit}) =>
+        ({key, title: title[0].toUpperCase() + title.slice(1), meaning, format: UNIT_FORMATS[unit]}));
 
 /** A time in the run. Without a clock, it is a count of heap operations.
     @type {(time: number, digits?: Intl.NumberFormat) => string} */

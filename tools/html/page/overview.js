@@ -10,16 +10,16 @@ function summaryCards(heap) {
     const stack = largest(data.threads.map(thread => thread.stack_peak_bytes));
     const deepest = data.threads.find(thread => thread.stack_peak_bytes === stack);
     const calls = sum(run.functions.calls);
-    const lost = "lost_blocks" in run.metrics && total("lost_blocks");
+    const leaked = "leaked_blocks" in run.metrics && total("leaked_blocks");
     return box(
         "cards",
         card("Peak heap", formatBytes(total("peak_bytes")),
              data.duration && data.runs === 1 ? `at ${formatMoment(run.heaps.peak_time[heap])}`
                                               : counted(total("peak_bytes"), "byte"), "lead"),
-        lost !== false &&
-            card("Leaked", formatBytes(total("lost_bytes")),
-                 lost ? `in ${counted(lost, "block")}` : "no block was lost",
-                 lost ? "bad" : "good"),
+        leaked !== false &&
+            card("Leaked", formatBytes(total("leaked_bytes")),
+                 leaked ? `in ${counted(leaked, "block")}` : "no block was lost",
+                 leaked ? "bad" : "good"),
         card("Live at end", formatBytes(total("live_bytes")),
              `in ${counted(total("live_blocks"), "block")}`),
         card("Allocated", formatBytes(allocated),

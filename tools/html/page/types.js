@@ -40,6 +40,7 @@
  * @property {number} duration
  * @property {number} has_clock
  * @property {string[]} notes
+ * @property {Record<"key" | "title" | "meaning" | "unit", string>[]} metrics Those to show, in order.
  * @property {Run} run
  * @property {Run} [base]
  * @property {Thread[]} threads
