@@ -46,3 +46,10 @@ bool is_counted_by_callers(tree decl)
 {
     return counted_by_callers.count(DECL_UID(decl));
 }
+
+bool is_entered_from_outside(tree decl)
+{
+    return cgraph_node::get(decl)->address_taken || DECL_VIRTUAL_P(decl) ||
+           DECL_STATIC_CONSTRUCTOR(decl) || DECL_STATIC_DESTRUCTOR(decl) ||
+           (DECL_NAME(decl) && MAIN_NAME_P(DECL_NAME(decl)));
+}

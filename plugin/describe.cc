@@ -145,6 +145,25 @@ bool may_end_typed_path(const call_site &site)
                                    !DECL_CXX_CONSTRUCTOR_P(callee));
 }
 
+/* From the function's name and the call's rank among its tail calls, so that few are alike. */
+unsigned mark_for(tree decl, unsigned rank)
+{
+    unsigned mark = 0;
+    for (hashval_t hash = htab_hash_string(source_name(decl)) + rank;
+         popcount_hwi(mark) < MEMPROF_MARK_BITS_SET;) {
+        hash = iterative_hash_object(hash, rank);
+        mark |= 1U << hash % MEMPROF_MARK_BITS;
+    }
+    return mark;
+}
+
+/* A function that goes on in a part of its own is still there. */
+bool needs_mark(const call_site &site)
+{
+    return site.is_tail && POINTER_SIZE == 64 &&
+           !(is_split_part(site.callee) && !inlined_scope_around(gimple_block(site.call)));
+}
+
 void describe_site(const call_site &site, scope_table &scopes)
 {
     tree block = gimple_block(site.call);
@@ -164,6 +183,9 @@ void describe_site(const call_site &site, scope_table &scopes)
         flags |= MEMPROF_CALL_ENTERS;
     if (site.is_tail)
         flags |= MEMPROF_CALL_TAIL;
+    if (site.mark)
+        flags |= site.mark << MEMPROF_CALL_MARK_SHIFT |
+                 (is_entered_from_outside(current_function_decl) ? MEMPROF_CALL_RESTARTS_MARKS : 0);
     if (is_split_part(site.callee))
         flags |= MEMPROF_CALL_CONTINUES;
     block_use use =
@@ -236,8 +258,9 @@ tree describe_function(probed_function &probed)
     begin_entry(decl, probed.mode);
 
     scope_table scopes(decl);
-    unsigned counters = MEMPROF_COUNTER_FIRST_SITE;
+    unsigned counters = MEMPROF_COUNTER_FIRST_SITE, marks = 0;
     for (call_site &site : probed.sites) {
+        site.mark = needs_mark(site) ? mark_for(decl, marks++) : 0;
         site.counter = counters;
         counters += site.callee ? MEMPROF_DIRECT_SITE_COUNTERS : MEMPROF_INDIRECT_SITE_COUNTERS;
         describe_site(site, scopes);

@@ -251,6 +251,20 @@ class inline_emitter
         code.finish();
     }
 
+    /* Only a function that has had counters is known to the report. */
+    static bool needs_counters(const call_site &site)
+    {
+        return site.counted || site.is_tail;
+    }
+
+    void emit_tail(probe_code &code, const call_site &site, probe_frame frame) const
+    {
+        if (frame.slot)
+            writer->pop(code, frame);
+        if (site.mark)
+            writer->leave_mark(code, frame, site.mark, is_entered_from_outside(fun->decl));
+    }
+
     void emit_site(const call_site &site, const region *within) const
     {
         location_t place = gimple_location(site.call);
@@ -259,7 +273,7 @@ class inline_emitter
                             occupying_calls.count(site.call) > 0};
         probe_frame frame = within ? within->frame : probe_frame{counters, NULL_TREE, NULL_TREE};
         bool is_indirect = site.counted && !site.callee;
-        if (is_indirect || returns_twice(site.call) || (site.counted && !frame.counters)) {
+        if (is_indirect || returns_twice(site.call) || (needs_counters(site) && !frame.counters)) {
             branching_code code(
                 is_indirect ? edge_before(site.call) : edge_before_first_return(site.call), place);
             if (!frame.counters)
@@ -267,18 +281,18 @@ class inline_emitter
             if (is_indirect)
                 writer->indirect_call(code, frame, probe,
                                       code.convert(ptr_type_node, call_target(site.call)));
-            else
+            else if (probe.marks || probe.counts)
                 writer->direct_call(code, frame, probe);
-            if (site.is_tail && within)
-                writer->pop(code, frame);
+            if (site.is_tail)
+                emit_tail(code, site, frame);
             code.finish();
             return;
         }
         probe_code code(place);
         if (probe.marks || probe.counts)
             writer->direct_call(code, frame, probe);
-        if (site.is_tail && within)
-            writer->pop(code, frame);
+        if (site.is_tail)
+            emit_tail(code, site, frame);
         insert_before(site.call, code);
     }
 
@@ -300,6 +314,6 @@ class inline_emitter
 
 void insert_inline_probes(probed_function &probed)
 {
-    if (probed.mode != MODE_HEAP || !has_only_tail_calls(probed))
+    if (probed.mode != MODE_HEAP || !probed.sites.empty())
         inline_emitter(probed).emit();
 }

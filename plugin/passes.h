@@ -102,7 +102,8 @@ struct call_site {
     bool is_tail;     /* the function's frame ends before it */
     bool external;    /* the callee may have no probes */
     bool counted;     /* false in mode=heap, and for calls that the user cannot see */
-    unsigned counter; /* set by describe_function */
+    unsigned counter; /* set by describe_function, as is the next */
+    unsigned mark;    /* of a tail call, or 0: see <memprof/sites.h> */
 };
 
 struct probed_function {
@@ -144,6 +145,8 @@ bool is_landing(basic_block block);
 void study_callers_once();
 /* Whether every call of DECL comes from a site that counts it. */
 bool is_counted_by_callers(tree decl);
+/* Whether a library or the start-up code is likely to call it. */
+bool is_entered_from_outside(tree decl);
 
 /* ---- libcalls.cc, coverage.cc ---- */
 

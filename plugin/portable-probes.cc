@@ -80,9 +80,7 @@ class portable_writer : public probe_writer
     void check_callback(branching_code &code, probe_frame frame) override
     {
         tree word = pointer_sized_int_node;
-        tree own = frame.slot ? frame.slot
-                              : code.load(load_from_thread(code, MEMPROF_THREAD_CONTEXT),
-                                          word_bytes(MEMPROF_CONTEXT_TOP));
+        tree own = own_slot(code, frame);
         tree site = code.load(own, word_bytes(MEMPROF_SLOT_SITE - MEMPROF_SLOT_WORDS), word);
         tree external =
             code.compute(BIT_AND_EXPR, word, site, build_int_cst(word, MEMPROF_SITE_EXTERNAL));
@@ -126,12 +124,32 @@ class portable_writer : public probe_writer
         set_top(code, context_of(code, frame.slot), frame.slot, 0);
     }
 
+    void leave_mark(probe_code &code, probe_frame frame, unsigned mark, bool restarts) override
+    {
+        tree own = own_slot(code, frame);
+        HOST_WIDE_INT marks =
+            word_bytes(MEMPROF_SLOT_SITE - MEMPROF_SLOT_WORDS) +
+            (BYTES_BIG_ENDIAN ? 0 : word_bytes(1) - MEMPROF_MARK_BITS / BITS_PER_UNIT);
+        tree value = build_int_cstu(uint16_type_node, mark);
+        code.store(own, marks,
+                   restarts ? value
+                            : code.compute(BIT_IOR_EXPR, uint16_type_node,
+                                           code.load(own, marks, uint16_type_node, true), value));
+    }
+
     void resume(probe_code &code, probe_frame frame) override
     {
         set_top(code, context_of(code, frame.slot), frame.slot, 1);
     }
 
   private:
+    static tree own_slot(probe_code &code, probe_frame frame)
+    {
+        return frame.slot ? frame.slot
+                          : code.load(load_from_thread(code, MEMPROF_THREAD_CONTEXT),
+                                      word_bytes(MEMPROF_CONTEXT_TOP));
+    }
+
     static tree context_of(probe_code &code, tree slot)
     {
         return code.load(slot, word_bytes(MEMPROF_SLOT_CONTEXT));

@@ -43,6 +43,8 @@ class probe_writer
     virtual void indirect_call(branching_code &code, probe_frame frame, site_probe site,
                                tree target) = 0;
     virtual void pop(probe_code &code, probe_frame frame) = 0;
+    /* Before a tail call, with the frame's slot, if it has one, popped. */
+    virtual void leave_mark(probe_code &code, probe_frame frame, unsigned mark, bool restarts) = 0;
     /* Makes the frame's slot the top one again. */
     virtual void resume(probe_code &code, probe_frame frame) = 0;
 

@@ -228,11 +228,7 @@ class x86_64_writer : public probe_writer
     void check_callback(branching_code &code, probe_frame frame) override
     {
         asm_probe probe(code);
-        std::string own = frame.slot ? probe.input(frame.slot) : r10;
-        if (!frame.slot) {
-            find_context(probe);
-            probe.add("movq", field(MEMPROF_CONTEXT_TOP, r11), r10);
-        }
+        std::string own = own_slot(probe, frame);
         probe.add("testb", "$" + std::to_string(MEMPROF_SITE_EXTERNAL),
                   field(MEMPROF_SLOT_SITE - MEMPROF_SLOT_WORDS, own));
         probe.leave_if("nz");
@@ -281,6 +277,16 @@ class x86_64_writer : public probe_writer
         probe.finish();
     }
 
+    void leave_mark(probe_code &code, probe_frame frame, unsigned mark, bool restarts) override
+    {
+        asm_probe probe(code);
+        HOST_WIDE_INT marks = word_bytes(MEMPROF_SLOT_SITE + 1 - MEMPROF_SLOT_WORDS) -
+                              MEMPROF_MARK_BITS / BITS_PER_UNIT;
+        probe.add(restarts ? "movw" : "orw", "$" + std::to_string(mark),
+                  at(marks, own_slot(probe, frame)));
+        probe.finish();
+    }
+
     void resume(probe_code &code, probe_frame frame) override
     {
         asm_probe probe(code);
@@ -290,6 +296,15 @@ class x86_64_writer : public probe_writer
     }
 
   private:
+    static std::string own_slot(asm_probe &probe, probe_frame frame)
+    {
+        if (frame.slot)
+            return probe.input(frame.slot);
+        find_context(probe);
+        probe.add("movq", field(MEMPROF_CONTEXT_TOP, r11), r10);
+        return r10;
+    }
+
     std::string descriptor_operand() const
     {
         return std::string(symbol_of(descriptor)) + "(%%rip)";

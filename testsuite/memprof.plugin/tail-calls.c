@@ -39,6 +39,6 @@ int main(void)
 }
 /* { dg-final { calls-are is_even 5000001 is_odd 5000000 } } */
 /* { dg-final { arc-is is_even is_odd 5000000 } } */
-/* { dg-final { path-is {is_odd main} live_bytes 1 } } */
+/* { dg-final { path-is {is_odd is_even main} live_bytes 1 } } */
 /* { dg-final { path-is {wrapper main} live_bytes 2 } } */
 /* { dg-final { jq-true {.threads[0].stack_peak_bytes < 1000} } } */

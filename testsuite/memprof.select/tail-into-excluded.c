@@ -36,4 +36,4 @@ int main(void)
     CHECK(ping(10000000) == 0);
 }
 /* { dg-final { path-is {nearest main} live_bytes 1 } } */
-/* { dg-final { path-is {main} live_bytes 2 } } */
+/* { dg-final { path-is {ping main} live_bytes 2 } } */

@@ -4,6 +4,7 @@
 
 #include "capture/limits.h"
 #include "model/firmware.h"
+#include "model/tail-calls.h"
 #include "symbols/demangle.h"
 
 #include <memprof/abi.h>
@@ -201,6 +202,8 @@ static void enter_function(struct reading *reading, struct resolved_stack *stack
     if (frame_key.kind == MEMPROF_KEY_FUNCTION && frames->function != 0 && !builder->sealed)
         ITEM(builder, LIST_FUNCTIONS, struct function, frames->function)->probed = true;
     stack->function = frames->function;
+    stack->site = frame_key.kind == MEMPROF_KEY_SITE ? frames : NULL;
+    stack->tail_marks = 0;
     stack->allocator = frames->callee;
     stack->origin = 0;
     stack->site_flags = (uint8_t)frames->site_flags;
@@ -251,8 +254,12 @@ void resolved_stack_extend(struct reading *reading, struct resolved_stack *stack
         break;
     case MEMPROF_KEY_CUT:
         stack->cut = true;
+        stack->site = NULL;
         stack->allocator = 0;
         stack->type = builder_string(reading->builder, "");
+        break;
+    case MEMPROF_KEY_TAIL_MARKS:
+        stack->tail_marks = (uint16_t)frame_key.key;
         break;
     case MEMPROF_KEY_TAG:
         add_tag(reading, stack, frame_key.key);
@@ -277,9 +284,10 @@ void resolved_stack_extend(struct reading *reading, struct resolved_stack *stack
 uint32_t resolved_stack_path(struct reading *reading, struct resolved_stack *stack)
 {
     if (stack->path == PROFILE_NONE) {
-        const struct path path = {stack->tag,  stack->type,          stack->node,
-                                  stack->heap, stack->allocator,     stack->origin,
-                                  stack->cut,  .fault = stack->fault};
+        struct resolved_stack whole = *stack;
+        add_tail_callers(reading, &whole, 0);
+        const struct path path = {whole.tag,       whole.type,   whole.node, whole.heap,
+                                  whole.allocator, whole.origin, whole.cut,  .fault = whole.fault};
         stack->path = builder_path(reading->builder, &path);
     }
     return stack->path;
@@ -304,6 +312,8 @@ void read_paths(struct reading *reading)
     while (more_records(reading, &table)) {
         struct memprof_path record = record_path(&table);
         struct resolved_stack stack = *reading_resolved_stack(reading, record.parent);
+        if (record.frame_key.kind == MEMPROF_KEY_SITE)
+            add_tail_callers(reading, &stack, key_frames(reading, record.frame_key)->function);
         resolved_stack_extend(reading, &stack, record.frame_key);
         reading->resolved_stacks[reading->resolved_stack_count++] = stack;
     }

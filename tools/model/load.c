@@ -2,6 +2,7 @@
 #include "config.h"
 
 #include "model/firmware.h"
+#include "model/tail-calls.h"
 
 static struct reading *reading_new(struct builder *builder, struct run *run)
 {
@@ -34,6 +35,7 @@ static void reading_free(struct reading *reading)
     g_array_unref(reading->counter_owners);
     g_clear_pointer(&reading->namesakes, g_hash_table_unref);
     g_clear_pointer(&reading->carries, g_hash_table_unref);
+    g_clear_pointer(&reading->tail_calls, tail_calls_free);
     g_hash_table_unref(reading->names);
     g_hash_table_unref(reading->frame_keys);
     g_free(reading->resolved_stacks);
@@ -61,9 +63,9 @@ static void choose_totals(struct reading *reading)
 static bool add_run(struct reading *reading, struct chunk_reader *event_reader, GError **error)
 {
     static void (*const stages[])(struct reading *) = {
-        check_table_limits, read_header, read_carries, choose_totals,        read_modules,
-        read_functions,     read_heaps,  read_paths,   read_threads,         read_markers,
-        read_window,        read_calls,  read_times,   read_unused_functions};
+        check_table_limits, read_header, read_carries,    choose_totals, read_modules,
+        read_functions,     read_heaps,  read_tail_calls, read_paths,    read_threads,
+        read_markers,       read_window, read_calls,      read_times,    read_unused_functions};
     for (size_t i = 0; i < G_N_ELEMENTS(stages) && !reading_failed(reading); i++)
         stages[i](reading);
     if (reading->recounted && !reading_failed(reading))

@@ -38,7 +38,9 @@ struct key_frames {
 /* What a run of frame keys stands for. */
 struct resolved_stack {
     const char *tag, *type;
-    const char *callers_type; /* the type before the last function was entered */
+    const char *callers_type;      /* the type before the last function was entered */
+    const struct key_frames *site; /* the last frame key, if that is a SITE */
+    uint16_t tail_marks;           /* of the tail calls made under that site */
     uint32_t node;
     uint32_t base;     /* the node outside the last frame key's frames */
     uint32_t function; /* of the last frame key, until a RETURN frame key gives its line; or 0 */
@@ -71,6 +73,7 @@ struct reading {
     GArray *threads;                        /* likewise, from contexts */
     GArray *markers;                        /* of marker_origin */
     GHashTable *carries;                    /* of the counts that have wrapped */
+    struct tail_calls *tail_calls;
     uint64_t key_locations;
     struct quota quota;
     bool recounted; /* its totals come from its events */

@@ -9,7 +9,6 @@
 /* A path of the run, with the frames that the heap's paths leave out. */
 struct spot {
     struct resolved_stack stack;
-    const struct key_frames *site;   /* the last frame key, if that is a SITE */
     struct memprof_frame_key caller; /* a RETURN frame key in code that has no frame yet */
     bool in_libcall;                 /* on bare metal */
 };
@@ -18,7 +17,6 @@ struct sampler {
     struct reading *reading;
     GArray *records;  /* of memprof_path */
     GPtrArray *spots; /* by record; null until needed */
-    struct tail_calls tails;
 };
 
 static struct function *function_of(const struct sampler *sampler, uint32_t index)
@@ -46,23 +44,13 @@ static void add_function(struct sampler *sampler, struct resolved_stack *stack, 
     add_location(sampler, stack, builder_location(sampler->reading->builder, location));
 }
 
-/* Adds the frames between a call of CALLEE and code that runs in GOAL. Returns the function
+/* Adds the frames between the stack's last site and code that runs in GOAL. Returns the function
    without probes that they end by calling, or 0. */
-static uint32_t add_tail_callers(struct sampler *sampler, struct resolved_stack *stack,
-                                 uint32_t callee, uint32_t goal)
+static uint32_t follow_site(struct sampler *sampler, struct resolved_stack *stack, uint32_t goal)
 {
-    if (!function_of(sampler, callee)->probed)
-        return callee;
-    struct tail_chain chain;
-    if (!tail_calls_find_chain(&sampler->tails, callee, goal, &chain)) {
-        /* Without a tail call, it is a signal handler that runs under a stale site. */
-        if (tail_calls_leave(&sampler->tails, callee))
-            add_function(sampler, stack, callee);
-        return 0;
-    }
-    for (unsigned i = 0; i < chain.length; i++)
-        add_frames(sampler, stack, chain.calls[i]);
-    return goal ? 0 : chain.calls[chain.length - 1]->callee;
+    add_tail_callers(sampler->reading, stack, goal);
+    uint32_t callee = stack->site ? stack->site->callee : 0;
+    return callee == goal || function_of(sampler, callee)->probed ? 0 : callee;
 }
 
 static bool is_runtime(const struct sampler *sampler, uint32_t module, uint32_t function)
@@ -94,9 +82,7 @@ static void bridge(struct sampler *sampler, struct spot *spot, uint32_t function
     uint32_t caller = named_function(sampler, spot->caller);
     if (caller && !is_runtime(sampler, spot->caller.module, caller))
         add_frames(sampler, &spot->stack, key_frames(sampler->reading, spot->caller));
-    if (!spot->site || spot->site->callee == 0 || spot->site->callee == function)
-        return;
-    uint32_t library = add_tail_callers(sampler, &spot->stack, spot->site->callee, function);
+    uint32_t library = follow_site(sampler, &spot->stack, function);
     if (library)
         add_function(sampler, &spot->stack, library);
 }
@@ -124,7 +110,6 @@ static void extend(struct sampler *sampler, struct spot *spot, struct memprof_fr
         else
             bridge(sampler, spot, frames->function);
         spot->in_libcall = false;
-        spot->site = frame_key.kind == MEMPROF_KEY_SITE ? frames : NULL;
         spot->caller.key = 0;
     }
     bool is_foreign = frame_key.kind == MEMPROF_KEY_RETURN &&
@@ -133,8 +118,6 @@ static void extend(struct sampler *sampler, struct spot *spot, struct memprof_fr
         spot->caller = spot->in_libcall ? spot->caller : frame_key;
     else
         resolved_stack_extend(sampler->reading, stack, frame_key);
-    if (frame_key.kind == MEMPROF_KEY_CUT)
-        spot->site = NULL;
 }
 
 static struct spot spot_of(struct sampler *sampler, uint32_t index)
@@ -161,8 +144,8 @@ static void add_probed_code(struct sampler *sampler, struct spot *spot,
     struct resolved_stack *stack = &spot->stack;
     if (frames->function == stack->function) {
         stack->node = stack->base;
-    } else if (frames->is_part && spot->site && spot->site->callee == frames->function &&
-               spot->site->site_flags & MEMPROF_CALL_CONTINUES) {
+    } else if (frames->is_part && stack->site && stack->site->callee == frames->function &&
+               stack->site->site_flags & MEMPROF_CALL_CONTINUES) {
         stack->node = ITEM(sampler->reading->builder, LIST_NODES, struct node, stack->node)->parent;
     } else {
         bridge(sampler, spot, frames->function);
@@ -175,8 +158,7 @@ static void add_probed_code(struct sampler *sampler, struct spot *spot,
 static void add_unprobed_code(struct sampler *sampler, struct spot *spot, uint32_t function,
                               uint32_t module)
 {
-    uint32_t called =
-        spot->site ? add_tail_callers(sampler, &spot->stack, spot->site->callee, 0) : 0;
+    uint32_t called = follow_site(sampler, &spot->stack, 0);
     const struct loaded_module *loaded = reading_module(sampler->reading, module);
     if (!called && !function && loaded && *loaded->identity.path) {
         g_autofree char *name = g_strdup_printf("(%s)", base_name(loaded->identity.path));
@@ -197,8 +179,8 @@ static struct resolved_stack resolved_stack_of(struct sampler *sampler,
     /* A library's file is opened only if the site does not name what was called. */
     const struct loaded_module *loaded = reading_module(sampler->reading, sample->module);
     bool site_tells = loaded && !loaded->identity.is_program && !loaded->has_functions &&
-                      spot.site && spot.site->callee &&
-                      !function_of(sampler, spot.site->callee)->probed;
+                      spot.stack.site && spot.stack.site->callee &&
+                      !function_of(sampler, spot.stack.site->callee)->probed;
     uint32_t function = site_tells ? 0 : named_function(sampler, frame_key);
     if (is_runtime(sampler, sample->module, function)) {
         spot.stack = resolved_stack_start(sampler->reading);
@@ -310,7 +292,7 @@ void read_samples(struct reading *reading)
     g_ptr_array_set_size(spots, (int)records->len);
     spots->pdata[0] =
         g_memdup2(&(struct spot){.stack = resolved_stack_start(reading)}, sizeof(struct spot));
-    struct sampler sampler = {reading, records, spots, tail_calls_read(reading)};
+    struct sampler sampler = {reading, records, spots};
 
     while (more_records(reading, &table)) {
         struct memprof_sample sample = record_sample(reading->run, &table);
@@ -318,5 +300,4 @@ void read_samples(struct reading *reading)
         if (sample.weight > 0)
             add_sample(&sampler, &sample, (uint64_t)MIN(time, 1e18));
     }
-    tail_calls_clear(&sampler.tails);
 }

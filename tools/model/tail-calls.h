@@ -1,31 +1,17 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* A tail caller leaves no frame. The site table often shows which it must have been. */
+/* A function that has made a tail call has no frame. This puts it back in its paths, from the site
+   table and from the marks that tail calls leave: see <memprof/sites.h>. */
 #ifndef MEMPROF_MODEL_TAIL_CALLS_H
 #define MEMPROF_MODEL_TAIL_CALLS_H
 
 #include "model/reading.h"
 
-enum { LONGEST_TAIL_CHAIN = 4 };
+/* Lists the tail calls of the functions that ran. */
+void read_tail_calls(struct reading *reading);
+void tail_calls_free(struct tail_calls *tails);
 
-struct tail_calls {
-    struct builder *builder;
-    GHashTable *by_function; /* to the key_frames of its tail calls */
-};
-
-struct tail_chain {
-    const struct key_frames *calls[LONGEST_TAIL_CHAIN];
-    unsigned length;
-};
-
-/* Of the functions that ran. */
-struct tail_calls tail_calls_read(struct reading *reading);
-void tail_calls_clear(struct tail_calls *tails);
-
-bool tail_calls_leave(const struct tail_calls *tails, uint32_t function);
-
-/* The shortest way from FROM to GOAL: a probed function, or 0 for any without probes. False
-   unless there is exactly one. */
-bool tail_calls_find_chain(const struct tail_calls *tails, uint32_t from, uint32_t goal,
-                           struct tail_chain *chain);
+/* Adds the frames that lie between the stack's last site and the function GOAL, which is 0 for code
+   that has no frame in the path. */
+void add_tail_callers(struct reading *reading, struct resolved_stack *stack, uint32_t goal);
 
 #endif

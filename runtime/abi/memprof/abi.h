@@ -55,7 +55,7 @@ enum {
 
 /* A frame of the shadow stack. */
 struct memprof_slot {
-    uintptr_t site; /* a counter's address, with MEMPROF_SITE_ flags */
+    uintptr_t site; /* a counter's address, with MEMPROF_SITE_ flags and the tail calls' marks */
     uintptr_t stack_pointer;
     struct memprof_probe_state *context; /* constant, so exits need no TLS */
     uintptr_t path;
@@ -97,6 +97,7 @@ enum { MEMPROF_THREAD_CONTEXT, MEMPROF_THREAD_COUNTERS, MEMPROF_THREAD_WORDS };
            else slot->site = counters, context->top = slot + 1, slot->stack_pointer = sp;
    call    slot->site = &counters[n]; counters[n]++;
    pop     context->top = slot;
+   tail    after the pop: top 16 bits of context->top[-1].site |= mark;
 
    A push may leave its three stores to the calls that can come first after it, which
    write their own site. A push does the work of reach, which is for large frames

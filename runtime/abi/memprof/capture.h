@@ -170,7 +170,9 @@ enum memprof_key_kind {
        for, and belong to no heap's sums. */
     MEMPROF_KEY_FAILED,
     MEMPROF_KEY_UNKNOWN_FREE,
-    MEMPROF_KEY_DOUBLE_FREE
+    MEMPROF_KEY_DOUBLE_FREE,
+    /* Among the frames. The key is the marks of the tail calls made since the site before. */
+    MEMPROF_KEY_TAIL_MARKS
 };
 
 struct memprof_frame_key {

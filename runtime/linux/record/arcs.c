@@ -93,7 +93,7 @@ MEMPROF_EXPORT void MEMPROF_ABI(indirect)(char *site, uintptr_t target)
 
 MEMPROF_INLINE uintptr_t calling_site(const struct memprof_slot *own)
 {
-    return own[-1].site & ~(uintptr_t)(MEMPROF_SITE_FLAGS & ~MEMPROF_SITE_EXTERNAL);
+    return memprof_bare_site(own[-1].site) | (own[-1].site & MEMPROF_SITE_EXTERNAL);
 }
 
 MEMPROF_QUICK uintptr_t memprof_callback_quickly(char *counters, const struct memprof_slot *own)

@@ -6,7 +6,7 @@
 
 /* A node's kind shares a word with its parent's address. Sites have 0 there. */
 enum { SHARE_KIND = 15 };
-_Static_assert(MEMPROF_KEY_SITE == 1 && (int)MEMPROF_KEY_DOUBLE_FREE <= SHARE_KIND, "kinds fit");
+_Static_assert(MEMPROF_KEY_SITE == 1 && (int)MEMPROF_KEY_TAIL_MARKS < SHARE_KIND, "kinds fit");
 
 static struct memprof_table paths = {
     .kind = MEMPROF_PATHS, .capacity = 1 << 30, .used = sizeof(struct memprof_path)};
@@ -137,9 +137,12 @@ static struct memprof_path_cache_entry *whole_path_entry(struct memprof_context 
 static uint64_t hash_whole_path(const struct memprof_slot *known, const struct memprof_slot *top)
 {
     uint64_t hash = ((const struct memprof_cct_node *)known->path)->hash;
-    while (known++ < top)
-        hash = extend_hash(hash, known->site & ~(uintptr_t)MEMPROF_SITE_FLAGS);
-    return hash;
+    for (;; hash = extend_hash(hash, memprof_bare_site(known->site))) {
+        if (memprof_tail_marks(known))
+            hash = extend_hash(hash, memprof_tail_marks(known));
+        if (known++ == top)
+            return hash;
+    }
 }
 
 struct memprof_totals *memprof_path_cache_fill(struct memprof_context *context,
@@ -161,7 +164,7 @@ struct memprof_totals *memprof_path_cache_fill(struct memprof_context *context,
     } else {
         struct memprof_cct_node *node = memprof_path_here(context, caller);
         struct memprof_totals *totals = memprof_totals_of(context, node);
-        if (!totals || (uintptr_t)node != top->path || node == &context->root)
+        if (!totals || node != memprof_past_tail_calls(context, top) || node == &context->root)
             return totals;
         number = memprof_totals_number(totals);
         if (cached)

@@ -13,6 +13,16 @@ struct memprof_cct_node *memprof_extend_path(struct memprof_context *context,
                                              struct memprof_cct_node *parent,
                                              enum memprof_key_kind kind, uintptr_t key);
 
+/* The slot's path, and the tail calls that have been made under it. */
+MEMPROF_INLINE struct memprof_cct_node *memprof_past_tail_calls(struct memprof_context *context,
+                                                                const struct memprof_slot *slot)
+{
+    struct memprof_cct_node *node = (struct memprof_cct_node *)slot->path;
+    uintptr_t marks = memprof_tail_marks(slot);
+    return unlikely(marks) ? memprof_extend_path(context, node, MEMPROF_KEY_TAIL_MARKS, marks)
+                           : node;
+}
+
 /* The probed frames that are alive for code at STACK_POINTER; the root if none.
    A slot keeps its node until its site changes, and even then the old node is
    the first guess, so the cost does not depend on the depth. */
@@ -25,14 +35,13 @@ MEMPROF_INLINE struct memprof_cct_node *memprof_frames(struct memprof_context *c
     struct memprof_slot *slot = top;
     while (!(slot->site & MEMPROF_SITE_PATH_KNOWN))
         slot--;
-    struct memprof_cct_node *node = (struct memprof_cct_node *)slot->path;
+    struct memprof_cct_node *node = memprof_past_tail_calls(context, slot);
     while (slot++ != top) {
         if (unlikely(slot[-1].stack_pointer < slot->stack_pointer))
-            node =
-                (struct memprof_cct_node *)memprof_live_slot(context, slot - 1, slot->stack_pointer)
-                    ->path;
+            node = memprof_past_tail_calls(
+                context, memprof_live_slot(context, slot - 1, slot->stack_pointer));
         struct memprof_cct_node *guess = (struct memprof_cct_node *)slot->path;
-        uintptr_t site = slot->site, key = site & ~(uintptr_t)MEMPROF_SITE_FLAGS;
+        uintptr_t site = slot->site, key = memprof_bare_site(site);
         if (guess->link.first != (uintptr_t)node || guess->link.second != key) {
             guess = memprof_hash_find(&context->nodes, (uintptr_t)node, key);
             if (unlikely(!guess))
@@ -40,9 +49,9 @@ MEMPROF_INLINE struct memprof_cct_node *memprof_frames(struct memprof_context *c
             slot->path = (uintptr_t)guess;
         }
         slot->site = site | MEMPROF_SITE_PATH_KNOWN;
-        node = guess;
+        node = memprof_past_tail_calls(context, slot);
     }
-    return node;
+    return top < memprof_first_slot(context) ? &context->root : node;
 }
 
 /* Where an allocator was called from. */
@@ -105,10 +114,11 @@ MEMPROF_INLINE uint64_t memprof_hash_slots(const struct memprof_context *context
 {
     const struct memprof_slot *slot = *top_then_known;
     uint64_t hash = context->tag_depth * MEMPROF_GOLDEN;
-    for (uintptr_t site; !((site = slot->site) & MEMPROF_SITE_PATH_KNOWN); slot--)
+    uintptr_t site;
+    for (; !((site = slot->site) & MEMPROF_SITE_PATH_KNOWN); slot--)
         hash = (hash + site) * MEMPROF_GOLDEN;
     *top_then_known = slot;
-    return (hash + slot->path) * MEMPROF_GOLDEN;
+    return (hash + site + slot->path) * MEMPROF_GOLDEN;
 }
 
 MEMPROF_INLINE struct memprof_path_cache_entry *

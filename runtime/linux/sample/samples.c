@@ -61,6 +61,13 @@ static struct memprof_cct_node *extend_path(struct memprof_cct_node *node,
     return memprof_hash_find(&keeper.nodes, (uintptr_t)node + kind - 1, key);
 }
 
+static struct memprof_cct_node *past_tail_calls(struct memprof_cct_node *node,
+                                                const struct memprof_slot *slot)
+{
+    uintptr_t marks = memprof_tail_marks(slot);
+    return node && marks ? extend_path(node, MEMPROF_KEY_TAIL_MARKS, marks) : node;
+}
+
 /* Recursion makes paths without end. Once there are many, a site stands only
    once in a path, which leaves each function's self and total time as it is. */
 static struct memprof_cct_node *path_of(const struct memprof_context *context,
@@ -70,13 +77,13 @@ static struct memprof_cct_node *path_of(const struct memprof_context *context,
     const struct memprof_slot *slot = memprof_first_slot(context);
     const struct memprof_slot *end = live_end(context, stack_pointer);
     bool folds = keeper.nodes.count + (size_t)(end - slot) > FOLD_FROM_STEPS;
-    struct memprof_cct_node *node = &keeper.root;
+    struct memprof_cct_node *node = past_tail_calls(&keeper.root, slot - 1);
     for (walks++; node && slot < end; slot++) {
         uint32_t site = memprof_site_offset(context, slot->site);
         if (folds && has_recurred(site, walks) && slot + 1 < end)
             sampling->flags |= MEMPROF_SAMPLES_FOLDED;
         else
-            node = extend_path(node, MEMPROF_KEY_SITE, site);
+            node = past_tail_calls(extend_path(node, MEMPROF_KEY_SITE, site), slot);
     }
     if (node && context->overflowed && end == context->probes->end)
         node = extend_path(node, MEMPROF_KEY_CUT, 0);

@@ -24,6 +24,7 @@ void memprof_stack_reset(struct memprof_context *context)
     forget_limits(context);
     memprof_stack_doubt(context);
     context->stack_base = context->stack_floor = context->stack_ceiling = 0;
+    memprof_first_slot(context)[-1].site &= ~MEMPROF_SITE_MARKS;
     context->outermost_pushes = 0;
     context->noting_stack = false;
 }
@@ -80,6 +81,7 @@ struct memprof_slot *memprof_live_slot(struct memprof_context *context, struct m
 
 uint32_t memprof_site_offset(const struct memprof_context *context, uintptr_t site)
 {
+    site = memprof_bare_site(site);
     bool is_lost =
         site >= memprof_counters_size() && !memprof_counters_hold(&context->counters, site);
     return is_lost ? MEMPROF_COUNTER_SIZE : (uint32_t)site & memprof_header->site_mask;

@@ -5,11 +5,26 @@
 
 #include "thread/context.h"
 
+#include <memprof/sites.h>
+
 /* Zeros, unless its creation was seen. Asking the kernel takes a time that grows with the
    number of threads. */
 extern __thread struct memprof_stack_bounds {
     uintptr_t floor, ceiling;
 } memprof_thread_stack MEMPROF_HIDDEN;
+
+#define MEMPROF_SITE_MARKS ((uintptr_t)(UINT64_MAX << (64 - MEMPROF_MARK_BITS)))
+
+/* Without its flags and marks. */
+MEMPROF_INLINE uintptr_t memprof_bare_site(uintptr_t site)
+{
+    return site & ~(MEMPROF_SITE_MARKS | MEMPROF_SITE_FLAGS);
+}
+
+MEMPROF_INLINE uintptr_t memprof_tail_marks(const struct memprof_slot *slot)
+{
+    return (uintptr_t)((uint64_t)slot->site >> (64 - MEMPROF_MARK_BITS));
+}
 
 /* For a new life of the context. */
 void memprof_stack_reset(struct memprof_context *context);
