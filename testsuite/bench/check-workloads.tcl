@@ -2,19 +2,6 @@
 # Checks memprof against Valgrind on real programs, with small inputs. See README.md.
 source [file dirname [info script]]/lib/setup.tcl
 
-set passed [set failed 0]
-
-proc check {name script} {
-    if {[catch {uplevel 1 $script} reason]} {
-        incr ::failed
-        puts "FAIL: $name: [string map {\n "\n    "} $reason]"
-        return 0
-    }
-    incr ::passed
-    puts "PASS: $name"
-    return 1
-}
-
 proc expect_bounded_capture {workload variant} {
     lassign [lmap size {small tenfold} {
         set run [run $workload $size $variant]
@@ -86,5 +73,4 @@ foreach workload $chosen {
 foreach workload $chosen {
     check_workload $workload
 }
-puts "$passed passed, $failed failed"
-exit [expr {$failed > 0}]
+finish_checks

@@ -3,14 +3,16 @@
 
 # Declares a program. BODY runs on first use and returns a dict of: sources, and optionally
 # language (c or c++), flags, libraries, and main (the source that stays out of a shared library).
-# A program with its own build system has only builder: a command from a flavour to the program.
+# A program with its own build system has only builder, a command from a flavour to the program,
+# and perhaps package, its Debian source package.
 proc program {name body} {
     set ::program_bodies($name) $body
 }
 
 proc program_description {name} {
     if {![info exists ::programs($name)]} {
-        set ::programs($name) [dict merge {language c flags {} libraries {} main {} builder {}} \
+        set ::programs($name) [dict merge \
+            {language c flags {} libraries {} main {} builder {} package {}} \
             [apply [list {} $::program_bodies($name)]]]
     }
     return $::programs($name)

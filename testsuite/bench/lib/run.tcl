@@ -5,7 +5,11 @@
 #   program    its name
 #   arguments  with @N@ for the size
 #   sizes      the values of @N@ for small, full and, optionally, tenfold (ten times small)
+#   variables  names and values for its environment
 #   inputs     a script that returns files to copy to the directory of the run
+#   setup      a shell script that makes more files there; $source is its package's tree, if any
+#   client     a shell script to run beside it, whose output counts as its own, and which stops it
+#   limit      the seconds after which it is killed, with its children
 #   products   files that it writes there, which count as output
 #   ignore     a regular expression for output that differs from run to run
 #   threaded   if true, it gets every processor
@@ -14,7 +18,7 @@
 proc workload {name options} {
     set ::workloads($name) [dict merge {
         arguments {} sizes {small 0 full 0} inputs {} products {} ignore {} threaded 0 repeats 1
-        totals totals_match_memcheck
+        variables {} setup {} client {} limit 0 totals totals_match_memcheck
     } $options]
 }
 
@@ -46,7 +50,7 @@ variant heaptrack {
 }
 recording_variant memprof {}
 recording_variant heap {flavour heap}
-variant memprof-run [list flavour memprof launcher [list $memprof run -o run.cap --] \
+variant memprof-run [list flavour memprof launcher [list $memprof run --quiet -o run.cap --] \
     capture run.cap recorded 1]
 
 program measure {list sources [list $::bench_dir/measure.c]}
@@ -61,12 +65,15 @@ proc pinned_processor {} {
 }
 
 # Starts COMMAND in the current directory, with its output in the files "stdout" and "stderr".
-proc start_measuring {command environment {processors ""}} {
+proc start_measuring {command environment {processors ""} {limit 0}} {
     if {$processors eq ""} {
         set processors [pinned_processor]
     }
     set assignments [lmap {name value} $environment {string cat $name = $value}]
     set meter [list env {*}$assignments taskset -c $processors [build measure plain] usage]
+    if {$limit} {
+        set meter [list timeout --kill-after=10 $limit {*}$meter]
+    }
     list [open |[list {*}$meter {*}$command > stdout 2> stderr] w] $command [pwd]
 }
 
@@ -84,28 +91,52 @@ proc measure {command {environment {}} {processors ""}} {
     finish_measuring [start_measuring $command $environment $processors]
 }
 
+# Like measure, for a command that waits for the shell script CLIENT, if that is not empty.
+proc measure_with_client {command environment processors limit client} {
+    set started [start_measuring $command $environment $processors $limit]
+    if {$client ne "" && [catch {exec sh -ec $client > replies} reason]} {
+        exec kill [pid [lindex $started 0]]
+        catch {finish_measuring $started}
+        error "the client failed in [pwd]: $reason\n[exec tail -n 5 stderr]"
+    }
+    finish_measuring $started
+}
+
 proc command_seconds {command} {
     in_directory [fresh_directory $::work_dir/runs/command] {
         dict get [measure $command] seconds
     }
 }
 
+proc sized_option {name size option} {
+    string map [list @N@ [workload_option $name sizes $size]] [workload_option $name $option]
+}
+
 proc workload_arguments {name size} {
-    string map [list @N@ [workload_option $name sizes $size]] [workload_option $name arguments]
+    sized_option $name $size arguments
+}
+
+proc set_up_run {workload size} {
+    set script [sized_option $workload $size setup]
+    if {$script ne ""} {
+        set package [dict get [program_description [workload_option $workload program]] package]
+        exec env source=[expr {$package eq "" ? "" : [source_package $package]}] sh -ec $script
+    }
 }
 
 proc workload_inputs {name} {
     apply [list {} [workload_option $name inputs]]
 }
 
-proc comparable_output {workload own_output} {
-    set output [fileutil::cat -translation binary stdout]
+# Returns the text of those of FILES that are there, less what may differ from run to run.
+proc comparable_text {workload files {own_output ""}} {
+    set output [fileutil::cat -translation binary {*}[glob {*}$files]]
     foreach pattern [list $own_output [workload_option $workload ignore]] {
         if {$pattern ne ""} {
             regsub -all $pattern $output "" output
         }
     }
-    list $output [digest_files [workload_option $workload products]]
+    return $output
 }
 
 # Returns a dict of seconds, resident, output, errors, directory, binary, command and capture. The
@@ -114,6 +145,7 @@ proc comparable_output {workload own_output} {
 proc run {workload size variant {wrapper {}}} {
     set options $::variants($variant)
     dict with options {}
+    lappend environment {*}[workload_option $workload variables]
     set binary [build [workload_option $workload program] $flavour $linkage]
     set directory [fresh_directory $::work_dir/runs/$workload-$size-$variant]
     file link -symbolic $directory/program $binary
@@ -123,9 +155,12 @@ proc run {workload size variant {wrapper {}}} {
     set processors [expr {[workload_option $workload threaded] ? [allowed_processors] : ""}]
     in_directory $directory {
         set command [list {*}$launcher {*}$wrapper ./program {*}[workload_arguments $workload $size]]
-        set result [measure $command $environment $processors]
-        dict set result output [comparable_output $workload $own_output]
-        dict set result errors [fileutil::cat stderr]
+        set_up_run $workload $size
+        set result [measure_with_client $command $environment $processors \
+            [workload_option $workload limit] [sized_option $workload $size client]]
+        dict set result output [list [comparable_text $workload {stdout replies} $own_output] \
+            [digest_files [workload_option $workload products]]]
+        dict set result errors [comparable_text $workload stderr]
     }
     if {$capture ne ""} {
         dict set result capture [lindex [glob -directory $directory $capture] 0]

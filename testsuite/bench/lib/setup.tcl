@@ -80,7 +80,7 @@ proc load_all {pattern} {
     }
 }
 
-foreach part {cache build run report valgrind calls verify} {
+foreach part {cache build package run report valgrind calls verify} {
     source $bench_dir/lib/$part.tcl
 }
 load_all programs/*.tcl

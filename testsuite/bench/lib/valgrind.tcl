@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Valgrind's figures for the plain build of a workload. They are slow to get, so they are cached.
 
-variant memcheck {launcher {
-    valgrind --tool=memcheck --undef-value-errors=no --keep-stacktraces=none
+# Valgrind lets a program set its limit of open files only to what it is. Servers ask for 1024.
+set memcheck {
+    prlimit --nofile=1024: valgrind --tool=memcheck --undef-value-errors=no --keep-stacktraces=none
     --run-libc-freeres=no --run-cxx-freeres=no --log-file=verdict
-}}
+}
+variant memcheck [list launcher [list {*}$memcheck --child-silent-after-fork=yes]]
 variant dhat {launcher {
     valgrind --tool=dhat --num-callers=1 --dhat-out-file=dhat.json
     --run-libc-freeres=no --run-cxx-freeres=no --log-file=verdict
@@ -16,7 +18,7 @@ variant callgrind {launcher {
 
 proc valgrind_verdict {tool workload size} {
     set binary [build [workload_option $workload program] plain]
-    set key [list $binary $::variants($tool) [workload_arguments $workload $size] \
+    set key [list $binary $::variants($tool) $::workloads($workload) $size \
         [digest_files [workload_inputs $workload]] [exec valgrind --version] \
         [digest_files [regexp -all -inline {/\S+} [exec ldd $binary]]]]
     set directory [cached shared $workload-$size-$tool $key {
@@ -34,9 +36,12 @@ proc figures {text pattern names} {
     concat {*}[lmap name $names value $values {list $name $value}]
 }
 
-# These two return figures under the names that memprof's report gives them.
+# These return figures under the names that memprof's report gives them.
 proc memcheck_totals {workload size} {
-    set log [valgrind_verdict memcheck $workload $size]
+    totals_in_log [valgrind_verdict memcheck $workload $size]
+}
+
+proc totals_in_log {log} {
     dict merge \
         [figures $log {usage: (\d+) allocs (\d+) frees (\d+) bytes} \
             {allocations frees bytes_allocated}] \

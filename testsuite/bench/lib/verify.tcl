@@ -1,6 +1,31 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Checks of a run. Each raises an error that says what is wrong.
 
+set passed [set failed 0]
+
+# Prints whether SCRIPT ran without an error, and returns that.
+proc check {name script} {
+    set ::remarks ""
+    if {[catch {uplevel 1 $script} reason]} {
+        incr ::failed
+        puts "FAIL: $name: [string map {\n "\n    "} $reason]"
+        return 0
+    }
+    incr ::passed
+    puts "PASS: $name$::remarks"
+    return 1
+}
+
+# Adds TEXT to the line of the current check, if it passes.
+proc remark {text} {
+    append ::remarks " ($text)"
+}
+
+proc finish_checks {} {
+    puts "$::passed passed, $::failed failed"
+    exit [expr {$::failed > 0}]
+}
+
 # Every key of EXPECTED must have the same value in ACTUAL.
 proc expect_figures {actual expected judge} {
     set differences {}

@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# Checks memprof on programs that it was not built against. See README.md.
+source [file dirname [info script]]/../bench/lib/setup.tcl
+source [file dirname [info script]]/corpus.tcl
+source $corpus_dir/heap.tcl
+source $corpus_dir/time.tcl
+
+proc check_heap {name workload native} {
+    check "$name: totals equal memcheck's" {expect_memcheck_totals $workload $native}
+    check "$name: lost blocks equal memcheck's" {expect_memcheck_leaks $workload $native}
+    if {[workload_option $workload forks]} {
+        check "$name: merged totals equal memcheck's" {expect_family_totals $workload $native}
+    } elseif {![workload_option $workload repeatable]} {
+        check "$name: allocations are within 1% of heaptrack's" {
+            expect_heaptrack_allocations $workload $native
+        }
+    }
+}
+
+proc check_program {name} {
+    set workload corpus-$name
+    if {![check "$name: builds, runs and gives a complete report" {
+        set plain [run $workload small plain]
+        set native [run $workload small memprof-run]
+        report_of [merged $native]
+    }]} {
+        return
+    }
+    check "$name: output is unchanged" {
+        expect_same output $native $plain
+        expect_same errors $native $plain
+    }
+    check_heap $name $workload $native
+    if {[perf_may_sample_kernel] || [setting CI false] eq "true"} {
+        check "$name: the top functions agree with perf's" {expect_perf_times $workload}
+    } else {
+        puts "UNSUPPORTED: $name: perf needs root, or kernel.perf_event_paranoid at most 1"
+    }
+}
+
+require_stage
+require_tools valgrind valgrind heaptrack heaptrack perf linux-perf jq jq
+set chosen [setting CORPUS [lsort [array names corpus]]]
+foreach name $chosen {
+    if {![info exists corpus($name)]} {
+        die "no program '$name'; there are: [lsort [array names corpus]]"
+    }
+}
+install_build_dependencies $chosen
+foreach name $chosen {
+    check_program $name
+}
+finish_checks

@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# A program that confines itself with a seccomp filter, and a library built by libtool.
+needs {libseccomp-dev zlib1g-dev}
+configure {
+    ./configure --enable-libseccomp --disable-dependency-tracking --disable-maintainer-mode \
+        --disable-bzlib --disable-xzlib --disable-zstdlib --disable-lzlib
+}
+build {make -C src magic.h file LDFLAGS=-no-install}
+executable src/file
+setup {
+    cp -r "$source/tests" "$source/magic/Magdir" .
+    for i in $(seq @N@); do ls tests/*.testfile; done >names
+}
+arguments {--magic-file Magdir --files-from names}
+sizes {small 1 full 20}
