@@ -12,13 +12,26 @@ recording_variant beside-memcheck \
     [list launcher [list {*}[dict get $variants(memcheck) launcher] $beside]]
 recording_variant beside-memcheck-family [list launcher [list {*}$tracing $beside]]
 
+# For each thread, the loader allocates 16 bytes for every module that has thread-local variables,
+# and probes add such modules. So for threads, memcheck runs the probed build, not recording.
+variant memcheck-off [dict merge $variants(memcheck) {
+    flavour memprof environment {MEMPROF_RECORD off}
+}]
+
+proc verdict_of {run} {
+    fileutil::cat [dict get $run directory]/verdict
+}
+
 # Returns memcheck's log and the run that it is about: NATIVE, if that is repeatable.
 proc witnessed_run {tool workload native} {
-    if {[workload_option $workload repeatable]} {
-        return [list [valgrind_verdict $tool $workload small] $native]
+    if {![workload_option $workload repeatable]} {
+        set run [run $workload small beside-$tool]
+        return [list [verdict_of $run] $run]
     }
-    set run [run $workload small beside-$tool]
-    list [fileutil::cat [dict get $run directory]/verdict] $run
+    if {[workload_option $workload threaded] && $tool eq "memcheck"} {
+        return [list [verdict_of [run $workload small memcheck-off]] $native]
+    }
+    list [valgrind_verdict $tool $workload small] $native
 }
 
 proc expect_memcheck_totals {workload native} {

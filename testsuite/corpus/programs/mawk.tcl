@@ -13,3 +13,4 @@ END
 }
 arguments {-f words.awk input}
 sizes {small 1 full 40}
+forks 1

@@ -7,6 +7,6 @@ configure {
 }
 build {make -C out mimalloc-test-stress}
 executable out/mimalloc-test-stress
-arguments {4 10 @N@}
-sizes {small 2 full 100}
+arguments {4 @N@ 2}
+sizes {small 10 full 600}
 threaded 1

@@ -7,7 +7,7 @@ setup {
         function risky(n) { if (n % 3 == 0) throw new Error("no " + n); return {n: n}; }
         var sum = 0;
         for (var i = 0; i < @N@; i++) {
-            try { sum += JSON.stringify([1, 2].map(function (n) { return risky(n * i); })).length; }
+            try { sum += JSON.stringify([1, 2].map(function (n) { return risky(n * i % 1000); })).length; }
             catch (error) { sum += error.message.replace(/[0-9]+/, "x").length; }
         }
         print(sum);
