@@ -19,6 +19,7 @@ linux_sources = \
 	linux/sys/filter.c \
 	linux/sys/gate.c \
 	linux/sys/hash.c \
+	linux/sys/jump_buffer.c \
 	linux/record/heap.c \
 	linux/record/libcalls.c \
 	linux/record/hooked.c \

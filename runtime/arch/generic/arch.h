@@ -4,7 +4,6 @@
 #ifndef MEMPROF_ARCH_H
 #define MEMPROF_ARCH_H
 
-#include <setjmp.h>
 #include <stdint.h>
 #include <ucontext.h>
 
@@ -54,24 +53,6 @@
 static inline void memprof_arch_relax(void)
 {
     __asm__ volatile("" ::: "memory");
-}
-
-/* glibc may hide the stack pointer by xor with a guard word, which a jump
-   buffer of our own gives away. */
-static __attribute__((unused)) uintptr_t
-memprof_arch_jump_stack_pointer(const struct __jmp_buf_tag *target)
-{
-#ifdef MEMPROF_JUMP_STACK_WORD
-    jmp_buf own;
-    uintptr_t here;
-    (void)_setjmp(own);
-    __asm__ volatile(MEMPROF_READ_STACK_POINTER : "=r"(here));
-    return ((const uintptr_t *)target)[MEMPROF_JUMP_STACK_WORD] ^
-           ((const uintptr_t *)own)[MEMPROF_JUMP_STACK_WORD] ^ here;
-#else
-    (void)target;
-    return 0;
-#endif
 }
 
 static inline uintptr_t memprof_arch_ucontext_stack_pointer(const ucontext_t *ucontext)

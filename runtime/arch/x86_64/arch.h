@@ -3,7 +3,6 @@
 #ifndef MEMPROF_ARCH_H
 #define MEMPROF_ARCH_H
 
-#include <setjmp.h>
 #include <stdint.h>
 #include <ucontext.h>
 
@@ -18,13 +17,8 @@ static inline void memprof_arch_relax(void)
     __builtin_ia32_pause();
 }
 
-/* glibc hides the stack pointer with the thread's guard word and a rotation. */
-static inline uintptr_t memprof_arch_jump_stack_pointer(const struct __jmp_buf_tag *target)
-{
-    uintptr_t word = (uintptr_t)target->__jmpbuf[6];
-    __asm__("ror $17, %0; xor %%fs:0x30, %0" : "+r"(word));
-    return word;
-}
+#define MEMPROF_READ_STACK_POINTER "mov %%rsp, %0"
+#define MEMPROF_JUMP_STACK_WORD 6
 
 static inline uintptr_t memprof_arch_ucontext_stack_pointer(const ucontext_t *ucontext)
 {

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "record/jumps.h"
 
-#include "arch.h"
+#include "capture/storage.h"
 #include "intercept/interceptor.h"
 #include "record/allocator_probes.h"
 #include "record/quotas.h"
 #include "record/trace.h"
+#include "sys/jump_buffer.h"
 #include "thread/fibers.h"
 #include "thread/stack.h"
 
@@ -36,10 +37,19 @@ void memprof_unwind_to(uintptr_t stack_pointer)
     }
 }
 
+static void follow_jump(const struct __jmp_buf_tag *target)
+{
+    uintptr_t stack_pointer = memprof_jump_stack_pointer(target);
+    if (stack_pointer)
+        memprof_resume_at(stack_pointer);
+    else
+        memprof_lose(MEMPROF_LOST_PATHS);
+}
+
 #define JUMP(name)                                                                                 \
     MEMPROF_INTERCEPTOR(void, name, (struct __jmp_buf_tag * target, int value))                    \
     {                                                                                              \
-        memprof_resume_at(memprof_arch_jump_stack_pointer(target));                                \
+        follow_jump(target);                                                                       \
         real_##name(target, value);                                                                \
     }
 
