@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-EXTRA_DIST = README.md run-tests stage-boards bench boards config include lib \
+EXTRA_DIST = README.md fetch-glibc run-tests stage-boards bench boards config corpus include lib \
 	$(notdir $(wildcard $(srcdir)/memprof.*))
 
 # README.md describes these.
