@@ -2,7 +2,7 @@
 /* Empty, failed and huge requests. */
 /* { dg-do run } */
 /* { dg-variants {-O2 {-O2 MEMPROF_RECORD=events}} } */
-/* { dg-require native } */
+/* { dg-require native dynamic } */
 #include "hostile.h"
 
 #include <errno.h>
