@@ -33,7 +33,9 @@ linux_sources = \
 	linux/record/paths.c \
 	linux/record/pools.c \
 	linux/record/probes.c \
+	linux/process/fork.c \
 	linux/process/process.c \
+	linux/record/inheritance.c \
 	linux/intercept/exec.c \
 	linux/leak/mark.c \
 	linux/record/quotas.c \

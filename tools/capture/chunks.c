@@ -162,6 +162,12 @@ const struct chunk *chunk_next(struct chunk_reader *reader, GError **error)
         struct chunk_frame frame;
         reader->chunk = (struct chunk){.run = reader->chunk.run};
         bool sound = chunk_decode_frame(source_window(source), &frame, &reader->chunk);
+        if (sound && reader->chunk.kind == MEMPROF_GUEST && !reader->gives_guests &&
+            frame.length <= MAX_TABLE_BYTES) {
+            size_t size = FRAME_SIZE + (size_t)frame.length, there = source_fill(source, size);
+            source_skip(source, MIN(size, there));
+            continue;
+        }
         /* A later version may check its frames in another way. */
         if (sound || (source->position == 0 && frame.version > MEMPROF_FORMAT_VERSION))
             return accept_frame(&frame, source->position, error) ? take_chunk(reader, &frame)

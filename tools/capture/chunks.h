@@ -37,6 +37,7 @@ struct chunk_reader {
     uint64_t wasted_bytes; /* checksummed in vain */
     bool sealed;
     bool trusting;      /* an earlier pass found every payload sound */
+    bool gives_guests;  /* rather than pass over their chunks */
     bool lost_last_run; /* it had no header */
     bool unread;        /* set to get the same chunk again */
 };

@@ -15,15 +15,21 @@
 
 enum { READ_SIZE = 64 << 10 };
 
+bool capture_file_make_temporary(struct capture_file *file, GError **error)
+{
+    g_autofree char *name = NULL;
+    file->descriptor = g_file_open_tmp("memprof-XXXXXX", &name, error);
+    if (file->descriptor >= 0)
+        unlink(name);
+    return file->descriptor >= 0;
+}
+
 /* Events are read more than once, which a pipe does not allow. */
 static bool spool(struct capture_file *file, GError **error)
 {
     g_autoptr(GInputStream) input = g_unix_input_stream_new(file->descriptor, TRUE);
-    g_autofree char *name = NULL;
-    file->descriptor = g_file_open_tmp("memprof-XXXXXX", &name, error);
-    if (file->descriptor < 0)
+    if (!capture_file_make_temporary(file, error))
         return false;
-    unlink(name);
     g_autoptr(GOutputStream) output = g_unix_output_stream_new(file->descriptor, FALSE);
     gssize size = g_output_stream_splice(output, input, G_OUTPUT_STREAM_SPLICE_NONE, NULL, error);
     file->size = (uint64_t)size;

@@ -13,10 +13,13 @@ struct capture_file {
     int descriptor; /* seekable */
     uint64_t size;
     void (*progress)(uint64_t done, uint64_t total); /* may be null */
+    bool is_running, has_running_guest;              /* see processes.h */
 };
 
 /* PATH may be a pipe, or "-" for stdin. */
 bool capture_file_open(struct capture_file *file, const char *path, GError **error);
+/* Gives it an empty file that has no name. The old descriptor stays open. */
+bool capture_file_make_temporary(struct capture_file *file, GError **error);
 
 struct source {
     const struct capture_file *file;

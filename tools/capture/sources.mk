@@ -4,6 +4,8 @@ analysis_sources += \
 	capture/chunks.c \
 	capture/chunks.h \
 	capture/limits.h \
+	capture/processes.c \
+	capture/processes.h \
 	capture/records.c \
 	capture/records.h \
 	capture/run.c \

@@ -30,6 +30,23 @@ static bool fill(const char *file, FILE *stream, output_writer *write, void *dat
     return written;
 }
 
+/* A file that has no name yet leaves nothing behind if we are killed. Not every file system
+   offers that: then it gets the name TEMPORARY, a template, at once. */
+static int create(const char *directory, char *temporary, int mode, bool *is_named)
+{
+    int descriptor = g_file_test("/proc/self/fd", G_FILE_TEST_IS_DIR)
+                         ? open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode)
+                         : -1;
+    *is_named = descriptor < 0;
+    return *is_named ? g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, mode) : descriptor;
+}
+
+static bool give_name(int descriptor, const char *name)
+{
+    g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", descriptor);
+    return linkat(AT_FDCWD, link, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+}
+
 static bool replace(const char *file, int new_mode, output_writer *write, void *data,
                     GError **error)
 {
@@ -43,15 +60,19 @@ static bool replace(const char *file, int new_mode, output_writer *write, void *
     g_autofree char *resolved = realpath(file, NULL);
     const char *target = resolved ? resolved : file;
     g_autofree char *directory = g_path_get_dirname(target);
-    g_autofree char *temporary = g_build_filename(directory, ".memprof-XXXXXX", NULL);
-    int descriptor =
-        g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, exists ? PRIVATE_MODE : new_mode);
+    g_autofree char *temporary =
+        g_strdup_printf("%s/.memprof-%08x-XXXXXX", directory, g_random_int());
+    bool is_named;
+    int descriptor = create(directory, temporary, exists ? PRIVATE_MODE : new_mode, &is_named);
     if (descriptor < 0)
         return fail_to_write(file, error);
     if (exists)
         fchmod(descriptor, old.st_mode & ACCESSPERMS);
-    bool written = fill(file, fdopen(descriptor, "w"), write, data, error) &&
-                   (rename(temporary, target) == 0 || fail_to_write(file, error));
+    bool written =
+        fill(file, fdopen(dup(descriptor), "w"), write, data, error) &&
+        (((is_named || give_name(descriptor, temporary)) && rename(temporary, target) == 0) ||
+         fail_to_write(file, error));
+    close(descriptor);
     if (!written)
         unlink(temporary);
     return written;

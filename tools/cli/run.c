@@ -3,6 +3,7 @@
    read during the run, and is there even if this process is killed. */
 #include "config.h"
 
+#include "capture/processes.h"
 #include "cli/child.h"
 #include "cli/input.h"
 #include "cli/pack.h"
@@ -11,14 +12,14 @@
 #include "views/terminal.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <inttypes.h>
+#include <memprof/run.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { OPTION_NO_PACK = 0x100, OPTION_RECORD, NAMES_SHOWN = 5 };
+enum { OPTION_NO_PACK = 0x100, OPTION_RECORD, OPTION_ARGUMENTS, NAMES_SHOWN = 5 };
 
 struct request {
     const char *output;
@@ -29,9 +30,10 @@ struct request {
 struct destination {
     const char *output;
     char *directory;
-    GRegex *names;      /* of this run's captures, its children's included */
-    GHashTable *before; /* those that were there already */
-    char *displaced;    /* where the old capture waits, or null */
+    GRegex *names;        /* of this run's captures, its children's included */
+    GHashTable *before;   /* those that were there already */
+    uint64_t old_version; /* of the output */
+    uint64_t run_start;
 };
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
@@ -48,6 +50,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         return 0;
     case 'e':
         g_setenv("MEMPROF_RECORD", "events", TRUE);
+        return 0;
+    case OPTION_ARGUMENTS:
+        g_setenv("MEMPROF_ARGUMENTS", "1", TRUE);
         return 0;
     case 'q':
         request->quiet = true;
@@ -75,8 +80,9 @@ static char *replaced(const char *text, const char *old, const char *new)
 }
 
 /* The name is absolute, as children may change directory. */
-static void tell_runtime(const char *directory, const char *name)
+static void tell_runtime(const struct destination *destination, const char *name)
 {
+    const char *directory = destination->directory;
     g_autofree char *current = g_get_current_dir();
     g_autofree char *absolute =
         g_build_filename(*directory == '/' ? "/" : current, directory, NULL);
@@ -86,6 +92,9 @@ static void tell_runtime(const char *directory, const char *name)
     g_autofree char *path = g_build_filename(literal_directory, pattern, NULL);
     g_setenv("MEMPROF_OUTPUT", path, TRUE);
     g_setenv("MEMPROF_KEEP", "1", TRUE);
+    g_autofree char *run =
+        g_strdup_printf("%" PRIu64 ":%" PRIu64, destination->run_start, destination->old_version);
+    g_setenv("MEMPROF_RUN", run, TRUE);
 }
 
 static GRegex *capture_names(const char *name)
@@ -114,31 +123,20 @@ static GHashTable *list_captures(const struct destination *destination)
     return names;
 }
 
-/* The runtime holds a lock on its capture. If another run has the name, ours adds its pid. */
-static bool is_being_written(const char *file)
+/* Or 0 if there is no such file. */
+static uint64_t version_of(const char *file)
 {
-    int descriptor = open(file, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (descriptor < 0)
-        return false;
-    bool locked = flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    close(descriptor);
-    return locked;
+    struct stat status;
+    return lstat(file, &status) == 0 ? memprof_file_version(status.st_ino, status.st_mtim) : 0;
 }
 
-static bool displace_old_capture(struct destination *destination, GError **error)
+static bool may_replace(const char *output, GError **error)
 {
-    const char *output = destination->output;
     struct stat old;
     if (lstat(output, &old) != 0)
         return errno == ENOENT || FAIL(error, "cannot write %s: %s", output, g_strerror(errno));
-    if (!S_ISREG(old.st_mode) && !S_ISLNK(old.st_mode))
-        return FAIL(error, "cannot write %s: a capture must be a regular file", output);
-    if (is_being_written(output))
-        return true;
-    destination->displaced =
-        g_strdup_printf("%s/.memprof-old-%d", destination->directory, getpid());
-    return rename(output, destination->displaced) == 0 ||
-           FAIL(error, "cannot replace %s: %s", output, g_strerror(errno));
+    return S_ISREG(old.st_mode) || S_ISLNK(old.st_mode) ||
+           FAIL(error, "cannot write %s: a capture must be a regular file", output);
 }
 
 static bool prepare(struct destination *destination, GError **error)
@@ -150,32 +148,57 @@ static bool prepare(struct destination *destination, GError **error)
         return FAIL(error, "-o needs the name of a file");
     if (access(destination->directory, W_OK | X_OK) != 0)
         return FAIL(error, "cannot write %s: %s", output, g_strerror(errno));
-    if (!displace_old_capture(destination, error))
+    if (!may_replace(output, error))
         return false;
     destination->names = capture_names(name);
     destination->before = list_captures(destination);
-    tell_runtime(destination->directory, name);
+    destination->old_version = version_of(output);
+    destination->run_start = (uint64_t)g_get_real_time() * 1000;
+    tell_runtime(destination, name);
     return true;
 }
 
-static void settle_old_capture(const struct destination *destination)
+static int compare_names(gconstpointer left, gconstpointer right)
 {
-    if (!destination->displaced)
-        return;
-    if (access(destination->output, F_OK) == 0)
-        unlink(destination->displaced);
-    else
-        rename(destination->displaced, destination->output);
+    return strverscmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-static void collect(const struct request *request, const struct destination *destination,
-                    GHashTable *captures)
+/* Another run may have had the name all along, and changed its file meanwhile. */
+static bool has_replaced_output(const struct destination *destination)
 {
-    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(captures), (GCompareFunc)strverscmp);
+    struct capture_origin origin;
+    return destination->old_version &&
+           version_of(destination->output) != destination->old_version &&
+           capture_read_origin(destination->output, &origin) &&
+           origin.run_start >= destination->run_start;
+}
+
+static GPtrArray *new_captures(const struct destination *destination)
+{
+    g_autoptr(GHashTable) names = list_captures(destination);
+    if (has_replaced_output(destination))
+        g_hash_table_add(names, g_path_get_basename(destination->output));
+    const char *directory = strchr(destination->output, '/') ? destination->directory : "";
+    GPtrArray *files = g_ptr_array_new_with_free_func(g_free);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, names);
+    for (gpointer name; g_hash_table_iter_next(&iterator, &name, NULL);) {
+        char *file = g_build_filename(directory, name, NULL);
+        g_ptr_array_add(files, file);
+        GError *error = NULL;
+        if (!capture_move_guests_out(file, files, &error))
+            command_fail(error);
+    }
+    g_ptr_array_sort(files, compare_names);
+    return files;
+}
+
+static void collect(const struct request *request, const struct destination *destination)
+{
+    g_autoptr(GPtrArray) files = new_captures(destination);
     unsigned count = 0;
-    for (const GList *link = names; link; link = link->next) {
-        g_autofree char *file = g_build_filename(
-            strchr(destination->output, '/') ? destination->directory : "", link->data, NULL);
+    for (uint32_t i = 0; i < files->len; i++) {
+        const char *file = files->pdata[i];
         GError *error = NULL;
         if (!request->no_pack && !pack_in_place(file, &error))
             command_fail(error);
@@ -185,7 +208,7 @@ static void collect(const struct request *request, const struct destination *des
     }
     if (count > NAMES_SHOWN)
         fprintf(stderr, "memprof: and %u more captures\n", count - NAMES_SHOWN);
-    if (!names && g_strcmp0(g_getenv("MEMPROF_RECORD"), "off") != 0)
+    if (files->len == 0 && g_strcmp0(g_getenv("MEMPROF_RECORD"), "off") != 0)
         fputs("memprof: no capture was written; was the program built with 'memprof cc'?\n",
               stderr);
 }
@@ -200,10 +223,8 @@ static int record(const struct request *request, struct destination *destination
     /* Neither a closed stderr nor a file size limit may hide the program's own status. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    g_autoptr(GHashTable) captures = list_captures(destination);
-    settle_old_capture(destination);
     if (started)
-        collect(request, destination, captures);
+        collect(request, destination);
     return child_imitate_end(status);
 }
 
@@ -213,6 +234,7 @@ static int run_main(int argc, char **argv)
         {"output", 'o', "FILE", .doc = "Name the capture; %p is the pid (default memprof.%p.cap)"},
         {"events", 'e', .doc = "Keep every heap operation, as well as the totals"},
         {"record", OPTION_RECORD, "KIND", .doc = "totals (the default) or events"},
+        {"arguments", OPTION_ARGUMENTS, .doc = "Keep the program's arguments, as well as its name"},
         {"no-pack", OPTION_NO_PACK, .doc = "Leave captures as the program wrote them"},
         {"quiet", 'q', .doc = "Do not list the captures"},
         {0}};
@@ -234,7 +256,6 @@ static int run_main(int argc, char **argv)
     g_clear_pointer(&destination.names, g_regex_unref);
     g_clear_pointer(&destination.before, g_hash_table_unref);
     g_free(destination.directory);
-    g_free(destination.displaced);
     return status;
 }
 

@@ -77,12 +77,30 @@ static const char *state_name(unsigned state)
     }
 }
 
+bool reading_is_running(const struct reading *reading)
+{
+    return reading->builder->file.is_running && reading->run->index == 0 &&
+           reading->run->header.state == MEMPROF_RUNNING;
+}
+
+static void state_unfinished(struct builder *builder, const struct memprof_header *header)
+{
+    builder->profile.state = builder_string(builder, "unfinished");
+    builder_say(builder, LIST_PROBLEMS, "%s",
+                header->state == MEMPROF_UNWRITTEN
+                    ? "The run has not ended normally, and its file system cannot map files: the "
+                      "capture is written only at exit, exec and memprof_flush."
+                    : "The run did not end normally: it was killed or crashed, or its capture was "
+                      "copied while it ran.");
+}
+
 void read_header(struct reading *reading)
 {
     struct builder *builder = reading->builder;
     struct profile *profile = &builder->profile;
     const struct memprof_header *header = &reading->run->header;
-    const char *state = state_name(header->state);
+    bool is_running = reading_is_running(reading);
+    const char *state = is_running ? "running" : state_name(header->state);
     if (profile->run_count++ == 0) {
         profile->command = reading_name(reading, header->command);
         profile->target = reading_name(reading, header->target);
@@ -100,15 +118,18 @@ void read_header(struct reading *reading)
     profile->leaks_checked &= (header->flags & MEMPROF_LEAKS_CHECKED) != 0;
     profile->duration = MAX(profile->duration, reading_time(reading, header->duration));
 
-    if (!state) {
-        profile->state = builder_string(builder, "unfinished");
-        builder_say(builder, LIST_PROBLEMS,
-                    "The run did not end normally: it is still going, was killed, or crashed.");
-    }
+    if (!state)
+        state_unfinished(builder, header);
+    if (is_running || builder->file.has_running_guest)
+        builder_say(builder, LIST_NOTES, "The program is still running; this is its run so far.");
     state_damage(builder, reading->run);
     state_losses(builder, header);
     state_full_tables(reading);
-    if (header->flags & MEMPROF_FORKED)
+    /* Version 1 has the shorter header, and its children began as copies. */
+    struct cursor record = run_table(reading->run, MEMPROF_HEADER, 0);
+    bool starts_empty = cursor_left(&record) > sizeof *header;
+    profile->has_inheritance |= header->flags & MEMPROF_FORKED && starts_empty;
+    if (header->flags & MEMPROF_FORKED && !starts_empty)
         builder_say(builder, LIST_NOTES,
                     "This process was forked; totals start from its parent's.");
     if (header->flags & MEMPROF_JOINED_LATE)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "config.h"
 
+#include "capture/processes.h"
 #include "model/firmware.h"
 #include "model/tail-calls.h"
 
@@ -164,6 +165,7 @@ struct profile *profile_load_runs(const char *file, const struct load_options *o
         return NULL;
     struct builder *builder = builder_new(file, options);
     if (capture_file_open(&builder->file, file, error) &&
+        capture_file_find_writers(&builder->file, error) &&
         add_runs(builder, after_run, data, error) && finish(builder, error)) {
         if (apply_suppressions(builder, error))
             return &builder->profile;

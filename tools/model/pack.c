@@ -7,10 +7,8 @@
 
 #include "model/reading.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <memprof/trace.h>
-#include <signal.h>
 
 /* Tables are small and worth the effort; events are many and compress little more for it. */
 enum { THOROUGH_LEVEL = 16, QUICK_LEVEL = 3, THOROUGH_UP_TO = 2 << 20 };
@@ -124,13 +122,17 @@ static void add_host_tables(GArray *tables, const struct reading *reading)
     }
 }
 
-static void add_header(GArray *tables, const struct run *run, bool with_events)
+static void add_header(GArray *tables, const struct reading *reading, bool with_events)
 {
+    const struct run *run = reading->run;
     uint32_t chunks = tables->len + 1 + run->trace_chunks + (with_events ? run->event_chunks : 0);
     GByteArray *bytes = add_table(tables, MEMPROF_HEADER, 0);
     struct cursor old = run_table(run, MEMPROF_HEADER, 0);
-    put_number(bytes, cursor_number(&old, offsetof(struct memprof_header, flags)),
-               offsetof(struct memprof_header, flags), run->big_endian);
+    put_number(bytes, cursor_number(&old, offsetof(struct memprof_header, state)),
+               offsetof(struct memprof_header, state), run->big_endian);
+    /* The copy of a running program's capture is whole up to this moment. */
+    unsigned state = cursor_byte(&old);
+    put_number(bytes, reading_is_running(reading) ? MEMPROF_FLUSHED : state, 1, false);
     put_number(bytes, cursor_byte(&old) & (with_events ? ~0U : ~(unsigned)MEMPROF_HAS_EVENTS), 1,
                false);
     cursor_u32(&old);
@@ -211,7 +213,7 @@ static bool write_tables(struct packer *packer, const struct reading *reading, b
     add_own_tables(list, reading->run);
     add_functions(list, reading);
     add_host_tables(list, reading);
-    add_header(list, reading->run, with_events);
+    add_header(list, reading, with_events);
     if (!is_within_limits(list, error))
         return false;
     g_array_sort(list, compare_tables);
@@ -283,19 +285,13 @@ static bool write_trace(struct packer *packer, const struct reading *reading, GE
     return end_stream(packer, failure, error);
 }
 
-static bool may_be_running(const struct memprof_header *header)
-{
-    pid_t process = (pid_t)header->process;
-    return header->state != MEMPROF_EXITED && process > 0 &&
-           (kill(process, 0) == 0 || errno == EPERM);
-}
-
 static bool pack_run(struct reading *reading, void *data, GError **error)
 {
     struct packer *packer = data;
     const struct run *run = reading->run;
-    if (packer->options->in_place && may_be_running(&run->header))
-        return FAIL(error, "process %u may still be writing it, so it was not packed",
+    const struct capture_file *file = &reading->builder->file;
+    if (packer->options->in_place && (file->is_running || file->has_running_guest))
+        return FAIL(error, "process %u or a child may still be writing it, so it was not packed",
                     run->header.process);
     if (reading->binaries_missing)
         return FAIL(error, "its binaries were not found; give --elf FILE or --sysroot DIR");

@@ -86,10 +86,16 @@ struct share {
     uint64_t time;
 };
 
+/* What a forked process began with, and how much of that it freed. No metric counts these. */
+struct inherited_blocks {
+    uint64_t bytes, bytes_freed, frees;
+};
+
 /* Heap 0 is "system". Heaps are never added up: one may be carved from another. */
 struct heap {
     const char *name;
     uint64_t peak_time;
+    struct inherited_blocks inherited;
     uint64_t metrics[METRIC_COUNT];
 };
 
@@ -177,12 +183,13 @@ static inline unsigned size_class_of(uint64_t size)
 
 struct profile {
     const char *command, *target, *toolchain;
-    const char *state; /* "exited", "flushed", "replaced" or "unfinished" */
+    const char *state; /* "exited", "flushed", "replaced", "running" or "unfinished" */
     uint32_t process, parent_process;
     uint32_t run_count; /* over 1 if merged: then there is no timeline, and no events */
     unsigned word_size;
     bool big_endian;
     bool complete;
+    bool has_inheritance; /* some run is a forked child's */
     bool has_events, has_clock, has_calls, has_time, leaks_checked;
     bool allocations_only; /* a thread filter without events leaves no other metric known */
     bool knows_unused;     /* unused_functions is empty only if everything ran */

@@ -128,6 +128,8 @@ struct resolved_stack *reading_resolved_stack(const struct reading *reading, uin
 
 /* header.c */
 void read_header(struct reading *reading);
+/* Whether the run's process was still writing to this very file when it was opened. */
+bool reading_is_running(const struct reading *reading);
 const char *reading_name(struct reading *reading, uint32_t name);
 uint64_t reading_time(const struct reading *reading, uint64_t ticks);
 

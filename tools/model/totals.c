@@ -23,6 +23,15 @@ void read_heaps(struct reading *reading)
                                    : numbered_heap(reading, index);
         g_array_append_val(reading->heaps, heap);
     }
+    table = run_table(reading->run, MEMPROF_INHERITED, 0);
+    for (uint32_t index = 0; more_records(reading, &table); index++) {
+        uint32_t heap = reading_heap(reading, index);
+        struct inherited_blocks *sum =
+            &ITEM(reading->builder, LIST_HEAPS, struct heap, heap)->inherited;
+        sum->bytes += cursor_number(&table, sizeof sum->bytes);
+        sum->bytes_freed += cursor_number(&table, sizeof sum->bytes_freed);
+        sum->frees += cursor_number(&table, sizeof sum->frees);
+    }
 }
 
 uint32_t reading_heap(struct reading *reading, uint32_t index)

@@ -112,11 +112,21 @@ static bool has_size_class(const struct profile *profile, uint32_t size_class)
     return profile->sizes[size_class] > 0;
 }
 
+static void write_inheritance(struct writer *writer, struct json *json, const struct heap *heap)
+{
+    if (!writer->profile->has_inheritance)
+        return;
+    json_number(json, "inherited_bytes", heap->inherited.bytes);
+    json_number(json, "inherited_bytes_freed", heap->inherited.bytes_freed);
+    json_number(json, "inherited_frees", heap->inherited.frees);
+}
+
 static void write_heap(struct writer *writer, struct json *json, uint32_t index)
 {
     const struct heap *heap = &writer->profile->heaps[index];
     json_text(json, "name", heap->name);
     write_metrics(writer, heap->metrics);
+    write_inheritance(writer, json, heap);
     write_seconds(json, "peak_seconds", heap->peak_time);
 }
 
@@ -316,6 +326,7 @@ static void write_summary(struct writer *writer, struct json *json)
     json_flag(json, "leaks_checked", profile->leaks_checked);
     json_open(json, "heap", '{');
     write_metrics(writer, profile->heaps[0].metrics);
+    write_inheritance(writer, json, &profile->heaps[0]);
     json_close(json, '}');
 }
 

@@ -35,6 +35,12 @@ static void show_overview(struct view *view)
         put(terminal, leaked ? STYLE_BAD : STYLE_GOOD, "; %s leaked",
             leaked ? BYTES(leaked) : "nothing");
     end_line(terminal);
+    if (heap->inherited.bytes == 0)
+        return;
+    put(terminal, STYLE_FIGURE, "%11s", BYTES(heap->inherited.bytes));
+    put(terminal, STYLE_PLAIN, "  inherited by fork and not counted above, of which %s freed",
+        BYTES(heap->inherited.bytes_freed));
+    end_line(terminal);
 }
 
 static void show_heap(struct view *view)
@@ -80,7 +86,7 @@ void view_summary(struct view *view)
     end_line(terminal);
     if (view->depth == 0)
         view->depth = SUMMARY_DEPTH;
-    if (strcmp(profile->state, "unfinished") == 0)
+    if (strcmp(profile->state, "unfinished") == 0 || strcmp(profile->state, "running") == 0)
         show_last_paths(view);
     if (profile->fault_count > 0)
         view_faults(view);

@@ -65,6 +65,8 @@ enum memprof_chunk_kind {
     MEMPROF_CALL_COUNTS,    /* memprof_call_count[] */
     MEMPROF_SHORT_PATHS,    /* memprof_short_path[], in the place of PATHS */
     MEMPROF_SHORT_CONTEXTS, /* memprof_short_context, in the place of CONTEXTS and STACK_PEAK */
+    MEMPROF_INHERITED,      /* memprof_inheritance[], by heap */
+    MEMPROF_GUEST,          /* not a table: see MEMPROF_GUESTS_SIGN */
     MEMPROF_SAMPLES = 0x20, /* memprof_sampling, then memprof_sample[] */
     MEMPROF_COVERAGE,       /* see MEMPROF_COVERAGE_END */
     /* Kinds from here on are written by the memprof command only. */
@@ -73,15 +75,16 @@ enum memprof_chunk_kind {
 
 enum memprof_run_state {
     MEMPROF_RUNNING,  /* or killed, or crashed */
-    MEMPROF_EXITED,   /* returned from main, called exit, or stopped recording */
-    MEMPROF_FLUSHED,  /* firmware that goes on: whole up to this moment */
+    MEMPROF_EXITED,   /* returned from main, called exit or _exit, or stopped recording */
+    MEMPROF_FLUSHED,  /* it goes on: whole up to this moment */
     MEMPROF_REPLACED, /* by exec */
+    MEMPROF_UNWRITTEN /* running, killed or crashed, with a file that is written only at the end */
 };
 
 enum memprof_header_flags {
     MEMPROF_HAS_TOTALS = 1, /* without it, totals come from replaying the events */
     MEMPROF_HAS_EVENTS = 2,
-    MEMPROF_FORKED = 4,      /* starts as a copy of the parent's, without its events */
+    MEMPROF_FORKED = 4,      /* with the short header, it starts as a copy of the parent's */
     MEMPROF_JOINED_LATE = 8, /* loaded by dlopen: earlier blocks are unknown */
     MEMPROF_SEALED = 16,
     MEMPROF_SHORT_RECORDS = 128, /* see "Bare metal" below */
@@ -135,6 +138,17 @@ struct memprof_header {
     uint32_t lost[MEMPROF_LOSS_KINDS];   /* each stops at UINT32_MAX */
     uint32_t full_tables;                /* a bit for each memprof_full_table */
 };
+
+/* On Linux. A process that is forked, or started by 'memprof run', shares its run with others. */
+struct memprof_process_header {
+    struct memprof_header header;
+    uint64_t run_start; /* nanoseconds since 1970 */
+};
+
+/* A child that cannot make a file is a guest in its parent's. The payloads of the GUEST chunks of
+   one owner, joined, are its capture. While it runs, it locks the byte of the owner's number.
+   A file that has guests has an empty GUEST chunk at this offset. */
+enum { MEMPROF_GUESTS_SIGN = 2048 };
 
 struct memprof_module {
     uint64_t bias;       /* run-time address minus link-time address */
@@ -205,6 +219,12 @@ struct memprof_heap {
     uint64_t peak_time; /* to the timeline's precision */
     memprof_count peak_bytes;
     memprof_count headroom; /* the writer's own */
+};
+
+/* The blocks that a forked child began with. No other table counts them. */
+struct memprof_inheritance {
+    uint64_t bytes;
+    uint64_t bytes_freed, frees;
 };
 
 enum memprof_context_kind { MEMPROF_THREAD = 1, MEMPROF_FIBER, MEMPROF_TASK, MEMPROF_INTERRUPT };

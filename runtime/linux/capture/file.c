@@ -2,6 +2,7 @@
 #include "capture/file.h"
 
 #include "capture/file_name.h"
+#include "core/chunk.h"
 #include "sys/mappings.h"
 #include "sys/system.h"
 
@@ -17,15 +18,27 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { PINNED_FROM = 1000 };
+enum { PINNED_FROM = 1000, FRAME = sizeof(struct memprof_chunk) };
 
-static bool is_chosen, replaces, complained;
-/* A mapping of the file, once it exists. It holds the lock, and knows the file's name. */
+static enum {
+    NO_FILE, /* none is wanted */
+    UNMADE,  /* a child still knows its parent's */
+    OWN_FILE,
+    GUEST /* in an ancestor's */
+} role;
+static uint32_t guest_number;
+static bool is_mapped = true, is_jailed, complained;
+/* A mapping of the file. It holds the lock, and knows the file's name. */
 static void *witness;
 static struct stat64 identity, first_stderr;
-static off64_t file_size; /* in use */
 static off64_t spare_end; /* up to here, the rest of the file is zeros that have their disk space */
 static int descriptor = -1, pinned = -1;
+
+/* From the first fork on, it is in memory that the children share. */
+static struct space {
+    atomic_ulong frames_used;
+    atomic_uint guests;
+} own_space, *space = &own_space;
 
 /* strerror may load translations, which allocates. */
 static const char *describe(int error)
@@ -56,9 +69,6 @@ static const char *describe(int error)
         return "Cannot allocate memory";
     case ESTALE:
         return "The file was removed";
-    case ENODEV:
-    case EINVAL:
-        return "The file system cannot map files";
     default:
         return "Input/output error";
     }
@@ -76,40 +86,80 @@ static void complain(int error)
     if (complained || !is_open_as(&first_stderr, STDERR_FILENO))
         return;
     complained = true;
-    memprof_say((const char *[]){"cannot write ",
-                                 witness ? memprof_capture_name() : memprof_capture_name_wanted(),
-                                 ": ", describe(error), NULL});
+    memprof_say((const char *[]){
+        "cannot write ", role == UNMADE ? memprof_capture_name_wanted() : memprof_capture_name(),
+        ": ", describe(error), NULL});
 }
 
-char *memprof_file_choose(const char *given)
+void memprof_file_start(void)
 {
-    is_chosen = true;
+    role = UNMADE;
     fstat64(STDERR_FILENO, &first_stderr);
-    return memprof_capture_name_choose(given);
 }
 
-void memprof_file_create(bool may_replace)
+void memprof_file_before_fork(void)
+{
+    if (role != OWN_FILE || space != &own_space)
+        return;
+    struct space *shared =
+        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared != MAP_FAILED) {
+        shared->frames_used = own_space.frames_used;
+        space = shared;
+    }
+    spare_end = 0;
+}
+
+void memprof_file_after_fork(void)
 {
     memprof_file_close();
-    if (pinned >= 0 && is_open_as(&identity, pinned))
-        close(pinned);
+    role = role == NO_FILE ? NO_FILE : UNMADE;
+    memprof_capture_name_renew();
+}
+
+bool memprof_file_is_mapped(void)
+{
+    return is_mapped;
+}
+
+bool memprof_file_is_guest(void)
+{
+    return role == GUEST;
+}
+
+static void drop_witness(void)
+{
     if (witness)
         munmap(witness, 1);
-    pinned = -1;
     witness = NULL;
-    file_size = spare_end = 0;
-    replaces = may_replace;
-    memprof_capture_name_renew();
+}
+
+static void forget_file(void)
+{
+    if (pinned >= 0 && is_open_as(&identity, pinned))
+        close(pinned);
+    pinned = -1;
+    drop_witness();
+    if (space != &own_space)
+        munmap(space, sizeof *space);
+    space = &own_space;
+    space->frames_used = 0;
+    spare_end = 0;
+}
+
+void memprof_file_leave(void)
+{
+    memprof_file_close();
+    forget_file();
+    role = NO_FILE;
 }
 
 static void discard(void)
 {
     int error = errno;
-    if (witness)
-        munmap(witness, 1);
-    witness = NULL;
     unlink(memprof_capture_name());
-    memprof_file_close();
+    memprof_file_leave();
+    role = UNMADE;
     errno = error;
 }
 
@@ -124,10 +174,15 @@ static bool create(void)
     descriptor = memprof_capture_name_create();
     if (descriptor < 0)
         return false;
+    forget_file();
+    role = OWN_FILE;
     /* Where files cannot be mapped, finding it out with MAP_FIXED would cost the pages. */
-    void *page = mmap(NULL, 1, PROT_READ, MAP_SHARED, descriptor, 0);
+    void *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    is_mapped = page != MAP_FAILED;
+    if (!is_mapped)
+        page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, descriptor, 0);
     witness = page == MAP_FAILED ? NULL : page;
-    if (!witness || fstat64(descriptor, &identity) != 0) {
+    if (fstat64(descriptor, &identity) != 0) {
         discard();
         return false;
     }
@@ -164,8 +219,8 @@ static bool open_by_new_name(void)
 
 static bool reopen(void)
 {
-    if (descriptor >= 0 || !witness)
-        return witness;
+    if (descriptor >= 0)
+        return true;
     if (pinned >= 0 && is_open_as(&identity, pinned)) {
         descriptor = pinned;
         return true;
@@ -174,10 +229,11 @@ static bool reopen(void)
     return open_by_name(memprof_capture_name()) || (errno != EMFILE && open_by_new_name());
 }
 
-void memprof_file_pin(void)
+void memprof_file_pin(bool changes_root)
 {
     struct rlimit64 limit;
-    if (!reopen() || pinned >= 0 || getrlimit64(RLIMIT_NOFILE, &limit) != 0)
+    is_jailed |= changes_root;
+    if (role < OWN_FILE || !reopen() || pinned >= 0 || getrlimit64(RLIMIT_NOFILE, &limit) != 0)
         return;
     pinned = fcntl(descriptor, F_DUPFD_CLOEXEC,
                    limit.rlim_cur > PINNED_FROM ? PINNED_FROM : (int)limit.rlim_cur - 1);
@@ -224,60 +280,117 @@ static bool write_zeros(off64_t start, off64_t end)
 struct addition {
     void *pages;
     size_t size, filled;
-    const void *frame;
-    size_t frame_size;
+    const struct memprof_chunk *frame;
+    enum { LIVE, FINAL, REWRITE } kind;
+    off64_t offset;
     int error;
 };
 
-static bool extend(const struct addition *addition)
+static bool write_guest_frame(uint32_t owner, size_t length, off64_t offset)
+{
+    struct memprof_chunk frame = {
+        .kind = MEMPROF_GUEST, .owner = owner, .length = (uint32_t)length};
+    memprof_chunk_frame(&frame);
+    return write_at((const char *)&frame, FRAME, offset);
+}
+
+/* Written pages have their disk space, so a store to them raises no SIGBUS. They
+   come before the frames, so a kill leaves no chunk cut short. */
+static bool fill(const struct addition *addition, off64_t first)
+{
+    off64_t start = addition->offset, end = start + (off64_t)addition->size;
+    off64_t chunk = addition->frame ? start - FRAME : start;
+    bool is_live = addition->kind == LIVE;
+    return (!is_live || write_zeros(first > spare_end ? first : spare_end, end)) &&
+           (role != GUEST ||
+            write_guest_frame(guest_number, (size_t)(end - chunk), chunk - FRAME)) &&
+           write_at((const char *)addition->frame, (size_t)(start - chunk), chunk) &&
+           write_at(addition->pages, addition->filled, start) &&
+           (!is_live || (is_mapped ? mmap64(addition->pages, addition->size, PROT_READ | PROT_WRITE,
+                                            MAP_SHARED | MAP_FIXED, descriptor, start) != MAP_FAILED
+                                   : memprof_make_writable(addition->pages, addition->size)));
+}
+
+static bool extend(struct addition *addition)
 {
     /* What the tables of the shortest run take. One write of it costs less than one for each. */
     enum { FIRST_SPARE = 68 << 10 };
-    size_t frame_size = addition->frame_size;
-    off64_t start = file_size + (off64_t)memprof_whole_pages(frame_size),
-            end = start + (off64_t)addition->size, filled_end = start + (off64_t)addition->filled;
+    const off64_t unit = addition->kind == LIVE ? (off64_t)memprof_whole_pages(1) : FRAME,
+                  frames = FRAME * ((addition->frame != NULL) + (role == GUEST));
     /* Past this limit a write raises SIGXFSZ. */
     struct rlimit64 limit = {RLIM64_INFINITY, RLIM64_INFINITY};
     getrlimit64(RLIMIT_FSIZE, &limit);
-    if ((uint64_t)end > limit.rlim_cur) {
+    unsigned long used = space->frames_used;
+    off64_t end;
+    do {
+        addition->offset = ((off64_t)used * FRAME + frames + unit - 1) & -unit;
+        end = addition->offset + (off64_t)addition->size;
         errno = EFBIG;
-        return false;
-    }
-    if (file_size == 0 && FIRST_SPARE <= limit.rlim_cur && write_zeros(0, FIRST_SPARE))
+        if ((uint64_t)end > limit.rlim_cur || (uint64_t)end / FRAME > ULONG_MAX)
+            return false;
+    } while (
+        !atomic_compare_exchange_weak(&space->frames_used, &used, (unsigned long)(end / FRAME)));
+    if (used == 0 && FIRST_SPARE <= limit.rlim_cur && write_zeros(0, FIRST_SPARE))
         spare_end = FIRST_SPARE;
-    /* The size changes at one stroke, so a kill leaves no chunk cut short. Written
-       pages have their disk space, so a store to them raises no SIGBUS. */
-    if ((end <= spare_end || ftruncate64(descriptor, end) == 0) &&
-        write_at(addition->frame, frame_size, start - (off64_t)frame_size) &&
-        write_at(addition->pages, addition->filled, start) &&
-        write_zeros(filled_end > spare_end ? filled_end : spare_end, end) &&
-        mmap64(addition->pages, addition->size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
-               descriptor, start) != MAP_FAILED) {
-        file_size = end;
+    off64_t first = (off64_t)used * FRAME;
+    if (fill(addition, first))
         return true;
-    }
     int error = errno;
     spare_end = 0;
-    errno = ftruncate64(descriptor, file_size) == 0 ? error : errno;
+    if (space != &own_space || ftruncate64(descriptor, first) != 0)
+        write_zeros(first, end);
+    atomic_compare_exchange_strong(&space->frames_used,
+                                   &(unsigned long){(unsigned long)(end / FRAME)}, used);
+    errno = error;
     return false;
 }
 
-/* An older capture stays until this one has its header. */
-static bool begin(const struct addition *addition)
+/* A guest says that it runs by a lock on the byte of its number. That is lost
+   whenever it closes the file, so it keeps its descriptor. */
+static bool join_parents_file(void)
 {
-    if (!create())
+    int error = errno;
+    bool is_open = space != &own_space && reopen();
+    errno = error;
+    if (!is_open)
         return false;
+    guest_number = ++space->guests;
+    role = GUEST;
+    drop_witness();
+    memprof_file_pin(false);
+    memprof_file_close();
+    if (!reopen())
+        return false;
+    struct flock lock = {.l_type = F_WRLCK, .l_start = (off_t)guest_number, .l_len = 1};
+    fcntl(descriptor, F_SETLK, &lock);
+    return write_guest_frame(0, 0, MEMPROF_GUESTS_SIGN);
+}
+
+/* An older capture stays until this one has its header. */
+static bool begin(struct addition *addition)
+{
+    /* Under another root, the name would mean a place where nobody looks. */
+    if (is_jailed && join_parents_file())
+        return extend(addition);
+    if (!create())
+        return errno != EMFILE && join_parents_file() && extend(addition);
     if (!extend(addition)) {
         discard();
         return false;
     }
-    memprof_capture_name_claim(replaces);
+    memprof_capture_name_claim();
     return true;
+}
+
+static bool add(struct addition *addition)
+{
+    return addition->kind == REWRITE ? write_at(addition->pages, addition->size, addition->offset)
+                                     : extend(addition);
 }
 
 static void attempt(struct addition *addition)
 {
-    bool done = witness ? reopen() && extend(addition) : begin(addition);
+    bool done = role == UNMADE ? begin(addition) : reopen() && add(addition);
     addition->error = done ? 0 : errno;
 }
 
@@ -300,24 +413,40 @@ static void attempt_without_descriptors(struct addition *addition)
         waitpid(worker, NULL, (int)__WCLONE);
 }
 
-bool memprof_file_append(void *pages, size_t size, size_t filled, const void *frame,
-                         size_t frame_size)
+static int64_t submit(struct addition addition)
 {
-    if (!is_chosen)
-        return false;
-    struct addition addition = {pages, size, filled, frame, frame_size, 0};
+    if (role == NO_FILE)
+        return -1;
     attempt(&addition);
     if (addition.error == EMFILE)
         attempt_without_descriptors(&addition);
     if (addition.error)
         complain(addition.error);
-    return !addition.error;
+    return addition.error ? -1 : addition.offset;
+}
+
+int64_t memprof_file_append(void *pages, size_t size, size_t filled,
+                            const struct memprof_chunk *frame)
+{
+    return submit((struct addition){pages, size, filled, frame, .kind = LIVE});
+}
+
+bool memprof_file_write(const struct memprof_chunk *first, const struct memprof_chunk *end)
+{
+    size_t size = (size_t)(end - first) * FRAME;
+    return submit((struct addition){(void *)first, size, size, .kind = FINAL}) >= 0;
+}
+
+bool memprof_file_rewrite(const void *bytes, size_t size, int64_t offset)
+{
+    return submit((struct addition){(void *)bytes, size, .kind = REWRITE, .offset = offset}) >= 0;
 }
 
 void *memprof_file_map(size_t *size)
 {
-    *size = (size_t)file_size;
-    if ((off64_t)*size != file_size || !reopen())
+    uint64_t used = (uint64_t)space->frames_used * FRAME;
+    *size = (size_t)used;
+    if (role != OWN_FILE || !is_mapped || space->guests > 0 || *size != used || !reopen())
         return NULL;
     void *bytes = mmap(NULL, *size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     return bytes == MAP_FAILED ? NULL : bytes;

@@ -4,27 +4,35 @@
 #ifndef MEMPROF_CAPTURE_FILE_H
 #define MEMPROF_CAPTURE_FILE_H
 
+#include <memprof/capture.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/* GIVEN is MEMPROF_OUTPUT, or null. Returns the setting that descendants
-   should get in its place, or null if they can keep it. */
-char *memprof_file_choose(const char *given);
-/* Starts a new capture, which appears with its first pages. With MAY_REPLACE
-   it takes the place of a file of its name that no run is using. */
-void memprof_file_create(bool may_replace);
+/* Starts the capture, which appears with its first pages. Name it first: see file_name.h. */
+void memprof_file_start(void);
+/* A child makes a file of its own. Where it cannot, it is a guest in its parent's. */
+void memprof_file_before_fork(void);
+void memprof_file_after_fork(void);
 
+/* False on a file system without shared mappings: pages then reach the file by _rewrite. */
+bool memprof_file_is_mapped(void);
 /* Appends SIZE bytes of whole pages and maps the file in their place. Only the
-   first FILLED bytes are read: the rest are zeros. A FRAME goes just before
-   them. If this fails, the pages stay as they are. */
-bool memprof_file_append(void *pages, size_t size, size_t filled, const void *frame,
-                         size_t frame_size);
-/* Maps all of the file, or returns null. */
+   first FILLED bytes are read: the rest are zeros. A FRAME, if given, goes just before
+   them. Returns their offset in the file, or -1: the pages then stay as they are. */
+int64_t memprof_file_append(void *pages, size_t size, size_t filled,
+                            const struct memprof_chunk *frame);
+/* Appends chunks that will not change. They take no mapping. */
+bool memprof_file_write(const struct memprof_chunk *first, const struct memprof_chunk *end);
+bool memprof_file_rewrite(const void *bytes, size_t size, int64_t offset);
+/* Maps all of the file. Null if that fails, or another process writes there too. */
 void *memprof_file_map(size_t *size);
 
 /* Keeps a descriptor from now on, as the name may soon be out of reach. */
-void memprof_file_pin(void);
+void memprof_file_pin(bool changes_root);
+bool memprof_file_is_guest(void);
+/* Gives up every way to the file. */
+void memprof_file_leave(void);
 void memprof_file_close(void);
 
 #endif

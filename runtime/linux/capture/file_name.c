@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <memprof/run.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -23,7 +24,8 @@ struct path {
 };
 
 static struct path pattern, wanted, path;
-static bool pattern_has_pid;
+static bool pattern_has_pid, replaces_any;
+static uint64_t version_to_replace;
 static unsigned process;
 
 const char *memprof_capture_name_wanted(void)
@@ -58,8 +60,22 @@ static void add_number(struct path *to, unsigned number)
         add_byte(to, (char)('0' + number / power % 10));
 }
 
+void memprof_capture_name_may_replace(bool any, uint64_t version)
+{
+    replaces_any = any;
+    version_to_replace = version;
+}
+
+static bool may_replace_old_file(void)
+{
+    struct stat64 old;
+    return replaces_any || (version_to_replace && lstat64(wanted.text, &old) == 0 &&
+                            memprof_file_version(old.st_ino, old.st_mtim) == version_to_replace);
+}
+
 void memprof_capture_name_renew(void)
 {
+    memprof_capture_name_may_replace(false, 0);
     process = (unsigned)getpid();
     wanted.length = 0;
     for (const char *at = pattern.text; *at; at++) {
@@ -97,15 +113,15 @@ char *memprof_capture_name_choose(const char *given)
 
 /* A set-uid program must not put files where its user could not, nor give them
    a file whose pages it has mapped. */
-static int create_for_other_user(int flags)
+static int create_for_other_user(char *name, int flags)
 {
-    char *slash = strrchr(path.text, '/');
+    char *slash = strrchr(name, '/');
     errno = EPERM;
     if (!slash || geteuid() == getuid())
         return -1;
     char first = slash[1];
     slash[1] = '\0';
-    int directory = open64(path.text, O_PATH | O_DIRECTORY | O_CLOEXEC), file = -1;
+    int directory = open64(name, O_PATH | O_DIRECTORY | O_CLOEXEC), file = -1;
     slash[1] = first;
     if (directory < 0)
         return -1;
@@ -117,33 +133,37 @@ static int create_for_other_user(int flags)
 
 int memprof_capture_name_create(void)
 {
+    static struct path tried;
     int descriptor = -1;
     for (unsigned collisions = 0; collisions < MOST_COLLISIONS; collisions++) {
-        path.length = 0;
-        add_text(&path, wanted.text);
+        tried.length = 0;
+        add_text(&tried, wanted.text);
         if (!pattern_has_pid) {
-            add_byte(&path, '.');
-            add_number(&path, process);
+            add_byte(&tried, '.');
+            add_number(&tried, process);
         }
         if (collisions > 0) {
-            add_byte(&path, '.');
-            add_number(&path, collisions);
+            add_byte(&tried, '.');
+            add_number(&tried, collisions);
         }
         int flags = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC;
-        descriptor = getauxval(AT_SECURE) ? create_for_other_user(flags)
-                                          : open64(path.text, flags, S_IRUSR | S_IWUSR);
+        descriptor = getauxval(AT_SECURE) ? create_for_other_user(tried.text, flags)
+                                          : open64(tried.text, flags, S_IRUSR | S_IWUSR);
         if (descriptor >= 0 || errno != EEXIST)
             break;
     }
+    if (descriptor >= 0)
+        memprof_capture_name_changed(tried.text);
     return descriptor;
 }
 
 /* A run locks its capture before it takes the name, and its mappings keep the
    lock until it ends. A symbolic link is replaced, never followed. */
-static bool take_wanted_name(bool may_replace)
+static bool take_wanted_name(void)
 {
     if (syscall(SYS_renameat2, AT_FDCWD, path.text, AT_FDCWD, wanted.text, NO_REPLACE) == 0)
         return true;
+    bool may_replace = may_replace_old_file();
     int old = open64(wanted.text, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (old < 0)
         return (errno == ENOENT || may_replace) && rename(path.text, wanted.text) == 0;
@@ -155,9 +175,9 @@ static bool take_wanted_name(bool may_replace)
     return taken;
 }
 
-void memprof_capture_name_claim(bool may_replace)
+void memprof_capture_name_claim(void)
 {
-    if (!pattern_has_pid && take_wanted_name(may_replace))
+    if (!pattern_has_pid && take_wanted_name())
         path = wanted;
 }
 

@@ -4,18 +4,23 @@
 #define MEMPROF_CAPTURE_FILE_NAME_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/stat.h>
 
-/* As memprof_file_choose. */
+/* GIVEN is MEMPROF_OUTPUT, or null. Returns the setting that descendants
+   should get in its place, or null if they can keep it. */
 char *memprof_capture_name_choose(const char *given);
-/* Works the wanted name out again, for a child. */
+/* The capture takes the place of a file of its name that no run is using: of any, or only of
+   the one with this memprof_file_version. */
+void memprof_capture_name_may_replace(bool any, uint64_t version);
+/* Works the wanted name out again, for a child, which replaces nothing. */
 void memprof_capture_name_renew(void);
 const char *memprof_capture_name_wanted(void);
 
 /* Creates a file under a free name like the wanted one. Returns its descriptor, or -1. */
 int memprof_capture_name_create(void);
 /* Gives that file the wanted name, if it can. The caller has locked the file. */
-void memprof_capture_name_claim(bool may_replace);
+void memprof_capture_name_claim(void);
 /* The name that it has, as far as is known. */
 const char *memprof_capture_name(void);
 void memprof_capture_name_changed(const char *name);

@@ -12,6 +12,8 @@ struct name {
 
 static struct memprof_table names = {.kind = MEMPROF_NAMES, .capacity = 128 << 20, .used = 1};
 static struct memprof_hash known;
+static const char *parents_names;
+static size_t parents_capacity;
 
 static uint32_t find(const char *text, struct memprof_link *key)
 {
@@ -55,4 +57,22 @@ uint32_t memprof_name(const char *text)
         offset = add(text, key);
     memprof_unlock();
     return offset;
+}
+
+void memprof_names_after_fork(void)
+{
+    parents_capacity = names.capacity;
+    parents_names = memprof_table_disown(&names);
+    memprof_hash_clear(&known);
+}
+
+uint32_t memprof_name_inherit(uint32_t offset)
+{
+    return offset ? memprof_name(parents_names + offset) : 0;
+}
+
+void memprof_names_inherited(void)
+{
+    if (parents_names)
+        munmap((void *)parents_names, parents_capacity);
 }

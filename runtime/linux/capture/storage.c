@@ -16,14 +16,15 @@
 struct extent {
     struct extent *next;
     char *pages;
-    size_t size;
-    bool is_block;
-    bool is_late; /* the file refused it, and the header counts it as lost */
+    size_t size, inherited;
+    struct memprof_table *table; /* null for a block */
+    int64_t offset;              /* in the file */
+    bool is_late;                /* the file refused it, and the header counts it as lost */
     struct memprof_chunk frame;
 };
 
-static struct memprof_header header_before_start;
-struct memprof_header *memprof_header = &header_before_start;
+static struct memprof_process_header header_before_start;
+struct memprof_header *memprof_header = &header_before_start.header;
 
 static struct extent *extents, **last_extent = &extents;
 static struct memprof_spares spare_extents;
@@ -46,10 +47,19 @@ static bool append(struct extent *extent, size_t filled)
         return false;
     extent->frame.sequence = chunks_written;
     memprof_chunk_frame(&extent->frame);
-    if (extent->is_block)
+    if (!extent->table)
         *(struct memprof_chunk *)extent->pages = extent->frame;
-    return memprof_file_append(extent->pages, extent->size, filled, &extent->frame,
-                               extent->is_block ? 0 : sizeof extent->frame);
+    extent->offset = memprof_file_append(extent->pages, extent->size, filled,
+                                         extent->table ? &extent->frame : NULL);
+    return extent->offset >= 0;
+}
+
+/* For a file that is not mapped. */
+static void write_back(const struct extent *extent)
+{
+    size_t size = extent->frame.length + (extent->table ? 0 : sizeof extent->frame);
+    if (!extent->is_late && !memprof_file_rewrite(extent->pages, size, extent->offset))
+        memprof_lose(MEMPROF_LOST_STORAGE);
 }
 
 /* The extent is zeros past its first FILLED bytes. */
@@ -101,19 +111,24 @@ static bool grow(struct memprof_table *table, size_t size)
         table->base = memprof_map(table->capacity, PROT_NONE);
         if (!table->base)
             return false;
-        table->next = reserved_tables;
-        reserved_tables = table;
+        if (!table->is_listed) {
+            table->next = reserved_tables;
+            reserved_tables = table;
+            table->is_listed = true;
+            table->used_when_empty = table->used;
+        }
     }
     if (size > table->capacity)
         return false;
-    size = memprof_whole_pages(size + ready / 2);
+    size = memprof_whole_pages(size + (ready - table->origin) / 2);
     if (size > table->capacity)
         size = table->capacity;
     struct extent extent = {.pages = table->base + ready,
                             .size = size - ready,
+                            .table = table,
                             .frame = {.kind = table->kind,
                                       .owner = table->owner,
-                                      .offset = (uint32_t)ready,
+                                      .offset = (uint32_t)(ready - table->origin),
                                       .length = (uint32_t)(size - ready)}};
     if (!(table->is_private ? memprof_make_writable(extent.pages, extent.size)
                             : add_extent(extent, 0)))
@@ -161,7 +176,6 @@ static void *add_block(enum memprof_chunk_kind kind, uint32_t owner, const void 
 {
     struct extent extent = {
         .size = memprof_whole_pages(sizeof extent.frame + size),
-        .is_block = true,
         .frame = {.kind = (uint16_t)kind, .owner = owner, .length = (uint32_t)size}};
     memprof_lock();
     extent.pages = memprof_map(extent.size, PROT_READ | PROT_WRITE);
@@ -203,7 +217,7 @@ static void set_checksum(struct memprof_chunk *chunk)
 }
 
 /* Frames lie at multiples of their size. */
-static struct memprof_chunk *after(struct memprof_chunk *chunk)
+struct memprof_chunk *memprof_chunk_after(struct memprof_chunk *chunk)
 {
     return chunk + 1 + (chunk->length + sizeof *chunk - 1) / sizeof *chunk;
 }
@@ -216,33 +230,39 @@ struct memprof_chunk *memprof_table_copy(struct memprof_chunk *chunk,
     *chunk = (struct memprof_chunk){
         .kind = table->kind, .owner = table->owner, .length = (uint32_t)size};
     memcpy(chunk + 1, table->base, size);
-    return after(chunk);
+    return memprof_chunk_after(chunk);
 }
 
 bool memprof_storage_append(struct memprof_chunk *first, const struct memprof_chunk *end)
 {
     uint32_t sequence = chunks_written;
-    for (struct memprof_chunk *chunk = first; chunk < end; chunk = after(chunk)) {
+    for (struct memprof_chunk *chunk = first; chunk < end; chunk = memprof_chunk_after(chunk)) {
         chunk->sequence = sequence++;
         memprof_chunk_frame(chunk);
         set_checksum(chunk);
     }
-    size_t size = memprof_whole_pages((size_t)(end - first) * sizeof *end);
-    if (size > 0 && (chunks_written == 0 || !memprof_file_append(first, size, size, NULL, 0)))
+    if (first < end && (chunks_written == 0 || !memprof_file_write(first, end)))
         return false;
     memprof_header->chunks = chunks_written = sequence;
     return true;
 }
 
-static void drop_extent(struct extent **place)
+static void forget_extent(struct extent **place)
 {
     struct extent *extent = *place;
     late_extents -= extent->is_late;
-    munmap(extent->pages, extent->size);
     *place = extent->next;
     if (!*place)
         last_extent = place;
     memprof_spares_add(&spare_extents, extent);
+}
+
+static void retire(struct extent **place)
+{
+    if (!memprof_file_is_mapped())
+        write_back(*place);
+    munmap((*place)->pages, (*place)->size);
+    forget_extent(place);
 }
 
 void memprof_storage_retire(void *block)
@@ -251,20 +271,176 @@ void memprof_storage_retire(void *block)
     set_checksum(chunk);
     memprof_lock();
     struct extent **place = &extents;
-    while ((*place)->pages != (char *)chunk)
+    while (*place && (*place)->pages != (char *)chunk)
         place = &(*place)->next;
-    drop_extent(place);
+    if (*place)
+        retire(place);
     memprof_unlock();
 }
 
-bool memprof_storage_start(void)
+void memprof_storage_withdraw(enum memprof_chunk_kind kind)
 {
-    struct memprof_header *header =
+    for (struct extent **place = &extents, *extent; (extent = *place);) {
+        if (extent->frame.kind == kind) {
+            memset(extent->pages + sizeof extent->frame, 0, extent->frame.length);
+            retire(place);
+        } else {
+            place = &extent->next;
+        }
+    }
+}
+
+bool memprof_storage_start(uint64_t run_start)
+{
+    header_before_start.run_start = run_start;
+    struct memprof_process_header *header =
         add_block(MEMPROF_HEADER, 0, &header_before_start, sizeof *header);
     if (!header)
         return false;
     *header = header_before_start;
-    memprof_header = header;
+    memprof_header = &header->header;
+    return true;
+}
+
+void memprof_storage_save(enum memprof_run_state state)
+{
+    bool is_mapped = memprof_file_is_mapped();
+    memprof_header->state =
+        (uint8_t)(state == MEMPROF_RUNNING && !is_mapped ? MEMPROF_UNWRITTEN : state);
+    if (is_mapped || !extents)
+        return;
+    /* The header speaks for the others, so it comes last. */
+    for (const struct extent *extent = extents->next; extent; extent = extent->next)
+        write_back(extent);
+    write_back(extents);
+}
+
+static bool make_private_zeros(char *pages, size_t size)
+{
+    return size == 0 ||
+           mmap(pages, size, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) != MAP_FAILED;
+}
+
+/* Needs no more address space, but misses what others write meanwhile. */
+static void make_private_copy(char *pages, size_t size)
+{
+    static char piece[64 << 10];
+    for (size_t done = 0; done < size; done += sizeof piece) {
+        size_t count = size - done < sizeof piece ? size - done : sizeof piece;
+        memcpy(piece, pages + done, count);
+        if (make_private_zeros(pages + done, count))
+            memcpy(pages + done, piece, count);
+    }
+}
+
+void memprof_storage_leave_file(void)
+{
+    memprof_lose(MEMPROF_LOST_STORAGE);
+    memprof_storage_save(MEMPROF_RUNNING);
+    for (const struct extent *extent = extents; extent; extent = extent->next)
+        make_private_copy(extent->pages, extent->size);
+    memprof_file_leave();
+}
+
+static size_t inherited_size(const struct extent *extent)
+{
+    const struct memprof_table *table = extent->table;
+    size_t end = table && table->is_inherited ? memprof_whole_pages(table->used) : 0;
+    size_t size = end > extent->frame.offset ? end - extent->frame.offset : 0;
+    return size < extent->size ? size : extent->size;
+}
+
+/* The parent goes on changing the shared pages, so the child's copy is made now. */
+void memprof_storage_before_fork(void)
+{
+    memprof_file_before_fork();
+    header_before_start.header = *memprof_header;
+    fork_copy_size = 0;
+    for (struct extent *extent = extents; extent; extent = extent->next)
+        fork_copy_size += extent->inherited = inherited_size(extent);
+    fork_copy = memprof_map(fork_copy_size, PROT_READ | PROT_WRITE);
+    char *copy = fork_copy;
+    for (const struct extent *extent = extents; copy && extent; extent = extent->next) {
+        memcpy(copy, extent->pages, extent->inherited);
+        copy += extent->inherited;
+    }
+}
+
+const char *memprof_table_disown(struct memprof_table *table)
+{
+    for (struct extent **place = &extents; *place;) {
+        if ((*place)->table == table)
+            forget_extent(place);
+        else
+            place = &(*place)->next;
+    }
+    const char *old = table->base;
+    table->base = NULL;
+    table->ready = 0;
+    table->used = old ? table->used_when_empty : table->used;
+    return old;
+}
+
+static void restart(struct memprof_table *table)
+{
+    if (table->continues_after_fork)
+        table->origin = table->used & ~(memprof_whole_pages(1) - 1);
+    else if (!table->is_inherited)
+        table->used = table->used_when_empty;
+    table->ready = table->origin;
+    table->in_file = 0;
+}
+
+/* Leaves only the inherited extents, in pages of the child's own. */
+static void take_own_pages(void)
+{
+    char *copy = fork_copy;
+    for (struct extent **place = &extents, *extent; (extent = *place);) {
+        size_t kept = extent->inherited;
+        if (extent->table && extent->frame.offset == 0)
+            restart(extent->table);
+        if (kept > 0 && (!fork_copy || mremap(copy, kept, kept, MREMAP_MAYMOVE | MREMAP_FIXED,
+                                              extent->pages) == MAP_FAILED))
+            make_private_copy(extent->pages, kept);
+        make_private_zeros(extent->pages + kept, extent->size - kept);
+        if (kept == 0) {
+            forget_extent(place);
+            continue;
+        }
+        copy += fork_copy ? kept : 0;
+        extent->table->ready += kept;
+        extent->frame.length = (uint32_t)(extent->size = kept);
+        extent->is_late = false;
+        place = &extent->next;
+    }
+}
+
+void memprof_storage_after_fork(bool in_child)
+{
+    if (in_child) {
+        memprof_header = &header_before_start.header;
+        take_own_pages();
+        memprof_file_after_fork();
+        chunks_written = late_extents = 0;
+    } else if (fork_copy) {
+        munmap(fork_copy, fork_copy_size);
+    }
+}
+
+bool memprof_storage_start_child(void)
+{
+    struct extent *inherited = extents, **last_inherited = last_extent;
+    extents = NULL;
+    last_extent = &extents;
+    if (!memprof_storage_start(header_before_start.run_start))
+        return false;
+    if (inherited) {
+        *last_extent = inherited;
+        last_extent = last_inherited;
+    }
+    for (struct extent *extent = inherited; extent; extent = extent->next)
+        move_into_file(extent, extent->size);
     return true;
 }
 
@@ -273,77 +449,13 @@ static bool is_streamed(uint16_t kind)
     return kind == MEMPROF_EVENTS || kind == MEMPROF_TRACE_STREAM_BLOCK;
 }
 
-/* A child starts a history of its own. */
-static size_t inherited_size(const struct extent *extent)
+/* With its old checksum, the header would pass for a sealed one that has lost a bit. */
+void memprof_storage_unseal(void)
 {
-    uint16_t kind = extent->frame.kind;
-    return is_streamed(kind) || kind == MEMPROF_TRACE_BLOCK ? 0 : extent->size;
-}
-
-/* The parent goes on changing the shared pages, so the child's copy is made now. */
-void memprof_storage_before_fork(void)
-{
-    fork_copy_size = 0;
-    for (const struct extent *extent = extents; extent; extent = extent->next)
-        fork_copy_size += inherited_size(extent);
-    fork_copy = memprof_map(fork_copy_size, PROT_READ | PROT_WRITE);
-    char *copy = fork_copy;
-    for (const struct extent *extent = extents; copy && extent; extent = extent->next) {
-        memcpy(copy, extent->pages, inherited_size(extent));
-        copy += inherited_size(extent);
-    }
-}
-
-/* Needs no more address space. It is late, and so inexact, but leaves the parent's file. */
-static void copy_in_place(const struct extent *extent)
-{
-    static char piece[64 << 10];
-    for (size_t done = 0; done < extent->size; done += sizeof piece) {
-        size_t size = extent->size - done < sizeof piece ? extent->size - done : sizeof piece;
-        memcpy(piece, extent->pages + done, size);
-        if (mmap(extent->pages + done, size, PROT_READ | PROT_WRITE,
-                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED)
-            memcpy(extent->pages + done, piece, size);
-    }
-}
-
-static void take_own_pages(void)
-{
-    size_t done = 0;
-    bool is_exact = true;
-    for (const struct extent *extent = extents; extent; extent = extent->next) {
-        if (inherited_size(extent) == 0)
-            continue;
-        if (!fork_copy || mremap(fork_copy + done, extent->size, extent->size,
-                                 MREMAP_MAYMOVE | MREMAP_FIXED, extent->pages) == MAP_FAILED) {
-            copy_in_place(extent);
-            is_exact = false;
-        }
-        done += extent->size;
-    }
-    if (!is_exact)
-        memprof_lose(MEMPROF_LOST_STORAGE);
-}
-
-void memprof_storage_after_fork(bool in_child)
-{
-    if (!in_child) {
-        if (fork_copy)
-            munmap(fork_copy, fork_copy_size);
+    if (!(memprof_header->flags & MEMPROF_SEALED))
         return;
-    }
-    take_own_pages();
-    memprof_header->process = (uint32_t)getpid();
-    memprof_file_create(false);
-    chunks_written = 0;
-    for (struct extent **place = &extents; *place;) {
-        if (inherited_size(*place) == 0) {
-            drop_extent(place);
-        } else {
-            move_into_file(*place, (*place)->size);
-            place = &(*place)->next;
-        }
-    }
+    ((struct memprof_chunk *)memprof_header)[-1].payload_checksum = 0;
+    memprof_header->flags &= (uint8_t)~MEMPROF_SEALED;
 }
 
 void memprof_storage_seal(void)
@@ -354,7 +466,7 @@ void memprof_storage_seal(void)
         return;
     /* Retired blocks have their checksum. */
     const struct memprof_chunk *end = first + size / sizeof *first;
-    for (struct memprof_chunk *chunk = first; chunk < end; chunk = after(chunk))
+    for (struct memprof_chunk *chunk = first; chunk < end; chunk = memprof_chunk_after(chunk))
         if (chunk != first && chunk->magic[0] &&
             (!is_streamed(chunk->kind) || !chunk->payload_checksum))
             set_checksum(chunk);

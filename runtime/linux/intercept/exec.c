@@ -1,52 +1,111 @@
 /* SPDX-License-Identifier: 0BSD */
-/* Calls that change what the process is or what it can reach. */
+#include "intercept/exec.h"
+
 #include "intercept/interceptor.h"
 #include "process/process.h"
 #include "record/modules.h"
 #include "sample/samples.h"
 
+#include <errno.h>
 #include <stdarg.h>
+#include <string.h>
 #include <unistd.h>
 
-#define EXEC(name, parameters, arguments)                                                          \
+/* A shell tries each folder of its PATH, and must not pay for a leak check each time. PATH is
+   null if it is not known. */
+static bool begin_exec(const char *path)
+{
+    int error = errno;
+    bool is_absent =
+        path && faccessat(AT_FDCWD, path, F_OK, 0) != 0 && (errno == ENOENT || errno == ENOTDIR);
+    errno = error;
+    if (!is_absent)
+        memprof_process_may_end(MEMPROF_REPLACED);
+    return !is_absent;
+}
+
+static const char *unless_searched(const char *file)
+{
+    return strchr(file, '/') ? file : NULL;
+}
+
+#define EXEC(name, parameters, arguments, path)                                                    \
     MEMPROF_INTERCEPTOR(int, name, parameters)                                                     \
     {                                                                                              \
-        memprof_process_replacing(true);                                                           \
+        bool has_begun = begin_exec(path);                                                         \
         int result = real_##name arguments;                                                        \
-        memprof_process_replacing(false);                                                          \
+        if (has_begun)                                                                             \
+            memprof_process_goes_on();                                                             \
         return result;                                                                             \
     }
 
-static bool is_other_user(uid_t user)
+#define EXIT(name)                                                                                 \
+    MEMPROF_INTERCEPTOR(void, name, (int status))                                                  \
+    {                                                                                              \
+        memprof_process_exiting();                                                                 \
+        real_##name(status);                                                                       \
+    }
+
+static void change_user(uid_t user)
 {
-    return user != (uid_t)-1 && user != 0 && user != geteuid();
+    if (user != (uid_t)-1 && user != 0 && user != geteuid())
+        memprof_process_confining(MEMPROF_NEW_USER);
 }
 
-/* After these the capture may no longer open by its name. */
-#define CONFINE(name, parameters, arguments, condition)                                            \
+static void change_root(void)
+{
+    memprof_process_confining(MEMPROF_NEW_ROOT);
+}
+
+#define CONFINE(name, parameters, arguments, change)                                               \
     MEMPROF_INTERCEPTOR(int, name, parameters)                                                     \
     {                                                                                              \
-        if (condition)                                                                             \
-            memprof_process_confining();                                                           \
+        change;                                                                                    \
         return real_##name arguments;                                                              \
     }
 
 /* clang-format off */
-EXEC(execve, (const char *path, char *const *words, char *const *settings), (path, words, settings))
-EXEC(execvpe, (const char *file, char *const *words, char *const *settings), (file, words, settings))
-EXEC(fexecve, (int file, char *const *words, char *const *settings), (file, words, settings))
-EXEC(execv, (const char *path, char *const *words), (path, words))
-EXEC(execvp, (const char *file, char *const *words), (file, words))
-CONFINE(chroot, (const char *path), (path), true)
-CONFINE(setuid, (uid_t user), (user), is_other_user(user))
-CONFINE(seteuid, (uid_t user), (user), is_other_user(user))
-CONFINE(setreuid, (uid_t real, uid_t user), (real, user), is_other_user(user))
-CONFINE(setresuid, (uid_t real, uid_t user, uid_t saved), (real, user, saved), is_other_user(user))
+EXIT(_exit)
+EXIT(_Exit)
+EXEC(execve, (const char *path, char *const *words, char *const *settings), (path, words, settings),
+     path)
+EXEC(execvpe, (const char *file, char *const *words, char *const *settings), (file, words, settings),
+     unless_searched(file))
+EXEC(fexecve, (int file, char *const *words, char *const *settings), (file, words, settings), NULL)
+EXEC(execv, (const char *path, char *const *words), (path, words), path)
+EXEC(execvp, (const char *file, char *const *words), (file, words), unless_searched(file))
+CONFINE(chroot, (const char *path), (path), change_root())
+CONFINE(pivot_root, (const char *path, const char *old), (path, old), change_root())
+CONFINE(setuid, (uid_t user), (user), change_user(user))
+CONFINE(seteuid, (uid_t user), (user), change_user(user))
+CONFINE(setfsuid, (uid_t user), (user), change_user(user))
+CONFINE(setreuid, (uid_t real, uid_t user), (real, user), change_user(user))
+CONFINE(setresuid, (uid_t real, uid_t user, uid_t saved), (real, user, saved), change_user(user))
 #ifdef MEMPROF_SHARED
 EXEC(execveat, (int from, const char *path, char *const *words, char *const *settings, int flags),
-     (from, path, words, settings, flags))
+     (from, path, words, settings, flags), NULL)
 #endif
 /* clang-format on */
+
+#ifdef SYS_setuid32
+#define USER_CALL(name) SYS_##name##32
+#else
+#define USER_CALL(name) SYS_##name
+#endif
+
+bool memprof_note_system_call(long number, const long *words)
+{
+    if (number == SYS_exit_group)
+        memprof_process_exiting();
+    else if (number == SYS_chroot || number == SYS_pivot_root)
+        change_root();
+    else if (number == USER_CALL(setuid) || number == USER_CALL(setfsuid))
+        change_user((uid_t)words[0]);
+    else if (number == USER_CALL(setreuid) || number == USER_CALL(setresuid))
+        change_user((uid_t)words[1]);
+    return (number == SYS_execve && begin_exec((const char *)words[0])) ||
+           (number == SYS_execveat && begin_exec(NULL));
+}
 
 static int exec_list(int (*exec)(const char *, char *const *, char *const *), bool has_settings,
                      const char *file, const char *first, va_list rest)

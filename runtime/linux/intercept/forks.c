@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "intercept/forks.h"
 
+#include "intercept/exec.h"
 #include "intercept/interceptor.h"
+#include "process/fork.h"
 #include "process/process.h"
-#include "thread/context.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -14,44 +15,50 @@
 /* glibc's lock on its list of streams. */
 extern void _IO_list_lock(void), _IO_list_unlock(void), _IO_list_resetlock(void);
 
-/* Under the lock, which is held across the fork. */
-static struct memprof_context *forking_context;
+/* glibc 2.32 and later. */
+extern char __libc_single_threaded __attribute__((weak));
 
-/* If we were loaded late, other fork handlers run between these two, and must
-   neither wait for the heap lock nor write to the parent's capture. */
-static void begin(void)
-{
-    memprof_process_before_fork();
-    forking_context = memprof_running_context;
-    memprof_context_detach();
-}
+static __thread bool has_stream_list, is_in_daemon;
 
 static void end(bool in_child)
 {
     int error = errno;
-    memprof_context_switch(forking_context);
-    memprof_process_after_fork(in_child);
+    memprof_fork_end(in_child);
     errno = error;
 }
 
-/* fork takes the list's lock after its handlers, and the holder may be waiting
-   for a stream whose user allocates. So that lock comes before ours. */
+/* Among threads, fork takes the list's lock after its handlers, and the holder may be
+   waiting for a stream whose user allocates. So that lock comes before ours. */
 static void before_fork(void)
 {
-    _IO_list_lock();
-    begin();
+    memprof_guard();
+    has_stream_list = !&__libc_single_threaded || !__libc_single_threaded;
+    if (has_stream_list)
+        _IO_list_lock();
+    memprof_fork_begin();
+}
+
+static void after_fork(bool in_child)
+{
+    int error = errno;
+    memprof_fork_end(in_child);
+    if (has_stream_list)
+        (in_child ? _IO_list_resetlock : _IO_list_unlock)();
+    memprof_unguard();
+    if (is_in_daemon && !in_child)
+        memprof_process_may_end(MEMPROF_EXITED);
+    is_in_daemon &= !in_child;
+    errno = error;
 }
 
 static void after_fork_in_parent(void)
 {
-    end(false);
-    _IO_list_unlock();
+    after_fork(false);
 }
 
 static void after_fork_in_child(void)
 {
-    end(true);
-    _IO_list_resetlock();
+    after_fork(true);
 }
 
 void memprof_forks_start(void)
@@ -59,11 +66,22 @@ void memprof_forks_start(void)
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
+/* Its parent ends by a call of _exit inside libc. */
+MEMPROF_INTERCEPTOR(int, daemon, (int keeps_directory, int keeps_descriptors))
+{
+    is_in_daemon = true;
+    int result = real_daemon(keeps_directory, keeps_descriptors);
+    if (is_in_daemon)
+        memprof_process_goes_on();
+    is_in_daemon = false;
+    return result;
+}
+
 /* The rest run no handlers. */
 #ifdef MEMPROF_SHARED
 MEMPROF_INTERCEPTOR(pid_t, _Fork, (void))
 {
-    begin();
+    memprof_fork_begin();
     pid_t child = real__Fork();
     end(child == 0);
     return child;
@@ -85,7 +103,9 @@ static int run_clone(void *data)
 {
     const struct clone_start *start = data;
     end(true);
-    return start->function(start->argument);
+    int status = start->function(start->argument);
+    memprof_process_exiting();
+    return status;
 }
 
 MEMPROF_INTERCEPTOR(int, clone,
@@ -98,7 +118,7 @@ MEMPROF_INTERCEPTOR(int, clone,
     va_end(list);
     if (!function || !is_like_fork((unsigned)flags))
         return real_clone(function, stack, flags, argument, parent_id, storage, child_id);
-    begin();
+    memprof_fork_begin();
     int child = real_clone(run_clone, stack, flags, &(struct clone_start){function, argument},
                            parent_id, storage, child_id);
     end(false);
@@ -129,12 +149,15 @@ MEMPROF_INTERCEPTOR(long, syscall, (long number, ...))
     for (size_t i = 0; i < 7; i++)
         words[i] = va_arg(list, long);
     va_end(list);
+    bool may_replace = memprof_note_system_call(number, words);
     bool forks = copies_process(number, words);
     if (forks)
-        begin();
+        memprof_fork_begin();
     long result =
         real_syscall(number, words[0], words[1], words[2], words[3], words[4], words[5], words[6]);
     if (forks)
         end(result == 0);
+    if (may_replace)
+        memprof_process_goes_on();
     return result;
 }

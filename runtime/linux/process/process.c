@@ -2,25 +2,30 @@
 #include "process/process.h"
 
 #include "capture/file.h"
+#include "capture/file_name.h"
 #include "intercept/forks.h"
 #include "intercept/interceptor.h"
 #include "leak/leaks.h"
 #include "record/events.h"
 #include "record/heap.h"
+#include "record/inheritance.h"
 #include "record/modules.h"
 #include "record/pools.h"
 #include "record/quotas.h"
 #include "record/timeline.h"
 #include "record/trace.h"
 #include "record/trace_blocks.h"
+#include "sample/samples.h"
 #include "thread/overflow.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <time.h>
 #include <unistd.h>
 
 int __cxa_atexit(void (*function)(void *), void *argument, void *library);
+int __cxa_at_quick_exit(void (*function)(void *), void *library);
 
 static enum { NOT_STARTED, STARTED, FAILED } state;
 
@@ -49,38 +54,62 @@ static void choose_recording(const char *choice)
                                  "', not totals, events or off: recording totals", NULL});
 }
 
-static void open_capture(char **environment)
+static bool is_set(char **environment, const char *name)
 {
-    char *inherited = memprof_file_choose(setting(environment, "MEMPROF_OUTPUT="));
-    if (inherited)
-        *find_setting(environment, "MEMPROF_OUTPUT=") = inherited;
-    memprof_file_create(strcmp(setting(environment, "MEMPROF_KEEP="), "1") != 0);
+    return strcmp(setting(environment, name), "1") == 0;
 }
 
-static uint32_t name_command(void)
+/* Moves TEXT past the number and what follows it. */
+static uint64_t take_number(const char **text)
 {
-    static char text[1024];
-    size_t length = memprof_read_file("/proc/self/cmdline", text, sizeof text);
+    uint64_t number = 0;
+    for (; **text >= '0' && **text <= '9'; ++*text)
+        number = 10 * number + (unsigned)(**text - '0');
+    *text += **text != '\0';
+    return number;
+}
+
+/* Returns the start of the run. <memprof/run.h> explains MEMPROF_RUN. */
+static uint64_t open_capture(char **environment)
+{
+    const char *run = setting(environment, "MEMPROF_RUN=");
+    uint64_t run_start = take_number(&run), old_version = take_number(&run);
+    char *inherited = memprof_capture_name_choose(setting(environment, "MEMPROF_OUTPUT="));
+    if (inherited)
+        *find_setting(environment, "MEMPROF_OUTPUT=") = inherited;
+    memprof_capture_name_may_replace(!is_set(environment, "MEMPROF_KEEP="), old_version);
+    memprof_file_start();
+    return run_start ? run_start : memprof_read_clock(CLOCK_REALTIME);
+}
+
+/* Arguments may hold a password, and a program may have put them in argv[0]. */
+static uint32_t name_command(char **environment)
+{
+    static char text[4096];
+    size_t length = is_set(environment, "MEMPROF_ARGUMENTS=")
+                        ? memprof_read_file("/proc/self/cmdline", text, sizeof text)
+                        : 0;
     for (size_t i = 0; i + 1 < length; i++)
         if (!text[i])
             text[i] = ' ';
-    return memprof_name(text);
+    return memprof_name(length ? text : (const char *)getauxval(AT_EXECFN));
 }
 
-static void identify_process(void)
+void memprof_process_identify(void)
 {
+    memprof_clock_start();
+    memprof_header->start_date = (uint64_t)time(NULL);
     memprof_header->process = (uint32_t)getpid();
     memprof_header->parent_process = (uint32_t)getppid();
 }
 
 static bool start(char **environment)
 {
-    memprof_clock_start();
+    memprof_process_identify();
     memprof_leaks_start();
     choose_recording(setting(environment, "MEMPROF_RECORD="));
     memprof_is_paused = memprof_is_off;
-    if (!memprof_is_off)
-        open_capture(environment);
+    uint64_t run_start = memprof_is_off ? 0 : open_capture(environment);
     memprof_sampling_choose(memprof_is_off ? "off" : setting(environment, "MEMPROF_SAMPLE="),
                             setting(environment, "MEMPROF_SAMPLE_RATE="));
     memprof_trace_choose(memprof_is_off ? "0" : setting(environment, "MEMPROF_TRACE_MB="));
@@ -88,17 +117,16 @@ static bool start(char **environment)
     memprof_header->count_size = sizeof(memprof_count);
     memprof_header->flags |= MEMPROF_HAS_TOTALS | (memprof_records_events ? MEMPROF_HAS_EVENTS : 0);
     memprof_header->clock_rate = MEMPROF_CLOCK_RATE;
-    memprof_header->start_date = (uint64_t)time(NULL);
-    identify_process();
     memprof_contexts_start();
-    if (!memprof_storage_start())
+    if (!memprof_storage_start(run_start))
         return false;
     memprof_header->target = memprof_name(MEMPROF_TARGET);
     memprof_header->toolchain = memprof_name(MEMPROF_TOOLCHAIN);
-    memprof_header->command = name_command();
+    memprof_header->command = name_command(environment);
     memprof_system_heap = memprof_heaps_start();
     memprof_quotas_start(!memprof_records_events);
     memprof_modules_refresh();
+    memprof_storage_save(MEMPROF_RUNNING);
     return memprof_system_heap && memprof_timeline_start();
 }
 
@@ -114,98 +142,130 @@ bool memprof_process_start(char **environment)
     return state == STARTED;
 }
 
-/* A signal handler may fork or exit in the middle of an update. */
-static bool may_lock_heap(void)
+bool memprof_process_hold(void)
 {
-    return memprof_running_context == &memprof_no_context || !memprof_running_context->recording;
-}
-
-void memprof_process_before_fork(void)
-{
-    if (may_lock_heap()) {
-        memprof_heap_lock(memprof_running_context);
+    memprof_guard();
+    const struct memprof_context *context = memprof_running_context;
+    bool has_heap_lock = context == &memprof_no_context || !context->recording;
+    if (has_heap_lock) {
+        memprof_heap_lock(context);
         memprof_quotas_reclaim();
     }
     memprof_lock();
-    memprof_storage_before_fork();
+    return has_heap_lock;
 }
 
-void memprof_process_after_fork(bool in_child)
+void memprof_process_release(bool has_heap_lock)
 {
-    memprof_storage_after_fork(in_child);
-    if (in_child) {
-        identify_process();
-        memprof_header->flags |= MEMPROF_FORKED;
-        memprof_header->flags &= (uint8_t)~MEMPROF_SEALED;
-        memprof_events_after_fork();
-        memprof_trace_after_fork();
-        memprof_contexts_after_fork();
-        memprof_sampling_after_fork();
-    }
-    if (may_lock_heap())
+    if (has_heap_lock)
         memprof_heap_unlock();
     memprof_unlock();
-    memprof_trace_resume();
+    memprof_unguard();
 }
 
 /* A child of vfork shares its parent's capture. */
 static bool owns_capture(void)
 {
-    return state == STARTED && memprof_header->process == (uint32_t)getpid();
+    return state == STARTED && !memprof_is_off && memprof_header->process == (uint32_t)getpid();
 }
 
-static void note_time(void)
+/* Under the guard it is the runtime that was stopped, by a fault, and in no fit state. */
+static bool may_end_capture(void)
 {
-    if (!may_lock_heap())
-        return;
-    memprof_heap_lock(memprof_running_context);
-    memprof_timeline_note();
-    memprof_heap_unlock();
+    return owns_capture() && !memprof_holds_lock() && !(memprof_header->flags & MEMPROF_SEALED);
 }
 
-void memprof_process_replacing(bool replacing)
+static void check_leaks_once(void)
 {
-    if (!owns_capture() || (memprof_header->flags & MEMPROF_SEALED))
+    if (memprof_header->state == MEMPROF_EXITED || memprof_header->state == MEMPROF_REPLACED)
         return;
-    note_time();
-    memprof_lock();
-    memprof_storage_catch_up();
-    if (replacing)
-        memprof_overflow_save();
+    memprof_guard();
+    /* Most children soon exec or exit, and must not pay for a search of their parent's heap. */
+    if (memprof_holds_only_inherited_blocks() && memprof_heap_saw_every_block())
+        memprof_header->flags |= MEMPROF_LEAKS_CHECKED;
     else
-        memprof_overflow_unsaved();
-    memprof_header->state = replacing ? MEMPROF_REPLACED : MEMPROF_RUNNING;
+        memprof_check_leaks();
+    memprof_unguard();
+}
+
+/* Other threads may go on until the process is gone. What they do is counted, as
+   is what this one does later in exit: the capture is then left without its seal. */
+static void end_capture(enum memprof_run_state new_state, bool is_certain)
+{
+    bool has_heap_lock = memprof_process_hold();
+    if (has_heap_lock)
+        memprof_timeline_note();
+    memprof_storage_catch_up();
+    memprof_overflow_save();
+    bool seals = memprof_contexts_finish() && is_certain && has_heap_lock;
+    memprof_storage_save(new_state);
+    if (seals) {
+        memprof_context_detach();
+        memprof_storage_seal();
+    }
+    memprof_process_release(has_heap_lock);
+}
+
+void memprof_process_may_end(enum memprof_run_state new_state)
+{
+    if (!may_end_capture())
+        return;
+    memprof_samples_settle();
+    check_leaks_once();
+    end_capture(new_state, false);
+}
+
+void memprof_process_goes_on(void)
+{
+    if (!may_end_capture())
+        return;
+    memprof_lock();
+    memprof_header->flags &= (uint8_t)~MEMPROF_LEAKS_CHECKED;
+    memprof_storage_withdraw(MEMPROF_LEAKS);
+    memprof_overflow_unsaved();
+    memprof_storage_save(MEMPROF_RUNNING);
     memprof_unlock();
 }
 
-void memprof_process_confining(void)
+void memprof_process_exiting(void)
+{
+    if (!may_end_capture())
+        return;
+    memprof_trace_end();
+    memprof_sampling_finish();
+    check_leaks_once();
+    end_capture(MEMPROF_EXITED, true);
+}
+
+void memprof_process_confining(enum memprof_confinement confinement)
 {
     if (!owns_capture())
         return;
-    memprof_lock();
-    memprof_file_pin();
-    memprof_unlock();
+    bool has_heap_lock = memprof_process_hold();
+    /* The new user must have no way into a file that the old one's processes have mapped. */
+    if (confinement == MEMPROF_NEW_USER && memprof_file_is_guest())
+        memprof_storage_leave_file();
+    else
+        memprof_file_pin(confinement == MEMPROF_NEW_ROOT);
+    memprof_process_release(has_heap_lock);
 }
 
 static void finish(void *unused)
 {
     (void)unused;
-    if (!owns_capture() || memprof_is_off)
+    if (!may_end_capture())
         return;
-    memprof_trace_end();
-    memprof_sampling_finish();
+    /* It is exit's next step, and what it does would not reach the file afterwards. */
+    if (!memprof_file_is_mapped())
+        fcloseall();
     memprof_modules_refresh();
-    memprof_check_leaks();
-    note_time();
-    memprof_lock();
-    memprof_storage_catch_up();
-    memprof_overflow_save();
-    memprof_header->state = MEMPROF_EXITED;
-    if (memprof_contexts_finish()) {
-        memprof_context_detach();
-        memprof_storage_seal();
-    }
-    memprof_unlock();
+    memprof_process_exiting();
+}
+
+static void finish_quickly(void *unused)
+{
+    (void)unused;
+    memprof_process_exiting();
 }
 
 /* What a destructor registers runs after every destructor. */
@@ -231,6 +291,7 @@ static void start_first(int count, char **arguments, char **environment)
     memprof_forks_start();
     if (memprof_is_off)
         return;
+    __cxa_at_quick_exit(finish_quickly, NULL);
     memprof_interceptors_install();
     memprof_heap_pause(memprof_is_paused);
 }

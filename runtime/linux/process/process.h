@@ -1,21 +1,31 @@
 /* SPDX-License-Identifier: 0BSD */
-/* The run as a whole: its start, its end, and fork. */
+/* The run as a whole: its start and its end. */
 #ifndef MEMPROF_PROCESS_PROCESS_H
 #define MEMPROF_PROCESS_PROCESS_H
 
+#include <memprof/capture.h>
 #include <stdbool.h>
 
 /* Starts the runtime unless that is done. False if it cannot run. ENVIRONMENT
    may be null for the program's. Hold the lock. */
 bool memprof_process_start(char **environment);
 
-/* Every lock is held between these two. */
-void memprof_process_before_fork(void);
-void memprof_process_after_fork(bool in_child);
+/* Starts the clock, and notes in the header which process this is. */
+void memprof_process_identify(void);
 
-/* Says that the image is about to be replaced, or that it was not after all. */
-void memprof_process_replacing(bool replacing);
-/* Says that the process is about to give up rights or its root directory. */
-void memprof_process_confining(void);
+/* Takes every lock, but for the heap lock in a signal handler that has interrupted an update.
+   Give the result, which says whether it got that one, to _release. */
+bool memprof_process_hold(void);
+void memprof_process_release(bool has_heap_lock);
+
+/* Says that the process is about to end without exit's clean-up. */
+void memprof_process_exiting(void);
+/* Says that it ends in this state if the next call succeeds; or that the call failed. */
+void memprof_process_may_end(enum memprof_run_state state);
+void memprof_process_goes_on(void);
+
+enum memprof_confinement { MEMPROF_NEW_ROOT, MEMPROF_NEW_USER };
+/* Says that the capture may soon be out of reach by its name. */
+void memprof_process_confining(enum memprof_confinement confinement);
 
 #endif

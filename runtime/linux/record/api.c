@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Pausing, markers and tags: the API of memprof.h but for tasks. */
+#include "capture/file.h"
 #include "record/events.h"
 #include "record/heap.h"
+#include "record/inheritance.h"
 #include "record/quotas.h"
 #include "record/timeline.h"
 #include "record/trace.h"
@@ -33,13 +35,22 @@ static struct memprof_context *begin_recording(void)
     return context;
 }
 
-/* Everything else is in the file at all times. */
+/* In a file that is mapped, everything but the time is there already. */
 MEMPROF_EXPORT void memprof_flush(void)
 {
     struct memprof_context *context = begin_recording();
     if (!context)
         return;
     memprof_timeline_tick(context);
+    if (!memprof_file_is_mapped()) {
+        memprof_heap_lock(context);
+        memprof_quotas_reclaim();
+        memprof_lock();
+        memprof_storage_save(memprof_header->state == MEMPROF_EXITED ? MEMPROF_EXITED
+                                                                     : MEMPROF_FLUSHED);
+        memprof_unlock();
+        memprof_heap_unlock();
+    }
     memprof_set_recording(context, false);
 }
 
@@ -50,22 +61,30 @@ static bool holds_blocks(const struct memprof_totals *totals)
 }
 
 /* Hold the heap lock, with no quotas out, so that the totals stand still. */
-static void take_snapshot(uint32_t marker)
+static bool take_snapshot(uint32_t marker)
 {
-    const struct memprof_totals *first = (struct memprof_totals *)memprof_totals_table.base;
-    size_t count = memprof_totals_table.used / sizeof *first, held = 0;
-    for (size_t i = 0; i < count; i++)
-        held += holds_blocks(&first[i]);
-    struct memprof_holding *holdings =
-        held ? memprof_storage_block(MEMPROF_SNAPSHOT, marker, held * sizeof *holdings) : NULL;
-    if (held && !holdings)
-        memprof_lose(MEMPROF_LOST_STORAGE);
-    if (!holdings)
-        return;
-    for (size_t i = 0, next = 0; i < count && next < held; i++)
-        if (holds_blocks(&first[i]))
-            holdings[next++] = (struct memprof_holding){first[i].path, 0, first[i].live_bytes,
-                                                        first[i].allocations - first[i].frees};
+    uint32_t first = memprof_first_own_totals(),
+             end = (uint32_t)(memprof_totals_table.used / sizeof(struct memprof_totals));
+    size_t room = memprof_whole_pages(2 * sizeof(struct memprof_chunk) +
+                                      (end - first) * sizeof(struct memprof_holding));
+    struct memprof_chunk *chunk = memprof_map(room, PROT_READ | PROT_WRITE);
+    if (!chunk)
+        return false;
+    struct memprof_holding *holdings = (struct memprof_holding *)(chunk + 1), *next = holdings;
+    for (uint32_t number = first; number < end; number++) {
+        const struct memprof_totals *totals = memprof_numbered_totals(number);
+        if (holds_blocks(totals))
+            *next++ = (struct memprof_holding){totals->path, 0, totals->live_bytes,
+                                               totals->allocations - totals->frees};
+    }
+    *chunk = (struct memprof_chunk){.kind = MEMPROF_SNAPSHOT,
+                                    .owner = marker,
+                                    .length = (uint32_t)((char *)next - (char *)holdings)};
+    memprof_lock();
+    bool is_kept = next == holdings || memprof_storage_append(chunk, memprof_chunk_after(chunk));
+    munmap(chunk, room);
+    memprof_unlock();
+    return is_kept;
 }
 
 static void mark(const char *name, enum memprof_marker_kind kind, struct memprof_caller caller)
@@ -86,8 +105,8 @@ static void mark(const char *name, enum memprof_marker_kind kind, struct memprof
         uint32_t index = (uint32_t)(marker - (struct memprof_marker *)markers.base);
         wanted.time = memprof_timeline_note();
         wanted.live_bytes = memprof_live_bytes();
-        if (kind == MEMPROF_MARK_SNAPSHOT)
-            take_snapshot(index);
+        if (kind == MEMPROF_MARK_SNAPSHOT && !take_snapshot(index))
+            memprof_lose(MEMPROF_LOST_STORAGE);
         *marker = wanted;
         if (memprof_records_events)
             memprof_events_write(

@@ -7,6 +7,7 @@
 #include "core/ledger.h"
 #include "record/blocks.h"
 #include "record/heap.h"
+#include "record/inheritance.h"
 #include "record/quotas.h"
 #include "record/timeline.h"
 
@@ -60,9 +61,9 @@ MEMPROF_INLINE bool memprof_free_quickly(struct memprof_context *context, void *
     if (unlikely(!leaf))
         return false;
     uint32_t *entry = memprof_main_entry(leaf, address), old = *entry;
-    if (!memprof_entry_matches(old, address, MEMPROF_LARGEST_SMALL) &&
+    if (!memprof_entry_is_own_and_small(old, address) &&
         (!memprof_goes_aside(address, spacing) || !(entry = memprof_side_entry(leaf, address)) ||
-         !memprof_entry_matches(old = *entry, address, MEMPROF_LARGEST_SMALL)))
+         !memprof_entry_is_own_and_small(old = *entry, address)))
         return false;
     if (!memprof_tick_can_wait(context, 0))
         return false;

@@ -28,8 +28,10 @@ struct function {
 
 atomic_uint memprof_unloads;
 
-static struct memprof_table modules = {.kind = MEMPROF_MODULES, .capacity = 4 << 20};
-static struct memprof_table functions = {.kind = MEMPROF_FUNCTIONS, .capacity = 64 << 20};
+static struct memprof_table modules = {
+    .kind = MEMPROF_MODULES, .capacity = 4 << 20, .is_inherited = true};
+static struct memprof_table functions = {
+    .kind = MEMPROF_FUNCTIONS, .capacity = 64 << 20, .is_inherited = true};
 static _Atomic(struct placement *) placements;
 static struct memprof_hash registered;
 static unsigned walks;
@@ -99,6 +101,12 @@ static struct memprof_module describe(const struct dl_phdr_info *info)
 static struct memprof_module *record_of(size_t index)
 {
     return (struct memprof_module *)modules.base + index;
+}
+
+void memprof_modules_after_fork(void)
+{
+    for (size_t i = 0; i < modules.used / sizeof(struct memprof_module); i++)
+        record_of(i)->path = memprof_name_inherit(record_of(i)->path);
 }
 
 static bool same_build(const struct memprof_module *one, const struct memprof_module *other)

@@ -11,6 +11,7 @@
 /* Notes what was loaded and unloaded. This and the next two may take the
    loader's lock, which comes before ours. */
 void memprof_modules_refresh(void);
+void memprof_modules_after_fork(void);
 /* A run-time address as a frame key of the given kind; key 0 if no module has it. */
 struct memprof_frame_key memprof_address_key(uintptr_t address, enum memprof_key_kind kind);
 /* The same without a refresh, so it takes no lock. */

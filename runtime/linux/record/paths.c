@@ -10,7 +10,8 @@ _Static_assert(MEMPROF_KEY_SITE == 1 && (int)MEMPROF_KEY_TAIL_MARKS < SHARE_KIND
 
 static struct memprof_table paths = {
     .kind = MEMPROF_PATHS, .capacity = 1 << 30, .used = sizeof(struct memprof_path)};
-struct memprof_table memprof_totals_table = {.kind = MEMPROF_TOTALS, .capacity = 1U << 31};
+struct memprof_table memprof_totals_table = {
+    .kind = MEMPROF_TOTALS, .capacity = 1U << 31, .continues_after_fork = true};
 
 static struct memprof_cct_node *add_node(struct memprof_context *context, struct memprof_link key,
                                          uint32_t path)

@@ -4,6 +4,7 @@
 #include "core/ledger.h"
 #include "record/events.h"
 #include "record/heap.h"
+#include "record/inheritance.h"
 #include "record/quotas.h"
 
 enum { MOST_HEAPS = 1024, RECENT_FREES = 1024 };
@@ -17,7 +18,8 @@ struct memprof_pool_block {
     size_t size;
 };
 
-static struct memprof_table heaps = {.kind = MEMPROF_HEAPS, .capacity = 16 << 20};
+static struct memprof_table heaps = {
+    .kind = MEMPROF_HEAPS, .capacity = 16 << 20, .is_inherited = true};
 
 /* Under the heap lock. */
 static struct memprof_hash blocks;
@@ -35,6 +37,11 @@ static struct memprof_heap *heap_at(uint32_t index)
 struct memprof_heap *memprof_heaps_start(void)
 {
     return memprof_table_append(&heaps, sizeof(struct memprof_heap));
+}
+
+void memprof_heaps_after_fork(void)
+{
+    memprof_inherit(heap_at(0), (uint32_t)(heaps.used / sizeof(struct memprof_heap)));
 }
 
 static uint32_t find_heap(uint32_t name)
@@ -157,7 +164,9 @@ static void count_free(struct memprof_context *context, struct memprof_pool_bloc
                        enum memprof_event event)
 {
     struct memprof_heap *heap = heap_at(heap_of(block));
-    if (block->totals) {
+    if (block->totals && memprof_is_inherited(block->totals)) {
+        memprof_inherited_block_freed(heap_of(block), block->size);
+    } else if (block->totals) {
         memprof_ledger_free(heap, &heap->headroom, block->totals, block->size);
         block->totals->temporaries += block == context->latest_pool_block;
     }

@@ -10,6 +10,7 @@
 
 /* Makes the HEAPS table, with the system heap in it. */
 struct memprof_heap *memprof_heaps_start(void);
+void memprof_heaps_after_fork(void);
 /* The heap's index, or 0 if there is no room for it. */
 uint32_t memprof_pool_named(const char *text);
 

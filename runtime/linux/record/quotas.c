@@ -98,6 +98,18 @@ void memprof_headroom_close_shared(struct memprof_context *context)
     memprof_heap_unlock();
 }
 
+void memprof_quotas_after_fork(const struct memprof_context *forking)
+{
+    if (shared.lock != forking)
+        memprof_heap_unlock();
+    for (struct memprof_context *context = memprof_contexts; context; context = context->next) {
+        return_quota(context);
+        atomic_store_explicit(&context->has_quota, false, memory_order_relaxed);
+        memprof_spin_release(&context->quota_lock);
+    }
+    shared.quota_holders = NULL;
+}
+
 void memprof_headroom_abandon(struct memprof_context *context)
 {
     if (context->quota_lock == context)

@@ -52,6 +52,10 @@ MEMPROF_INLINE void memprof_headroom_close(struct memprof_context *context,
         memprof_headroom_close_shared(context);
 }
 
+/* In a new child. A handler that forks in the middle of an update cannot wait for other threads to
+   finish theirs, so they may have left locks held. */
+void memprof_quotas_after_fork(const struct memprof_context *forking);
+
 /* A signal handler jumped out of an update. */
 void memprof_headroom_abandon(struct memprof_context *context);
 

@@ -11,10 +11,13 @@ static memprof_count noted_peak, noted_live;
 
 bool memprof_timeline_start(void)
 {
-    timeline = memprof_storage_block(MEMPROF_TIMELINE, 0, sizeof *timeline);
+    struct memprof_timeline *fresh = memprof_storage_block(MEMPROF_TIMELINE, 0, sizeof *fresh);
+    /* A child can go on in what is left of its parent's. */
+    timeline = fresh ? fresh : timeline;
+    noted_peak = noted_live = 0;
     if (timeline)
         timeline->bucket_ticks = FIRST_BUCKET_TICKS;
-    return timeline;
+    return fresh;
 }
 
 static memprof_count larger(memprof_count one, memprof_count other)

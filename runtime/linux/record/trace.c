@@ -36,7 +36,8 @@ static struct memprof_trace_block no_block;
 static struct memprof_context_trace no_trace = {.tracer.block = &no_block, .busy = 1};
 static __thread struct memprof_context_trace *running = &no_trace;
 
-static struct memprof_table setup_table = {.kind = MEMPROF_TRACE_SETUP, .capacity = 64 << 20};
+static struct memprof_table setup_table = {
+    .kind = MEMPROF_TRACE_SETUP, .capacity = 64 << 20, .is_inherited = true};
 static struct memprof_trace_setup *setup;
 
 #define STACK_HERE() ((uintptr_t)__builtin_dwarf_cfa())
@@ -44,17 +45,6 @@ static struct memprof_trace_setup *setup;
 #ifndef MEMPROF_ARCH_TICKS
 #define MEMPROF_ARCH_TICKS memprof_clock
 #endif
-
-void memprof_trace_after_fork(void)
-{
-    memprof_trace_forget_blocks();
-    for (struct memprof_context *context = memprof_contexts; context; context = context->next) {
-        if (context->trace) {
-            context->trace->tracer.block = &no_block;
-            context->trace->limit = context->trace->sequence = 0;
-        }
-    }
-}
 
 MEMPROF_INLINE void set_busy(struct memprof_context_trace *trace, uintptr_t stack_pointer)
 {
@@ -145,6 +135,21 @@ static bool start_tracing(void)
     if (!setup && (setup = memprof_table_append(&setup_table, sizeof *setup)))
         read_both_clocks(&setup->origin_ticks, &setup->origin_time);
     return setup;
+}
+
+void memprof_trace_after_fork(void)
+{
+    memprof_trace_forget_blocks();
+    if (setup) {
+        setup->missed = 0;
+        read_both_clocks(&setup->origin_ticks, &setup->origin_time);
+    }
+    for (struct memprof_context *context = memprof_contexts; context; context = context->next) {
+        if (context->trace) {
+            context->trace->tracer.block = &no_block;
+            context->trace->limit = context->trace->sequence = 0;
+        }
+    }
 }
 
 static bool take_block(struct memprof_context_trace *trace, uint32_t writer)

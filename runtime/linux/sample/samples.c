@@ -20,8 +20,19 @@ static struct memprof_context keeper;
 static struct memprof_hash places;
 static _Atomic(struct place *) unsettled;
 
+static void forget_samples(void)
+{
+    sampling = NULL;
+    unsettled = NULL;
+    memprof_hash_clear(&keeper.nodes);
+    memprof_hash_clear(&places);
+}
+
 bool memprof_samples_open(uint32_t flags)
 {
+    /* A forked child finds the table empty. */
+    if (table.used == 0)
+        forget_samples();
     if (!sampling && (sampling = memprof_table_append(&table, sizeof *sampling)))
         sampling->rate = MEMPROF_CLOCK_RATE;
     if (sampling)

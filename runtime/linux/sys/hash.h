@@ -44,6 +44,12 @@ MEMPROF_INLINE void *memprof_hash_find(const struct memprof_hash *hash, uintptr_
 bool memprof_hash_insert(struct memprof_hash *hash, struct memprof_arena *arena,
                          struct memprof_link *link);
 void memprof_hash_remove(struct memprof_hash *hash, struct memprof_link *link);
+/* Its buckets stay, for a look-up that was interrupted. */
+MEMPROF_INLINE void memprof_hash_clear(struct memprof_hash *hash)
+{
+    hash->mask = hash->count = 0;
+}
+
 /* The entry after LINK, in no useful order; null gives the first. */
 void *memprof_hash_next(const struct memprof_hash *hash, const struct memprof_link *link);
 

@@ -38,8 +38,10 @@ static __thread struct memprof_context *thread_context;
 static __thread bool refused;
 
 struct memprof_context *memprof_contexts;
-static struct memprof_table records = {
-    .kind = MEMPROF_CONTEXTS, .capacity = 16 << 20, .used = sizeof(struct memprof_context_record)};
+static struct memprof_table records = {.kind = MEMPROF_CONTEXTS,
+                                       .capacity = 16 << 20,
+                                       .used = sizeof(struct memprof_context_record),
+                                       .is_inherited = true};
 static struct memprof_table size_counts = {.kind = MEMPROF_SIZES, .capacity = 64 << 20};
 static uint32_t context_count;
 /* How often the tables were halved to make room for more contexts. */
@@ -166,6 +168,11 @@ static char *take_pages(struct layout layout, bool is_overflow)
     return NULL;
 }
 
+static memprof_count *new_size_counts(void)
+{
+    return memprof_table_append(&size_counts, MEMPROF_SIZE_CLASSES * sizeof(memprof_count));
+}
+
 static struct memprof_context *build_context(void)
 {
     bool is_overflow = memprof_overflow_includes(context_count + 1);
@@ -173,8 +180,7 @@ static struct memprof_context *build_context(void)
         return NULL;
     struct layout layout = lay_out(is_overflow);
     char *pages = take_pages(layout, is_overflow);
-    memprof_count *sizes =
-        pages ? memprof_table_append(&size_counts, MEMPROF_SIZE_CLASSES * sizeof *sizes) : NULL;
+    memprof_count *sizes = pages ? new_size_counts() : NULL;
     struct memprof_context_record *record =
         sizes ? memprof_table_append(&records, sizeof *record) : NULL;
     if (!record) {
@@ -344,7 +350,7 @@ struct memprof_context *memprof_context_attach(void)
         return NULL;
     memprof_lock();
     refused = !memprof_process_start(NULL) || !memprof_thread_context();
-    memprof_header->flags &= (uint8_t)~MEMPROF_SEALED;
+    memprof_storage_unseal();
     memprof_context_switch(NULL);
     if (!refused)
         memprof_sampling_thread_begins();
@@ -352,18 +358,58 @@ struct memprof_context *memprof_context_attach(void)
     return thread_context;
 }
 
+static bool survives_fork(const struct memprof_context *context)
+{
+    return context == thread_context || !(context->thread || context->is_free);
+}
+
+void memprof_contexts_before_fork(void)
+{
+    for (struct memprof_context *context = memprof_contexts; context; context = context->next) {
+        context->slots.is_inherited = survives_fork(context);
+        context->slots.used = (size_t)((char *)(context->probes->top + 2) - context->slots.base);
+    }
+}
+
+static void start_counting_again(struct memprof_context *context)
+{
+    struct memprof_probe_state *probes = context->probes;
+    struct memprof_slot *first = memprof_first_slot(context),
+                        *last = first + context->slots.ready / sizeof *first - 1;
+    probes->end = probes->end < last ? probes->end : last;
+    probes->top = probes->top < last ? probes->top : last;
+    for (struct memprof_slot *slot = first; slot <= probes->end; slot++)
+        slot->site &= ~(uintptr_t)MEMPROF_SITE_IN_PEAK;
+    uintptr_t base = context->stack_base, outermost_marks = first[-1].site;
+    context->limits_end = probes->end + 1;
+    memprof_stack_reset(context);
+    context->stack_base = base;
+    first[-1].site = outermost_marks;
+    memprof_count *sizes = new_size_counts();
+    context->sizes = sizes ? sizes : context->sizes;
+    context->record->lives = 1;
+    context->until_tick = context->tick_interval = 0;
+}
+
 void memprof_contexts_after_fork(void)
 {
-    ended[MEMPROF_THREAD] = NULL;
+    memset(ended, 0, sizeof ended);
     for (struct memprof_context *context = memprof_contexts; context; context = context->next) {
-        if (context == thread_context) {
-            context->thread = getpid();
-            context->record->system_id = (uint32_t)context->thread;
-        } else if (context->thread) {
-            /* It may have been halfway through anything. */
-            context->is_abandoned = true;
+        context->record->stack_peak_bytes = context->record->stack_peak_frames = 0;
+        context->is_offered = false;
+        /* It may have been halfway through anything. */
+        context->is_abandoned = !survives_fork(context);
+        memprof_counters_after_fork(context);
+        if (context->is_abandoned) {
             memprof_context_release(context);
+            context->record->kind = 0;
+        } else {
+            start_counting_again(context);
         }
+    }
+    if (thread_context) {
+        thread_context->thread = getpid();
+        thread_context->record->system_id = (uint32_t)thread_context->thread;
     }
 }
 

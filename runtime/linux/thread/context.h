@@ -121,6 +121,8 @@ void memprof_context_switch(struct memprof_context *context);
 /* For the holder of the lock. */
 /* The calling thread's own, made if need be; or null. */
 struct memprof_context *memprof_thread_context(void);
+void memprof_contexts_before_fork(void);
+/* Abandons those that cannot run in the child, and starts the others' counts again. */
 void memprof_contexts_after_fork(void);
 /* Gives back the address space of the contexts' tables, but for this share of it. */
 void memprof_contexts_shrink(size_t divisor);

@@ -65,6 +65,24 @@ void memprof_counters_shrink(size_t divisor)
         memprof_table_shrink(area, size);
 }
 
+void memprof_counters_after_fork(struct memprof_context *context)
+{
+    for (struct memprof_table *area = context->counters.areas;
+         area < context->counters.areas + MEMPROF_COUNTER_LEVELS; area++) {
+        if (!area->base)
+            continue;
+        if (context->is_abandoned) {
+            if (!context->is_overflow)
+                munmap(area->base, area->capacity);
+            *area = (struct memprof_table){0};
+            continue;
+        }
+        if (area->is_private && madvise(area->base, area->capacity, MADV_DONTNEED) != 0)
+            memprof_lose(MEMPROF_LOST_CALLS);
+        grow(area, admitted);
+    }
+}
+
 /* Aligned to its size, so that a counter's address gives its offset. */
 static char *reserve(size_t size)
 {

@@ -29,6 +29,9 @@ bool memprof_counters_admit(size_t size);
 /* Gives back address space, as far as the counters in use allow. */
 void memprof_counters_shrink(size_t divisor);
 
+/* In a new child: empties the context's areas or, if it is abandoned, drops them. */
+void memprof_counters_after_fork(struct memprof_context *context);
+
 /* Probes read any function's counters in any area, so all have one size. */
 MEMPROF_INLINE size_t memprof_counters_size(void)
 {

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: 0BSD */
+#include "process/fork.h"
+
+#include "process/process.h"
+#include "record/events.h"
+#include "record/modules.h"
+#include "record/pools.h"
+#include "record/quotas.h"
+#include "record/timeline.h"
+#include "record/trace.h"
+#include "thread/overflow.h"
+
+/* Under the lock. */
+static struct memprof_context *forking_context;
+static bool has_heap_lock;
+
+/* If we were loaded late, other fork handlers run between these two, and must
+   neither wait for the heap lock nor write to the parent's capture. */
+void memprof_fork_begin(void)
+{
+    has_heap_lock = memprof_process_hold();
+    memprof_contexts_before_fork();
+    memprof_storage_before_fork();
+    forking_context = memprof_running_context;
+    memprof_context_detach();
+}
+
+/* The other losses are of blocks that the child may yet meet. */
+static void renew_header(struct memprof_header *header)
+{
+    memprof_process_identify();
+    header->flags |= MEMPROF_FORKED;
+    header->flags &= (uint8_t) ~(MEMPROF_SEALED | MEMPROF_LEAKS_CHECKED);
+    header->duration = 0;
+    header->lost[MEMPROF_LOST_STORAGE] = header->lost[MEMPROF_LOST_PATHS] = 0;
+    header->lost[MEMPROF_LOST_CALLS] = header->lost[MEMPROF_LOST_EVENTS] = 0;
+}
+
+static void start_child(void)
+{
+    memprof_names_after_fork();
+    memprof_storage_after_fork(true);
+    renew_header(memprof_header);
+    memprof_storage_start_child();
+    memprof_header->target = memprof_name_inherit(memprof_header->target);
+    memprof_header->toolchain = memprof_name_inherit(memprof_header->toolchain);
+    memprof_header->command = memprof_name_inherit(memprof_header->command);
+    memprof_modules_after_fork();
+    memprof_contexts_after_fork();
+    memprof_overflow_unsaved();
+    memprof_quotas_after_fork(forking_context);
+    memprof_heaps_after_fork();
+    memprof_names_inherited();
+    if (!memprof_timeline_start())
+        memprof_lose(MEMPROF_LOST_STORAGE);
+    memprof_events_after_fork();
+    memprof_trace_after_fork();
+    memprof_storage_save(MEMPROF_RUNNING);
+}
+
+void memprof_fork_end(bool in_child)
+{
+    if (in_child)
+        start_child();
+    else
+        memprof_storage_after_fork(false);
+    /* A fork late in exit changes the capture too. */
+    memprof_storage_unseal();
+    memprof_context_switch(forking_context);
+    if (in_child)
+        memprof_sampling_after_fork();
+    memprof_process_release(has_heap_lock);
+    memprof_trace_resume();
+}
