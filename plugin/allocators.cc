@@ -11,9 +11,10 @@ namespace
 {
 
 const char allocator_attribute[] = "memprof allocator";
-/* The names of the memory lent to the runtime tell later passes which bracket is which. */
+/* The names of the memory lent to the runtime tell later passes which bracket is which. That of
+   a call's goes on with the callee's symbol. */
 const char body_record_name[] = "memprof_body";
-const char call_record_name[] = "memprof_call";
+const char call_record_name[] = "memprof_call ";
 
 struct declaration {
     allocator operands;
@@ -283,7 +284,7 @@ tree bracket_call(gimple_stmt_iterator *at, bool *handled, walk_stmt_info *)
         if (POINTER_TYPE_P(TREE_VALUE(types)) && POINTER_TYPE_P(TREE_TYPE(arguments[i])))
             arguments[i] = build1(NOP_EXPR, TREE_VALUE(types), arguments[i]);
     bracket probes(declared, arguments, gimple_location(call));
-    if (!probes.prepare(callee, call_record_name))
+    if (!probes.prepare(callee, (std::string(call_record_name) + symbol_of(callee)).c_str()))
         return NULL_TREE;
 
     /* The value leaves the try block in a variable: an SSA name may not, this early. */
@@ -301,6 +302,14 @@ tree bracket_call(gimple_stmt_iterator *at, bool *handled, walk_stmt_info *)
     gsi_set_stmt(at, rest);
     *handled = true;
     return NULL_TREE;
+}
+
+const char *record_name_of(const gimple *begin)
+{
+    tree address = gimple_call_arg(begin, 0);
+    tree record = TREE_CODE(address) == ADDR_EXPR ? TREE_OPERAND(address, 0) : NULL_TREE;
+    return record && DECL_P(record) && DECL_NAME(record) ? IDENTIFIER_POINTER(DECL_NAME(record))
+                                                         : "";
 }
 
 } // namespace
@@ -325,12 +334,14 @@ bracket_kind bracket_kind_of(const gimple *statement)
         return BRACKET_END;
     if (!id_equal(DECL_NAME(callee), MEMPROF_ABI_NAME(allocator_begin)))
         return BRACKET_NONE;
-    tree address = gimple_call_arg(statement, 0);
-    tree record = TREE_CODE(address) == ADDR_EXPR ? TREE_OPERAND(address, 0) : NULL_TREE;
-    return record && DECL_P(record) && DECL_NAME(record) &&
-                   id_equal(DECL_NAME(record), body_record_name)
-               ? BRACKET_BEGIN_BODY
-               : BRACKET_BEGIN_CALL;
+    return strcmp(record_name_of(statement), body_record_name) == 0 ? BRACKET_BEGIN_BODY
+                                                                    : BRACKET_BEGIN_CALL;
+}
+
+const char *bracketed_callee(const gimple *begin)
+{
+    const char *name = record_name_of(begin);
+    return has_prefix(name, call_record_name) ? name + strlen(call_record_name) : nullptr;
 }
 
 bool is_allocator(tree decl)

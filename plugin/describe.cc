@@ -192,10 +192,13 @@ void describe_site(const call_site &site, scope_table &scopes)
         returns_block(site) ? trace_block(block, place, is_split_part(site.callee)) : block_use{};
     if (use.is_passed)
         flags |= MEMPROF_CALL_PASSES_BLOCK;
+    const char *name = bracket_kind_of(site.call) == BRACKET_BEGIN_CALL
+                           ? bracketed_callee(site.call)
+                           : callee_name(callee);
     scope_table::position where = scopes.find(block);
-    unsigned index = site_table_add_site(site.counter, flags, where.scope,
-                                         place_of(scope_table::place_in(where, place)),
-                                         callee_name(callee), use.type);
+    unsigned index =
+        site_table_add_site(site.counter, flags, where.scope,
+                            place_of(scope_table::place_in(where, place)), name, use.type);
     if (site.callee && fndecl_built_in_p(site.callee) &&
         LOCATION_LOCUS(gimple_location(site.call)) != UNKNOWN_LOCATION)
         builtin_sites.push_back({index, gimple_location(site.call)});

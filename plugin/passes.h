@@ -74,6 +74,9 @@ block_use use_of_block(tree decl, location_t call);
 unsigned bracket_allocators(function *fun);
 enum bracket_kind { BRACKET_NONE, BRACKET_BEGIN_BODY, BRACKET_BEGIN_CALL, BRACKET_END };
 bracket_kind bracket_kind_of(const gimple *statement);
+
+/* The symbol of the allocator whose call follows a BRACKET_BEGIN_CALL, or null. */
+const char *bracketed_callee(const gimple *begin);
 bool is_allocator(tree decl);
 
 /* ---- select.cc ---- */

@@ -16,7 +16,7 @@ linux_cflags = -std=gnu11 -fPIC -fvisibility=hidden -ftls-model=initial-exec -fe
 
 targetlib_LIBRARIES = libmemprof.a
 libmemprof_a_SOURCES = $(linux_sources) $(linux_static_sources) $(arch_sources)
-libmemprof_a_CPPFLAGS = $(linux_cppflags)
+libmemprof_a_CPPFLAGS = $(linux_cppflags) -include $(srcdir)/linux/link/file_symbol.h
 libmemprof_a_CFLAGS = $(linux_cflags)
 
 sharedexecdir = $(targetlibdir)

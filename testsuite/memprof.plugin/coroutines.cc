@@ -40,13 +40,13 @@ static Task steps()
 
 NOINLINE static void early(Task task)
 {
-    task.handle.resume();
+    __builtin_coro_resume(task.handle.address());
     KEEP(0);
 }
 
 NOINLINE static void late(Task task)
 {
-    task.handle.resume();
+    __builtin_coro_resume(task.handle.address());
     KEEP(0);
 }
 
@@ -60,3 +60,5 @@ int main()
 /* { dg-final { path-is {... early main} live_bytes 1 } } */
 /* { dg-final { path-is {... late main} live_bytes 1 } } */
 /* { dg-final { calls-are step 2 } } */
+/* { dg-final { arc-is early steps 1; arc-is late steps 1; arc-is steps steps 0 } } */
+/* { dg-final { jq-true {all(.functions[], .unused_functions[]; .name | test("_Z|actor|[.]destroy") | not)} } } */

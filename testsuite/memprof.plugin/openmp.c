@@ -20,3 +20,4 @@ int main(void)
 }
 /* { dg-final { calls-are work 100 main 1 } } */
 /* { dg-final { path-is {work ...} allocations 100 } } */
+/* { dg-final { jq-is {[.paths[].frames | select(.[0].function == "work") | map(.function)] | unique} {[["work","main"]]} } } */

@@ -4,6 +4,7 @@
 #include "config.h"
 
 #include "model/firmware.h"
+#include "symbols/source-symbol.h"
 
 #include <memprof/abi.h>
 
@@ -73,7 +74,8 @@ static void count_function(struct tally *tally, const struct counter_owner *owne
         first + MEMPROF_COUNTER_ENTRIES >= end)
         return;
     uint32_t function = frames_of_counter(tally, first)->function;
-    add_entries(tally, function, *element(tally->counters, first + MEMPROF_COUNTER_ENTRIES));
+    if (!is_outlined_region(probed->symbol))
+        add_entries(tally, function, *element(tally->counters, first + MEMPROF_COUNTER_ENTRIES));
     for (uint32_t i = 0; i < probed->site_count && probed->sites[i].counter < end - first; i++) {
         const struct site *site = &probed->sites[i];
         uint64_t count = *element(tally->counters, first + site->counter);
@@ -158,7 +160,7 @@ static void count_by_address(struct tally *tally, bool of_libcalls)
             continue;
         bool *probed =
             &ITEM(reading->builder, LIST_FUNCTIONS, struct function, site.callee)->probed;
-        /* A helper with probes has counted the call itself. */
+        /* A libcall with probes has counted the call itself. */
         if (of_libcalls && *probed)
             continue;
         *probed = !of_libcalls;

@@ -6,6 +6,7 @@
 #include "model/firmware.h"
 #include "model/tail-calls.h"
 #include "symbols/demangle.h"
+#include "symbols/source-symbol.h"
 
 #include <memprof/abi.h>
 
@@ -59,6 +60,7 @@ static struct key_frames *site_frames(struct reading *reading, uint32_t offset)
     frames->callee = function_called(reading, site->callee, probed, &frames->callee_counted);
     frames->type = builder_string(reading->builder, site->type);
     frames->site_flags = site->flags;
+    frames->is_part = is_outlined_region(probed->symbol);
     const char *file = site->file;
     uint32_t line = site->line;
     for (uint32_t i = frames->location_count; i-- > 0; scope = &probed->scopes[scope->parent]) {
@@ -137,10 +139,12 @@ static struct key_frames *address_frames(struct reading *reading,
         frames->type = builder_string(reading->builder, site->type);
         frames->site_flags = site->flags & MEMPROF_CALL_PASSES_BLOCK;
     }
-    frames->is_part = symbol && strstr(symbol->name, ".part.");
+    frames->is_part = symbol && is_part_of_function(symbol->name);
     for (uint32_t i = 0; i < count; i++) {
-        if (i > 0)
-            function = function_named(reading, source[i].name, NULL, source[i].file, NULL);
+        if (i > 0) {
+            g_autofree char *name = source_symbol(source[i].name);
+            function = function_named(reading, name, NULL, source[i].file, NULL);
+        }
         frames->locations[i] =
             add_location(reading, source[i].file,
                          (struct location){NULL, source[i].line, function, i > 0, address});

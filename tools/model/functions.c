@@ -5,6 +5,7 @@
 
 #include "model/reading.h"
 #include "symbols/demangle.h"
+#include "symbols/source-symbol.h"
 
 #include <inttypes.h>
 #include <memprof/abi.h>
@@ -13,6 +14,9 @@ struct namesakes {
     GPtrArray *functions;
     bool ambiguous;
 };
+
+/* Stands for the runtime's code. In a static link its files have this name: see file_symbol.h. */
+#define RUNTIME_FUNCTION "(memprof)"
 
 struct identity {
     const char *name, *file;
@@ -40,6 +44,60 @@ static void add_namesake(struct reading *reading, struct probed_function *functi
         g_hash_table_insert(reading->namesakes, (gpointer)function->scopes->name, namesakes);
     }
     g_ptr_array_add(namesakes->functions, function);
+}
+
+static void add_if_written(struct reading *reading, struct probed_function *function)
+{
+    if (!function->is_derived)
+        add_namesake(reading, function);
+}
+
+enum likeness { OUT_OF_SCOPE, GLOBAL, GLOBAL_IN_MODULE, IN_SAME_FILE, IN_SAME_UNIT };
+
+static enum likeness likeness_of(const struct probed_function *candidate,
+                                 const struct probed_function *from, const char *file)
+{
+    bool same_module = from && from->module == candidate->module;
+    if (same_module && from->unit == candidate->unit &&
+        (!file || strcmp(file, candidate->scopes->file) == 0))
+        return IN_SAME_UNIT;
+    if (file && strcmp(base_name(file), base_name(candidate->scopes->file)) == 0)
+        return IN_SAME_FILE;
+    if (!(candidate->flags & MEMPROF_FUNCTION_LOCAL))
+        return same_module ? GLOBAL_IN_MODULE : GLOBAL;
+    return same_module && from->unit == candidate->unit ? GLOBAL_IN_MODULE : OUT_OF_SCOPE;
+}
+
+static const struct probed_function *choose(const struct namesakes *namesakes,
+                                            const struct probed_function *from, const char *file)
+{
+    const struct probed_function *best = NULL;
+    enum likeness best_likeness = OUT_OF_SCOPE;
+    for (uint32_t i = 0; namesakes && i < namesakes->functions->len; i++) {
+        const struct probed_function *candidate = namesakes->functions->pdata[i];
+        enum likeness likeness = likeness_of(candidate, from, file);
+        if (likeness > best_likeness) {
+            best = candidate;
+            best_likeness = likeness;
+        }
+        if (best && !namesakes->ambiguous)
+            break;
+    }
+    return best;
+}
+
+/* GCC may place a thunk at a declaration, which must not make two functions of one. */
+static void add_if_derived(struct reading *reading, struct probed_function *function)
+{
+    if (!function->is_derived)
+        return;
+    const struct probed_function *written =
+        choose(g_hash_table_lookup(reading->namesakes, function->scopes->name), function, NULL);
+    if (written) {
+        function->scopes->file = written->scopes->file;
+        function->scopes->line = written->scopes->line;
+    }
+    add_namesake(reading, function);
 }
 
 static int compare_owners(gconstpointer left, gconstpointer right)
@@ -128,7 +186,8 @@ void read_functions(struct reading *reading)
     while (more_records(reading, &table))
         add_owner(reading, record_function(&table));
     g_array_sort(reading->counter_owners, compare_owners);
-    for_each_probed(reading, add_namesake);
+    for_each_probed(reading, add_if_written);
+    for_each_probed(reading, add_if_derived);
 }
 
 const GPtrArray *functions_with_name(const struct reading *reading, const char *name)
@@ -145,40 +204,6 @@ static const char *readable_name(struct reading *reading, const char *symbol)
         g_hash_table_insert(reading->names, g_strdup(symbol), (gpointer)name);
     }
     return name;
-}
-
-enum likeness { OUT_OF_SCOPE, GLOBAL, GLOBAL_IN_MODULE, IN_SAME_FILE, IN_SAME_UNIT };
-
-static enum likeness likeness_of(const struct probed_function *candidate,
-                                 const struct probed_function *from, const char *file)
-{
-    bool same_module = from && from->module == candidate->module;
-    if (same_module && from->unit == candidate->unit &&
-        (!file || strcmp(file, candidate->scopes->file) == 0))
-        return IN_SAME_UNIT;
-    if (file && strcmp(base_name(file), base_name(candidate->scopes->file)) == 0)
-        return IN_SAME_FILE;
-    if (!(candidate->flags & MEMPROF_FUNCTION_LOCAL))
-        return same_module ? GLOBAL_IN_MODULE : GLOBAL;
-    return same_module && from->unit == candidate->unit ? GLOBAL_IN_MODULE : OUT_OF_SCOPE;
-}
-
-static const struct probed_function *choose(const struct namesakes *namesakes,
-                                            const struct probed_function *from, const char *file)
-{
-    const struct probed_function *best = NULL;
-    enum likeness best_likeness = OUT_OF_SCOPE;
-    for (uint32_t i = 0; namesakes && i < namesakes->functions->len; i++) {
-        const struct probed_function *candidate = namesakes->functions->pdata[i];
-        enum likeness likeness = likeness_of(candidate, from, file);
-        if (likeness > best_likeness) {
-            best = candidate;
-            best_likeness = likeness;
-        }
-        if (best && !namesakes->ambiguous)
-            break;
-    }
-    return best;
 }
 
 static struct identity identity_of(struct reading *reading, const char *symbol, const char *file)
@@ -255,6 +280,21 @@ uint32_t function_named(struct reading *reading, const char *name,
     return index;
 }
 
+/* An interceptor goes by the function that the program meant to call. */
+static char *name_of_code(const struct reading *reading, const char *file_name,
+                          const struct symbol *symbol, uint64_t address)
+{
+    static const char wrap[] = "__wrap_";
+    if (symbol && g_str_has_prefix(symbol->name, wrap) &&
+        !g_hash_table_contains(reading->namesakes, symbol->name))
+        return source_symbol(symbol->name + strlen(wrap));
+    if (g_str_has_prefix(file_name, "libmemprof.so") ||
+        (symbol && strcmp(symbol->file, RUNTIME_FUNCTION) == 0))
+        return g_strdup(RUNTIME_FUNCTION);
+    return symbol ? source_symbol(symbol->name)
+                  : g_strdup_printf("%s%s0x%" PRIx64, file_name, *file_name ? "+" : "", address);
+}
+
 uint32_t function_at(struct reading *reading, uint32_t module, uint64_t address, bool *counted)
 {
     struct symbol_table *symbols = &reading_binary(reading, module)->symbols;
@@ -262,13 +302,12 @@ uint32_t function_at(struct reading *reading, uint32_t module, uint64_t address,
     if (symbol)
         symbol = symbol_table_alias(symbols, symbol, reading->namesakes);
     const struct loaded_module *loaded = reading_module(reading, module);
-    const char *path = loaded ? base_name(loaded->identity.path) : "";
     g_autofree char *name =
-        symbol ? source_symbol(symbol->name)
-               : g_strdup_printf("%s%s0x%" PRIx64, path, *path ? "+" : "", address);
+        name_of_code(reading, loaded ? base_name(loaded->identity.path) : "", symbol, address);
 
     uint32_t index;
-    if (symbol && symbol->has_namesake && !g_hash_table_contains(reading->namesakes, name)) {
+    if (symbol && symbol->has_namesake && strcmp(name, RUNTIME_FUNCTION) != 0 &&
+        !g_hash_table_contains(reading->namesakes, name)) {
         index = intern_function(reading, name, symbol->file);
         if (counted)
             *counted = false;
@@ -291,6 +330,8 @@ uint32_t function_at(struct reading *reading, uint32_t module, uint64_t address,
 uint32_t function_called(struct reading *reading, const char *name,
                          const struct probed_function *from, bool *counted)
 {
+    if (g_str_has_prefix(name, "__memprof_"))
+        name = "";
     /* It may be an alias of a probed function, as one C++ destructor is of another. */
     bool known = !*name || g_hash_table_contains(reading->namesakes, name);
     for (uint32_t i = 0; !known && i < reading->probed_modules->len; i++) {

@@ -3,7 +3,7 @@
 #include "config.h"
 
 #include "model/reading.h"
-#include "symbols/demangle.h"
+#include "symbols/source-symbol.h"
 
 /* FRAMES are outermost first. */
 static bool is_at(const struct probed_function *function, const struct site *site,

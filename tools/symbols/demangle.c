@@ -19,11 +19,6 @@ struct output {
     jmp_buf too_long;
 };
 
-char *source_symbol(const char *symbol)
-{
-    return g_strndup(symbol, *symbol ? strcspn(symbol + 1, ".@") + 1 : 0);
-}
-
 static void append_piece(const char *piece, size_t length, void *data)
 {
     struct output *output = data;

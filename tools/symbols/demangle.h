@@ -3,9 +3,6 @@
 #ifndef MEMPROF_SYMBOLS_DEMANGLE_H
 #define MEMPROF_SYMBOLS_DEMANGLE_H
 
-/* Drops a clone's suffix (".constprop.0") and a symbol's version ("@GLIBC_2.2"). */
-char *source_symbol(const char *symbol);
-
 char *demangle(const char *symbol);
 
 /* A demangled name without its parameters and template arguments. */

@@ -3,6 +3,8 @@
 
 #include "symbols/site-table.h"
 
+#include "symbols/source-symbol.h"
+
 #include <stdlib.h>
 
 enum { MAGIC_SIZE = sizeof MEMPROF_SITES_MAGIC - 1, SCOPE_FIELDS = 4, SITE_FIELDS = 7 };
@@ -26,10 +28,12 @@ void site_table_init(struct site_table *table)
 {
     table->functions = g_ptr_array_new_with_free_func(function_free);
     table->by_key = g_hash_table_new(g_int64_hash, g_int64_equal);
+    table->source_symbols = g_string_chunk_new(0);
 }
 
 void site_table_clear(struct site_table *table)
 {
+    g_string_chunk_free(table->source_symbols);
     g_hash_table_unref(table->by_key);
     g_ptr_array_unref(table->functions);
 }
@@ -90,6 +94,37 @@ static void read_sites(struct unit *unit, struct probed_function *function)
         qsort(function->sites, function->site_count, sizeof *function->sites, compare_counters);
 }
 
+static const char *source_name(struct site_table *table, const char *symbol)
+{
+    g_autofree char *source = source_symbol(symbol);
+    return strcmp(source, symbol) == 0 ? symbol
+                                       : g_string_chunk_insert_const(table->source_symbols, source);
+}
+
+/* The functions that GCC makes of one become that one again, and calls between them vanish. */
+static void name_as_in_source(struct site_table *table, struct probed_function *function)
+{
+    struct scope *scopes = function->scopes;
+    g_autofree uint32_t *stands_for = g_new0(uint32_t, function->scope_count);
+    for (uint32_t i = 1; i < function->scope_count; i++) {
+        uint32_t parent = stands_for[scopes[i].parent];
+        stands_for[i] = passes_call_on(scopes[scopes[i].parent].name, scopes[i].name) ? parent : i;
+        scopes[i].parent = parent;
+        scopes[i].depth = scopes[parent].depth + 1;
+    }
+    for (uint32_t i = 0; i < function->site_count; i++) {
+        struct site *site = &function->sites[i];
+        if (passes_call_on(scopes[site->scope].name, site->callee))
+            site->flags |= MEMPROF_CALL_CONTINUES;
+        site->scope = stands_for[site->scope];
+        site->callee = source_name(table, site->callee);
+    }
+    const char *own_name = scopes->name;
+    for (uint32_t i = 0; i < function->scope_count; i++)
+        scopes[i].name = source_name(table, scopes[i].name);
+    function->is_derived = scopes->name != own_name;
+}
+
 static bool read_unit(struct site_table *table, struct cursor bytes, uint32_t module,
                       struct quota *quota)
 {
@@ -116,6 +151,7 @@ static bool read_unit(struct site_table *table, struct cursor bytes, uint32_t mo
             function_free(function);
             break;
         }
+        name_as_in_source(table, function);
         g_ptr_array_add(table->functions, function);
         if (!g_hash_table_contains(table->by_key, &function->key))
             g_hash_table_insert(table->by_key, &function->key, function);

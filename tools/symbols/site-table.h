@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* A module's site table (sites.h), parsed. */
+/* A module's site table (sites.h), parsed. Scopes and callees are named by their source
+   functions' symbols. */
 #ifndef MEMPROF_SYMBOLS_SITE_TABLE_H
 #define MEMPROF_SYMBOLS_SITE_TABLE_H
 
@@ -27,12 +28,14 @@ struct probed_function {
     uint32_t scope_count, site_count; /* there is always scope 0 */
     struct scope *scopes;
     struct site *sites; /* by counter */
+    bool is_derived;    /* GCC made it for the source function that scope 0 names */
     uint32_t number;    /* from 1 among those that ran, else 0; its key when packed */
 };
 
 struct site_table {
     GPtrArray *functions; /* in the order of their units */
     GHashTable *by_key;
+    GStringChunk *source_symbols;
 };
 
 void site_table_init(struct site_table *table);

@@ -12,5 +12,7 @@ analysis_sources += \
 	symbols/search.h \
 	symbols/site-table.c \
 	symbols/site-table.h \
+	symbols/source-symbol.c \
+	symbols/source-symbol.h \
 	symbols/symbol-table.c \
 	symbols/symbol-table.h

@@ -3,7 +3,7 @@
 
 #include "symbols/symbol-table.h"
 
-#include "symbols/demangle.h"
+#include "symbols/source-symbol.h"
 
 #include <limits.h>
 
@@ -107,6 +107,9 @@ static int compare_symbols(gconstpointer left, gconstpointer right)
         return a->start < b->start ? -1 : 1;
     if (a->obscurity != b->obscurity)
         return a->obscurity > b->obscurity ? -1 : 1;
+    size_t a_length = strlen(a->name), b_length = strlen(b->name);
+    if (a_length != b_length)
+        return a_length > b_length ? -1 : 1;
     return strcmp(b->name, a->name);
 }
 
