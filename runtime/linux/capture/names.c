@@ -7,13 +7,14 @@
 
 struct name {
     struct memprof_link link; /* the text's hash, and how many others had it first */
+    const char *text;
     uint32_t offset;
 };
 
 static struct memprof_table names = {.kind = MEMPROF_NAMES, .capacity = 128 << 20, .used = 1};
 static struct memprof_hash known;
 static const char *parents_names;
-static size_t parents_capacity;
+static size_t parents_size, parents_capacity;
 
 static uint32_t find(const char *text, struct memprof_link *key)
 {
@@ -21,7 +22,7 @@ static uint32_t find(const char *text, struct memprof_link *key)
         const struct name *name = memprof_hash_find(&known, key->first, key->second);
         if (!name)
             return 0;
-        if (strcmp(names.base + name->offset, text) == 0)
+        if (strcmp(name->text, text) == 0)
             return name->offset;
     }
 }
@@ -36,7 +37,7 @@ static uint32_t add(const char *text, struct memprof_link key)
         return 0;
     }
     memcpy(copy, text, size);
-    *name = (struct name){key, (uint32_t)(copy - names.base)};
+    *name = (struct name){key, copy, (uint32_t)(copy - names.base)};
     memprof_hash_insert(&known, &memprof_common_arena, &name->link);
     return name->offset;
 }
@@ -61,6 +62,7 @@ uint32_t memprof_name(const char *text)
 
 void memprof_names_after_fork(void)
 {
+    parents_size = names.ready;
     parents_capacity = names.capacity;
     parents_names = memprof_table_disown(&names);
     memprof_hash_clear(&known);
@@ -71,8 +73,12 @@ uint32_t memprof_name_inherit(uint32_t offset)
     return offset ? memprof_name(parents_names + offset) : 0;
 }
 
+/* A signal handler may have forked in the middle of a look-up, which must find zeros there. */
 void memprof_names_inherited(void)
 {
-    if (parents_names)
-        munmap((void *)parents_names, parents_capacity);
+    char *pages = (char *)parents_names;
+    if (!pages)
+        return;
+    (void)mmap(pages, parents_size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    munmap(pages + parents_size, parents_capacity - parents_size);
 }
