@@ -10,8 +10,10 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
@@ -38,6 +40,8 @@ static int descriptor = -1, pinned = -1;
 static struct space {
     atomic_ulong frames_used;
     atomic_uint guests;
+    /* Not 0 if a seccomp filter forbids pwrite. The pinned descriptor then stands at the end. */
+    atomic_ulong pages_written;
 } own_space, *space = &own_space;
 
 /* strerror may load translations, which allocates. */
@@ -105,6 +109,7 @@ void memprof_file_before_fork(void)
         mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared != MAP_FAILED) {
         shared->frames_used = own_space.frames_used;
+        shared->pages_written = own_space.pages_written;
         space = shared;
     }
     spare_end = 0;
@@ -143,7 +148,7 @@ static void forget_file(void)
     if (space != &own_space)
         munmap(space, sizeof *space);
     space = &own_space;
-    space->frames_used = 0;
+    space->frames_used = space->pages_written = 0;
     spare_end = 0;
 }
 
@@ -221,7 +226,9 @@ static bool reopen(void)
 {
     if (descriptor >= 0)
         return true;
-    if (pinned >= 0 && is_open_as(&identity, pinned)) {
+    errno = 0;
+    /* A filter may forbid the check. */
+    if (pinned >= 0 && (is_open_as(&identity, pinned) || errno == EPERM)) {
         descriptor = pinned;
         return true;
     }
@@ -229,10 +236,10 @@ static bool reopen(void)
     return open_by_name(memprof_capture_name()) || (errno != EMFILE && open_by_new_name());
 }
 
-void memprof_file_pin(bool changes_root)
+void memprof_file_pin(bool is_jail)
 {
     struct rlimit64 limit;
-    is_jailed |= changes_root;
+    is_jailed |= is_jail;
     if (role < OWN_FILE || !reopen() || pinned >= 0 || getrlimit64(RLIMIT_NOFILE, &limit) != 0)
         return;
     pinned = fcntl(descriptor, F_DUPFD_CLOEXEC,
@@ -246,8 +253,49 @@ void memprof_file_close(void)
     descriptor = -1;
 }
 
+static char zeros[4096];
+
+/* Null BYTES are zeros. */
+static bool write_by_mapping(const char *bytes, size_t size, off64_t offset)
+{
+    for (; (uint64_t)space->pages_written * sizeof zeros < (uint64_t)offset + size;
+         space->pages_written++)
+        if (write(descriptor, zeros, sizeof zeros) != sizeof zeros)
+            return false;
+    size_t skipped = (size_t)offset & (memprof_whole_pages(1) - 1);
+    char *pages = mmap64(NULL, skipped + size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor,
+                         offset - (off64_t)skipped);
+    if (pages == MAP_FAILED)
+        return false;
+    if (bytes)
+        memcpy(pages + skipped, bytes, size);
+    else
+        memset(pages + skipped, 0, size);
+    munmap(pages, skipped + size);
+    return true;
+}
+
+bool memprof_file_outlasts(const struct memprof_filter *filter)
+{
+    if (pinned < 0 || !is_mapped ||
+        !memprof_filter_allows_mmap(filter, MAP_SHARED | MAP_FIXED, pinned))
+        return false;
+    if (!space->pages_written && memprof_filter_allows_pwrite(filter, pinned))
+        return true;
+    /* Another process might lengthen the file with pwrite, and the zeros would fall on its data. */
+    memprof_file_close();
+    if (!space->pages_written && space == &own_space && reopen() && descriptor == pinned)
+        space->pages_written =
+            (unsigned long)MAX(syscall(SYS_lseek, pinned, 0, SEEK_END), 0) / sizeof zeros;
+    return space->pages_written &&
+           memprof_filter_allows(filter,
+                                 &(struct memprof_call){SYS_write, {pinned, 1, sizeof zeros}});
+}
+
 static bool write_at(const char *bytes, size_t size, off64_t offset)
 {
+    if (space->pages_written && size > 0)
+        return write_by_mapping(bytes, size, offset);
     while (size > 0) {
         ssize_t written = pwrite64(descriptor, bytes, size, offset);
         if (written <= 0)
@@ -262,7 +310,8 @@ static bool write_at(const char *bytes, size_t size, off64_t offset)
 static bool write_zeros(off64_t start, off64_t end)
 {
     enum { PIECES = 16 };
-    static char zeros[4096];
+    if (space->pages_written && start < end)
+        return write_by_mapping(NULL, (size_t)(end - start), start);
     while (start < end) {
         struct iovec pieces[PIECES];
         int count = 0;
@@ -337,7 +386,7 @@ static bool extend(struct addition *addition)
         return true;
     int error = errno;
     spare_end = 0;
-    if (space != &own_space || ftruncate64(descriptor, first) != 0)
+    if (space != &own_space || space->pages_written || ftruncate64(descriptor, first) != 0)
         write_zeros(first, end);
     atomic_compare_exchange_strong(&space->frames_used,
                                    &(unsigned long){(unsigned long)(end / FRAME)}, used);

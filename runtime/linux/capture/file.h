@@ -4,6 +4,8 @@
 #ifndef MEMPROF_CAPTURE_FILE_H
 #define MEMPROF_CAPTURE_FILE_H
 
+#include "sys/gate.h"
+
 #include <memprof/capture.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -29,7 +31,9 @@ bool memprof_file_rewrite(const void *bytes, size_t size, int64_t offset);
 void *memprof_file_map(size_t *size);
 
 /* Keeps a descriptor from now on, as the name may soon be out of reach. */
-void memprof_file_pin(bool changes_root);
+void memprof_file_pin(bool is_jail);
+/* Readies a pinned file for a seccomp filter. False if it will not be able to grow. */
+bool memprof_file_outlasts(const struct memprof_filter *filter);
 bool memprof_file_is_guest(void);
 /* Gives up every way to the file. */
 void memprof_file_leave(void);

@@ -161,6 +161,17 @@ void memprof_storage_shrink(size_t divisor)
         memprof_table_shrink(table, table->capacity / divisor);
 }
 
+void memprof_table_grow_ahead(struct memprof_table *table)
+{
+    memprof_table_ensure(table, table->used + MEMPROF_BYTES_AHEAD);
+}
+
+void memprof_storage_grow_ahead(void)
+{
+    for (struct memprof_table *table = reserved_tables; table; table = table->next)
+        memprof_table_grow_ahead(table);
+}
+
 void *memprof_table_append(struct memprof_table *table, size_t size)
 {
     size_t start = atomic_load_explicit(&table->used, memory_order_relaxed);

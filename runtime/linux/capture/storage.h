@@ -64,6 +64,10 @@ uint32_t memprof_name(const char *text);
 void memprof_table_shrink(struct memprof_table *table, size_t capacity);
 /* The same for every table that was reserved at first use. */
 void memprof_storage_shrink(size_t divisor);
+/* The opposite, for when the file is about to become unable to grow. */
+enum { MEMPROF_BYTES_AHEAD = 256 << 10 };
+void memprof_table_grow_ahead(struct memprof_table *table);
+void memprof_storage_grow_ahead(void);
 /* Makes a chunk at CHUNK of the table's first SIZE bytes, and returns where the next one goes. */
 struct memprof_chunk *memprof_table_copy(struct memprof_chunk *chunk,
                                          const struct memprof_table *table, size_t size);

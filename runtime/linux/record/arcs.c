@@ -130,3 +130,8 @@ void memprof_arcs_forget(uintptr_t start, uintptr_t end)
         }
     }
 }
+
+void memprof_arcs_grow_ahead(void)
+{
+    memprof_table_grow_ahead(&arcs);
+}

@@ -9,4 +9,7 @@
 /* The code in [START, END) is gone. Hold the lock. */
 void memprof_arcs_forget(uintptr_t start, uintptr_t end);
 
+/* See capture/storage.h. */
+void memprof_arcs_grow_ahead(void);
+
 #endif

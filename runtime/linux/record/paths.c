@@ -174,3 +174,9 @@ struct memprof_totals *memprof_path_cache_fill(struct memprof_context *context,
     *memprof_path_cache_entry_for(context, hash) = (struct memprof_path_cache_entry){hash, number};
     return memprof_numbered_totals(number);
 }
+
+void memprof_paths_grow_ahead(void)
+{
+    memprof_table_grow_ahead(&paths);
+    memprof_table_grow_ahead(&memprof_totals_table);
+}

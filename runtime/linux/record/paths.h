@@ -147,4 +147,7 @@ struct memprof_totals *memprof_path_cache_fill(struct memprof_context *context,
 /* This context's share of a path that another context numbered. */
 struct memprof_totals *memprof_share_of(struct memprof_context *context, uint32_t path);
 
+/* See capture/storage.h. */
+void memprof_paths_grow_ahead(void);
+
 #endif

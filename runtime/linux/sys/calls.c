@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "sys/system.h"
 
+#include <errno.h>
+
 pid_t memprof_thread_number(pthread_t thread)
 {
     /* The kernel's number for a thread is in that of its clock. */
@@ -33,6 +35,24 @@ pid_t memprof_process_id(void)
     if (id < 0 && !*noted_process)
         *noted_process = memprof_thread_id();
     return id < 0 ? *noted_process : (pid_t)id;
+}
+
+bool memprof_filter_allows_mmap(const struct memprof_filter *filter, int flags, int file)
+{
+    struct memprof_call call = {.words = {0, 1 << 20, PROT_READ | PROT_WRITE, flags, file}};
+#ifdef SYS_mmap2
+    call.number = SYS_mmap2;
+#else
+    call.number = SYS_mmap;
+#endif
+    return memprof_filter_allows(filter, &call);
+}
+
+bool memprof_filter_allows_pwrite(const struct memprof_filter *filter, int file)
+{
+    return memprof_filter_allows(filter, &(struct memprof_call){SYS_pwritev, {file}}) ||
+           (sizeof(long) == sizeof(off64_t) &&
+            memprof_filter_allows(filter, &(struct memprof_call){SYS_pwrite64, {file}}));
 }
 
 void *memprof_mmap(void *address, size_t size, int protection, int flags, int file, off64_t offset)
@@ -75,12 +95,17 @@ int memprof_ftruncate(int file, off64_t size)
 
 ssize_t memprof_pwritev(int file, const struct iovec *pieces, int count, off64_t offset)
 {
-    return syscall(SYS_pwritev, file, pieces, count, (long)offset, (long)(offset >> 32));
+    const long low = (long)offset, high = (long)(offset >> 32);
+    if (memprof_may_call(SYS_pwritev, file, pieces, count, low, high))
+        return syscall(SYS_pwritev, file, pieces, count, low, high);
+    /* It may write less than all, in any case. */
+    errno = EPERM;
+    return sizeof low == sizeof offset
+               ? syscall(SYS_pwrite64, file, pieces->iov_base, pieces->iov_len, low)
+               : -1;
 }
 
 ssize_t memprof_pwrite(int file, const void *bytes, size_t size, off64_t offset)
 {
-    if (sizeof(long) == sizeof offset && memprof_may_call(SYS_pwrite64, file, bytes, size, offset))
-        return syscall(SYS_pwrite64, file, bytes, size, offset);
     return memprof_pwritev(file, &(struct iovec){(void *)bytes, size}, 1, offset);
 }

@@ -32,6 +32,9 @@ pid_t memprof_thread_number(pthread_t thread);
 /* Before a filter may forbid getpid. */
 void memprof_note_process(void);
 
+bool memprof_filter_allows_mmap(const struct memprof_filter *filter, int flags, int file);
+bool memprof_filter_allows_pwrite(const struct memprof_filter *filter, int file);
+
 /* Those that differ with the size of a word. */
 void *memprof_mmap(void *address, size_t size, int protection, int flags, int file, off64_t offset);
 int memprof_fstat(int file, struct stat64 *status);

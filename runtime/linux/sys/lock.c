@@ -97,9 +97,16 @@ void memprof_unguard(void)
     errno = saved.error;
 }
 
-void memprof_guard_unblock(int signal)
+bool memprof_guard_is_open(void)
 {
-    before.signals[(signal - 1) / LONG_BIT] &= ~(1UL << (signal - 1) % LONG_BIT);
+    return guard_depth > 0 && !before.has_blocked;
+}
+
+void memprof_guard_leave_blocked(int signal, bool is_blocked)
+{
+    unsigned long *word = &before.signals[(signal - 1) / LONG_BIT];
+    unsigned long bit = 1UL << (signal - 1) % LONG_BIT;
+    *word = is_blocked ? *word | bit : *word & ~bit;
 }
 
 void memprof_lock(void)

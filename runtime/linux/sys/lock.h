@@ -9,10 +9,10 @@
    Only a heap operation takes 2 or 3 without the guard, as it cannot afford a system call. Its
    context is marked as recording meanwhile. Whoever else needs them takes the guard first.
 
-   So a handler of the program's never finds its thread holding 4, and may do anything, except take
-   2 or 3 or change paths and totals while its context is recording. The sampling signal comes even
-   under the guard. Its handler reads its own context, and writes only to its thread's sampler or,
-   if memprof_try_lock succeeds, to what the lock protects. */
+   So a handler of the program's is never recorded while its thread holds 4, and may do anything,
+   except take 2 or 3 or change paths and totals while its context is recording. The sampling signal
+   comes even under the guard. Its handler reads its own context, and writes only to its thread's
+   sampler or, if memprof_try_lock succeeds, to what the lock protects. */
 #ifndef MEMPROF_SYS_LOCK_H
 #define MEMPROF_SYS_LOCK_H
 
@@ -23,8 +23,10 @@
 /* It nests, and gives errno back at the end. */
 void memprof_guard(void);
 void memprof_unguard(void);
-/* The signal will not be blocked once the guard is gone. */
-void memprof_guard_unblock(int signal);
+/* True under a guard that a seccomp filter has kept from blocking signals. */
+bool memprof_guard_is_open(void);
+/* Changes the mask that the guard gives back. */
+void memprof_guard_leave_blocked(int signal, bool is_blocked);
 
 /* It nests too. Its holder may call libc freely. */
 void memprof_lock(void);

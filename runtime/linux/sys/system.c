@@ -2,6 +2,7 @@
 #include "sys/system.h"
 
 #include <errno.h>
+#include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
 
@@ -13,17 +14,58 @@ size_t memprof_whole_pages(size_t size)
     return (size + page - 1) & ~(page - 1);
 }
 
+enum { PRIVATE = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, WRITABLE = PROT_READ | PROT_WRITE };
+
+static char *reserve;
+static size_t reserve_size;
+static atomic_size_t reserve_used;
+
+void memprof_reserve_pages(void)
+{
+    size_t size = memprof_affordable(1 << 30);
+    if (!reserve && (reserve = memprof_map(size, WRITABLE)))
+        reserve_size = size;
+}
+
+static void *take_reserved(size_t size)
+{
+    size_t start = reserve_used;
+    do {
+        if (size > (reserve_size - start) / 2)
+            return NULL;
+    } while (!atomic_compare_exchange_weak(&reserve_used, &start, start + size));
+    return reserve + start;
+}
+
 void *memprof_map(size_t size, int protection)
 {
     int error = errno;
-    void *pages = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *pages = mmap(NULL, size, protection, PRIVATE, -1, 0);
     errno = error;
-    return pages == MAP_FAILED ? NULL : pages;
+    return pages == MAP_FAILED ? take_reserved(memprof_whole_pages(size)) : pages;
 }
 
 bool memprof_make_writable(void *pages, size_t size)
 {
-    return mprotect(pages, size, PROT_READ | PROT_WRITE) == 0;
+    if (memprof_may_call(SYS_mprotect, pages, size, WRITABLE))
+        return mprotect(pages, size, WRITABLE) == 0;
+    /* Pages that cannot be read have yet to be used, so new ones will do. */
+    return (uintptr_t)pages - (uintptr_t)reserve < reserve_size ||
+           (memprof_access(pages, 1) == MEMPROF_FAULTS &&
+            mmap(pages, size, WRITABLE, PRIVATE | MAP_FIXED, -1, 0) != MAP_FAILED);
+}
+
+/* The call reads its set before it refuses the rest. */
+enum memprof_access memprof_access(const void *start, size_t size)
+{
+    int error = errno, answer = EINVAL;
+    uintptr_t page = memprof_whole_pages(1), end = (uintptr_t)start + size;
+    for (uintptr_t at = (uintptr_t)start & -page; answer == EINVAL && at < end; at += page)
+        answer = syscall(SYS_rt_sigprocmask, -1, at, NULL, MEMPROF_MASK_SIZE) ? errno : EFAULT;
+    errno = error;
+    return answer == EINVAL   ? MEMPROF_READABLE
+           : answer == EFAULT ? MEMPROF_FAULTS
+                              : MEMPROF_MAY_NOT_ASK;
 }
 
 uint64_t memprof_address_space(void)
@@ -114,6 +156,14 @@ uint64_t memprof_clock(void)
 uint64_t memprof_coarse_clock(void)
 {
     return read_clock(CLOCK_MONOTONIC_COARSE);
+}
+
+bool memprof_is_under_valgrind(void)
+{
+    for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next)
+        if (object->l_name && strstr(object->l_name, "/vgpreload_"))
+            return true;
+    return false;
 }
 
 bool memprof_parse_number(const char *text, unsigned most, unsigned *number)

@@ -27,6 +27,10 @@ size_t memprof_whole_pages(size_t size);
 /* Zeroed private pages, or null. */
 void *memprof_map(size_t size, int protection);
 bool memprof_make_writable(void *pages, size_t size);
+/* Before a filter forbids mmap, sets aside pages for the two above. Hold the lock. */
+void memprof_reserve_pages(void);
+enum memprof_access { MEMPROF_READABLE, MEMPROF_FAULTS, MEMPROF_MAY_NOT_ASK };
+enum memprof_access memprof_access(const void *start, size_t size);
 /* What the process may map, in bytes. */
 uint64_t memprof_address_space(void);
 /* WANTED, a power of two, cut down where address space is short. */
@@ -57,6 +61,8 @@ void memprof_clock_start(void);
 uint64_t memprof_clock(void);
 /* Cheaper; changes every few milliseconds. */
 uint64_t memprof_coarse_clock(void);
+
+bool memprof_is_under_valgrind(void);
 
 /* False unless TEXT is a decimal number of at most MOST. Needs no locale. */
 bool memprof_parse_number(const char *text, unsigned most, unsigned *number);
