@@ -13,6 +13,8 @@
 #define NEEDS_EVENTS                                                                               \
     "this needs events; record with 'memprof run --events' or MEMPROF_RECORD=events"
 
+/* Starts each note about a binary that is gone, rebuilt or stripped. */
+#define NAMES_MISSING "Names are missing: "
 #define NEEDS_BINARY                                                                               \
     "this needs the unstripped binary that ran, which was not found; give --elf FILE or "          \
     "--sysroot DIR"

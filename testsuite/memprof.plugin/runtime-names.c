@@ -3,6 +3,7 @@
 /* { dg-do run } */
 /* { dg-options -pthread } */
 /* { dg-variants {{-O2 -static}} } */
+/* { dg-skip-variant {^(?!.*-static)} } */
 #include <check.h>
 #include <pthread.h>
 #include <stdlib.h>

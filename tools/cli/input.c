@@ -5,6 +5,7 @@
 
 #include "cli/progress.h"
 #include "commands.h"
+#include "failure.h"
 #include "units.h"
 #include "views/terminal.h"
 
@@ -156,6 +157,15 @@ struct profile *input_load(const char *file, struct load_options *options)
     if (!profile)
         command_fail(error);
     return profile;
+}
+
+void input_warn_of_missing_names(const struct profile *profile)
+{
+    for (uint32_t i = 0; i < profile->note_count; i++) {
+        g_autofree char *note = terminal_safe(profile->notes[i]);
+        if (g_str_has_prefix(note, NAMES_MISSING))
+            fprintf(stderr, "memprof: %s\n", note);
+    }
 }
 
 int command_fail(GError *error)

@@ -20,6 +20,9 @@ error_t input_parse_captures(int key, const char *argument, struct argp_state *s
                              struct load_options *options, const char **files, unsigned count);
 
 /* Exit with a usage error if the text is not what is wanted. */
+/* For a command whose output does not show the profile's notes. */
+void input_warn_of_missing_names(const struct profile *profile);
+
 enum metric input_parse_metric(struct argp_state *state, const char *text);
 /* 0 and "all" give UINT32_MAX. */
 uint32_t input_parse_count(struct argp_state *state, const char *text);

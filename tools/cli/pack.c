@@ -25,6 +25,7 @@ static bool write_packed(FILE *stream, void *data, GError **error)
 {
     struct request *request = data;
     request->options.load.progress = show_progress;
+    request->options.inspect = input_warn_of_missing_names;
     for (int i = 0; i < request->file_count; i++)
         if (!pack_capture(request->files[i], &request->options, stream, error))
             return false;

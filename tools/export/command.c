@@ -217,6 +217,7 @@ static int run_request(struct request *request)
         !output_write_shared(request->output, write_export, request, &error))
         return command_fail(error);
     write_problems(stderr, profile, "memprof: the capture is incomplete: ");
+    input_warn_of_missing_names(profile);
     return 0;
 }
 

@@ -137,35 +137,29 @@ static struct probed_function *describe_hooked(struct reading *reading, uint32_t
 static void add_owner(struct reading *reading, struct memprof_function record)
 {
     bool is_hooked = record.module & MEMPROF_FUNCTION_BY_ADDRESS;
-    record.module &= ~(uint32_t)MEMPROF_FUNCTION_BY_ADDRESS;
-    struct loaded_module *module = reading_module(reading, record.module);
+    struct loaded_module *module =
+        reading_module(reading, record.module & ~(uint32_t)MEMPROF_FUNCTION_BY_ADDRESS);
     if (!module || record.offset == 0)
         return;
     if (!module->has_functions)
         g_array_append_val(reading->probed_modules, module->first);
     module->has_functions = true;
-    struct binary *binary = reading_binary(reading, record.module);
+    struct binary *binary = reading_binary(reading, module->first);
     uint64_t key = (uint64_t)record.key_high << 32 | record.key_low;
     struct probed_function *function = is_hooked
                                            ? describe_hooked(reading, module->first, record.key_low)
                                            : g_hash_table_lookup(binary->sites.by_key, &key);
-    reading->builder->profile.lacks_sites |= binary->sites.functions->len == 0;
+    reading->builder->profile.lacks_sites |= !binary->found || binary->sites.functions->len == 0;
+    binary->keeps_keys |= !binary->found || binary->sites.functions->len == 0;
     if (function)
         function->number = function->number ? function->number : reading->counter_owners->len + 1;
-    else if (is_hooked)
+    else if (binary->found && (is_hooked || binary->sites.functions->len == 0))
         builder_say(reading->builder, LIST_NOTES,
-                    "Names are missing: %s has no symbols. Give the unstripped file with --elf.",
-                    module->identity.path);
-    else if (binary->elf && !*module->identity.build_id && !run_is_damaged(reading->run))
-        READING_FAIL(reading, "%s does not match the capture: its functions differ",
-                     *module->identity.path ? module->identity.path : "the ELF file");
-    else if (binary->elf && binary->sites.functions->len == 0)
-        builder_say(reading->builder, LIST_NOTES,
-                    "Names are missing: %s has lost its " MEMPROF_SITES_SECTION
-                    " section. Give the unstripped file with --elf.",
-                    module->identity.path);
+                    NAMES_MISSING "%s has lost its %s. Give the unstripped file with --elf.",
+                    module->identity.path,
+                    is_hooked ? "symbols" : MEMPROF_SITES_SECTION " section");
     g_array_append_val(reading->counter_owners,
-                       ((struct counter_owner){record.offset, module->first, function}));
+                       ((struct counter_owner){record.offset, module->first, function, record}));
 }
 
 static void for_each_probed(struct reading *reading,
@@ -174,8 +168,12 @@ static void for_each_probed(struct reading *reading,
     for (uint32_t i = 0; i < reading->modules->len; i++) {
         const struct binary *binary =
             g_array_index(reading->modules, struct loaded_module, i).binary;
-        for (uint32_t j = 0; binary && j < binary->sites.functions->len; j++)
-            visit(reading, binary->sites.functions->pdata[j]);
+        for (uint32_t j = 0; binary && j < binary->sites.functions->len; j++) {
+            struct probed_function *function = binary->sites.functions->pdata[j];
+            /* Of another build's functions, only those that ran are known to be this one's. */
+            if (binary->found || function->number)
+                visit(reading, function);
+        }
     }
 }
 

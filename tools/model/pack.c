@@ -89,15 +89,20 @@ static void add_own_tables(GArray *tables, const struct run *run)
     }
 }
 
-/* Keys are hashes, which do not compress, so functions are numbered instead. */
+/* Keys are hashes, which do not compress, so functions are numbered instead, unless their
+   binary is yet to be found. */
 static void add_functions(GArray *tables, const struct reading *reading)
 {
     GByteArray *bytes = add_table(tables, MEMPROF_FUNCTIONS, 0);
     for (uint32_t i = 0; i < reading->counter_owners->len; i++) {
         const struct counter_owner *owner =
             &g_array_index(reading->counter_owners, struct counter_owner, i);
-        const uint32_t fields[] = {owner->function ? owner->function->number : UINT32_MAX, 0,
-                                   owner->module, owner->offset};
+        struct memprof_function record = owner->record;
+        if (!reading_module(reading, owner->module)->binary->keeps_keys)
+            record =
+                (struct memprof_function){owner->function ? owner->function->number : UINT32_MAX, 0,
+                                          owner->module, owner->offset};
+        const uint32_t fields[] = {record.key_low, record.key_high, record.module, record.offset};
         for (size_t field = 0; field < G_N_ELEMENTS(fields); field++)
             put_number(bytes, fields[field], sizeof *fields, reading->run->big_endian);
     }
@@ -116,7 +121,7 @@ static void add_host_tables(GArray *tables, const struct reading *reading)
     for (uint32_t i = 0; i < reading->modules->len; i++) {
         const struct binary *binary =
             g_array_index(reading->modules, struct loaded_module, i).binary;
-        if (binary && binary->found)
+        if (binary && (binary->found || binary->sites.functions->len > 0))
             binary_pack(binary, add_table(tables, HOST_SITES, i),
                         add_table(tables, HOST_SYMBOLS, i));
     }
@@ -293,7 +298,9 @@ static bool pack_run(struct reading *reading, void *data, GError **error)
     if (packer->options->in_place && (file->is_running || file->has_running_guest))
         return FAIL(error, "process %u or a child may still be writing it, so it was not packed",
                     run->header.process);
-    if (reading->binaries_missing)
+    /* Firmware does not know its ELF file's name, so that was forgotten and is not lost. */
+    const struct loaded_module *program = reading_module(reading, 0);
+    if (!program->binary->found && !*program->identity.path)
         return FAIL(error, "its binaries were not found; give --elf FILE or --sysroot DIR");
     bool with_events = !packer->options->drop_events || reading->recounted;
     packer->sequence = 0;
@@ -315,6 +322,8 @@ bool pack_capture(const char *file, const struct pack_options *options, FILE *st
         write_chunk(&packer, &(struct piece){.kind = MEMPROF_NAMES, .bytes = nothing}, false,
                     ZSTD_e_end);
     }
+    if (profile && options->inspect)
+        options->inspect(profile);
     if (!profile)
         packer.events.source.file = packer.trace.source.file = NULL; /* gone with the profile */
     source_close(&packer.events.source);

@@ -11,6 +11,7 @@ struct pack_options {
     struct load_options load;
     bool in_place;    /* so refuse a capture that its process may still be writing */
     bool drop_events; /* unless the totals depend on them */
+    void (*inspect)(const struct profile *packed); /* or null */
 };
 
 /* Packed captures written one after another make a merged capture. */

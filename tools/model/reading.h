@@ -14,6 +14,7 @@ struct loaded_module {
     uint32_t in_profile;
     uint32_t first; /* index of the first module that is the same file */
     bool has_functions;
+    bool shares_name;      /* with another build in this run */
     struct binary *binary; /* null until needed */
 };
 
@@ -21,6 +22,7 @@ struct loaded_module {
 struct counter_owner {
     uint32_t offset, module;
     const struct probed_function *function; /* or null */
+    struct memprof_function record;
 };
 
 /* What a frame key stands for. */
@@ -43,7 +45,7 @@ struct resolved_stack {
     uint16_t tail_marks;           /* of the tail calls made under that site */
     uint32_t node;
     uint32_t base;     /* the node outside the last frame key's frames */
-    uint32_t function; /* of the last frame key, until a RETURN frame key gives its line; or 0 */
+    uint32_t function; /* of the last frame key, until a RETURN key gives its line; or 0 */
     uint32_t heap, allocator, origin;
     uint32_t path; /* PROFILE_NONE until asked for */
     uint8_t site_flags, cut, fault;
@@ -108,14 +110,14 @@ uint32_t function_at(struct reading *reading, uint32_t module, uint64_t address,
 const struct site *site_at_lines(const struct reading *reading, const struct symbol *symbol,
                                  const struct source_frame *frames, uint32_t count);
 
-/* frame keys.c */
+/* frame-keys.c */
 /* Lands inside the call on every architecture: no call is shorter, and it is
    enough to clear the Thumb bit too. */
 enum { RETURN_TO_CALL = 2 };
 const struct key_frames *key_frames(struct reading *reading, struct memprof_frame_key frame_key);
 /* The function of a frame key's address, without the cost of DWARF. */
 uint32_t key_function(struct reading *reading, struct memprof_frame_key frame_key, bool *counted);
-/* Whether a FUNCTION frame key stands for a compiler helper, on bare metal. */
+/* Whether a FUNCTION frame key stands for a libcall, on bare metal. */
 bool key_is_libcall(struct reading *reading, struct memprof_frame_key frame_key);
 uint64_t key_address(struct memprof_frame_key frame_key);
 struct resolved_stack resolved_stack_start(struct reading *reading);

@@ -60,23 +60,9 @@ static bool read_symbols(struct binary *binary, Elf *elf, const char *section_na
     return section != NULL;
 }
 
-bool binary_read_elf(struct binary *binary, uint32_t index, const struct module_identity *module,
-                     const struct binary_search *search, GError **error)
+static bool read_sites(struct binary *binary, uint32_t index, const struct module_identity *module,
+                       GError **error)
 {
-    GError *mismatch = NULL;
-    binary->elf = elf_file_find(module, search, &mismatch);
-    if (mismatch)
-        g_propagate_error(error, mismatch);
-    if (!binary->elf)
-        return !mismatch;
-    binary->found = true;
-    if (!elf_file_section(binary->elf, ".debug_info"))
-        binary->debug_elf = elf_file_find_debug(binary->elf, module, search);
-    if (!read_symbols(binary, binary->elf, ".symtab") &&
-        !read_symbols(binary, binary->debug_elf, ".symtab"))
-        read_symbols(binary, binary->elf, ".dynsym");
-    symbol_table_index(&binary->symbols);
-
     Elf_Scn *section = elf_file_section(binary->elf, MEMPROF_SITES_SECTION);
     if (!section)
         section = elf_file_section(binary->debug_elf, MEMPROF_SITES_SECTION);
@@ -95,6 +81,33 @@ bool binary_read_elf(struct binary *binary, uint32_t index, const struct module_
                 MEMPROF_SITES_SECTION, name);
 }
 
+bool binary_read_elf(struct binary *binary, uint32_t index, const struct module_identity *module,
+                     const struct binary_search *search, GError **error)
+{
+    GError *mismatch = NULL;
+    binary->elf = elf_file_find(module, search, error ? &mismatch : NULL);
+    if (mismatch)
+        g_propagate_error(error, mismatch);
+    if (!binary->elf)
+        return !mismatch;
+    binary->found = true;
+    if (!elf_file_section(binary->elf, ".debug_info") ||
+        (module->is_essential && !elf_file_section(binary->elf, MEMPROF_SITES_SECTION)))
+        binary->debug_elf = elf_file_find_debug(binary->elf, module, search);
+    if (!read_symbols(binary, binary->elf, ".symtab") &&
+        !read_symbols(binary, binary->debug_elf, ".symtab"))
+        read_symbols(binary, binary->elf, ".dynsym");
+    symbol_table_index(&binary->symbols);
+    return read_sites(binary, index, module, error);
+}
+
+void binary_read_successor(struct binary *binary, uint32_t index,
+                           const struct module_identity *module, const struct binary_search *search)
+{
+    binary->elf = elf_file_find_successor(module, search);
+    read_sites(binary, index, module, NULL);
+}
+
 static bool drop_end_mark(struct cursor *table)
 {
     return cursor_left(table) > 0 && *--table->end == PACKED_END;
@@ -103,9 +116,11 @@ static bool drop_end_mark(struct cursor *table)
 bool binary_unpack(struct binary *binary, uint32_t index, struct cursor sites,
                    struct cursor symbols, struct quota *quota)
 {
-    binary->found = true;
-    if (!drop_end_mark(&sites) || !drop_end_mark(&symbols))
+    binary->found = cursor_left(&symbols) > 0;
+    if (!drop_end_mark(&sites) || (binary->found && !drop_end_mark(&symbols)))
         return false;
+    if (!binary->found)
+        return site_table_parse(&binary->sites, sites, index, quota);
     symbol_table_unpack(&binary->symbols, &symbols, quota);
     symbol_table_index(&binary->symbols);
     while (cursor_left(&symbols) > 0 && !symbols.overrun && quota_take(quota, &symbols, 1)) {
@@ -132,8 +147,10 @@ static int compare_answers(gconstpointer left, gconstpointer right)
 
 void binary_pack(const struct binary *binary, GByteArray *sites, GByteArray *symbols)
 {
-    site_table_pack(&binary->sites, sites);
+    site_table_pack(&binary->sites, binary->keeps_keys, sites);
     put_number(sites, PACKED_END, 1, false);
+    if (!binary->found)
+        return;
     symbol_table_pack(&binary->symbols, symbols);
     g_autoptr(GList) answers =
         g_list_sort(g_hash_table_get_values(binary->answers), compare_answers);

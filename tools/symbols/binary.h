@@ -11,20 +11,26 @@
 struct binary {
     struct site_table sites;
     struct symbol_table symbols;
-    bool found; /* if not, it is empty */
+    bool found;      /* if not, it is empty, or has only the site table of another build */
+    bool keeps_keys; /* names are missing, so a packed capture leaves room for the right file */
     Elf *elf, *debug_elf;
     struct lines *lines;
     bool lines_opened;
     GHashTable *answers; /* address to frames */
 };
 
-/* An empty one, for one of the two functions below to fill. */
+/* An empty one, for one of the three functions below to fill. */
 struct binary *binary_new(void);
 void binary_free(struct binary *binary);
 
-/* A missing file is no error; a file of another build is. */
+/* A missing file is no error. With ERROR, a given file of another build is. */
 bool binary_read_elf(struct binary *binary, uint32_t index, const struct module_identity *module,
                      const struct binary_search *search, GError **error);
+/* Takes the site table of the build that has replaced the module. A key is a hash of all that
+   the table says of a function, so the entries for unchanged functions still hold. */
+void binary_read_successor(struct binary *binary, uint32_t index,
+                           const struct module_identity *module,
+                           const struct binary_search *search);
 /* Returns false if the tables are damaged or pass the quota. The binary points into them. */
 bool binary_unpack(struct binary *binary, uint32_t index, struct cursor sites,
                    struct cursor symbols, struct quota *quota);

@@ -10,8 +10,10 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <memprof/capture.h>
+#include <memprof/sites.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
 
@@ -139,7 +141,7 @@ static Elf *open_given(const struct module_identity *module, const struct binary
                        : NULL;
         if (elf && !has_other_layout(elf, module->layout_address))
             return elf;
-        if (elf && !*mismatch)
+        if (elf && mismatch && !*mismatch)
             (void)FAIL(mismatch, "%s does not match the capture: it is laid out differently",
                        (const char *)link->data);
         elf_end(elf);
@@ -147,47 +149,168 @@ static Elf *open_given(const struct module_identity *module, const struct binary
     return NULL;
 }
 
-static Elf *open_recorded(const struct module_identity *module, const struct binary_search *search,
-                          GError **mismatch)
+/* Without a build id, this is the only sign of another build that is not in the site table. */
+static bool has_other_size(Elf *elf, const struct module_identity *module)
 {
-    Elf *elf = NULL;
-    if (search->sysroot) {
-        g_autofree char *path = g_build_filename(search->sysroot, module->path, NULL);
-        elf = open_build(path, module->build_id, mismatch);
+    uint64_t start = UINT64_MAX, end = 0;
+    GElf_Phdr segment;
+    for (int i = 0; i < INT_MAX && gelf_getphdr(elf, i, &segment); i++) {
+        if (segment.p_type == PT_LOAD) {
+            start = MIN(start, segment.p_vaddr);
+            end = MAX(end, segment.p_vaddr + segment.p_memsz);
+        }
     }
+    return !*module->build_id && module->size != 0 && end - start != module->size;
+}
+
+static Elf *open_module(const char *path, const struct module_identity *module)
+{
+    Elf *elf = open_build(path, module->build_id, NULL);
+    if (elf && has_other_size(elf, module))
+        g_clear_pointer(&elf, elf_end);
+    return elf;
+}
+
+static unsigned wealth_of(Elf *elf)
+{
+    return 4U * (elf_file_section(elf, MEMPROF_SITES_SECTION) != NULL) +
+           2U * (elf_file_section(elf, ".debug_info") != NULL) +
+           (elf_file_section(elf, ".symtab") != NULL);
+}
+
+struct build {
+    unsigned wealth;
+    char path[];
+};
+
+/* From each build id in DIRECTORY to the file that has the most names. */
+static GHashTable *index_builds(const char *directory)
+{
+    GHashTable *builds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(directory, name, NULL);
+        struct stat status;
+        /* The kernel's own files have no size, and some change when they are read. */
+        Elf *elf = stat(path, &status) == 0 && status.st_size > 0 ? open_elf(path) : NULL;
+        if (!elf)
+            continue;
+        g_autofree char *build_id = build_id_of(elf);
+        const struct build *known = g_hash_table_lookup(builds, build_id);
+        if (!known || known->wealth < wealth_of(elf)) {
+            struct build *build = g_malloc(sizeof *build + strlen(path) + 1);
+            build->wealth = wealth_of(elf);
+            memcpy(build->path, path, strlen(path) + 1);
+            g_hash_table_replace(builds, g_steal_pointer(&build_id), build);
+        }
+        elf_end(elf);
+    }
+    return builds;
+}
+
+static char *under_sysroot(const struct binary_search *search, const char *path)
+{
+    return g_build_filename(search->sysroot ? search->sysroot : "", path, NULL);
+}
+
+/* A build that was renamed or copied, such as app.old or app.unstripped, is known by its id. */
+static Elf *open_neighbour(const struct module_identity *module, const struct binary_search *search)
+{
+    static GHashTable *directories; /* each is read once, however many builds are missing */
+    if (!module->is_essential || !*module->build_id || !*module->path)
+        return NULL;
+    if (!directories)
+        directories = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autofree char *path = under_sysroot(search, module->path);
+    g_autofree char *directory = g_path_get_dirname(path);
+    GHashTable *builds = g_hash_table_lookup(directories, directory);
+    if (!builds)
+        g_hash_table_insert(directories, g_strdup(directory), builds = index_builds(directory));
+    const struct build *build = g_hash_table_lookup(builds, module->build_id);
+    return build ? open_build(build->path, module->build_id, NULL) : NULL;
+}
+
+static Elf *open_recorded(const struct module_identity *module, const struct binary_search *search)
+{
+    g_autofree char *path = under_sysroot(search, module->path);
+    Elf *elf = open_module(path, module);
+    if (!elf && search->sysroot)
+        elf = open_module(module->path, module);
     if (!elf)
-        elf = open_build(module->path, module->build_id, mismatch);
-    return elf ? elf : open_by_build_id(module->build_id, search);
+        elf = open_by_build_id(module->build_id, search);
+    return elf ? elf : open_neighbour(module, search);
 }
 
 Elf *elf_file_find(const struct module_identity *module, const struct binary_search *search,
                    GError **error)
 {
     g_autoptr(GError) mismatch = NULL;
-    Elf *elf = open_given(module, search, &mismatch);
-    if (!elf && !mismatch)
-        elf = open_recorded(module, search, &mismatch);
-    if (!elf && mismatch)
+    Elf *elf = open_given(module, search, error ? &mismatch : NULL);
+    if (!elf && mismatch) {
         g_propagate_error(error, g_steal_pointer(&mismatch));
-    return elf;
+        return NULL;
+    }
+    return elf ? elf : open_recorded(module, search);
+}
+
+Elf *elf_file_find_successor(const struct module_identity *module,
+                             const struct binary_search *search)
+{
+    g_autofree char *path = under_sysroot(search, module->path);
+    return open_elf(path);
+}
+
+static bool has_checksum(Elf *elf, GElf_Word checksum)
+{
+    size_t size;
+    const char *bytes = elf_rawfile(elf, &size);
+    return bytes && crc32_z(0, (const Bytef *)bytes, size) == checksum;
+}
+
+/* Where gdb looks for the file that .gnu_debuglink names. */
+static Elf *open_debug_link(Elf *elf, const char *build_id, const char *module_path,
+                            const struct binary_search *search)
+{
+    static const struct {
+        const char *before, *after;
+    } places[] = {{"", ""}, {"", ".debug"}, {SYSTEM_DEBUG_DIRECTORY, ""}};
+    GElf_Word checksum;
+    const char *link = dwelf_elf_gnu_debuglink(elf, &checksum);
+    g_autofree char *directory = g_path_get_dirname(module_path);
+    for (size_t i = 0; link && i < G_N_ELEMENTS(places); i++) {
+        g_autofree char *path =
+            g_build_filename(search->sysroot ? search->sysroot : "", places[i].before, directory,
+                             places[i].after, link, NULL);
+        Elf *debug = open_build(path, build_id, NULL);
+        if (debug && (*build_id || has_checksum(debug, checksum)))
+            return debug;
+        elf_end(debug);
+    }
+    return NULL;
+}
+
+/* Keeps the one that has more names than ELF and the other; closes the rest. */
+static Elf *wealthier(Elf *elf, Elf *best, Elf *candidate)
+{
+    bool is_better = candidate && wealth_of(candidate) > wealth_of(best ? best : elf);
+    elf_end(is_better ? best : candidate);
+    return is_better ? candidate : best;
 }
 
 Elf *elf_file_find_debug(Elf *elf, const struct module_identity *module,
                          const struct binary_search *search)
 {
     g_autofree char *build_id = build_id_of(elf);
-    Elf *debug = open_by_build_id(build_id, search);
-    GElf_Word checksum;
-    const char *link = dwelf_elf_gnu_debuglink(elf, &checksum);
-    if (debug || !link || !*build_id)
-        return debug;
-    g_autofree char *directory = g_path_get_dirname(module->path);
-    static const char *const subdirectories[] = {"", ".debug"};
-    for (size_t i = 0; i < G_N_ELEMENTS(subdirectories) && !debug; i++) {
-        g_autofree char *path = g_build_filename(search->sysroot ? search->sysroot : "", directory,
-                                                 subdirectories[i], link, NULL);
-        debug = open_build(path, build_id, NULL);
-    }
+    Elf *debug = NULL;
+    for (const GSList *link = search->elf_files; link && *build_id; link = link->next)
+        debug = wealthier(elf, debug, open_build(link->data, build_id, NULL));
+    if (!debug)
+        debug = open_by_build_id(build_id, search);
+    if (!debug)
+        debug = open_debug_link(elf, build_id, module->path, search);
+    if (!debug &&
+        (!elf_file_section(elf, ".symtab") || !elf_file_section(elf, MEMPROF_SITES_SECTION)))
+        debug = wealthier(elf, NULL, open_neighbour(module, search));
     return debug;
 }
 

@@ -13,14 +13,20 @@ struct module_identity {
     const char *build_id; /* in hexadecimal; may be empty */
     bool is_program;
     uint64_t layout_address; /* of memprof_layout, in firmware without a build id; or 0 */
+    uint64_t size;           /* of the addresses that a Linux module takes; or 0 */
+    bool is_essential;       /* it has probes, or is the program: it is worth a wider search */
 };
 
-/* Returns null with an error if there is only a file of another build, and null
+/* Returns null with an error if the user gave a file for it that is of another build, and null
    without one if there is none. Close it with elf_end. */
 Elf *elf_file_find(const struct module_identity *module, const struct binary_search *search,
                    GError **error);
 
-/* The separate file with ELF's debugging information, or null. */
+/* Whatever build is at the module's path now, or null. */
+Elf *elf_file_find_successor(const struct module_identity *module,
+                             const struct binary_search *search);
+
+/* Another file of the same build that has what was stripped from ELF, or null. */
 Elf *elf_file_find_debug(Elf *elf, const struct module_identity *module,
                          const struct binary_search *search);
 

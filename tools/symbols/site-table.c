@@ -197,6 +197,7 @@ const struct site *probed_function_site(const struct probed_function *function, 
 struct unit_writer {
     GByteArray *strings, *functions;
     GHashTable *indices;
+    bool keeps_keys;
 };
 
 static void put_name(struct unit_writer *writer, const char *name)
@@ -238,7 +239,8 @@ static void put_scopes(struct unit_writer *writer, const struct probed_function 
 static void put_function(struct unit_writer *writer, const struct probed_function *function)
 {
     GByteArray *bytes = writer->functions;
-    put_number(bytes, function->number, sizeof function->key, false);
+    put_number(bytes, writer->keeps_keys ? function->key : function->number, sizeof function->key,
+               false);
     put_name(writer, function->symbol);
     put_uleb(bytes, function->flags);
     g_autofree uint32_t *scope_numbers = g_new0(uint32_t, function->scope_count);
@@ -261,12 +263,13 @@ static void put_function(struct unit_writer *writer, const struct probed_functio
     }
 }
 
-static void put_unit(GByteArray *bytes, struct probed_function *const *functions, uint32_t count)
+static void put_unit(GByteArray *bytes, struct probed_function *const *functions, uint32_t count,
+                     bool keeps_keys)
 {
     g_autoptr(GByteArray) strings = g_byte_array_new();
     g_autoptr(GByteArray) entries = g_byte_array_new();
     g_autoptr(GHashTable) indices = g_hash_table_new(g_str_hash, g_str_equal);
-    struct unit_writer writer = {strings, entries, indices};
+    struct unit_writer writer = {strings, entries, indices, keeps_keys};
     g_hash_table_insert(indices, (gpointer) "", NULL);
     put_string(strings, "");
     put_uleb(entries, count);
@@ -282,12 +285,12 @@ static void put_unit(GByteArray *bytes, struct probed_function *const *functions
     g_byte_array_append(bytes, unit->data, unit->len);
 }
 
-void site_table_pack(const struct site_table *table, GByteArray *bytes)
+void site_table_pack(const struct site_table *table, bool keeps_keys, GByteArray *bytes)
 {
     struct probed_function **functions = (struct probed_function **)table->functions->pdata;
     for (uint32_t first = 0, next = 0; first < table->functions->len; first = next) {
         while (next < table->functions->len && functions[next]->unit == functions[first]->unit)
             next++;
-        put_unit(bytes, functions + first, next - first);
+        put_unit(bytes, functions + first, next - first, keeps_keys);
     }
 }

@@ -45,7 +45,8 @@ void site_table_clear(struct site_table *table);
 bool site_table_parse(struct site_table *table, struct cursor bytes, uint32_t module,
                       struct quota *quota);
 
-void site_table_pack(const struct site_table *table, GByteArray *bytes);
+/* Unless it KEEPS_KEYS, each function's number stands for its key. */
+void site_table_pack(const struct site_table *table, bool keeps_keys, GByteArray *bytes);
 
 /* Or null. */
 const struct site *probed_function_site(const struct probed_function *function, uint32_t counter);
