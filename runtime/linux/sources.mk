@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: 0BSD
 linux_sources = \
 	linux/intercept/address_space.c \
+	linux/intercept/any_allocator.c \
 	linux/record/allocator_probes.c \
 	linux/record/api.c \
 	linux/record/arcs.c \
@@ -56,7 +57,12 @@ linux_sources = \
 	linux/intercept/unwinding.c \
 	linux/sample/sampler_thread.c
 
-linux_shared_sources = linux/intercept/bind_dynamic.c linux/intercept/loaded_object.c
+linux_shared_sources = \
+	linux/intercept/bind_dynamic.c \
+	linux/intercept/bindings.c \
+	linux/intercept/loaded_object.c \
+	linux/intercept/new_objects.c \
+	linux/intercept/thunks.c
 linux_static_sources = linux/intercept/bind_static.c
 x86_64_sources = arch/x86_64/trampolines.S
 generic_sources =

@@ -5,6 +5,7 @@
 #include "commands.h"
 #include "driver/compiler.h"
 #include "driver/installation.h"
+#include "driver/link.h"
 
 #include <argp.h>
 #include <errno.h>
@@ -17,6 +18,7 @@ struct invocation {
     const struct compiler_plan *plan;
     GStrvBuilder *before, *after;
     bool has_plugin;
+    struct link link; /* its runtime is null unless that is linked */
 };
 
 /* The compiler's place in COMMAND. A launcher that options follow stands for cc. */
@@ -197,7 +199,9 @@ static void link_statically(struct invocation *invocation, const char *directory
             "-upthread_mutex_trylock", "-upthread_setspecific", NULL);
     if (!any_matches(plan->options, own_specs))
         add_joined(invocation->after, "-specs=", directory, "/memprof.specs");
-    if (!has_default_libraries(invocation->plan)) {
+    /* Only our wrappers name malloc, so a firmware's own archives are searched again after them.
+       On Linux the specs ask for it first. */
+    if (!has_default_libraries(plan) || is_bare_metal(plan)) {
         g_strv_builder_add(invocation->before, "-Wl,--start-group");
         g_strv_builder_add_many(invocation->after, "-lmemprof", "-Wl,--end-group", NULL);
     }
@@ -221,6 +225,7 @@ static bool add_multilib(struct invocation *invocation, const char *directory)
         return report_missing(invocation, part, options);
     }
     add_joined(invocation->after, "-L", libraries, NULL);
+    invocation->link.archives = g_steal_pointer(&libraries);
     return true;
 }
 
@@ -242,10 +247,16 @@ static bool add_runtime(struct invocation *invocation, bool feature_test)
             add_object(invocation, directory, "/memprof-hooks.o");
     }
 
-    if (!bare_metal && !is_static_link(plan) && !links_static_libc(plan))
+    if (!bare_metal && !is_static_link(plan) && !links_static_libc(plan)) {
         link_dynamically(invocation, directory, feature_test);
-    else if (!feature_test)
+    } else if (!feature_test) {
         link_statically(invocation, directory);
+        if (!bare_metal)
+            invocation->link.archives = g_strdup(directory);
+    }
+    /* With the user's own -specs=memprof.specs, our --wrap options would pass for the user's. */
+    if (!feature_test && !any_matches(plan->options, own_specs))
+        invocation->link.runtime = g_steal_pointer(&directory);
     return true;
 }
 
@@ -296,7 +307,6 @@ static bool add_options(struct invocation *invocation)
     return !plan->link || is_partial_link(plan) || add_runtime(invocation, feature_test);
 }
 
-/* Returns only on failure. */
 static int run(char **command)
 {
     char **compiler = skip_launchers(command);
@@ -315,8 +325,12 @@ static int run(char **command)
     g_autoptr(GStrvBuilder) after = g_strv_builder_new();
     for (char **word = command; word <= compiler; word++)
         g_strv_builder_add(before, *word);
-    struct invocation invocation = {compiler, plan, before, after,
-                                    any_matches(plan->options, own_plugin)};
+    struct invocation invocation = {compiler,
+                                    plan,
+                                    before,
+                                    after,
+                                    any_matches(plan->options, own_plugin),
+                                    {.plan = plan, .compiler = compiler[0]}};
     if (!add_options(&invocation))
         return EXIT_BAD_INPUT;
     if (!invocation.has_plugin) /* GCC refuses them then */
@@ -326,6 +340,14 @@ static int run(char **command)
     g_strv_builder_addv(before, (const char **)compiler + 1);
     g_strv_builder_addv(before, (const char **)last);
     g_auto(GStrv) argv = g_strv_builder_end(before);
+    g_autofree char *runtime = invocation.link.runtime;
+    G_GNUC_UNUSED g_autofree char *archives = invocation.link.archives;
+    if (runtime) {
+        invocation.link.is_bare_metal = is_bare_metal(plan);
+        invocation.link.is_library = links_library(plan);
+        invocation.link.has_default_libraries = has_default_libraries(plan);
+        return link_run(&invocation.link, argv);
+    }
     execvp(argv[0], argv);
     g_printerr("memprof cc: cannot run '%s': %s\n", argv[0], g_strerror(errno));
     return EXIT_BAD_INPUT;
@@ -361,7 +383,9 @@ static int cc_main(int argc, char **argv)
     }
     char **command = NULL;
     argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &command);
-    return run(command);
+    /* The caller still reads ARGV, and options are dropped from this. */
+    g_autofree char **words = g_memdup2(command, (g_strv_length(command) + 1) * sizeof *command);
+    return run(words);
 }
 
 COMMAND("cc", cc_main, "Compile or link with probes")

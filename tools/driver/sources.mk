@@ -5,4 +5,8 @@ command_sources += \
 	driver/compiler.h \
 	driver/doctor.c \
 	driver/installation.c \
-	driver/installation.h
+	driver/installation.h \
+	driver/link.c \
+	driver/link.h \
+	driver/wrappers.c \
+	driver/wrappers.h

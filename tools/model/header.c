@@ -16,7 +16,8 @@ static const char *const losses[MEMPROF_LOSS_KINDS] = {
     [MEMPROF_LOST_CALLS] = "calls were not counted, so call counts are too low",
     [MEMPROF_LOST_EVENTS] = "events were not kept, so whatever comes from events is inexact",
     [MEMPROF_LOST_OWN_MALLOC] = "The program's own malloc has no probes, so its blocks were not "
-                                "counted; compile that malloc with the plugin",
+                                "counted; link with 'memprof cc', or compile that malloc "
+                                "with the plugin",
     [MEMPROF_LOST_INTERCEPTORS] =
         "The allocator could not be intercepted, so blocks were not counted; "
         "link statically with 'memprof cc'",

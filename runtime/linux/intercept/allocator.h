@@ -10,6 +10,32 @@
 #include "intercept/interceptor.h"
 #include "record/fast_path.h"
 
+#include <memprof/allocators.h>
+
+/* How C++ symbols spell size_t. */
+#if __SIZEOF_SIZE_T__ == 8 || defined __s390__
+#define MEMPROF_SIZE_LETTER "m"
+#else
+#define MEMPROF_SIZE_LETTER "j"
+#endif
+
+/* For a file with clean-ups, which need the unwinder only in programs that have one. ARM's
+   assembler takes no weak personality, and all its objects need libgcc's. */
+#ifdef __arm__
+#define MEMPROF_UNWINDER_IS_OPTIONAL
+#else
+#define MEMPROF_UNWINDER_IS_OPTIONAL __asm__(".weak __gcc_personality_v0, _Unwind_Resume");
+#endif
+
+void (*memprof_resolve_ifunc(void (*resolver)(void)))(void);
+
+/* One that overflows is a request that must fail. */
+MEMPROF_INLINE size_t memprof_product(size_t count, size_t size)
+{
+    size_t bytes;
+    return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
+}
+
 /* Turns an interceptor's parameters and arguments into its general path's. */
 #define MEMPROF_AND_CALLER(...) (__VA_ARGS__, struct memprof_caller caller)
 #define MEMPROF_AND_OWN_CALLER(...) (__VA_ARGS__, MEMPROF_CALLER())

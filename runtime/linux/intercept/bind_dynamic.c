@@ -1,47 +1,41 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Installs the interceptors in a dynamic program.
 
-   Exporting malloc works only for the first library to do so, and jemalloc or
-   a program that loads us with dlopen may come before. So this finds the
-   definition that won, and points its symbol at the interceptor. Later look-ups then
-   find the interceptor; the few that the loader has made already are rewritten. */
-#include "capture/storage.h"
-#include "intercept/interceptor.h"
-#include "intercept/loaded_object.h"
+   Exporting malloc works only for the first library to do so, and only for look-ups that start at
+   the top. So this finds the definitions, and points their symbols at interceptors. Later look-ups
+   of any kind then find those; the few that were made already are rewritten.
 
-#include <memprof/abi.h>
+   A MEMPROF_INTERCEPTOR takes the first definition of its name. Every other definition of an
+   allocator gets a thunk. Names that share a function share an interceptor, so that pointers
+   compare as they did. */
+#include "capture/storage.h"
+#include "intercept/allocator.h"
+#include "intercept/bindings.h"
+#include "intercept/new_objects.h"
+#include "intercept/thunks.h"
+
 #include <string.h>
 #include <unistd.h>
 
 extern struct memprof_interceptor __start_memprof_interceptors[] MEMPROF_HIDDEN;
 extern struct memprof_interceptor __stop_memprof_interceptors[] MEMPROF_HIDDEN;
 extern const char MEMPROF_ABI(own_malloc) __attribute__((weak, visibility("default")));
+extern const struct memprof_wrapper MEMPROF_ABI(wrappers)[]
+    __attribute__((weak, visibility("default")));
 
 #define FOR_EACH_INTERCEPTOR(interceptor)                                                          \
     for (struct memprof_interceptor *interceptor = __start_memprof_interceptors;                   \
          (interceptor) < __stop_memprof_interceptors; (interceptor)++)
 
-enum { MOST_INTERCEPTORS = 96 };
+enum { MOST_INTERCEPTORS = 128, SIGNS = 2 };
 
 /* Each interceptor's symbol. Its text is null once it has been met, in the program or elsewhere. */
 static struct memprof_symbol_name sought[MOST_INTERCEPTORS];
-static bool has_other_new, has_other_delete;
-size_t memprof_malloc_spacing;
+static struct memprof_symbol_name signs[MEMPROF_ALLOCATOR_FAMILIES][SIGNS];
+static bool has_other_new, has_other_delete, joined_late;
+size_t memprof_malloc_spacing = MEMPROF_LEAST_SPACING;
 bool memprof_delete_is_free;
 void *(*memprof_malloc_under_new)(size_t size);
-
-/* Spares most of a large library's relocations the search among the interceptors. */
-static bool *may_be_real(uintptr_t address)
-{
-    static bool marks[1024];
-    return &marks[address / 16 % sizeof marks];
-}
-
-static void rewrite(struct memprof_object *object, uintptr_t *place, uintptr_t value)
-{
-    if (!memprof_object_write(object, place, value))
-        memprof_lose(MEMPROF_LOST_INTERCEPTORS);
-}
 
 static bool starts_with(const char *text, const char *start)
 {
@@ -63,107 +57,177 @@ static bool is_delete(const struct memprof_interceptor *interceptor)
     return starts_with(interceptor->symbol, "_Zd");
 }
 
-static void redirect(struct memprof_object *object, struct memprof_interceptor *interceptor,
-                     bool is_program)
-{
-    struct memprof_symbol_name name = sought[interceptor - __start_memprof_interceptors];
-    size_t index = name.text ? memprof_default_definition(object, name) : 0;
-    if (!index)
-        return;
-    bool is_standard = !is_program && is_standard_operator(object, interceptor->symbol);
-    has_other_new |= !is_standard && starts_with(interceptor->symbol, "_Zn");
-    /* The program's own free has probes, which see the caller better than an interceptor above
-     * them. */
-    has_other_delete |=
-        is_delete(interceptor) ? !is_standard : is_program && !strcmp(interceptor->symbol, "free");
-    sought[interceptor - __start_memprof_interceptors].text = NULL;
-    if (is_standard && is_delete(interceptor) && has_other_delete)
-        return;
-    uintptr_t bias = object->info->dlpi_addr,
-              real = bias + memprof_object_symbol(object, index)->st_value;
-    /* The program calls its own definition directly, so only probes can see it. */
-    if (is_program || ELF32_ST_TYPE(memprof_object_symbol(object, index)->st_info) != STT_FUNC) {
-        if (strcmp(interceptor->symbol, "malloc") == 0 && !(is_program && &MEMPROF_ABI(own_malloc)))
-            memprof_lose(is_program ? MEMPROF_LOST_OWN_MALLOC : MEMPROF_LOST_INTERCEPTORS);
-        return;
-    }
-    *interceptor->real = real;
-    if (strcmp(interceptor->symbol, "malloc") == 0 &&
-        memprof_default_definition(object, memprof_symbol_name("gnu_get_libc_version")))
-        memprof_malloc_spacing = MEMPROF_GLIBC_SPACING;
-    *may_be_real(real) = true;
-    for (index = 0; (index = memprof_next_definition(object, name, index));) {
-        ElfW(Sym) *symbol = memprof_object_symbol(object, index);
-        if (bias + symbol->st_value == real)
-            rewrite(object, (uintptr_t *)&symbol->st_value, (uintptr_t)interceptor->wrapper - bias);
-    }
-}
-
-static int redirect_symbols(struct dl_phdr_info *info, size_t size, void *data)
-{
-    bool *is_program = data;
-    struct memprof_object object;
-    (void)size;
-    if (memprof_object_open(&object, info)) {
-        FOR_EACH_INTERCEPTOR(interceptor)
-        redirect(&object, interceptor, *is_program);
-        memprof_object_close(&object);
-    }
-    *is_program = false;
-    return 0;
-}
-
-/* SYMBOL 0 takes any interceptor. Several names may share one address. */
-static void rebind(struct memprof_object *object, uintptr_t *place, size_t symbol)
-{
-    if ((uintptr_t)place % sizeof *place || !*place || !*may_be_real(*place))
-        return;
-    FOR_EACH_INTERCEPTOR(interceptor)
-    if (*interceptor->real == *place &&
-        (!symbol || memprof_symbol_is_named(object, symbol, interceptor->symbol)))
-        rewrite(object, place, (uintptr_t)interceptor->wrapper);
-}
-
-static void rebind_relocations(struct memprof_object *object, int table, int size, bool has_addends)
-{
-    size_t step = has_addends ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel));
-    const char *entries = memprof_object_table(object, table);
-    for (size_t at = table == DT_JMPREL ? 0 : object->relative_count * step;
-         entries && at < object->tags[size]; at += step) {
-        const ElfW(Rel) *entry = (const void *)(entries + at);
-        size_t symbol = entry->r_info >> (sizeof entry->r_info == 8 ? 32 : 8);
-        if (symbol)
-            rebind(object, (uintptr_t *)(object->info->dlpi_addr + entry->r_offset), symbol);
-    }
-}
-
-static int rebind_references(struct dl_phdr_info *info, size_t size, void *data)
-{
-    struct memprof_object object;
-    (void)size;
-    (void)data;
-    if (!memprof_object_open(&object, info))
-        return 0;
-    rebind_relocations(&object, DT_RELA, DT_RELASZ, true);
-    rebind_relocations(&object, DT_REL, DT_RELSZ, false);
-    rebind_relocations(&object, DT_JMPREL, DT_PLTRELSZ, object.tags[DT_PLTREL] == DT_RELA);
-    /* The loader keeps its own pointers to the allocator, with no relocations. */
-    const ElfW(Phdr) *constants = memprof_object_segment(&object, PT_GNU_RELRO, 0);
-    if (constants && info->dlpi_addr == _r_debug.r_ldbase) {
-        uintptr_t *words = (uintptr_t *)(info->dlpi_addr + constants->p_vaddr);
-        for (size_t i = 0; i < constants->p_memsz / sizeof *words; i++)
-            rebind(&object, &words[i], 0);
-    }
-    memprof_object_close(&object);
-    return 0;
-}
-
 /* 0 if it is not intercepted. */
 static uintptr_t real_function(const char *symbol)
 {
     FOR_EACH_INTERCEPTOR(interceptor)
     if (strcmp(interceptor->symbol, symbol) == 0)
         return *interceptor->real;
+    return 0;
+}
+
+static bool is_ifunc(const ElfW(Sym) * symbol)
+{
+    return ELF32_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
+}
+
+/* 0 unless it is a function that the symbol still points to. An IFUNC's resolver cannot run
+   before its library is relocated, and then stands for it. */
+static uintptr_t function_of(const struct memprof_object *object, size_t index)
+{
+    const ElfW(Sym) *symbol = memprof_object_symbol(object, index);
+    uintptr_t address = object->info->dlpi_addr + symbol->st_value;
+    const ElfW(Phdr) *segment = memprof_object_segment(object, PT_LOAD, address);
+    if (!segment || ELF32_ST_TYPE(symbol->st_info) == STT_OBJECT)
+        return 0;
+    return is_ifunc(symbol) && !object->is_unrelocated
+               ? (uintptr_t)memprof_resolve_ifunc((void (*)(void))address)
+               : address;
+}
+
+static void point_at(struct memprof_object *object, size_t index, uintptr_t real,
+                     uintptr_t interceptor)
+{
+    if (!interceptor || !memprof_object_redefine(object, index, interceptor))
+        memprof_lose(MEMPROF_LOST_INTERCEPTORS);
+    else if (!object->is_unrelocated)
+        memprof_binding_add(memprof_symbol_text(object, memprof_object_symbol(object, index)), real,
+                            interceptor);
+}
+
+static void redirect(struct memprof_object *object, struct memprof_interceptor *interceptor)
+{
+    struct memprof_symbol_name name = sought[interceptor - __start_memprof_interceptors];
+    size_t index = name.text ? memprof_default_definition(object, name) : 0;
+    if (!index)
+        return;
+    bool is_standard = !object->is_program && is_standard_operator(object, name.text);
+    has_other_new |= !is_standard && starts_with(name.text, "_Zn");
+    has_other_delete |= !is_standard && is_delete(interceptor);
+    sought[interceptor - __start_memprof_interceptors].text = NULL;
+    uintptr_t real = function_of(object, index);
+    /* The program calls its own definitions directly: they need probes, or the linker's help. */
+    if (!real || object->is_program || (is_standard && is_delete(interceptor) && has_other_delete))
+        return;
+    *interceptor->real = real;
+    uintptr_t shared = memprof_binding_find(NULL, real);
+    for (index = 0; (index = memprof_next_definition(object, name, index));)
+        if (function_of(object, index) == real)
+            point_at(object, index, real, shared ? shared : (uintptr_t)interceptor->wrapper);
+}
+
+/* The program's allocators have the wrappers that 'memprof cc' wrote, or probes, or nothing. */
+static void redirect_in_program(struct memprof_object *object, size_t index, uintptr_t real,
+                                const char *name)
+{
+    const struct memprof_wrapper *listed = MEMPROF_ABI(wrappers);
+    while (listed && listed->wrapper && (uintptr_t)listed->real != real)
+        listed++;
+    if (listed && listed->wrapper) {
+        point_at(object, index, real, (uintptr_t)listed->wrapper);
+    } else if (strcmp(name, "malloc") == 0) {
+        memprof_binding_add("malloc", real, real);
+        if (!&MEMPROF_ABI(own_malloc))
+            memprof_lose(MEMPROF_LOST_OWN_MALLOC);
+    }
+}
+
+static void redirect_allocator(struct memprof_object *object, const char *text,
+                               struct memprof_signature signature)
+{
+    struct memprof_symbol_name name = memprof_symbol_name(text);
+    for (size_t index = 0; (index = memprof_next_definition(object, name, index));) {
+        uintptr_t real = function_of(object, index);
+        if (!real)
+            continue;
+        if (object->is_program) {
+            redirect_in_program(object, index, real, text);
+            continue;
+        }
+        /* A version that is not the default may still be the one that the C++ library gets. */
+        if (!object->is_unrelocated && strcmp(text, "malloc") == 0 && !real_function(text))
+            has_other_new = has_other_delete = true;
+        uintptr_t interceptor = object->is_unrelocated ? 0 : memprof_binding_find(NULL, real);
+        if (!interceptor)
+            interceptor = memprof_thunk_for((struct memprof_allocator){
+                (void (*)(void))real,
+                (void (*)(void))(signature.effect == MEMPROF_DESTROYS_HEAP
+                                     ? memprof_object_find(object, MEMPROF_HEAP_VISITOR)
+                                     : 0),
+                signature,
+                object->is_unrelocated && is_ifunc(memprof_object_symbol(object, index))});
+        point_at(object, index, real, interceptor);
+    }
+}
+
+static bool has_family(const struct memprof_object *object, size_t family)
+{
+    for (size_t i = 0; i < SIGNS && signs[family][i].text[0]; i++)
+        if (memprof_next_definition(object, signs[family][i], 0))
+            return !is_standard_operator(object, signs[family][i].text);
+    return false;
+}
+
+static void redirect_allocators(struct memprof_object *object)
+{
+    for (size_t i = 0; i < MEMPROF_ALLOCATOR_FAMILIES; i++) {
+        if (!has_family(object, i))
+            continue;
+        const struct memprof_allocator_family *family = &memprof_allocator_families[i];
+        for (const struct memprof_allocator_name *entry = memprof_first_allocator(family);
+             entry->name[0]; entry++) {
+            char symbol[MEMPROF_ALLOCATOR_SYMBOL_SIZE];
+            memprof_allocator_symbol(symbol, family, entry, MEMPROF_SIZE_LETTER[0]);
+            redirect_allocator(object, symbol, entry->signature);
+        }
+        object->has_allocator = true;
+    }
+}
+
+static bool holds(const struct memprof_object *object, uintptr_t address)
+{
+    return address && memprof_object_segment(object, PT_LOAD, address);
+}
+
+static int redirect_symbols(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    struct memprof_object object;
+    (void)size;
+    (void)unused;
+    if (!memprof_object_open(&object, info))
+        return 0;
+    FOR_EACH_INTERCEPTOR(interceptor)
+    redirect(&object, interceptor);
+    redirect_allocators(&object);
+    bool is_glibc = object.has_allocator && memprof_object_find(&object, "gnu_get_libc_version");
+    if (is_glibc && holds(&object, real_function("malloc")) &&
+        holds(&object, real_function("calloc")) && holds(&object, real_function("realloc")) &&
+        holds(&object, real_function("free")))
+        memprof_malloc_spacing = MEMPROF_GLIBC_SPACING;
+    /* A library that binds its own names has pointers to them without symbols. */
+    if (object.has_allocator && !is_glibc && !object.is_program)
+        memprof_rebind_data(&object, false);
+    memprof_object_close(&object);
+    return 0;
+}
+
+static int rebind_references(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    struct memprof_object object;
+    (void)size;
+    (void)unused;
+    if (!memprof_object_open(&object, info))
+        return 0;
+    memprof_rebind_references(&object);
+    if (info->dlpi_addr == _r_debug.r_ldbase) {
+        uintptr_t *malloc = memprof_rebind_loader(&object);
+        if (malloc)
+            memprof_watch_new_objects(&object, malloc, redirect_allocators);
+    } else if (joined_late && !holds(&object, (uintptr_t)sought)) {
+        /* Code has run, and may have stored a pointer anywhere. */
+        memprof_rebind_data(&object, true);
+    }
+    memprof_object_close(&object);
     return 0;
 }
 
@@ -184,7 +248,8 @@ static void bypass_standard_operators(void)
 void memprof_interceptors_install(void)
 {
     /* At a normal start, libc's own constructor has yet to set this. */
-    if (environ)
+    joined_late = environ;
+    if (joined_late)
         memprof_header->flags |= MEMPROF_JOINED_LATE;
     if (__stop_memprof_interceptors - __start_memprof_interceptors > MOST_INTERCEPTORS) {
         memprof_lose(MEMPROF_LOST_INTERCEPTORS);
@@ -192,7 +257,10 @@ void memprof_interceptors_install(void)
     }
     FOR_EACH_INTERCEPTOR(interceptor)
     sought[interceptor - __start_memprof_interceptors] = memprof_symbol_name(interceptor->symbol);
-    dl_iterate_phdr(redirect_symbols, &(bool){true});
+    for (size_t family = 0; family < MEMPROF_ALLOCATOR_FAMILIES; family++)
+        for (size_t i = 0; i < SIGNS; i++)
+            signs[family][i] = memprof_symbol_name(memprof_allocator_families[family].signs[i]);
+    dl_iterate_phdr(redirect_symbols, NULL);
     dl_iterate_phdr(rebind_references, NULL);
     bypass_standard_operators();
 }

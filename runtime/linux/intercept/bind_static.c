@@ -17,7 +17,7 @@ void specs_were_given(void) {}
 
 /* Other allocators copy glibc's public names, but not this one of its malloc.c. */
 extern void __malloc_fork_lock_parent(void) __attribute__((weak));
-size_t memprof_malloc_spacing;
+size_t memprof_malloc_spacing = MEMPROF_LEAST_SPACING;
 
 void memprof_interceptors_install(void)
 {

@@ -6,19 +6,11 @@
 #include "intercept/allocator.h"
 #include "record/jumps.h"
 
-#if __SIZEOF_SIZE_T__ == 8 || defined __s390__
-#define SIZE "m"
-#else
-#define SIZE "j"
-#endif
+#define SIZE MEMPROF_SIZE_LETTER
 #define ALIGN "St11align_val_t"
 #define NOTHROW "RKSt9nothrow_t"
 
-/* The clean-up below needs the unwinder only in programs that have one. ARM's
-   assembler takes no weak personality, and all its objects need libgcc's. */
-#ifndef __arm__
-__asm__(".weak __gcc_personality_v0, _Unwind_Resume");
-#endif
+MEMPROF_UNWINDER_IS_OPTIONAL
 
 struct attempt {
     struct memprof_context *context;

@@ -13,9 +13,9 @@
 /* Counts a loss for what it cannot intercept. Call it once, without the lock. */
 void memprof_interceptors_install(void);
 
-/* How far apart malloc is known to keep its blocks: glibc's figure, or 0. */
+/* How far apart malloc is known to keep its blocks: glibc's figure, or the least. */
 extern size_t memprof_malloc_spacing MEMPROF_HIDDEN;
-enum { MEMPROF_GLIBC_SPACING = 4 * sizeof(size_t) };
+enum { MEMPROF_LEAST_SPACING = 1, MEMPROF_GLIBC_SPACING = 4 * sizeof(size_t) };
 
 #define MEMPROF_INTERCEPTOR(type, name, parameters)                                                \
     MEMPROF_INTERCEPTOR_AS(type, name, #name, parameters)

@@ -1,84 +1,54 @@
 /* SPDX-License-Identifier: 0BSD */
-/* C's allocators. */
+/* Those of C's allocators that are common enough for a fast path. */
 #include "intercept/allocator.h"
 
-/* HAS_FAST_PATH: it is common enough for a fast path, and comes from the same library as malloc. */
-#define ALLOCATOR(name, parameters, arguments, size, has_fast_path)                                \
-    static void *general_##name MEMPROF_AND_CALLER parameters;                                     \
+#define ALLOCATOR(name, parameters, arguments, size)                                               \
+    static __attribute__((noinline)) void *general_##name MEMPROF_AND_CALLER parameters;           \
     MEMPROF_INTERCEPTOR(void *, name, parameters)                                                  \
     {                                                                                              \
-        if (likely((has_fast_path) && *memprof_fast_path_enabled)) {                               \
+        if (likely(*memprof_fast_path_enabled)) {                                                  \
             void *block = real_##name arguments;                                                   \
             return memprof_allocated_fast(block, size, MEMPROF_CALLER());                          \
         }                                                                                          \
         return MEMPROF_GENERAL_PATH(name, arguments);                                              \
     }                                                                                              \
-    static __attribute__((noinline)) void *general_##name MEMPROF_AND_CALLER parameters            \
+    static void *general_##name MEMPROF_AND_CALLER parameters                                      \
     {                                                                                              \
         struct memprof_context *context = memprof_heap_enter(caller);                              \
         void *block = real_##name arguments;                                                       \
-        return memprof_count_allocation(context, block, size, caller,                              \
-                                        (has_fast_path) ? memprof_malloc_spacing : 0);             \
+        return memprof_count_allocation(context, block, size, caller, memprof_malloc_spacing);     \
     }
 
-#define REALLOCATOR(name, parameters, arguments, size, has_fast_path)                              \
-    static void *general_##name MEMPROF_AND_CALLER parameters;                                     \
-    MEMPROF_INTERCEPTOR(void *, name, parameters)                                                  \
-    {                                                                                              \
-        if (likely((has_fast_path) && *memprof_fast_path_enabled)) {                               \
-            if (block)                                                                             \
-                return realloc_fast(block, size, MEMPROF_CALLER());                                \
-            block = real_malloc(size);                                                             \
-            return memprof_allocated_fast(block, size, MEMPROF_CALLER());                          \
-        }                                                                                          \
-        return MEMPROF_GENERAL_PATH(name, arguments);                                              \
-    }                                                                                              \
-    static __attribute__((noinline)) void *general_##name MEMPROF_AND_CALLER parameters            \
-    {                                                                                              \
-        struct memprof_context *context = memprof_heap_enter(caller);                              \
-        struct memprof_move move = memprof_heap_moving(context, block, caller);                    \
-        void *result = real_##name arguments;                                                      \
-        if (block)                                                                                 \
-            memprof_heap_moved(context, &move, result, size);                                      \
-        return memprof_count_allocation(context, result, size, caller,                             \
-                                        (has_fast_path) ? memprof_malloc_spacing : 0);             \
-    }
-
-#define DEALLOCATOR(name, parameters, arguments, has_fast_path)                                    \
-    MEMPROF_DEALLOCATOR(name, #name, parameters, arguments, has_fast_path)
-
-static size_t product(size_t count, size_t size)
-{
-    size_t bytes;
-    return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
-}
-
+static void *general_realloc(void *block, size_t size, struct memprof_caller caller);
 static void *realloc_fast(void *block, size_t size, struct memprof_caller caller);
 
 /* clang-format off */
-ALLOCATOR(malloc, (size_t size), (size), size, true)
-ALLOCATOR(calloc, (size_t count, size_t size), (count, size), product(count, size), true)
-ALLOCATOR(memalign, (size_t alignment, size_t size), (alignment, size), size, false)
-ALLOCATOR(aligned_alloc, (size_t alignment, size_t size), (alignment, size), size, false)
-ALLOCATOR(valloc, (size_t size), (size), size, false)
-ALLOCATOR(pvalloc, (size_t size), (size), size, false)
-REALLOCATOR(realloc, (void *block, size_t size), (block, size), size, true)
-DEALLOCATOR(free, (void *block), (block), true)
-
-/* A static libc builds these on the ones above, or lacks them. */
-#ifdef MEMPROF_SHARED
-REALLOCATOR(reallocarray, (void *block, size_t count, size_t size), (block, count, size),
-            product(count, size), false)
-DEALLOCATOR(free_sized, (void *block, size_t size), (block, size), false)
-DEALLOCATOR(free_aligned_sized, (void *block, size_t alignment, size_t size),
-            (block, alignment, size), false)
-/* jemalloc's own interface to the same heap. */
-ALLOCATOR(mallocx, (size_t size, int flags), (size, flags), size, false)
-REALLOCATOR(rallocx, (void *block, size_t size, int flags), (block, size, flags), size, false)
-DEALLOCATOR(dallocx, (void *block, int flags), (block, flags), false)
-DEALLOCATOR(sdallocx, (void *block, size_t size, int flags), (block, size, flags), false)
-#endif
+ALLOCATOR(malloc, (size_t size), (size), size)
+ALLOCATOR(calloc, (size_t count, size_t size), (count, size), memprof_product(count, size))
+MEMPROF_DEALLOCATOR(free, "free", (void *block), (block), true)
 /* clang-format on */
+
+MEMPROF_INTERCEPTOR(void *, realloc, (void *block, size_t size))
+{
+    if (likely(*memprof_fast_path_enabled)) {
+        if (block)
+            return realloc_fast(block, size, MEMPROF_CALLER());
+        block = real_malloc(size);
+        return memprof_allocated_fast(block, size, MEMPROF_CALLER());
+    }
+    return MEMPROF_GENERAL_PATH(realloc, (block, size));
+}
+
+static __attribute__((noinline)) void *general_realloc(void *block, size_t size,
+                                                       struct memprof_caller caller)
+{
+    struct memprof_context *context = memprof_heap_enter(caller);
+    struct memprof_move move = memprof_heap_moving(context, block, caller);
+    void *result = real_realloc(block, size);
+    if (block)
+        memprof_heap_moved(context, &move, result, size);
+    return memprof_count_allocation(context, result, size, caller, memprof_malloc_spacing);
+}
 
 /* With no other thread to take the old address, its free can be counted afterwards. A bad
    block cannot wait, as realloc may abort. */
@@ -96,18 +66,26 @@ static __attribute__((noinline)) void *realloc_fast(void *block, size_t size,
     return memprof_allocated_fast(result, size, caller);
 }
 
-MEMPROF_INTERCEPTOR(int, posix_memalign, (void **result, size_t alignment, size_t size))
-{
-    if (MEMPROF_INTERCEPTOR_IS_IDLE)
-        return real_posix_memalign(result, alignment, size);
-    struct memprof_context *context = memprof_heap_enter(MEMPROF_CALLER());
-    int error = real_posix_memalign(result, alignment, size);
-    memprof_heap_allocated(context, error ? NULL : *result, size, MEMPROF_CALLER(), 0);
-    return error;
-}
+/* The others, which the shared runtime finds by itself. They come with glibc's malloc, and must
+   not drag it in beside a program's own. */
+#ifndef MEMPROF_SHARED
+#define WRAP(name, ...)                                                                            \
+    void __real_##name(void) __attribute__((weak));                                                \
+    static const struct memprof_allocator allocator_##name = {__real_##name,                       \
+                                                              .signature = {__VA_ARGS__}};         \
+    uintptr_t __wrap_##name MEMPROF_WORDS;                                                         \
+    uintptr_t __wrap_##name MEMPROF_WORDS MEMPROF_FORWARD_TO(&allocator_##name)
 
-/* They come with glibc's malloc, and must not drag it in beside a program's own. */
-#if !defined MEMPROF_SHARED && defined __GLIBC__
-__asm__(".weak __real_memalign, __real_aligned_alloc, __real_posix_memalign");
-__asm__(".weak __real_valloc, __real_pvalloc");
+/* clang-format off */
+WRAP(memalign, MEMPROF_ALLOCATES, .size = 2)
+WRAP(aligned_alloc, MEMPROF_ALLOCATES, .size = 2)
+WRAP(valloc, MEMPROF_ALLOCATES, .size = 1)
+WRAP(pvalloc, MEMPROF_ALLOCATES, .size = 1)
+WRAP(posix_memalign, MEMPROF_STORES, .block = 1, .size = 3)
+WRAP(__libc_malloc, MEMPROF_ALLOCATES, .size = 1)
+WRAP(__libc_calloc, MEMPROF_ALLOCATES, .size = 2, .count = 1)
+WRAP(__libc_memalign, MEMPROF_ALLOCATES, .size = 2)
+WRAP(__libc_realloc, MEMPROF_REALLOCATES, .block = 1, .size = 2)
+WRAP(__libc_free, MEMPROF_FREES, .block = 1)
+/* clang-format on */
 #endif

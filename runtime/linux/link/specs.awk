@@ -9,7 +9,7 @@ sub(/^__real_/, "") && $2 == "w" { optional[$1] = 1 }
 END {
     for (i = 1; i <= count; i++) {
         name = wrapped[i]
-        early = name ~ /^_Z|^__cxa_|^__gxx_|alloc|memalign|^free$/ && !(name in optional)
+        early = name ~ /^_Z|^__cxa_|^__gxx_|alloc|memalign|^free$|^syscall$/ && !(name in optional)
         pull = name ~ /^_Z|^__cxa_|^__gxx_/ ? " %{!UMEMPROF_LINKS_CXX:-u " name "}" : " -u " name
         wraps = wraps " --wrap=" name (early ? pull : "")
     }

@@ -180,6 +180,7 @@ static void check_leaks_once(void)
     if (memprof_header->state == MEMPROF_EXITED || memprof_header->state == MEMPROF_REPLACED)
         return;
     memprof_guard();
+    memprof_heap_verify();
     /* Most children soon exec or exit, and must not pay for a search of their parent's heap. */
     if (memprof_holds_only_inherited_blocks() && memprof_heap_saw_every_block())
         memprof_header->flags |= MEMPROF_LEAKS_CHECKED;

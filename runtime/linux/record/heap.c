@@ -4,7 +4,12 @@
 #include "intercept/allocator.h"
 #include "record/events.h"
 
+#include <malloc.h>
+
 bool memprof_is_paused, memprof_is_off, memprof_skipped_blocks;
+
+/* Blocks have come from elsewhere too, or a bad free may have damaged the allocator. */
+static bool cannot_ask_glibc;
 
 static const char never = 0;
 const char *memprof_fast_path_enabled = &never;
@@ -109,15 +114,23 @@ MEMPROF_INLINE void count_allocation(struct memprof_context *context, struct mem
     memprof_headroom_close(context, headroom);
 }
 
+/* Whether a block of SIZE bytes may have been cut from a counted one of OLD_SIZE. */
+static bool may_be_a_part(size_t size, size_t old_size, size_t spacing)
+{
+    return spacing == 0 || (spacing != MEMPROF_GLIBC_SPACING && old_size / 2 > size);
+}
+
 /* A counted block that has the entry was freed by a way that we do not see, or
    an allocator is cutting it up. In that case its free is yet to come. */
 static MEMPROF_COLD void clear_the_way(struct memprof_context *context, uintptr_t block,
-                                       const uint32_t *entry)
+                                       const uint32_t *entry, size_t size, size_t spacing)
 {
     uintptr_t old = memprof_block_in_the_way(block, entry);
     uint32_t *old_entry = old ? memprof_counted_block(old) : NULL;
     if (!old_entry)
         return;
+    if (!may_be_a_part(size, memprof_block_size(old_entry), spacing))
+        memprof_lose(MEMPROF_LOST_BLOCKS);
     count_free(context, take_block((void *)old, old_entry), MEMPROF_EVENT_FREE);
     if (old < block)
         *memprof_block_place(old, 0) = memprof_uncounted_entry(old);
@@ -165,7 +178,9 @@ void *memprof_heap_allocated(struct memprof_context *context, void *block, size_
     }
     if (unlikely(*entry & MEMPROF_BLOCK_LIVE) &&
         *entry != memprof_uncounted_entry((uintptr_t)block))
-        clear_the_way(context, (uintptr_t)block, entry);
+        clear_the_way(context, (uintptr_t)block, entry, size, spacing);
+    if (spacing != MEMPROF_GLIBC_SPACING && *memprof_single_threaded)
+        cannot_ask_glibc = true;
     memprof_block_write(entry, (uintptr_t)block, memprof_totals_number(totals), size);
     count_allocation(context, totals, block, size);
     if (unlikely(is_tick))
@@ -185,6 +200,8 @@ static __attribute__((noinline)) void release_uncounted(struct memprof_context *
                                                         void *block, uint32_t *entry,
                                                         struct memprof_caller caller)
 {
+    if (!entry && context && *memprof_single_threaded)
+        cannot_ask_glibc = true;
     if (entry)
         memprof_block_erase(entry);
     else if (context)
@@ -212,6 +229,39 @@ void memprof_heap_freeing(struct memprof_context *context, void *block,
     memprof_set_recording(context, true);
     count_free(context, taken, MEMPROF_EVENT_FREE);
     memprof_set_recording(context, false);
+}
+
+void memprof_heap_freeing_range(struct memprof_context *context, void *start, size_t size,
+                                struct memprof_caller caller)
+{
+    uintptr_t end = (uintptr_t)start + size;
+    /* Each remainder has leaves of its own, and most have none. */
+    for (uintptr_t first = (uintptr_t)start; first < (uintptr_t)start + MEMPROF_HALF_GRANULE;
+         first++)
+        for (uintptr_t at = first; at < end; at += MEMPROF_HALF_GRANULE) {
+            if (!memprof_find_leaf(at))
+                at = memprof_leaf_key(at);
+            else if (memprof_block_find(at))
+                memprof_heap_freeing(context, (void *)at, caller);
+        }
+}
+
+/* Only glibc says what it holds without being asked to keep count. */
+void memprof_heap_verify(void)
+{
+#if defined __GLIBC__ && __GLIBC_PREREQ(2, 33)
+#pragma weak mallinfo2
+    const struct memprof_context *context = memprof_running_context;
+    /* Its lists must be at rest: no other thread, and no signal handler. */
+    if (!mallinfo2 || memprof_malloc_spacing != MEMPROF_GLIBC_SPACING || cannot_ask_glibc ||
+        !*memprof_single_threaded || context->in_allocator || context->counters.level > 0 ||
+        memprof_header->flags & MEMPROF_FORKED)
+        return;
+    struct mallinfo2 held = mallinfo2();
+    if (memprof_system_heap->peak_bytes - memprof_system_heap->headroom >
+        held.uordblks + held.hblkhd)
+        memprof_lose(MEMPROF_LOST_BLOCKS);
+#endif
 }
 
 struct memprof_move memprof_heap_moving(struct memprof_context *context, void *block,

@@ -45,12 +45,16 @@ MEMPROF_INLINE void memprof_heap_leave(struct memprof_context *context)
 }
 
 /* A null BLOCK is a failure. The allocator keeps its blocks at least SPACING
-   bytes apart; give 0 if that is not known. Returns BLOCK. */
+   bytes apart; give 0 if it may cut them from counted blocks. Returns BLOCK. */
 void *memprof_heap_allocated(struct memprof_context *context, void *block, size_t size,
                              struct memprof_caller caller, size_t spacing);
 /* Before the allocator can hand BLOCK out again. BLOCK is not null. */
 void memprof_heap_freeing(struct memprof_context *context, void *block,
                           struct memprof_caller caller);
+
+/* The same for every block that starts in a range. */
+void memprof_heap_freeing_range(struct memprof_context *context, void *start, size_t size,
+                                struct memprof_caller caller);
 
 /* A block that realloc is at work on. */
 struct memprof_move {
@@ -63,6 +67,9 @@ struct memprof_move memprof_heap_moving(struct memprof_context *context, void *b
 /* Comes before memprof_heap_allocated, which gets the same RESULT and SIZE. */
 void memprof_heap_moved(struct memprof_context *context, const struct memprof_move *move,
                         const void *result, size_t size);
+
+/* Marks the capture incomplete if more bytes are live than the allocator holds. */
+void memprof_heap_verify(void);
 
 /* False if a block may have gone unseen. */
 bool memprof_heap_saw_every_block(void);
