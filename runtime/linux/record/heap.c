@@ -3,6 +3,7 @@
 
 #include "intercept/allocator.h"
 #include "record/events.h"
+#include "record/inheritance.h"
 
 #include <malloc.h>
 
@@ -86,13 +87,30 @@ MEMPROF_INLINE struct memprof_move take_block(void *block, uint32_t *entry)
     return taken;
 }
 
+/* Its event is written all the same, as it may end a move. */
+static MEMPROF_COLD void free_inherited(struct memprof_context *context, struct memprof_move block,
+                                        enum memprof_event event)
+{
+    memprof_heap_lock(context);
+    memprof_inherited_block_freed(0, block.size);
+    if (memprof_records_events)
+        memprof_events_write(context, (struct memprof_event_record){event, .block = block.block});
+    memprof_heap_unlock();
+}
+
 MEMPROF_INLINE void count_free(struct memprof_context *context, struct memprof_move block,
                                enum memprof_event event)
 {
-    if (unlikely(block.totals->context != context->index) &&
-        !(block.totals = memprof_share_of(context, block.totals->path))) {
-        memprof_lose(MEMPROF_LOST_BLOCKS);
-        return;
+    /* The totals of an inherited block are zeros, and so no context's. */
+    if (unlikely(block.totals->context != context->index)) {
+        if (memprof_is_inherited(block.totals)) {
+            free_inherited(context, block, event);
+            return;
+        }
+        if (!(block.totals = memprof_share_of(context, block.totals->path))) {
+            memprof_lose(MEMPROF_LOST_BLOCKS);
+            return;
+        }
     }
     memprof_count *headroom = memprof_headroom_open(context, 0);
     memprof_book_free(context, headroom, block);
