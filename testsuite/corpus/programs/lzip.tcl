@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-# C++ with a configure script written by hand. It throws on a cut file, and goes on to the next.
+# C++ with a configure script written by hand.
 configure {./configure CXX="$CXX" CXXFLAGS="$CXXFLAGS"}
 build {make lzip}
 executable lzip
