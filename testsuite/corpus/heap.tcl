@@ -14,9 +14,9 @@ recording_variant beside-memcheck-family [list launcher [list {*}$tracing $besid
 
 # For each thread, the loader allocates 16 bytes for every module that has thread-local variables,
 # and probes add such modules. So for threads, memcheck runs the probed build, not recording.
-variant memcheck-off [dict merge $variants(memcheck) {
-    flavour memprof environment {MEMPROF_RECORD off}
-}]
+foreach tool {memcheck memcheck-family} {
+    variant $tool-off [dict merge $variants($tool) {flavour memprof environment {MEMPROF_RECORD off}}]
+}
 
 proc verdict_of {run} {
     fileutil::cat [dict get $run directory]/verdict
@@ -28,8 +28,8 @@ proc witnessed_run {tool workload native} {
         set run [run $workload small beside-$tool]
         return [list [verdict_of $run] $run]
     }
-    if {[workload_option $workload threaded] && $tool eq "memcheck"} {
-        return [list [verdict_of [run $workload small memcheck-off]] $native]
+    if {[workload_option $workload threaded]} {
+        return [list [verdict_of [run $workload small $tool-off]] $native]
     }
     list [valgrind_verdict $tool $workload small] $native
 }

@@ -146,6 +146,9 @@ proc expect_perf_times {workload} {
         add_perf_profile perfs $run $tree $tail_callers
         add_memprof_profile ours $report $tail_callers
         file delete [dict get $run directory]/perf.data
+        if {$runs > 5 && ![dict size $perfs]} {
+            error "perf finds none of the program's functions; is it stripped?"
+        }
         set differences [time_differences $ours $perfs]
         if {![llength $differences]} {
             remark [format "%.1f s; %s" [total_seconds $perfs] \

@@ -91,9 +91,12 @@ proc measure {command {environment {}} {processors ""}} {
     finish_measuring [start_measuring $command $environment $processors]
 }
 
-# Like measure, for a command that waits for the shell script CLIENT, if that is not empty.
+# Like measure, and gives the command the file "stdin" and the shell script CLIENT, if there are any.
 proc measure_with_client {command environment processors limit client} {
     set started [start_measuring $command $environment $processors $limit]
+    if {[file exists stdin]} {
+        puts -nonewline [lindex $started 0] [fileutil::cat stdin]
+    }
     if {$client ne "" && [catch {exec sh -ec $client > replies} reason]} {
         exec kill [pid [lindex $started 0]]
         catch {finish_measuring $started}

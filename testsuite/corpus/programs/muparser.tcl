@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-# C++ whose tests throw and catch many exceptions inside a shared library.
+# A C program over a C++ library, which throws and catches an exception for each wrong formula.
 needs cmake
-configure {cmake -B out -DENABLE_OPENMP=OFF -DENABLE_SAMPLES=OFF}
-build {make -C out t_ParserTest}
-executable out/t_ParserTest
+configure {cmake -B out -DENABLE_OPENMP=OFF}
+build {make -C out example2}
+executable out/example2
+setup {seq @N@ | sed 's/.*/sin(a * &) + min(b, 2)\n(& + * 3/' >stdin}
+sizes {small 200 full 20000}
