@@ -5,6 +5,11 @@ proc traced {name key} {
     return "(\[.functions\[\] | select(.name == \"$name\") | .traced.$key\] | add)"
 }
 
+# Likewise, for its total time in the paths.
+proc total {name} {
+    return "(.functions\[\] | select(.name == \"$name\").total_seconds)"
+}
+
 proc timed-calls-are {args} {
     foreach {name count} $args {
         jq-is [traced $name calls] $count

@@ -6,6 +6,7 @@
 #include "model/reading.h"
 #include "model/spans.h"
 #include "model/trace-blocks.h"
+#include "model/traced-paths.h"
 
 #include <inttypes.h>
 
@@ -52,8 +53,8 @@ struct tracer {
     size_t open_calls, timed_functions, listed_calls;
     uint32_t previous; /* event */
     bool is_over;
-    bool is_shared; /* the block is every context's, as on bare metal */
-    bool wants_paths;
+    bool is_shared;      /* the block is every context's, as on bare metal */
+    GArray *times;       /* of traced_time; null if the paths are not wanted */
     span_visitor *visit; /* if null, the sums are made */
     void *data;
 };
@@ -138,7 +139,7 @@ static void enter(struct tracer *tracer, uint32_t number, bool seen_starting)
         seen_starting && !continues,
         g_hash_table_add(context->functions, GUINT_TO_POINTER(frames->function)),
         tracer->entries++};
-    if (tracer->wants_paths && !continues) {
+    if (tracer->times && !continues) {
         bool has_room = COUNT(builder, LIST_NODES) < MAX_TRACED_NODES;
         call.node = builder_node(builder, has_room ? call.node : 0, frames->locations[0]);
     }
@@ -176,7 +177,7 @@ static void leave(struct tracer *tracer, struct context *context, uint64_t depth
             struct timing *timing = timing_of(tracer, call->function);
             double time = context->clock - call->own_start;
             timing->self_time += call->self_time;
-            if (tracer->wants_paths)
+            if (tracer->times)
                 charge_node(context, call);
             timing->total_time += call->is_outermost ? time : 0;
             if (call->is_whole && seen_ending)
@@ -203,23 +204,16 @@ static void context_free(gpointer data)
     g_free(context);
 }
 
-/* Moves the times by node into the profile, as the thread's. */
-static void settle_nodes(struct tracer *tracer, const struct context *context)
+static void keep_times(struct tracer *tracer, const struct context *context)
 {
-    struct builder *builder = tracer->reading->builder;
     uint32_t thread = reading_thread(tracer->reading, context->index);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, context->times);
     for (gpointer node, sum; g_hash_table_iter_next(&iterator, &node, &sum);) {
-        uint64_t time = whole_nanoseconds(*(double *)sum);
-        if (time == 0)
-            continue;
-        struct resolved_stack stack = resolved_stack_start(tracer->reading);
-        stack.node = GPOINTER_TO_UINT(node);
-        uint32_t path = resolved_stack_path(tracer->reading, &stack);
-        uint32_t share = builder_share(builder, path, thread);
-        ITEM(builder, LIST_PATHS, struct path, path)->metrics[METRIC_TIME] += time;
-        ITEM(builder, LIST_SHARES, struct share, share)->time += time;
+        struct traced_time time = {thread, GPOINTER_TO_UINT(node),
+                                   whole_nanoseconds(*(double *)sum)};
+        if (time.time > 0)
+            g_array_append_val(tracer->times, time);
     }
 }
 
@@ -380,7 +374,7 @@ static void end_stretch(struct tracer *tracer)
         if (context->is_running)
             run_to_end(tracer, context);
         leave(tracer, context, 0, false);
-        settle_nodes(tracer, context);
+        keep_times(tracer, context);
         g_hash_table_iter_remove(&iterator);
     }
     tracer->running = tracer->ran_last = NULL;
@@ -424,11 +418,14 @@ static void add_times(struct reading *reading, struct trace_blocks *blocks)
     if (!by_trace)
         read_samples(reading);
 
-    struct tracer tracer = {.reading = reading, .wants_paths = by_trace};
+    g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(struct traced_time));
+    struct tracer tracer = {.reading = reading, .times = by_trace ? times : NULL};
     g_autoptr(GError) failure = NULL;
     read_blocks(&tracer, blocks, &failure);
     if (failure)
         READING_FAIL(reading, "%s", failure->message);
+    if (by_trace)
+        add_traced_paths(reading, times, has_samples);
     builder->profile.has_spans = true;
     builder->profile.has_time |= by_trace;
     builder->profile.has_wall_time |= by_trace;
