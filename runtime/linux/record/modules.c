@@ -178,7 +178,7 @@ static void note_new_libraries(void)
     memprof_lock();
     for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
         const ElfW(Ehdr) *elf = (const void *)map->l_addr;
-        if (find_placement((uintptr_t)map->l_ld) || msync((void *)elf, 1, MS_ASYNC) != 0 ||
+        if (!elf || find_placement((uintptr_t)map->l_ld) || msync((void *)elf, 1, MS_ASYNC) != 0 ||
             memcmp(elf, ELFMAG, SELFMAG) != 0)
             continue;
         struct placement *placement =
