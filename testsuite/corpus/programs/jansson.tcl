@@ -12,3 +12,5 @@ setup {
 }
 arguments case
 sizes {small 1000 full 150000}
+# It uses addresses, written out, as keys.
+repeatable 0

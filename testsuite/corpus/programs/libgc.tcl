@@ -2,5 +2,7 @@
 # A garbage collector, which scans stacks and data segments, and write-protects its pages.
 needs cmake
 configure {cmake -B out -Dbuild_tests=ON -Denable_threads=OFF}
-build {make -C out cordtest}
-executable out/cordtest
+build {make -C out gctest}
+executable out/gctest
+# It checks itself, and then prints figures that depend on addresses.
+ignore {[0-9]+}
