@@ -20,6 +20,7 @@ linux_sources = \
 	linux/sys/filter.c \
 	linux/sys/gate.c \
 	linux/sys/hash.c \
+	linux/sys/inherited_filter.c \
 	linux/sys/jump_buffer.c \
 	linux/record/heap.c \
 	linux/record/libcalls.c \
@@ -44,11 +45,14 @@ linux_sources = \
 	linux/sample/samples.c \
 	linux/sample/sampling.c \
 	linux/sample/signals.c \
+	linux/sample/timers.c \
+	linux/sample/weights.c \
 	linux/thread/stack.c \
 	linux/capture/storage.c \
 	linux/thread/context.c \
 	linux/sys/system.c \
 	linux/thread/tasks.c \
+	linux/intercept/system_calls.c \
 	linux/intercept/threads.c \
 	linux/thread/thread_state.c \
 	linux/record/timeline.c \

@@ -40,3 +40,10 @@ proc check-user-time-split {} {
     }
     scan-report {user time}
 }
+
+proc function-seconds-are {name expected tolerance} {
+    report-field complete
+    set seconds [must-run jq "\[.functions\[\] | select(.name == \"$name\").total_seconds\] |
+        add // 0" report.json]
+    check "$name has $expected s" [expr {abs($seconds - $expected) <= $tolerance}] "got $seconds"
+}

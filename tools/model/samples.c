@@ -6,11 +6,14 @@
 #include "model/reading.h"
 #include "model/tail-calls.h"
 
+#define MEMPROF_KEY_NOT_SAMPLED (MEMPROF_KEY_TAIL_MARKS + 1)
+
 /* A path of the run, with the frames that the heap's paths leave out. */
 struct spot {
     struct resolved_stack stack;
     struct memprof_frame_key caller; /* a RETURN frame key in code that has no frame yet */
-    bool in_libcall;                 /* on bare metal */
+    bool is_not_sampled;
+    bool in_libcall; /* on bare metal */
 };
 
 struct sampler {
@@ -90,6 +93,7 @@ static void bridge(struct sampler *sampler, struct spot *spot, uint32_t function
 static void extend(struct sampler *sampler, struct spot *spot, struct memprof_frame_key frame_key)
 {
     struct resolved_stack *stack = &spot->stack;
+    spot->is_not_sampled = frame_key.kind == MEMPROF_KEY_NOT_SAMPLED;
     if (frame_key.kind == MEMPROF_KEY_FUNCTION && key_is_libcall(sampler->reading, frame_key)) {
         /* If it has probes, its own frame follows. */
         uint32_t helper = key_function(sampler->reading, frame_key, NULL);
@@ -167,10 +171,26 @@ static void add_unprobed_code(struct sampler *sampler, struct spot *spot, uint32
     add_function(sampler, &spot->stack, called ? called : function);
 }
 
+/* The sample's address is that of a function under which all of the time was spent, if any. */
+static struct resolved_stack not_sampled(struct sampler *sampler,
+                                         const struct memprof_sample *sample)
+{
+    struct resolved_stack stack = resolved_stack_start(sampler->reading);
+    struct memprof_frame_key start = {sample->address, sample->module, MEMPROF_KEY_FUNCTION};
+    uint32_t function = named_function(sampler, start);
+    if (function)
+        add_function(sampler, &stack, function);
+    add_function(sampler, &stack,
+                 function_named(sampler->reading, "(not sampled)", NULL, NULL, NULL));
+    return stack;
+}
+
 static struct resolved_stack resolved_stack_of(struct sampler *sampler,
                                                const struct memprof_sample *sample)
 {
     struct spot spot = spot_of(sampler, sample->path);
+    if (spot.is_not_sampled)
+        return not_sampled(sampler, sample);
     if (sample->address == 0 && sample->module == 0)
         return spot.stack;
     /* As if the instruction were a call, which gives its line and its inlined frames. */
@@ -226,12 +246,16 @@ static void add_sample(struct sampler *sampler, const struct memprof_sample *sam
     const struct path wanted = {stack.tag, builder_string(builder, ""), stack.node,
                                 .cut = stack.cut};
     uint32_t path = builder_path(builder, &wanted);
+    /* On Linux, time that is no one thread's has no context. */
+    bool has_thread = sample->context || !spot_of(sampler, sample->path).is_not_sampled;
+    if (!has_thread && builder->options->filter.thread)
+        return;
     uint32_t share =
         builder_share(builder, path, reading_thread(sampler->reading, sample->context));
     if (reading_failed(sampler->reading))
         return;
     ITEM(builder, LIST_PATHS, struct path, path)->metrics[METRIC_TIME] += time;
-    ITEM(builder, LIST_SHARES, struct share, share)->time += time;
+    ITEM(builder, LIST_SHARES, struct share, share)->time += has_thread ? time : 0;
     uint32_t location = ITEM(builder, LIST_NODES, struct node, stack.node)->location;
     if (!function_of(sampler, ITEM(builder, LIST_LOCATIONS, struct location, location)->function)
              ->probed)
@@ -254,7 +278,7 @@ static void explain_flags(struct builder *builder, uint64_t flags)
          "too little time; reload the timer with memprof_sample_period."},
         {MEMPROF_SAMPLES_SATURATED, "Some places had more samples than a counter holds, so their "
                                     "times are too low; sample less often."},
-        {MEMPROF_SAMPLES_NO_TIMER, "Some threads got no timer, so their time is missing."},
+        {MEMPROF_SAMPLES_NO_TIMER, "Some threads had no timer, so their time was not sampled."},
         {MEMPROF_SAMPLES_FOLDED, "Recursion is folded in some paths of sampled time; the times of "
                                  "functions and lines are not affected."},
         {MEMPROF_SAMPLES_WITHOUT_PATH,

@@ -3,6 +3,7 @@
 
 #include "intercept/exec.h"
 #include "intercept/interceptor.h"
+#include "intercept/system_calls.h"
 #include "process/fork.h"
 #include "process/process.h"
 
@@ -143,18 +144,13 @@ static bool copies_process(long number, const long *words)
 
 MEMPROF_INTERCEPTOR(long, syscall, (long number, ...))
 {
-    long words[7];
-    va_list list;
-    va_start(list, number);
-    for (size_t i = 0; i < 7; i++)
-        words[i] = va_arg(list, long);
-    va_end(list);
+    MEMPROF_READ_CALL(call, number);
+    const long *words = call.words;
     bool may_replace = memprof_note_system_call(number, words);
     bool forks = copies_process(number, words);
     if (forks)
         memprof_fork_begin();
-    long result =
-        real_syscall(number, words[0], words[1], words[2], words[3], words[4], words[5], words[6]);
+    long result = memprof_program_calls(&call);
     if (forks)
         end(result == 0);
     if (may_replace)

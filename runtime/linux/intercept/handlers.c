@@ -2,32 +2,48 @@
 #include "intercept/handlers.h"
 
 #include "intercept/interceptor.h"
-#include "thread/context.h"
-
-#include <signal.h>
+#include "sample/signals.h"
+#include "thread/stack.h"
 
 typedef void full_handler(int signal, void *information, void *ucontext);
 
 enum { MOST_HANDLERS = 32 };
 static _Atomic(memprof_handler *) handlers[MOST_HANDLERS];
+/* By signal: its handler runs with a sampling signal blocked. */
+static atomic_bool delays_samples[_NSIG];
+
+/* The runtime may be halfway through anything. */
+static MEMPROF_COLD void run_unrecorded(int signal, void *information, void *ucontext, int index)
+{
+    struct memprof_context *context = memprof_running_context;
+    memprof_context_detach();
+    memprof_lose(MEMPROF_LOST_CALLS);
+    ((full_handler *)(void (*)(void))handlers[index])(signal, information, ucontext);
+    memprof_context_switch(context);
+}
 
 static __attribute__((noinline)) void run(int signal, void *information, void *ucontext, int index)
 {
+    if (memprof_guard_is_open()) {
+        run_unrecorded(signal, information, ucontext, index);
+        return;
+    }
     volatile struct memprof_slot *free_slot = MEMPROF_ABI(thread).context->top;
     /* A probe writes its site just before it occupies the slot. */
     uintptr_t next_site = free_slot->site;
     volatile uintptr_t *site = &free_slot[-1].site;
-    uintptr_t external = *site & MEMPROF_SITE_EXTERNAL;
+    /* The handler is neither a callback of the interrupted call nor one of its tail calls. */
+    const uintptr_t of_call = MEMPROF_SITE_EXTERNAL | MEMPROF_SITE_MARKS, hidden = *site & of_call;
     struct memprof_context *context = memprof_running_context;
     unsigned level = memprof_counters_interrupt(context, (uintptr_t)__builtin_dwarf_cfa());
     bool was_interrupting = context->interrupts_allocator;
     if (context != &memprof_no_context)
         context->interrupts_allocator = context->in_allocator;
-    if (external)
-        *site &= ~external;
+    *site &= ~of_call;
     ((full_handler *)(void (*)(void))handlers[index])(signal, information, ucontext);
-    if (external)
-        *site |= external;
+    if ((unsigned)signal < _NSIG && delays_samples[signal])
+        memprof_sampling_handler_returns((uintptr_t)handlers[index]);
+    *site = (*site & ~of_call) | hidden;
     free_slot->site = next_site;
     context->interrupts_allocator = was_interrupting;
     memprof_counters_return(context, level);
@@ -83,3 +99,37 @@ INSTALLER(bsd_signal)
 INSTALLER(sysv_signal)
 INSTALLER(__sysv_signal)
 INSTALLER(sigset)
+
+/* A sample must not come on top of a handler on the program's alternate stack. */
+MEMPROF_INTERCEPTOR(int, sigaction,
+                    (int number, const struct sigaction *wanted, struct sigaction *old))
+{
+    struct sigaction guarded;
+    if (wanted) {
+        guarded = *wanted;
+        guarded.sa_handler = memprof_handler_wrap(wanted->sa_handler);
+        if (wanted->sa_flags & SA_ONSTACK)
+            memprof_signals_set_ordinary(&guarded.sa_mask, true);
+        wanted = &guarded;
+    }
+    int result = real_sigaction(number, wanted, old);
+    if (result == 0 && wanted)
+        delays_samples[number] = memprof_signals_are_in(&wanted->sa_mask);
+    if (result == 0 && old)
+        old->sa_handler = memprof_handler_unwrap(old->sa_handler);
+    if (result == 0 && old && old->sa_flags & SA_ONSTACK)
+        memprof_signals_set_ordinary(&old->sa_mask, false);
+    return result;
+}
+
+MEMPROF_INTERCEPTOR(int, sigaltstack, (const stack_t *wanted, stack_t *old))
+{
+    if (wanted)
+        memprof_sampling_suspend();
+    int result = real_sigaltstack(wanted, old);
+    if (result == 0 && old && memprof_is_hidden_stack(old))
+        *old = (stack_t){.ss_flags = SS_DISABLE};
+    if (wanted)
+        memprof_sampling_resume();
+    return result;
+}

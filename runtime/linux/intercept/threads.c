@@ -5,20 +5,23 @@
 #undef __EXCEPTIONS
 
 #include "intercept/interceptor.h"
+#include "intercept/system_calls.h"
 #include "sample/signals.h"
 #include "thread/stack.h"
 
 #include <pthread.h>
 #include <stdarg.h>
 #include <string.h>
-#include <sys/prctl.h>
+#include <threads.h>
 
 enum { LONGEST_NAME = 15 };
 
 struct start {
     void *(*function)(void *);
+    int (*c11_function)(void *); /* in its place */
     void *argument;
     size_t stack_size;
+    uint64_t filters;
 };
 
 static struct memprof_spares spare_starts;
@@ -50,14 +53,19 @@ static void drop_frames(void *unused)
 static void *run_thread(void *data)
 {
     const struct start start = *(struct start *)data;
+    memprof_gate_inherit(start.filters);
     give_back(data);
+    memprof_thread_function =
+        start.function ? (uintptr_t)start.function : (uintptr_t)start.c11_function;
     /* glibc keeps a thread's descriptor at the top of its stack. */
     uintptr_t top = (uintptr_t)pthread_self();
     memprof_thread_stack = (struct memprof_stack_bounds){top - start.stack_size, top};
     void *volatile result = NULL;
     pthread_cleanup_push(drop_frames, NULL);
-    result = start.function(start.argument);
+    result = start.function ? start.function(start.argument)
+                            : (void *)(intptr_t)start.c11_function(start.argument);
     pthread_cleanup_pop(0);
+    memprof_sampling_thread_returns();
     return result;
 }
 
@@ -83,23 +91,52 @@ MEMPROF_INTERCEPTOR(int, pthread_create,
     /* The holder of the lock starts a thread of the runtime's own. */
     struct start *start = memprof_holds_lock() ? NULL : take_start();
     if (start)
-        *start = (struct start){function, argument, stack_size_for(attributes)};
+        *start = (struct start){function, NULL, argument, stack_size_for(attributes),
+                                memprof_gate_filters()};
     int error = real_pthread_create(thread, attributes, start ? run_thread : function,
                                     start ? start : argument);
     if (error && start)
         give_back(start);
-    memprof_signals_reclaim();
+    if (start)
+        memprof_sampling_threads_changed();
     return error;
+}
+
+static int run_c11_thread(void *data)
+{
+    return (int)(intptr_t)run_thread(data);
+}
+
+MEMPROF_INTERCEPTOR(int, thrd_create, (thrd_t * thread, thrd_start_t function, void *argument))
+{
+    struct start *start = take_start();
+    if (!start)
+        return real_thrd_create(thread, function, argument);
+    *start = (struct start){NULL, function, argument, stack_size_for(NULL), memprof_gate_filters()};
+    int result = real_thrd_create(thread, run_c11_thread, start);
+    if (result != thrd_success)
+        give_back(start);
+    memprof_sampling_threads_changed();
+    return result;
+}
+
+/* The first call installs glibc's handler over ours. */
+MEMPROF_INTERCEPTOR(int, pthread_cancel, (pthread_t thread))
+{
+    memprof_signals_before_cancel();
+    int result = real_pthread_cancel(thread);
+    memprof_lock();
+    memprof_signals_reclaim();
+    memprof_unlock();
+    return result;
 }
 
 /* At once, as a crash leaves no time for it later. */
 static void note_name(pthread_t thread, const char *name)
 {
-    clockid_t clock;
-    if (pthread_getcpuclockid(thread, &clock) != 0)
+    int number = memprof_thread_number(thread);
+    if (number == 0)
         return;
-    /* The kernel's number for the thread is in that of its clock. */
-    int number = ~clock >> 3;
     char cut[LONGEST_NAME + 1] = "";
     memcpy(cut, name, strnlen(name, LONGEST_NAME));
     memprof_lock();
@@ -123,6 +160,9 @@ MEMPROF_INTERCEPTOR(int, prctl, (int option, ...))
     for (size_t i = 0; i < 4; i++)
         words[i] = va_arg(list, unsigned long);
     va_end(list);
+    if (option == PR_SET_SECCOMP)
+        return (int)memprof_program_calls(&(struct memprof_call){
+            SYS_prctl, {option, (long)words[0], (long)words[1], (long)words[2], (long)words[3]}});
     int result = real_prctl(option, words[0], words[1], words[2], words[3]);
     if (option == PR_SET_NAME && result == 0)
         note_name(pthread_self(), (const char *)words[0]);

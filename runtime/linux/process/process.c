@@ -15,7 +15,6 @@
 #include "record/timeline.h"
 #include "record/trace.h"
 #include "record/trace_blocks.h"
-#include "sample/samples.h"
 #include "thread/overflow.h"
 
 #include <stdio.h>
@@ -211,7 +210,7 @@ void memprof_process_may_end(enum memprof_run_state new_state)
 {
     if (!may_end_capture())
         return;
-    memprof_samples_settle();
+    memprof_sampling_flush();
     check_leaks_once();
     end_capture(new_state, false);
 }

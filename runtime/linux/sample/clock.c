@@ -3,12 +3,10 @@
 
 #include "sys/system.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 /* Kernels with POSIX_CPU_TIMERS_TASK_WORK raise the signal on the way back to
    the program, and others at the tick. The option has no prompt: it is on from
@@ -58,24 +56,63 @@ static long sleeps_so_far(void)
 static bool counts_user_time_in_ticks(void)
 {
     enum { TRIES = 5, TURNS = 1000, FIRST_NAP = 50000 };
+    clockid_t clock = memprof_thread_clock(0, MEMPROF_USER_TIME);
     for (int tries = 0; tries < TRIES; tries++) {
-        uint64_t before = memprof_read_clock(MEMPROF_USER_CLOCK);
+        uint64_t before = memprof_read_clock(clock);
         for (int turn = 0; turn < TURNS; turn++)
             __asm__ volatile("");
         long sleeps = sleeps_so_far();
         syscall(SYS_nanosleep, (long[]){0, FIRST_NAP << tries}, NULL);
-        if (sleeps_so_far() > sleeps && memprof_read_clock(MEMPROF_USER_CLOCK) == before)
+        if (sleeps_so_far() > sleeps && memprof_read_clock(clock) == before)
             return true;
     }
     return false;
 }
 
-bool memprof_find_harmless_clock(clockid_t *clock)
+/* Null if it is forbidden to ask. */
+static const struct utsname *kernel(void)
 {
     static struct utsname system;
-    if (uname(&system) != 0)
-        return false;
-    *clock = defers_timers(&system) ? CLOCK_THREAD_CPUTIME_ID : MEMPROF_USER_CLOCK;
-    return *clock == CLOCK_THREAD_CPUTIME_ID ||
-           (!is_real_time(&system) && !has_tickless_processors() && counts_user_time_in_ticks());
+    return memprof_may_call(SYS_uname, &system) && uname(&system) == 0 ? &system : NULL;
+}
+
+bool memprof_cpu_time_is_harmless(void)
+{
+    const struct utsname *system = kernel();
+    return system && defers_timers(system);
+}
+
+bool memprof_user_time_is_harmless(void)
+{
+    const struct utsname *system = kernel();
+    return system && (defers_timers(system) || !is_real_time(system)) &&
+           !has_tickless_processors() && counts_user_time_in_ticks();
+}
+
+/* It makes its system calls without libc. */
+bool memprof_has_liburing(void)
+{
+    extern void io_uring_queue_init_params(void) __attribute__((weak, visibility("default")));
+    return io_uring_queue_init_params;
+}
+
+/* Since Linux 5.18, a call that does nothing fails with EINVAL only in a thread without rings. */
+bool memprof_thread_has_io_uring(void)
+{
+#ifdef SYS_io_uring_enter
+    enum { LAST_REGISTERED_RING = 15, ENTER_REGISTERED_RING = 16 };
+    return syscall(SYS_io_uring_enter, LAST_REGISTERED_RING, 0, 0, ENTER_REGISTERED_RING) == 0 ||
+           errno == EBADF;
+#else
+    return false;
+#endif
+}
+
+long memprof_kernel_tick(void)
+{
+    enum { SHORTEST = 500000, LONGEST = 10000000 };
+    struct timespec tick = {0};
+    if (memprof_may_call(SYS_clock_getres, CLOCK_MONOTONIC_COARSE, &tick))
+        clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    return tick.tv_nsec >= SHORTEST ? tick.tv_nsec : LONGEST;
 }

@@ -4,14 +4,8 @@
 #include "record/heap.h"
 #include "sample/samples.h"
 
-#include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
 
 static pthread_t sampler_thread;
 static bool has_sampler_thread;
@@ -47,13 +41,14 @@ static void look_at(struct memprof_context *context, uint64_t time, uintptr_t ow
     if (generation == own_generation && !memprof_is_paused && running != &memprof_no_context) {
         uint64_t *weight =
             is_asleep ? memprof_sample_at(running, position, MEMPROF_SAMPLES_WALL_CLOCK) : NULL;
-        *(weight ? weight : &sampler->awake) += time;
+        *(weight ? weight : &sampler->weights.awake) += time;
     }
     memprof_unlock();
 }
 
 static void *watch(void *own_generation)
 {
+    memprof_gate_inherit(0);
     prctl(PR_SET_NAME, "memprof");
 #ifdef SYS_close_range
     /* With descriptors of its own, it never takes a number that the program expects. */
@@ -78,7 +73,9 @@ void memprof_sampler_thread_retain(long period)
     pause_time = (struct timespec){period / MEMPROF_CLOCK_RATE, period % MEMPROF_CLOCK_RATE};
     /* What libc allocates for the thread is not the program's. */
     struct memprof_context *context = memprof_heap_enter(MEMPROF_CALLER());
-    has_sampler_thread = pthread_create(&sampler_thread, NULL, watch, (void *)generation) == 0;
+    /* Only libc knows which system calls a new thread needs. */
+    has_sampler_thread = !memprof_gate_filters() && memprof_may_call(SYS_nanosleep) &&
+                         pthread_create(&sampler_thread, NULL, watch, (void *)generation) == 0;
     memprof_heap_leave(context);
     if (!has_sampler_thread)
         memprof_samples_open(MEMPROF_SAMPLES_WALL_CLOCK | MEMPROF_SAMPLES_NO_TIMER);
@@ -91,15 +88,39 @@ void memprof_sampler_thread_stop(void)
     has_sampler_thread = false;
 }
 
+/* Gives up the lock. */
+static void stop_and_wait(void)
+{
+    pthread_t ending = sampler_thread;
+    memprof_sampler_thread_stop();
+    memprof_unlock();
+    if (memprof_may_call(SYS_futex))
+        pthread_join(ending, NULL);
+}
+
 /* The last thread to end runs the program's exit handlers: that must be one of the program's. */
 void memprof_sampler_thread_release(void)
 {
     memprof_lock();
-    pthread_t ending = sampler_thread;
-    bool is_last = threads > 0 && --threads == 0 && has_sampler_thread;
-    if (is_last)
-        memprof_sampler_thread_stop();
-    memprof_unlock();
-    if (is_last)
-        pthread_join(ending, NULL);
+    if (threads > 0 && --threads == 0 && has_sampler_thread)
+        stop_and_wait();
+    else
+        memprof_unlock();
+}
+
+void memprof_sampler_thread_confine(const struct memprof_filter *filter)
+{
+    /* Its own, and libc's when it ends. */
+    static const long needed[] = {SYS_nanosleep,      SYS_openat,  SYS_read, SYS_close,
+                                  SYS_rt_sigprocmask, SYS_madvise, SYS_exit};
+    bool may_go_on = true;
+    for (size_t i = 0; i < sizeof needed / sizeof *needed; i++)
+        may_go_on &= memprof_filter_allows(filter, &(struct memprof_call){.number = needed[i]});
+    memprof_lock();
+    if (has_sampler_thread && !may_go_on) {
+        memprof_samples_open(MEMPROF_SAMPLES_WALL_CLOCK | MEMPROF_SAMPLES_NO_TIMER);
+        stop_and_wait();
+    } else {
+        memprof_unlock();
+    }
 }

@@ -5,10 +5,14 @@
 #ifndef MEMPROF_SAMPLE_SAMPLER_THREAD_H
 #define MEMPROF_SAMPLE_SAMPLER_THREAD_H
 
+#include "sys/gate.h"
+
 /* The sampler thread runs while any sampled thread does. Hold the lock. */
 void memprof_sampler_thread_retain(long period);
 /* Without the lock. */
 void memprof_sampler_thread_release(void);
+/* Ends it if FILTER would forbid its work. Without the lock. */
+void memprof_sampler_thread_confine(const struct memprof_filter *filter);
 /* It takes no more samples, or was left behind by fork. Hold the lock. */
 void memprof_sampler_thread_stop(void);
 

@@ -7,6 +7,8 @@
 /* These keep the capture from growing with the length of the run. */
 enum { FOLD_FROM_STEPS = 1 << 16, MOST_STEPS = 1 << 18, MOST_SAMPLES = 1 << 17 };
 
+#define MEMPROF_KEY_NOT_SAMPLED (MEMPROF_KEY_TAIL_MARKS + 1)
+
 struct place {
     struct memprof_link link; /* an owner, plus 1 if the module is unknown; an address */
     struct memprof_sample *sample;
@@ -164,6 +166,24 @@ memprof_count *memprof_sample_at(const struct memprof_context *context,
         sampling->flags |= MEMPROF_SAMPLES_WITHOUT_PATH;
         sample = find_sample(&keeper.root, context->index, position.address);
     }
+    return sample ? &sample->weight : NULL;
+}
+
+memprof_count *memprof_sample_in_runtime(uint32_t context, uint32_t flags)
+{
+    struct memprof_sample *sample =
+        memprof_samples_open(flags)
+            ? find_sample(&keeper.root, context, (uintptr_t)memprof_sample_in_runtime)
+            : NULL;
+    return sample ? &sample->weight : NULL;
+}
+
+memprof_count *memprof_not_sampled(uint32_t context, uintptr_t function, uint32_t flags)
+{
+    const struct memprof_cct_node *node =
+        memprof_samples_open(flags) ? extend_path(&keeper.root, MEMPROF_KEY_NOT_SAMPLED, 0) : NULL;
+    struct memprof_sample *sample =
+        node && node != &keeper.root ? find_sample(node, context, function) : NULL;
     return sample ? &sample->weight : NULL;
 }
 

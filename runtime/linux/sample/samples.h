@@ -6,18 +6,16 @@
 
 #include "thread/context.h"
 
-/* Where a thread was. */
-struct memprof_position {
-    uintptr_t address, stack_pointer;
-};
-
-/* These two are for the holder of the lock. */
+/* These are for the holder of the lock. */
 /* Makes the table if need be, and sets these memprof_sampling_flags. False if
    there is no room. */
 bool memprof_samples_open(uint32_t flags);
 /* The weight to add to, or null. */
 memprof_count *memprof_sample_at(const struct memprof_context *context,
                                  struct memprof_position position, uint32_t flags);
+memprof_count *memprof_sample_in_runtime(uint32_t context, uint32_t flags);
+/* For time of which only this is known: it was spent under FUNCTION, unless that is 0. */
+memprof_count *memprof_not_sampled(uint32_t context, uintptr_t function, uint32_t flags);
 
 /* Finds the modules of samples in code that was loaded since the last look,
    which a signal handler cannot do. Call it before code is unloaded. */

@@ -3,24 +3,19 @@
 #ifndef MEMPROF_SAMPLE_SAMPLING_H
 #define MEMPROF_SAMPLE_SAMPLING_H
 
-#include "sys/system.h"
+#include "sample/timers.h"
+#include "sample/weights.h"
 
-#include <memprof/capture.h>
-#include <signal.h>
 #include <ucontext.h>
 
-/* Part of a thread's own context. Times are in nanoseconds. */
+/* Part of a thread's own context. */
 struct memprof_sampler {
     struct memprof_context *volatile running; /* that context, or a fiber's */
     stack_t signal_stack;
     atomic_bool is_active;
-    bool has_timer;
-    int timer;
-    /* Under the lock. */
-    uint64_t clock;        /* the thread's CPU time, as far as it is accounted for */
-    uint64_t next_due;     /* on that clock */
-    uint64_t awake;        /* wall-clock time that the next sample stands for */
-    memprof_count *latest; /* the weight of its latest sample, or null */
+    bool is_barred; /* by a seccomp filter */
+    struct memprof_timer timer;
+    struct memprof_weights weights;
 };
 
 /* Takes MEMPROF_SAMPLE and MEMPROF_SAMPLE_RATE. Hold the lock. */
@@ -30,16 +25,32 @@ void memprof_sampling_choose(const char *name, const char *rate);
    on, as is every thread that comes later. So mode=heap pays nothing. */
 void memprof_sampling_start(void);
 void memprof_sampling_thread_begins(void);
+/* memprof_thread_function has returned. Destructors are still to run. */
+void memprof_sampling_thread_returns(void);
 void memprof_sampling_thread_ends(void);
 /* In the child. Hold the lock. */
 void memprof_sampling_after_fork(void);
+/* Records all the time so far, as before exec. */
+void memprof_sampling_flush(void);
 void memprof_sampling_finish(void);
 
-/* Around a change of the thread's alternate stack. False if it had no timer. */
-bool memprof_sampling_suspend(void);
+/* Around a change of the thread's alternate stack. */
+void memprof_sampling_suspend(void);
 void memprof_sampling_resume(void);
+/* Around a change to the action of one of the sampling signals. Hold the lock. */
+void memprof_sampling_suspend_all(void);
+void memprof_sampling_resume_all(void);
+/* libc has started a thread, or cancelled one. */
+void memprof_sampling_threads_changed(void);
+/* The thread has changed its signal mask without libc. */
+void memprof_sampling_mask_changed(void);
+/* A handler of the program's, which may have kept a sample waiting, is about to return. */
+void memprof_sampling_handler_returns(uintptr_t handler);
+void memprof_sampling_io_uring_seen(void);
+/* FILTER is about to be installed. */
+void memprof_sampling_confine(const struct memprof_filter *filter);
 
 /* For the signal handler. */
-void memprof_sampling_tick(const ucontext_t *ucontext);
+void memprof_sampling_tick(const siginfo_t *information, const ucontext_t *ucontext);
 
 #endif

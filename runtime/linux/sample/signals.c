@@ -1,17 +1,15 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "sample/signals.h"
 
-#include "intercept/handlers.h"
-#include "intercept/interceptor.h"
 #include "sample/sampling.h"
 
-#include <pthread.h>
+#include <limits.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-enum { ON_ORDINARY_STACK = __SIGRTMIN, ON_HIDDEN_STACK, KERNEL_MASK_SIZE = 8 };
+/* glibc 2.32 and later. Older ones install their handlers before the program starts. */
+extern char __libc_single_threaded __attribute__((weak));
+
+enum { FIRST = __SIGRTMIN, SECOND };
 
 /* The kernel's struct sigaction. Only its start is the same everywhere. */
 struct action {
@@ -25,25 +23,30 @@ static struct claim {
     bool is_wanted;
     struct action previous;
 } claims[2];
+static atomic_bool first_stands_in;
+static atomic_uint handlers_running;
 static __thread char *hidden_stack;
 
 static bool swap_action(int number, const struct action *action, struct action *old)
 {
-    return syscall(SYS_rt_sigaction, number, action, old, KERNEL_MASK_SIZE) == 0;
+    return syscall(SYS_rt_sigaction, number, action, old, MEMPROF_MASK_SIZE) == 0;
 }
 
 static void on_signal(int number, siginfo_t *information, void *ucontext)
 {
-    const struct action *previous = &claims[number - __SIGRTMIN].previous;
+    const struct action *previous = &claims[number - FIRST].previous;
     if (information->si_code == SI_TIMER) {
-        memprof_sampling_tick(ucontext);
+        handlers_running++;
+        memprof_sampling_tick(information, ucontext);
+        handlers_running--;
     } else if ((uintptr_t)previous->handler == (uintptr_t)SIG_DFL) {
         swap_action(number, previous, NULL);
         kill(getpid(), number);
     } else if ((uintptr_t)previous->handler != (uintptr_t)SIG_IGN) {
         /* A cancellation does not return, and runs the program's cleanups. */
-        syscall(SYS_rt_sigprocmask, SIG_SETMASK, &((ucontext_t *)ucontext)->uc_sigmask, NULL,
-                KERNEL_MASK_SIZE);
+        const sigset_t *mask = &((ucontext_t *)ucontext)->uc_sigmask;
+        if (number == FIRST)
+            syscall(SYS_rt_sigprocmask, SIG_SETMASK, mask, NULL, MEMPROF_MASK_SIZE);
         previous->handler(number, information, ucontext);
     }
 }
@@ -55,7 +58,10 @@ static bool prepare_action(void)
     struct sigaction wanted = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
     memset(&wanted.sa_mask, 0xff, sizeof wanted.sa_mask);
     struct action borrowed;
-    if (!swap_action(SIGSTKFLT, NULL, &borrowed) || sigaction(SIGSTKFLT, &wanted, NULL) != 0 ||
+    bool is_reserved = SIGRTMIN > SECOND;
+    if (!is_reserved ||
+        !memprof_may_call(SYS_rt_sigaction, SIGSTKFLT, &wanted, NULL, MEMPROF_MASK_SIZE) ||
+        !swap_action(SIGSTKFLT, NULL, &borrowed) || sigaction(SIGSTKFLT, &wanted, NULL) != 0 ||
         !swap_action(SIGSTKFLT, &borrowed, &ours))
         return false;
     /* A sanitizer puts in a handler of its own. */
@@ -63,28 +69,54 @@ static bool prepare_action(void)
     return true;
 }
 
+bool memprof_signal_has_hidden_stack(int number)
+{
+    return number == SECOND || first_stands_in;
+}
+
 static bool claim(int number)
 {
-    struct claim *claim = &claims[number - __SIGRTMIN];
+    struct claim *claim = &claims[number - FIRST];
     struct action action = ours, found;
-    action.flags |= number == ON_HIDDEN_STACK ? SA_ONSTACK : 0;
-    claim->is_wanted = swap_action(number, NULL, &found);
-    if (!claim->is_wanted || found.handler == on_signal)
-        return claim->is_wanted;
-    claim->previous = found;
-    claim->is_wanted = swap_action(number, &action, &found);
+    action.flags |= memprof_signal_has_hidden_stack(number) ? SA_ONSTACK : 0;
+    if (!swap_action(number, NULL, &found))
+        return false;
+    if (found.handler != on_signal)
+        claim->previous = found;
+    if ((found.handler != on_signal || (found.flags ^ action.flags) & SA_ONSTACK) &&
+        !swap_action(number, &action, &found))
+        return false;
     /* Another thread may have installed one in between. */
-    claim->previous = found;
-    return claim->is_wanted;
+    if (found.handler != on_signal)
+        claim->previous = found;
+    return claim->is_wanted = true;
 }
 
 void memprof_signals_reclaim(void)
 {
-    memprof_lock();
-    for (int number = ON_ORDINARY_STACK; number <= ON_HIDDEN_STACK; number++)
-        if (claims[number - __SIGRTMIN].is_wanted)
+    for (int number = FIRST; number <= SECOND; number++)
+        if (claims[number - FIRST].is_wanted)
             claim(number);
+}
+
+static void end_standing_in(void)
+{
+    if (first_stands_in) {
+        first_stands_in = false;
+        memprof_signals_reclaim();
+    }
+}
+
+void memprof_signals_before_cancel(void)
+{
+    memprof_lock();
+    end_standing_in();
     memprof_unlock();
+}
+
+bool memprof_is_single_threaded(void)
+{
+    return &__libc_single_threaded && __libc_single_threaded;
 }
 
 size_t memprof_signal_stack_size(void)
@@ -92,11 +124,15 @@ size_t memprof_signal_stack_size(void)
     return memprof_affordable(8 << 20) + memprof_whole_pages(64 << 10);
 }
 
+bool memprof_is_hidden_stack(const stack_t *stack)
+{
+    return hidden_stack && stack->ss_sp == hidden_stack;
+}
+
 static bool install_hidden_stack(stack_t *kept)
 {
-    size_t size = memprof_signal_stack_size();
-    size_t guard = memprof_whole_pages(1);
     if (!kept->ss_sp) {
+        size_t size = memprof_signal_stack_size(), guard = memprof_whole_pages(1);
         char *pages = memprof_map(guard + size, PROT_READ | PROT_WRITE);
         if (!pages)
             return false;
@@ -107,59 +143,73 @@ static bool install_hidden_stack(stack_t *kept)
     return syscall(SYS_sigaltstack, kept, NULL) == 0;
 }
 
+static __thread bool is_standing_in;
+
 int memprof_signal_for_thread(stack_t *stack)
 {
     stack_t present;
     if ((!ours.handler && !prepare_action()) || syscall(SYS_sigaltstack, NULL, &present) != 0)
         return 0;
-    bool is_hidden =
-        present.ss_flags & SS_DISABLE ? install_hidden_stack(stack) : present.ss_sp == hidden_stack;
-    int number = is_hidden ? ON_HIDDEN_STACK : ON_ORDINARY_STACK;
-    memprof_signals_reclaim();
-    return claims[number - __SIGRTMIN].is_wanted || claim(number) ? number : 0;
+    bool is_hidden = present.ss_flags & SS_DISABLE ? install_hidden_stack(stack)
+                                                   : memprof_is_hidden_stack(&present);
+    bool was_standing_in = is_standing_in;
+    is_standing_in = is_hidden && memprof_is_single_threaded();
+    if (is_standing_in)
+        first_stands_in = true;
+    else if (was_standing_in || !is_hidden)
+        end_standing_in();
+    int number = is_hidden && !is_standing_in ? SECOND : FIRST;
+    return claim(number) ? number : 0;
 }
 
-MEMPROF_INTERCEPTOR(int, sigaltstack, (const stack_t *wanted, stack_t *old))
+bool memprof_signal_suits(int number)
 {
-    bool was_sampled = wanted && memprof_sampling_suspend();
-    int result = real_sigaltstack(wanted, old);
-    if (result == 0 && old && hidden_stack && old->ss_sp == hidden_stack)
-        *old = (stack_t){.ss_flags = SS_DISABLE};
-    if (was_sampled)
-        memprof_sampling_resume();
-    return result;
+    return number != FIRST || !is_standing_in || memprof_is_single_threaded();
 }
 
-/* sigaddset refuses this signal. */
-static void set_blocked(sigset_t *signals, bool blocked)
+bool memprof_is_sampling_signal(long number)
 {
-    unsigned long bit = 1UL << (ON_ORDINARY_STACK - 1);
-    signals->__val[0] = blocked ? signals->__val[0] | bit : signals->__val[0] & ~bit;
+    return number == FIRST || number == SECOND;
 }
 
-/* A sample must not come on top of a handler on the program's alternate stack. */
-MEMPROF_INTERCEPTOR(int, sigaction,
-                    (int number, const struct sigaction *wanted, struct sigaction *old))
+/* sigismember and its like refuse these signals. NUMBER 0 stands for both. */
+static bool has(const sigset_t *set, int number)
 {
-    struct sigaction guarded;
-    if (wanted) {
-        guarded = *wanted;
-        guarded.sa_handler = memprof_handler_wrap(wanted->sa_handler);
-        if (wanted->sa_flags & SA_ONSTACK)
-            set_blocked(&guarded.sa_mask, true);
-        wanted = &guarded;
+    if (number == 0)
+        return has(set, FIRST) || has(set, SECOND);
+    return set->__val[(number - 1) / LONG_BIT] >> (number - 1) % LONG_BIT & 1;
+}
+
+bool memprof_signals_are_in(const sigset_t *mask)
+{
+    return has(mask, 0);
+}
+
+void memprof_signals_set_ordinary(sigset_t *mask, bool is_member)
+{
+    unsigned long bit = 1UL << (FIRST - 1);
+    mask->__val[0] = is_member ? mask->__val[0] | bit : mask->__val[0] & ~bit;
+}
+
+bool memprof_signal_is_pending(int number)
+{
+    sigset_t pending;
+    return syscall(SYS_rt_sigpending, &pending, MEMPROF_MASK_SIZE) == 0 && has(&pending, number);
+}
+
+bool memprof_signal_is_blocked(int number)
+{
+    sigset_t blocked;
+    return syscall(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &blocked, MEMPROF_MASK_SIZE) == 0 &&
+           has(&blocked, number);
+}
+
+/* Nothing tells when a thread has entered its handler, or left it. The naps are for those steps. */
+void memprof_signals_drain(void)
+{
+    enum { NAP = 10000000, QUIET_NAPS = 3, MOST_NAPS = 100 };
+    for (int naps = 0, quiet = 0; naps < MOST_NAPS && quiet < QUIET_NAPS; naps++) {
+        quiet = handlers_running ? 0 : quiet + 1;
+        syscall(SYS_nanosleep, (long[]){0, NAP}, NULL);
     }
-    int result = real_sigaction(number, wanted, old);
-    if (result == 0 && old)
-        old->sa_handler = memprof_handler_unwrap(old->sa_handler);
-    if (result == 0 && old && old->sa_flags & SA_ONSTACK)
-        set_blocked(&old->sa_mask, false);
-    return result;
-}
-
-MEMPROF_INTERCEPTOR(int, pthread_cancel, (pthread_t thread))
-{
-    int result = real_pthread_cancel(thread);
-    memprof_signals_reclaim();
-    return result;
 }

@@ -1,27 +1,47 @@
 /* SPDX-License-Identifier: 0BSD */
-/* A signal that the program cannot see.
+/* A signal that the program cannot see. No public one would do: a program may handle, block or
+   wait for any of those.
 
-   glibc keeps two signals for itself, and lets no program handle, block or wait
-   for them. Its own handlers ignore any that a timer sends, and ours passes the
-   rest on to them. One is taken on a hidden alternate stack, so that it needs no
-   room on a thread's or a fiber's. A thread that has an alternate stack of the
-   program's gets the other, on its ordinary stack: the program's may be too
-   small, or long since freed. */
+   glibc keeps two signals for itself, and lets no program do any of that. Its own handlers ignore
+   any that a timer sends, and ours passes the rest on to them. The second is taken on a hidden
+   alternate stack, so that it needs no room on a thread's or a fiber's. A thread that has an
+   alternate stack of the program's gets the first, on its ordinary stack: the program's may be too
+   small, or long since freed.
+
+   glibc installs its handler for the second signal when it starts its first thread, which it may do
+   unasked, for aio_read say. Until then the first signal stands in for it, on the hidden stack. */
 #ifndef MEMPROF_SAMPLE_SIGNALS_H
 #define MEMPROF_SAMPLE_SIGNALS_H
 
 #include <signal.h>
+#include <stdbool.h>
 
 /* The signal for the calling thread's timer, or 0 if there is none. *STACK is
    kept for the next thread to use. Hold the lock. */
 int memprof_signal_for_thread(stack_t *stack);
+/* False once the thread should ask for another. */
+bool memprof_signal_suits(int number);
+bool memprof_signal_has_hidden_stack(int number);
+bool memprof_is_single_threaded(void);
 
 /* Large, as a handler of the program's that asks for an alternate stack and has none will run
    there too. */
 size_t memprof_signal_stack_size(void);
+bool memprof_is_hidden_stack(const stack_t *stack);
 
-/* glibc installs its handlers at the first pthread_create and pthread_cancel.
-   This puts ours back in front. */
+bool memprof_is_sampling_signal(long number);
+bool memprof_signal_is_pending(int number);
+/* NUMBER 0 asks about either. */
+bool memprof_signal_is_blocked(int number);
+/* Changes whether a handler's MASK has the signal that may come on the ordinary stack. */
+void memprof_signals_set_ordinary(sigset_t *mask, bool is_member);
+bool memprof_signals_are_in(const sigset_t *mask);
+
+/* Puts our handler back in front of one that has replaced it. Hold the lock. */
 void memprof_signals_reclaim(void);
+/* glibc's handler for cancellation must not find itself on the hidden stack. */
+void memprof_signals_before_cancel(void);
+/* Waits for the signals that were raised before their timers stopped. */
+void memprof_signals_drain(void);
 
 #endif

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* The kernel's limit on the steps of a thread's filters. Further filters share the last bit. */
-enum { MOST_STEPS = 1 << 15, LAST_BIT = 63, MOST_FORBIDDEN = 64 };
+enum { MOST_STEPS = 1 << 15, LAST_BIT = 63 };
 
 struct known_filter {
     struct memprof_filter filter;
@@ -22,8 +22,7 @@ static __thread bool knows_own_filters;
 /* Written only while the gate is closed. */
 static uint64_t filters_on_all_threads;
 
-static long forbidden[MOST_FORBIDDEN];
-static size_t forbidden_count;
+static bool has_started;
 
 static atomic_uint threads_inside;
 static __thread unsigned depth;
@@ -31,7 +30,7 @@ static __thread unsigned depth;
 static _Atomic(const void *) closed_by;
 
 /* libc's own, which the interceptor of that name does not see. */
-static long call_kernel(const struct memprof_call *call)
+long memprof_call_kernel(const struct memprof_call *call)
 {
 #ifdef MEMPROF_SHARED
     /* The first call comes before the interceptors do. */
@@ -92,17 +91,14 @@ void memprof_gate_inherit(uint64_t filters)
     knows_own_filters = true;
 }
 
-void memprof_gate_forbid(long number)
-{
-    if (forbidden_count < MOST_FORBIDDEN)
-        forbidden[forbidden_count++] = number;
-}
-
 static bool allows(const struct memprof_call *call)
 {
-    for (size_t i = 0; i < forbidden_count; i++)
-        if (forbidden[i] == call->number)
-            return false;
+    if (unlikely(!has_started)) {
+        has_started = true;
+        memprof_inherited_filter_examine();
+    }
+    if (memprof_inherited_filter_forbids(call->number))
+        return false;
     uint64_t filters = memprof_gate_filters();
     for (const struct known_filter *known = filters ? newest : NULL; known; known = known->older)
         if (filters & known->bit && !memprof_filter_allows(&known->filter, call))
@@ -122,7 +118,7 @@ long memprof_gate_call(long number, ...)
     long result = -1;
     memprof_gate_enter();
     if (allows(&call))
-        result = call_kernel(&call);
+        result = memprof_call_kernel(&call);
     else
         errno = EPERM;
     memprof_gate_leave();
@@ -174,7 +170,7 @@ long memprof_gate_install(const struct memprof_filter *filter, const struct memp
     }
     /* First, as a signal handler may run as soon as the kernel returns. */
     memprof_gate_inherit(after);
-    long result = call_kernel(call);
+    long result = memprof_call_kernel(call);
     bool gives_listener =
         call->number == SYS_seccomp && call->words[1] & (long)SECCOMP_FILTER_FLAG_NEW_LISTENER;
     if (result < 0 || (result > 0 && !gives_listener))

@@ -49,7 +49,11 @@ bool memprof_filter_allows(const struct memprof_filter *filter, const struct mem
 /* Makes the program's own CALL, which installs FILTER. Without the guard. */
 long memprof_gate_install(const struct memprof_filter *filter, const struct memprof_call *call);
 
-/* For a filter from before exec, whose code cannot be read. */
-void memprof_gate_forbid(long number);
+/* Makes any other call of the program's own, unchecked. */
+long memprof_call_kernel(const struct memprof_call *call);
+
+/* Whether a filter from before exec forbids the call. Its code cannot be read. */
+void memprof_inherited_filter_examine(void);
+bool memprof_inherited_filter_forbids(long number);
 
 #endif

@@ -1,0 +1,161 @@
+/* SPDX-License-Identifier: 0BSD */
+/* A launcher such as systemd may have left a seccomp filter that kills. So children try each system
+   call that the runtime makes, in a harmless form, and those that kill a child are forbidden. Calls
+   that the loader has made already are left out. */
+#include "sys/system.h"
+
+#include <errno.h>
+#include <string.h>
+
+#ifdef SYS_ftruncate64
+#define BY_WORD_SIZE(narrow, wide) SYS_##narrow
+#else
+#define BY_WORD_SIZE(narrow, wide) SYS_##wide
+#endif
+
+enum { NONE = -1, CORE_DUMP_STOPPERS = 2 };
+
+/* prlimit64 gets a limit of zero. */
+static const struct {
+    int number, words[2];
+} trials[] = {
+    {SYS_prlimit64, {0, RLIMIT_CORE}},
+    {SYS_prctl, {PR_SET_DUMPABLE}},
+    {SYS_clock_getres, {CLOCK_MONOTONIC_COARSE}},
+    {BY_WORD_SIZE(clock_gettime64, clock_gettime), {CLOCK_THREAD_CPUTIME_ID}},
+    {SYS_faccessat, {NONE}},
+    {SYS_fallocate, {NONE}},
+    {SYS_fchmod, {NONE}},
+    {SYS_fcntl, {NONE, F_DUPFD_CLOEXEC}},
+    {SYS_flock, {NONE}},
+    {BY_WORD_SIZE(fstat64, fstat), {NONE}},
+    {BY_WORD_SIZE(fstatat64, newfstatat), {NONE}},
+    {BY_WORD_SIZE(ftruncate64, ftruncate), {NONE}},
+    {SYS_getcwd, {0}},
+    {SYS_getdents64, {NONE}},
+    {BY_WORD_SIZE(geteuid32, geteuid), {0}},
+    {BY_WORD_SIZE(getuid32, getuid), {0}},
+    {SYS_getpid, {0}},
+    {SYS_getppid, {0}},
+    {SYS_getrusage, {RUSAGE_THREAD}},
+    {SYS_gettid, {0}},
+    {SYS_kill, {0}},
+    {SYS_lseek, {NONE}},
+    {SYS_madvise, {0}},
+    {SYS_mincore, {0}},
+    {SYS_mremap, {0}},
+    {SYS_msync, {0}},
+    {SYS_munlock, {0}},
+    {SYS_nanosleep, {0}},
+    {SYS_pipe2, {0, O_CLOEXEC}},
+    {SYS_pread64, {NONE}},
+    {SYS_process_vm_readv, {0}},
+    {SYS_pwrite64, {NONE}},
+    {SYS_pwritev, {NONE}},
+    {SYS_readlinkat, {NONE}},
+#ifdef SYS_renameat
+    {SYS_renameat, {NONE}},
+#endif
+    {SYS_renameat2, {NONE}},
+    {SYS_rt_sigaction, {SIGURG}},
+    {SYS_rt_sigpending, {0}},
+    {SYS_rt_sigprocmask, {SIG_BLOCK}},
+    {SYS_rt_sigreturn, {0}},
+    {SYS_rt_sigtimedwait, {0}},
+    {SYS_sched_yield, {0}},
+    {SYS_sigaltstack, {0}},
+    {SYS_tgkill, {0}},
+    {SYS_timer_create, {CLOCK_THREAD_CPUTIME_ID}},
+    {SYS_timer_delete, {NONE}},
+    {SYS_timer_settime, {NONE}},
+    {SYS_uname, {0}},
+    {SYS_unlinkat, {NONE}},
+    {SYS_writev, {NONE}},
+#ifdef SYS_close_range
+    {SYS_close_range, {1}},
+#endif
+#ifdef SYS_io_uring_enter
+    {SYS_io_uring_enter, {NONE}},
+#endif
+};
+enum { TRIALS = sizeof trials / sizeof *trials };
+
+static int forbidden[TRIALS];
+static size_t forbidden_count;
+
+bool memprof_inherited_filter_forbids(long number)
+{
+    for (size_t i = 0; i < forbidden_count; i++)
+        if (forbidden[i] == number)
+            return true;
+    return false;
+}
+
+static void do_nothing(int signal)
+{
+    (void)signal;
+}
+
+static void try(size_t index)
+{
+    static const struct rlimit64 zero;
+    long number = trials[index].number;
+    if (number != SYS_rt_sigreturn)
+        syscall(number, (long)trials[index].words[0], (long)trials[index].words[1],
+                number == SYS_prlimit64 ? &zero : NULL);
+    else if (sigaction(SIGURG,
+                       &(struct sigaction){.sa_handler = do_nothing, .sa_flags = SA_SIGINFO},
+                       NULL) == 0)
+        kill(getpid(), SIGURG);
+}
+
+/* The child shares no memory, or its death could be ours. Its end raises no signal. */
+static bool kills_child(size_t first, size_t end)
+{
+    long child = syscall(SYS_clone, (long)CLONE_UNTRACED);
+    if (child == 0) {
+        for (size_t i = 0; i < end; i++)
+            if (i < CORE_DUMP_STOPPERS || i >= first)
+                try(i);
+        syscall(SYS_exit_group);
+    }
+    int status = 0;
+    while (child > 0 && waitpid(child, &status, __WCLONE) < 0 && errno == EINTR)
+        continue;
+    return WIFSIGNALED(status);
+}
+
+static void examine(size_t first, size_t end)
+{
+    if (!kills_child(first, end))
+        return;
+    if (end - first == 1) {
+        forbidden[forbidden_count++] = trials[first].number;
+    } else {
+        examine(first, (first + end) / 2);
+        examine((first + end) / 2, end);
+    }
+}
+
+/* Without /proc, prctl would tell; but it is a call that may kill. */
+static bool has_filter(void)
+{
+    static char status[8 << 10];
+    return memprof_read_file("/proc/self/status", status, sizeof status) &&
+           strstr(status, "\nSeccomp:\t2");
+}
+
+/* The first child in a new PID namespace is its init, and the namespace would end with it. */
+static bool may_have_child(void)
+{
+    int namespace = open("/proc/self/ns/pid_for_children", O_RDONLY | O_CLOEXEC);
+    return namespace >= 0 && close(namespace) == 0;
+}
+
+void memprof_inherited_filter_examine(void)
+{
+    int error = errno;
+    if (has_filter() && may_have_child() && !memprof_is_under_valgrind())
+        examine(0, TRIALS);
+    errno = error;
+}
