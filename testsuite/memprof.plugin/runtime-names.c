@@ -2,8 +2,7 @@
 /* A call through a pointer reaches an interceptor, which goes by the name that the program used. */
 /* { dg-do run } */
 /* { dg-options -pthread } */
-/* { dg-variants {{-O2 -static}} } */
-/* { dg-skip-variant {^(?!.*-static)} } */
+/* { dg-variants {-O2 {-O2 -static}} } */
 #include <check.h>
 #include <pthread.h>
 #include <stdlib.h>

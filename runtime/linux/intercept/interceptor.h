@@ -4,7 +4,8 @@
    MEMPROF_INTERCEPTOR(type, name, (parameters)) { ... real_NAME(arguments) ... }
 
    A static link does it with the linker's --wrap. The shared runtime exports no
-   such name, since another definition could come first: see intercept/bind_dynamic.c. */
+   such name, since another definition could come first: see intercept/bind_dynamic.c.
+   Either way the wrapper's symbol is __wrap_NAME, which reports show as NAME. */
 #ifndef MEMPROF_INTERCEPT_INTERCEPTOR_H
 #define MEMPROF_INTERCEPT_INTERCEPTOR_H
 
@@ -39,7 +40,7 @@ struct memprof_interceptor {
 
 #define MEMPROF_INTERCEPTOR_AS(type, name, symbol, parameters)                                     \
     static type(*real_##name) parameters;                                                          \
-    static type wrap_##name parameters;                                                            \
+    static type wrap_##name parameters __asm__("__wrap_" symbol);                                  \
     static struct memprof_interceptor interceptor_##name                                           \
         __attribute__((section("memprof_interceptors"), used, aligned(sizeof(void *)))) = {        \
             symbol, (void (*)(void))wrap_##name, (uintptr_t *)&real_##name};                       \
