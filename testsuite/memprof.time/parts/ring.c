@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Waits for many pairs of timeouts through io_uring, and then computes for 100 ms. */
+/* Waits for many pairs of timers through io_uring, and then computes for 100 ms. */
 #include "../spin.h"
 
 #include <linux/io_uring.h>
-#include <stdint.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 static long enter(long ring, long submitted, long awaited, long flags)
@@ -39,11 +40,13 @@ int main(int count, char **arguments)
         mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, ring, IORING_OFF_SQES);
     _Atomic unsigned *submitted = (void *)(queues + setup.sq_off.tail);
     _Atomic unsigned *completed = (void *)(queues + setup.cq_off.tail);
-    const struct __kernel_timespec delays[] = {{.tv_nsec = 20000}, {.tv_nsec = 120000}};
+    const int timers[] = {timerfd_create(CLOCK_MONOTONIC, 0), timerfd_create(CLOCK_MONOTONIC, 0)};
     for (long left = strtol(arguments[1], NULL, 10); left > 0; left--) {
         for (unsigned i = 0; i < 2; i++) {
+            struct itimerspec delay = {.it_value.tv_nsec = i ? 150000 : 50000};
+            CHECK(timerfd_settime(timers[i], 0, &delay, NULL) == 0);
             entry[i] = (struct io_uring_sqe){
-                .opcode = IORING_OP_TIMEOUT, .addr = (uintptr_t)&delays[i], .len = 1};
+                .opcode = IORING_OP_POLL_ADD, .fd = timers[i], .poll_events = POLLIN};
             ((unsigned *)(queues + setup.sq_off.array))[i] = i;
         }
         *submitted += 2;
