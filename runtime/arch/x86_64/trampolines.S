@@ -5,6 +5,7 @@
    calls no library. Only if that gives 0 does it pay for saving the vector
    state and call the full version. */
 
+#include <cet.h>
 #include <memprof/abi-x86-64.h>
 #include <memprof/abi.h>
 
