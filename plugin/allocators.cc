@@ -7,6 +7,8 @@
 
 #include "builder.h"
 
+#include <memprof/allocators.h>
+
 namespace
 {
 
@@ -240,6 +242,29 @@ void define_own_malloc_symbol()
     varpool_node::finalize_decl(symbol);
 }
 
+bool is_well_known_allocator(const char *name)
+{
+    for (const memprof_allocator_family &family : memprof_allocator_families) {
+        if (family.is_standard || strncmp(name, family.prefix, strlen(family.prefix)) != 0)
+            continue;
+        for (auto *entry = memprof_first_allocator(&family); entry->name[0]; entry++)
+            if (strcmp(name + strlen(family.prefix), entry->name) == 0)
+                return true;
+    }
+    return false;
+}
+
+/* 'memprof cc' has the linker wrap these, so LTO must leave their calls and their names. */
+void keep_for_the_linker(tree decl)
+{
+    if (!flag_lto || !TREE_PUBLIC(decl) || DECL_EXTERNAL(decl) || DECL_DECLARED_INLINE_P(decl) ||
+        !is_well_known_allocator(symbol_of(decl)))
+        return;
+    for (const char *attribute : {"noipa", "noinline", "noclone", "no_icf", "externally_visible"})
+        add_attribute(decl, attribute, NULL_TREE);
+    DECL_UNINLINABLE(decl) = 1;
+}
+
 void bracket_body(tree decl, gbind *body)
 {
     declaration declared = {};
@@ -322,6 +347,7 @@ unsigned bracket_allocators(function *fun)
     check_allocator_attributes(fun->decl);
     walk_body(body, bracket_call, nullptr);
     bracket_body(fun->decl, body);
+    keep_for_the_linker(fun->decl);
     return 0;
 }
 

@@ -164,5 +164,7 @@ int link_run(const struct link *link, char *const *command)
         return status;
     bool wraps =
         g_file_test(output, G_FILE_TEST_IS_REGULAR) && wrap_linked_allocators(&wrappers, output);
-    return wraps || strips ? link_once(&wrappers, command, NULL, true) : 0;
+    /* The linker wraps only calls between objects, so LTO must not put its units together. */
+    const char *option = wraps ? "-flto-partition=1to1" : NULL;
+    return wraps || strips ? link_once(&wrappers, command, option, true) : 0;
 }

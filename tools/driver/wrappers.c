@@ -126,7 +126,14 @@ static bool needs_wrappers(const struct link *link, const struct linked_file *fi
         return false;
     if (!family->is_standard)
         return true;
-    if (link->archives || file->has_probed_malloc)
+    if (link->archives)
+        return false;
+    /* Such an allocator's standard names may be aliases of its own, which get no probes. */
+    for (size_t i = 0; i < MEMPROF_ALLOCATOR_FAMILIES; i++)
+        if (!memprof_allocator_families[i].is_standard &&
+            has_family(file, &memprof_allocator_families[i]))
+            return true;
+    if (file->has_probed_malloc)
         return false;
     /* Without a malloc beside it, operator new has probes or is the C++ library's, as a rule. */
     return family->list != MEMPROF_CXX_NAMES || g_hash_table_contains(file->functions, "malloc") ||
@@ -211,8 +218,11 @@ static bool wrap_families(struct wrappers *wrappers, const struct linked_file *f
                 wrap(wrappers, file, name, entry->signature, first_names, list);
         }
     }
+    /* A static link has wrapped a malloc that is not glibc's, but LTO may have bound it first. */
     if (list->len == 0)
-        return false;
+        return wrappers->link->archives && !file->has_probed_malloc &&
+               any_matches(wrappers->link->plan->options, PATTERNS("-flto*")) &&
+               !g_hash_table_contains(file->functions, "__libc_malloc");
     if (wrappers->link->archives)
         add_option(wrappers->options, "--undefined=", MEMPROF_ABI_NAME(call_allocator));
     else if (!wrappers->link->is_library)

@@ -94,7 +94,7 @@ static const struct memprof_allocator_name memprof_allocator_names[] = {
     {"vfree", {MEMPROF_FREES, 1, 0, 0}},
     {"free_sized", {MEMPROF_FREES, 1, 0, 0}},
     {"free_aligned_sized", {MEMPROF_FREES, 1, 0, 0}},
-    {"", {0}},
+    {"", {0, 0, 0, 0}},
 
     {"nw#", {MEMPROF_NEWS, 0, 1, 0}},
     {"nw#RKSt9nothrow_t", {MEMPROF_NEWS, 0, 1, 0}},
@@ -116,14 +116,14 @@ static const struct memprof_allocator_name memprof_allocator_names[] = {
     {"daPvSt11align_val_t", {MEMPROF_FREES, 1, 0, 0}},
     {"daPv#St11align_val_t", {MEMPROF_FREES, 1, 0, 0}},
     {"daPvSt11align_val_tRKSt9nothrow_t", {MEMPROF_FREES, 1, 0, 0}},
-    {"", {0}},
+    {"", {0, 0, 0, 0}},
 
     {"mallocx", {MEMPROF_ALLOCATES, 0, 1, 0}},
     {"rallocx", {MEMPROF_REALLOCATES, 1, 2, 0}},
     {"xallocx", {MEMPROF_RESIZES_UP_TO, 1, 2, 3}},
     {"dallocx", {MEMPROF_FREES, 1, 0, 0}},
     {"sdallocx", {MEMPROF_FREES, 1, 0, 0}},
-    {"", {0}},
+    {"", {0, 0, 0, 0}},
 
     {"malloc_skip_new_handler", {MEMPROF_ALLOCATES, 0, 1, 0}},
     {"new", {MEMPROF_ALLOCATES, 0, 1, 0}},
@@ -146,7 +146,7 @@ static const struct memprof_allocator_name memprof_allocator_names[] = {
     {"deletearray_aligned", {MEMPROF_FREES, 1, 0, 0}},
     {"deletearray_sized_aligned", {MEMPROF_FREES, 1, 0, 0}},
     {"deletearray_aligned_nothrow", {MEMPROF_FREES, 1, 0, 0}},
-    {"", {0}},
+    {"", {0, 0, 0, 0}},
 
     {"heap_malloc", {MEMPROF_ALLOCATES, 0, 2, 0}},
     {"zalloc", {MEMPROF_ALLOCATES, 0, 1, 0}},
@@ -220,7 +220,7 @@ static const struct memprof_allocator_name memprof_allocator_names[] = {
     {"heap_new_ex", {MEMPROF_MAKES_HEAP, 0, 0, 0}},
     {"heap_delete", {MEMPROF_DELETES_HEAP, 1, 0, 0}},
     {"heap_destroy", {MEMPROF_DESTROYS_HEAP, 1, 0, 0}},
-    {"", {0}},
+    {"", {0, 0, 0, 0}},
 };
 
 /* A list of names with a prefix. It is sought only in a file that defines one of its signs, since
