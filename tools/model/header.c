@@ -8,8 +8,8 @@
 
 /* Each follows the number of times that it happened, unless it has a capital. */
 static const char *const losses[MEMPROF_LOSS_KINDS] = {
-    [MEMPROF_LOST_STORAGE] = "attempts to grow the capture failed; free some disk space or raise "
-                             "the file size limit",
+    [MEMPROF_LOST_STORAGE] = "attempts to grow the capture failed; free some disk space, raise "
+                             "the file size limit, or let a seccomp filter allow mmap and pwrite64",
     [MEMPROF_LOST_BLOCKS] = "heap operations were not counted, so heap totals are inexact",
     [MEMPROF_LOST_PATHS] = "operations were counted under a shortened path; heap totals are "
                            "still exact",

@@ -13,6 +13,7 @@
 #include "intercept/bindings.h"
 #include "intercept/new_objects.h"
 #include "intercept/thunks.h"
+#include "record/heap.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -198,7 +199,8 @@ static int redirect_symbols(struct dl_phdr_info *info, size_t size, void *unused
         return 0;
     FOR_EACH_INTERCEPTOR(interceptor)
     redirect(&object, interceptor);
-    redirect_allocators(&object);
+    if (!memprof_is_off)
+        redirect_allocators(&object);
     bool is_glibc = object.has_allocator && memprof_object_find(&object, "gnu_get_libc_version");
     if (is_glibc && holds(&object, real_function("malloc")) &&
         holds(&object, real_function("calloc")) && holds(&object, real_function("realloc")) &&
@@ -221,7 +223,7 @@ static int rebind_references(struct dl_phdr_info *info, size_t size, void *unuse
     memprof_rebind_references(&object);
     if (info->dlpi_addr == _r_debug.r_ldbase) {
         uintptr_t *malloc = memprof_rebind_loader(&object);
-        if (malloc)
+        if (malloc && !memprof_is_off)
             memprof_watch_new_objects(&object, malloc, redirect_allocators);
     } else if (joined_late && !holds(&object, (uintptr_t)sought)) {
         /* Code has run, and may have stored a pointer anywhere. */
@@ -245,6 +247,12 @@ static void bypass_standard_operators(void)
     memprof_delete_is_free = true;
 }
 
+/* Even a runtime that records nothing makes system calls, and must obey seccomp. */
+static bool sees_filters(const struct memprof_interceptor *interceptor)
+{
+    return strcmp(interceptor->symbol, "prctl") == 0 || strcmp(interceptor->symbol, "syscall") == 0;
+}
+
 void memprof_interceptors_install(void)
 {
     /* At a normal start, libc's own constructor has yet to set this. */
@@ -256,7 +264,8 @@ void memprof_interceptors_install(void)
         return;
     }
     FOR_EACH_INTERCEPTOR(interceptor)
-    sought[interceptor - __start_memprof_interceptors] = memprof_symbol_name(interceptor->symbol);
+    if (!memprof_is_off || sees_filters(interceptor))
+        sought[interceptor - __start_memprof_interceptors] = memprof_symbol_name(interceptor->symbol);
     for (size_t family = 0; family < MEMPROF_ALLOCATOR_FAMILIES; family++)
         for (size_t i = 0; i < SIGNS; i++)
             signs[family][i] = memprof_symbol_name(memprof_allocator_families[family].signs[i]);

@@ -20,6 +20,8 @@ static _Atomic enum { ANY_HARMLESS_CLOCK, CLOCK_NAMED, OFF } choice;
 static uint32_t flags;
 static atomic_int has_started; /* RISC-V has no exchange of a byte */
 static atomic_bool uses_io_uring;
+/* By a seccomp filter on all threads, which new ones may not have yet. */
+static bool are_all_barred;
 
 static __thread struct memprof_sampler *own;
 /* The signal handler keeps off the thread's weights. */
@@ -88,7 +90,7 @@ static bool is_sampled_thread(void)
 
 static void start_timer(struct memprof_sampler *sampler)
 {
-    if (sampler->is_barred || !memprof_timer_start(&sampler->timer))
+    if (are_all_barred || sampler->is_barred || !memprof_timer_start(&sampler->timer))
         memprof_samples_open(flags | MEMPROF_SAMPLES_NO_TIMER);
 }
 
@@ -271,11 +273,11 @@ void memprof_sampling_confine(const struct memprof_filter *filter)
     memprof_sampling_flush();
     memprof_lock();
     memprof_samples_open(flags | MEMPROF_SAMPLES_NO_TIMER);
-    FOR_EACH_SAMPLER(context)
-    if (&context->sampler == own || filter->is_for_all_threads) {
-        memprof_timer_stop(&context->sampler.timer);
-        context->sampler.is_barred = true;
-    }
+    are_all_barred |= filter->is_for_all_threads;
+    if (own)
+        own->is_barred = true;
+    if (are_all_barred)
+        memprof_sampling_suspend_all();
     memprof_unlock();
     if (filter->is_for_all_threads && !memprof_is_single_threaded())
         memprof_signals_drain();
