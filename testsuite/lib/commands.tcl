@@ -42,6 +42,14 @@ proc check-match {what text pattern} {
     check $what {[regexp -- $pattern $text]} "expected to match: $pattern\ngot: $text"
 }
 
+# Returns LIST, for a loop that would check nothing if it were empty.
+proc some {list} {
+    if {[llength $list] == 0} {
+        error "there is nothing to check"
+    }
+    return $list
+}
+
 # Returns a dict of status (128 + N for signal N, 124 for a time-out), out and err.
 # The command may start with NAME=VALUE words.
 proc run {args} {

@@ -86,14 +86,20 @@ proc load-program-report {program} {
     load-report memprof.cap {*}$options
 }
 
+# Runs PROGRAM, which must end with STATUS, and returns its output.
+proc must-end-with {status program {arguments {}} {environment {}}} {
+    set result [run-program $program $arguments $environment]
+    if {[dict get $result status] != $status} {
+        error "$program exited with status [dict get $result status], not $status\n$result"
+    }
+    dict get $result out
+}
+
 # Runs PROGRAM, which must succeed, and loads its report. Returns its output.
 proc profile {program {arguments {}} {environment {}}} {
-    set result [run-program $program $arguments $environment]
-    if {[dict get $result status] != 0} {
-        error "$program exited with status [dict get $result status]\n$result"
-    }
+    set output [must-end-with 0 $program $arguments $environment]
     load-program-report $program
-    dict get $result out
+    return $output
 }
 
 # The directory of the board's runtime in the staged install.

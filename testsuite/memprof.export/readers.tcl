@@ -186,7 +186,7 @@ proc read-all {program} {
 # Builds programs/NAME.c, runs it, and makes its capture the current one.
 proc record {name {flags {}} {arguments {}} {environment MEMPROF_RECORD=events}} {
     compile -O2 -g -D_GNU_SOURCE {*}$flags $::export_tests/programs/$name.c -o $name
-    run-program $name $arguments $environment
+    must-end-with [expr {"-DABANDON" in $flags ? 134 : 0}] $name $arguments $environment
     use-capture --elf $name memprof.cap
 }
 

@@ -15,9 +15,6 @@ struct namesakes {
     bool ambiguous;
 };
 
-/* Stands for the runtime's code. In a static link its files have this name: see file_symbol.h. */
-#define RUNTIME_FUNCTION "(memprof)"
-
 struct identity {
     const char *name, *file;
 };
@@ -278,6 +275,14 @@ uint32_t function_named(struct reading *reading, const char *name,
     return index;
 }
 
+static bool is_runtime_symbol(const struct reading *reading, const struct symbol *symbol)
+{
+    const char *name = symbol->name + strspn(symbol->name, "_");
+    return strcmp(symbol->file, RUNTIME_FUNCTION) == 0 ||
+           (g_str_has_prefix(name, "memprof_") &&
+            !g_hash_table_contains(reading->namesakes, symbol->name));
+}
+
 /* An interceptor goes by the function that the program meant to call. */
 static char *name_of_code(const struct reading *reading, const char *file_name,
                           const struct symbol *symbol, uint64_t address)
@@ -287,7 +292,7 @@ static char *name_of_code(const struct reading *reading, const char *file_name,
         !g_hash_table_contains(reading->namesakes, symbol->name))
         return source_symbol(symbol->name + strlen(wrap));
     if (g_str_has_prefix(file_name, "libmemprof.so") ||
-        (symbol && strcmp(symbol->file, RUNTIME_FUNCTION) == 0))
+        (symbol && is_runtime_symbol(reading, symbol)))
         return g_strdup(RUNTIME_FUNCTION);
     return symbol ? source_symbol(symbol->name)
                   : g_strdup_printf("%s%s0x%" PRIx64, file_name, *file_name ? "+" : "", address);

@@ -17,6 +17,8 @@
 
 #define PROFILE_NONE UINT32_MAX
 #define SYSTEM_HEAP "system"
+/* Stands for the runtime's code. In a static link its files have this name: see file_symbol.h. */
+#define RUNTIME_FUNCTION "(memprof)"
 
 struct module {
     const char *path;

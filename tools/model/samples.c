@@ -59,10 +59,8 @@ static uint32_t follow_site(struct sampler *sampler, struct resolved_stack *stac
 static bool is_runtime(const struct sampler *sampler, uint32_t module, uint32_t function)
 {
     const struct loaded_module *loaded = reading_module(sampler->reading, module);
-    const char *symbol = function_of(sampler, function)->symbol;
     return (loaded && g_str_has_prefix(base_name(loaded->identity.path), "libmemprof.so")) ||
-           (!function_of(sampler, function)->probed &&
-            g_str_has_prefix(symbol + strspn(symbol, "_"), "memprof_"));
+           strcmp(function_of(sampler, function)->symbol, RUNTIME_FUNCTION) == 0;
 }
 
 /* 0 if no symbol holds the address. */
@@ -96,18 +94,18 @@ static void extend(struct sampler *sampler, struct spot *spot, struct memprof_fr
     spot->is_not_sampled = frame_key.kind == MEMPROF_KEY_NOT_SAMPLED;
     if (frame_key.kind == MEMPROF_KEY_FUNCTION && key_is_libcall(sampler->reading, frame_key)) {
         /* If it has probes, its own frame follows. */
-        uint32_t helper = key_function(sampler->reading, frame_key, NULL);
-        bridge(sampler, spot, helper);
+        uint32_t libcall = key_function(sampler->reading, frame_key, NULL);
+        bridge(sampler, spot, libcall);
         spot->caller.key = 0;
         stack->base = stack->node;
-        stack->function = helper;
-        add_function(sampler, stack, helper);
+        stack->function = libcall;
+        add_function(sampler, stack, libcall);
         spot->in_libcall = true;
         return;
     }
     if (frame_key.kind == MEMPROF_KEY_SITE || frame_key.kind == MEMPROF_KEY_FUNCTION) {
         const struct key_frames *frames = key_frames(sampler->reading, frame_key);
-        /* A helper's slot is one more for the function that calls it. */
+        /* A libcall's slot is one more for the function that calls it. */
         if ((frames->site_flags & MEMPROF_CALL_LIBCALL || spot->in_libcall) &&
             frames->function == stack->function)
             stack->node = stack->base;
@@ -205,7 +203,7 @@ static struct resolved_stack resolved_stack_of(struct sampler *sampler,
     if (is_runtime(sampler, sample->module, function)) {
         spot.stack = resolved_stack_start(sampler->reading);
         add_function(sampler, &spot.stack,
-                     function_named(sampler->reading, "(memprof)", NULL, NULL, NULL));
+                     function_named(sampler->reading, RUNTIME_FUNCTION, NULL, NULL, NULL));
         return spot.stack;
     }
     if (spot.in_libcall && !function_of(sampler, function)->probed)

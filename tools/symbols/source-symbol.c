@@ -52,7 +52,9 @@ static char *dispatched_symbol(const char *symbol)
 {
     char *name;
     size_t length = strtoul(symbol + strlen("_Z"), &name, 10);
-    return g_str_has_prefix(name, "_Z") && length > 0 ? g_strndup(name, length) : NULL;
+    return g_str_has_prefix(name, "_Z") && length > 0 && length <= strlen(name)
+               ? g_strndup(name, length)
+               : NULL;
 }
 
 char *source_symbol(const char *symbol)

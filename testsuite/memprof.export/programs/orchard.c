@@ -70,7 +70,7 @@ int main(void)
     free(basket);
     trees[0] = NULL;
 #ifdef ABANDON
-    __builtin_trap();
+    abort();
 #endif
     return 0;
 }
