@@ -276,6 +276,9 @@ void memprof_heap_verify(void)
         memprof_header->flags & MEMPROF_FORKED)
         return;
     struct mallinfo2 held = mallinfo2();
+    /* Valgrind serves the calls in glibc's name, whose own heap then never starts. */
+    if (!held.arena && !held.hblkhd)
+        return;
     if (memprof_system_heap->peak_bytes - memprof_system_heap->headroom >
         held.uordblks + held.hblkhd)
         memprof_lose(MEMPROF_LOST_BLOCKS);
