@@ -265,7 +265,8 @@ void memprof_interceptors_install(void)
     }
     FOR_EACH_INTERCEPTOR(interceptor)
     if (!memprof_is_off || sees_filters(interceptor))
-        sought[interceptor - __start_memprof_interceptors] = memprof_symbol_name(interceptor->symbol);
+        sought[interceptor - __start_memprof_interceptors] =
+            memprof_symbol_name(interceptor->symbol);
     for (size_t family = 0; family < MEMPROF_ALLOCATOR_FAMILIES; family++)
         for (size_t i = 0; i < SIGNS; i++)
             signs[family][i] = memprof_symbol_name(memprof_allocator_families[family].signs[i]);

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* usage: confined HOW ACTION allow|deny CALL... [-- PROGRAM...]
    Installs a seccomp filter, and then works or runs PROGRAM. */
-#define _GNU_SOURCE
 #include <check.h>
 #include <errno.h>
 #include <linux/filter.h>

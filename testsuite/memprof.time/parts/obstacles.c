@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Spends 30 ms in before, meets the obstacle that its argument names, and spends 90 ms in after.
    Some obstacles spend 90 ms in hidden, where no sample can come. */
-#define _GNU_SOURCE
 #include "../spin.h"
 
 #include <aio.h>
