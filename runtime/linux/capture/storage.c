@@ -414,7 +414,11 @@ static void take_own_pages(void)
         if (kept > 0 && (!fork_copy || mremap(copy, kept, kept, MREMAP_MAYMOVE | MREMAP_FIXED,
                                               extent->pages) == MAP_FAILED))
             make_private_copy(extent->pages, kept);
-        make_private_zeros(extent->pages + kept, extent->size - kept);
+        /* An update that a signal handler has interrupted cannot go on with a timeline of zeros. */
+        if (extent->frame.kind == MEMPROF_TIMELINE)
+            make_private_copy(extent->pages, extent->size);
+        else
+            make_private_zeros(extent->pages + kept, extent->size - kept);
         if (kept == 0) {
             forget_extent(place);
             continue;

@@ -4,6 +4,7 @@
 #include "process/process.h"
 #include "record/events.h"
 #include "record/modules.h"
+#include "record/paths.h"
 #include "record/pools.h"
 #include "record/quotas.h"
 #include "record/timeline.h"
@@ -36,6 +37,23 @@ static void renew_header(struct memprof_header *header)
     header->lost[MEMPROF_LOST_CALLS] = header->lost[MEMPROF_LOST_EVENTS] = 0;
 }
 
+static void start_history(void)
+{
+    memprof_between_updates = NULL;
+    if (!memprof_timeline_start())
+        memprof_lose(MEMPROF_LOST_STORAGE);
+    memprof_events_after_fork();
+}
+
+/* A signal handler forked in the middle of an update, and the child has now finished that. */
+static void start_history_late(struct memprof_context *context)
+{
+    memprof_heap_lock(context);
+    if (memprof_between_updates)
+        start_history();
+    memprof_heap_unlock();
+}
+
 static void start_child(void)
 {
     memprof_names_after_fork();
@@ -51,9 +69,10 @@ static void start_child(void)
     memprof_quotas_after_fork(forking_context);
     memprof_heaps_after_fork();
     memprof_names_inherited();
-    if (!memprof_timeline_start())
-        memprof_lose(MEMPROF_LOST_STORAGE);
-    memprof_events_after_fork();
+    if (has_heap_lock)
+        start_history();
+    else
+        memprof_between_updates = start_history_late;
     memprof_trace_after_fork();
     memprof_storage_save(MEMPROF_RUNNING);
 }

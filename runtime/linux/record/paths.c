@@ -146,11 +146,15 @@ static uint64_t hash_whole_path(const struct memprof_slot *known, const struct m
     }
 }
 
+void (*memprof_between_updates)(struct memprof_context *context);
+
 struct memprof_totals *memprof_path_cache_fill(struct memprof_context *context,
                                                struct memprof_caller caller, bool walks)
 {
     /* A hit marks no slot, so a long key would stay long. */
     enum { LONGEST = 24 };
+    if (unlikely(memprof_between_updates))
+        memprof_between_updates(context);
     const struct memprof_slot *top = context->probes->top - 1, *known = top;
     uint64_t hash = memprof_hash_slots(context, &known);
     if (top < memprof_first_slot(context) || top - known > LONGEST || context->tag_depth > 0 ||

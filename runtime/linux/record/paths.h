@@ -139,6 +139,9 @@ MEMPROF_INLINE bool memprof_path_cache_find(struct memprof_context *context,
     return likely(cached->hash == hash);
 }
 
+/* If set, the next _fill calls it first: no update is then half done in that context. */
+extern void (*memprof_between_updates)(struct memprof_context *context) MEMPROF_HIDDEN;
+
 /* The totals of the path here, or null if there is no room. WALKS asks for the long way, which
    marks the slots, even if a hash of the whole path knows the answer. */
 struct memprof_totals *memprof_path_cache_fill(struct memprof_context *context,
