@@ -2,12 +2,13 @@
 /* Call counts, and the wraps of all 32-bit counts, in one hash table. */
 #include "frames.h"
 
-/* The minimal runtime has this too, so a link of both fails on its name. */
+/* The minimal build has this too, so a link of both fails on its name. */
 const char memprof_minimal_takes_only_mode_heap = 0;
 
 /* The Thumb-2 probes walk the table in the same order. It is never quite full,
    so a search ends. A tail call starts away from the call that led to it. */
-INLINE struct memprof_call_count *find_arc(uint32_t caller, uint32_t callee, uint32_t target)
+MEMPROF_INLINE struct memprof_call_count *find_arc(uint32_t caller, uint32_t callee,
+                                                   uint32_t target)
 {
     for (uint32_t at = target ? ~caller : caller;;
          at += (callee ^ target) | MEMPROF_ARC_STEP_BITS) {
@@ -33,7 +34,7 @@ void memprof_add_call(uint32_t caller, uint32_t callee, uint32_t target)
             arc->caller = caller;
             arc->target = target;
             arc->countdown = UINT32_MAX;
-            __asm__ volatile("" ::: "memory"); /* a debugger may halt the target here */
+            memprof_keep_order(); /* a debugger may halt the target here */
             arc->callee = callee;
         }
         if (arc->countdown-- != 0)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: 0BSD */
-/* What the full runtime and the minimal one both have. */
+/* The state, and the probes that count no calls. */
 #include "frames.h"
 
 struct memprof_frame memprof_nowhere;
@@ -13,27 +13,17 @@ struct memprof_frame *MEMPROF_ABI(open_heap)(uintptr_t caller, uintptr_t frame_t
                         CALLERS_STACK_POINTER() | MEMPROF_FRAME_ONLY);
 }
 
+MEMPROF_INLINE bool has_begun(void)
+{
+    return memprof_state.self == &memprof_state && memprof_layout.capture[0];
+}
+
 void MEMPROF_ABI(resume)(struct memprof_frame *frame, uintptr_t omit)
 {
-    if (!memprof_has_begun() || !frame->next)
+    if (!has_begun() || !frame->next)
         return;
     MEMPROF_ABI(top) = frame;
     memprof_open(frame->caller, frame->function, 0, CALLERS_STACK_POINTER() | omit);
-}
-
-void MEMPROF_ABI(allocator_caller)(struct memprof_allocator_call *call, uintptr_t caller,
-                                   uintptr_t has_frame)
-{
-    call->caller = caller;
-    call->stack_pointer += has_frame;
-}
-
-void MEMPROF_ABI(allocator_end)(struct memprof_allocator_call *call, void *result)
-{
-    if (call->operation <= MEMPROF_OP_REALLOCATE)
-        memprof_layout_after(result, call);
-    else
-        memprof_allocator_leave(call);
 }
 
 void memprof_lose(unsigned loss)
@@ -47,5 +37,5 @@ void memprof_lose(unsigned loss)
 
 int memprof_has_begun(void)
 {
-    return memprof_state.self == &memprof_state ? memprof_layout.capture[0] : 0;
+    return has_begun();
 }

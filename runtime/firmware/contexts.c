@@ -6,6 +6,9 @@
    handler's first frame, and the next slow path finds out who is running. */
 #include "state.h"
 
+/* The minimal build has this too, so a link of both fails on its name. */
+const char memprof_minimal_has_no_tasks_tags_or_markers = 0;
+
 struct memprof_context *memprof_add_context(enum memprof_context_kind kind)
 {
     if (memprof_state.contexts == memprof_layout.max_contexts) {
@@ -16,6 +19,7 @@ struct memprof_context *memprof_add_context(enum memprof_context_kind kind)
     unsigned index = memprof_state.contexts++;
     struct memprof_context *context = &memprof_layout.contexts[index];
     context->index = memprof_state.contexts;
+    context->open_calls = &memprof_layout.open_calls[index * memprof_layout.max_heaps];
     context->top = &context->first;
     context->first.context = context;
     context->record =

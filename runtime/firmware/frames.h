@@ -5,20 +5,20 @@
 
 #include "state.h"
 
-INLINE uintptr_t memprof_frame_stack_pointer(const struct memprof_frame *frame)
+MEMPROF_INLINE uintptr_t memprof_frame_stack_pointer(const struct memprof_frame *frame)
 {
     return frame->headroom - frame->limit + MEMPROF_TRAMPOLINE_STACK_BYTES;
 }
 
 /* Not a function, but the place of a call into a library. */
-INLINE int memprof_frame_is_site(const struct memprof_frame *frame)
+MEMPROF_INLINE int memprof_frame_is_site(const struct memprof_frame *frame)
 {
     return frame->caller == 0 && frame->previous;
 }
 
 /* Returns the top without the frames that a longjmp or an exception left behind
    when code without probes caught it. */
-INLINE struct memprof_frame *memprof_live_top(uintptr_t stack_pointer)
+MEMPROF_INLINE struct memprof_frame *memprof_live_top(uintptr_t stack_pointer)
 {
     struct memprof_frame *top = MEMPROF_ABI(top);
     while (top->previous && memprof_frame_stack_pointer(top->previous) < stack_pointer)
@@ -26,8 +26,8 @@ INLINE struct memprof_frame *memprof_live_top(uintptr_t stack_pointer)
     return top;
 }
 
-INLINE void memprof_push_frame(struct memprof_frame *frame, uintptr_t caller, uintptr_t function,
-                               uintptr_t stack_pointer)
+MEMPROF_INLINE void memprof_push_frame(struct memprof_frame *frame, uintptr_t caller,
+                                       uintptr_t function, uintptr_t stack_pointer)
 {
     frame->headroom = stack_pointer - MEMPROF_TRAMPOLINE_STACK_BYTES + frame->limit;
     frame->path = 0;

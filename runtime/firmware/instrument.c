@@ -5,7 +5,7 @@
 int main(void) __attribute__((weak));
 
 /* An address in FUNCTION that can stand for a return address. */
-INLINE uintptr_t inside(const void *function)
+MEMPROF_INLINE uintptr_t inside(const void *function)
 {
     return (uintptr_t)function + 2;
 }

@@ -2,26 +2,19 @@
 /* The API that marks moments and pauses the recording. */
 #include "names.h"
 
+#include "core/snapshot.h"
+
+#pragma weak memprof_marker_event
+
 static void take_snapshot(unsigned marker)
 {
-    const struct memprof_totals *first = memprof_layout.totals;
-    const struct memprof_totals *end = first + memprof_layout.max_totals;
-    uint32_t bytes = 0;
-    for (const struct memprof_totals *totals = first; totals < end; totals++)
-        if (totals->allocations != totals->frees)
-            bytes += (uint32_t)sizeof(struct memprof_holding);
-    struct memprof_holding *holding = memprof_add_table(MEMPROF_SNAPSHOT, marker, bytes);
-    if (!holding) {
+    size_t count = memprof_copy_holdings(NULL, 0, memprof_layout.totals, memprof_state.totals);
+    struct memprof_holding *holdings =
+        memprof_add_table(MEMPROF_SNAPSHOT, marker, (uint32_t)(count * sizeof *holdings));
+    if (holdings)
+        memprof_copy_holdings(holdings, count, memprof_layout.totals, memprof_state.totals);
+    else
         memprof_lose(LOSS(STORAGE, FULL_SNAPSHOTS));
-        return;
-    }
-    for (const struct memprof_totals *totals = first; totals < end; totals++)
-        if (totals->allocations != totals->frees) {
-            holding->path = totals->path;
-            holding->reserved = totals->context;
-            holding->live_bytes = totals->live_bytes;
-            holding++->live_blocks = totals->allocations - totals->frees;
-        }
 }
 
 static void add_marker(const struct memprof_context *context, unsigned path, uint32_t name,
@@ -44,13 +37,13 @@ static void add_marker(const struct memprof_context *context, unsigned path, uin
     marker->kind = kind;
     if (memprof_layout.events)
         memprof_marker_event(context, index);
-    else if (kind != MEMPROF_MARK)
+    else if (memprof_has_snapshot(kind))
         take_snapshot(index);
 }
 
-void memprof_note_failure(struct memprof_context *context, unsigned path, uint32_t name)
+void memprof_mark_failure(const struct memprof_context *context, unsigned path)
 {
-    add_marker(context, path, name, MEMPROF_MARK_FAILURE);
+    add_marker(context, path, 0, MEMPROF_MARK_FAILURE);
 }
 
 static void mark(enum memprof_marker_kind kind, const char *name)
@@ -70,7 +63,7 @@ void memprof_snapshot(const char *name)
     mark(MEMPROF_MARK_SNAPSHOT, name);
 }
 
-static __attribute__((noinline)) void set_stopped(uint8_t stopped)
+static MEMPROF_NOINLINE void set_stopped(uint8_t stopped)
 {
     MEMPROF_ABI(begin)();
     memprof_state.ever_stopped |= memprof_state.stopped = stopped;

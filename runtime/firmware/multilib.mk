@@ -13,8 +13,7 @@ arch := arm
 arch_sources := arch/cortex-m/port.c arch/cortex-m/thumb2.S arch/cortex-m/thumb2-heap.S \
 	arch/arm/mcount.S
 # The Thumb-2 probes do not save floating-point registers.
-arch_flags := $(if $(call defined,__ARM_FP __ARM_FEATURE_MVE),$(call if_known,-mgeneral-regs-only)) \
-	$(if $(call defined,__thumb2__),-DMEMPROF_ARCH_JUMPS_TO_TAILS -foptimize-sibling-calls)
+arch_flags := $(if $(call defined,__ARM_FP __ARM_FEATURE_MVE),$(call if_known,-mgeneral-regs-only))
 else ifneq ($(call defined,__arm__),)
 arch := arm
 arch_sources := arch/arm/port.S arch/arm/mcount.S
@@ -31,13 +30,13 @@ endif
 
 # Even at -Os, these passes spend flash and stack here to save a little time.
 smaller := -fno-move-loop-invariants -fno-tree-loop-im -fno-tree-dominator-opts \
-	-fno-thread-jumps -fno-schedule-insns2 -fno-if-conversion -fno-if-conversion2 \
-	-fno-ivopts -fno-forward-propagate -fno-tree-vrp
+	-fno-schedule-insns2 -fno-if-conversion -fno-if-conversion2 \
+	-fno-ivopts -fno-forward-propagate
 
 flags := -std=gnu99 $(CFLAGS) -Os -ffreestanding -fno-pic -fno-stack-protector -fno-lto \
 	$(smaller) -fno-tree-loop-distribute-patterns -fno-asynchronous-unwind-tables -fno-strict-aliasing \
 	-ffunction-sections -fdata-sections $(arch_flags) $(identity) \
-	$(addprefix -I$(runtime)/,include abi . arch/$(arch))
+	$(addprefix -I$(runtime)/,include abi . firmware arch/$(arch))
 
 found = $(sort $(patsubst $(runtime)/%,%,$(wildcard $(addprefix $(runtime)/,$1))))
 objects_of = $(patsubst %,$(out)/objects/%.o,$(basename $1))
@@ -60,6 +59,9 @@ $(archives):
 # Nothing needs an option's objects, so its library is a linker script that asks for them.
 $(scripts): $(out)/libmemprof-%.a: $(out)/libmemprof-%-objects.a
 	echo 'EXTERN(memprof_$*) INPUT(-lmemprof-$*-objects)' >$@
+
+# Flash is all that counts here.
+$(minimal_objects): flags += -fno-thread-jumps
 
 define compile
 mkdir -p $(@D)

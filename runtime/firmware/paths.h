@@ -6,21 +6,26 @@
 #include "frames.h"
 
 /* Takes the fields of a memprof_short_path. Returns MEMPROF_NO_PATH if the
-   table is full; further frame keys keep it so. */
+   table is full; so does any path that extends that. */
 unsigned memprof_extend_path(uint32_t parent_and_kind, uint32_t caller, uint32_t key);
-#define STEP_FROM(parent, kind) ((parent) | (uint32_t)(kind) << MEMPROF_KEY_KIND_SHIFT)
+#define PATH_FROM(parent, kind) ((parent) | (uint32_t)(kind) << MEMPROF_KEY_KIND_SHIFT)
+
+/* A frame with a lower stack pointer is not in the call's path. */
+MEMPROF_INLINE uintptr_t memprof_call_floor(const struct memprof_allocator_call *call)
+{
+    return call->stack_pointer + call->has_frame;
+}
 
 unsigned memprof_find_call_path(const struct memprof_allocator_call *call);
 
 /* The path of the frames and tags of a call of an allocator. It is at hand if the
    innermost function has allocated before. */
-INLINE unsigned memprof_call_path(const struct memprof_allocator_call *call)
+MEMPROF_INLINE unsigned memprof_call_path(const struct memprof_allocator_call *call)
 {
     const struct memprof_context *context = call->context;
     const struct memprof_frame *top = MEMPROF_ABI(top), *inner = top->previous;
-    if (__builtin_expect(top->context == context && inner && inner->path && !context->tag_depth &&
-                             memprof_frame_stack_pointer(inner) >= call->stack_pointer,
-                         1))
+    if (likely(top->context == context && inner && inner->path && !context->tag_depth &&
+               memprof_frame_stack_pointer(inner) >= memprof_call_floor(call)))
         return (unsigned)inner->path;
     return memprof_find_call_path(call);
 }

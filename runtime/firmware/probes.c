@@ -1,15 +1,10 @@
 /* SPDX-License-Identifier: 0BSD */
-/* Entry probes: frames and stack peaks.
-
-   They run where the stack is deepest, and should add no more than 64 bytes to
-   it. So the work is in small steps that find their operands in the state. */
+/* Entry probes: frames and stack peaks. They run where the stack is deepest, and should add no
+   more than 64 bytes to it. So the work is in steps with small frames. */
 #include "frames.h"
 
-#define STEP static __attribute__((noinline))
-#define entry memprof_state.entry
-
 /* Names the frames of a new deepest stack, which ends at INNERMOST. */
-STEP void keep_stack(const struct memprof_frame *innermost)
+static MEMPROF_NOINLINE void keep_stack(const struct memprof_frame *innermost)
 {
     uintptr_t above = innermost->context->stack_base;
     struct memprof_short_context *record = innermost->context->record;
@@ -25,7 +20,7 @@ STEP void keep_stack(const struct memprof_frame *innermost)
         }
         /* A frame out of order is one that a longjmp left behind. */
         out->bytes = (uint32_t)(above - memprof_frame_stack_pointer(frame));
-        __asm__ volatile("" ::: "memory"); /* a reload needs no stack on Thumb-1 */
+        memprof_keep_order(); /* a reload needs no stack on Thumb-1 */
         if (!memprof_frame_is_site(frame) && (int32_t)out->bytes >= 0) {
             above -= out++->bytes;
             record->stack_peak_frames++;
@@ -37,8 +32,9 @@ STEP void keep_stack(const struct memprof_frame *innermost)
 
 /* Gives FRAME a next, and lets later entries through it take the fast path. The
    outermost never does: the stack's base may move, or another context may run. */
-STEP void arm(struct memprof_context *context, struct memprof_frame *frame)
+MEMPROF_INLINE void arm(struct memprof_frame *frame)
 {
+    struct memprof_context *context = frame->context;
     if (frame == &context->overflow)
         return;
     if (!frame->next) {
@@ -53,34 +49,56 @@ STEP void arm(struct memprof_context *context, struct memprof_frame *frame)
                        MEMPROF_TRAMPOLINE_STACK_BYTES - context->stack_base;
 }
 
-/* Returns whether the stack is now the deepest so far. */
-INLINE int open_frame(struct memprof_context *context, struct memprof_frame *frame)
+/* Returns the frame that the entry is to fill. */
+static MEMPROF_NOINLINE struct memprof_frame *prepare_frame(uintptr_t frame_top, uintptr_t work)
 {
-    if (!frame->previous && entry.frame_top && context->stack_base != entry.frame_top) {
-        context->stack_base = entry.frame_top;
+    struct memprof_frame *frame = memprof_live_top(STACK_POINTER_OF(work));
+    struct memprof_context *context = frame->context;
+    if (!context)
+        return frame;
+    if (!frame->previous && frame_top && context->stack_base != frame_top) {
+        context->stack_base = frame_top;
         memprof_disarm(context);
     }
-    arm(context, frame);
-    memprof_push_frame(frame, entry.caller, entry.function, STACK_POINTER_OF(entry.work));
-    uintptr_t depth = context->stack_base - STACK_POINTER_OF(entry.work);
-    if (entry.work & MEMPROF_NO_STACK_CHECK ||
+    arm(frame);
+    return frame;
+}
+
+/* Returns whether the stack is now the deepest so far. */
+static MEMPROF_NOINLINE bool fill_frame(struct memprof_frame *frame, uintptr_t caller,
+                                        uintptr_t function, uintptr_t work)
+{
+    const struct memprof_context *context = frame->context;
+    if (!context)
+        return false;
+    memprof_push_frame(frame, caller, function, STACK_POINTER_OF(work));
+    uintptr_t depth = context->stack_base - STACK_POINTER_OF(work);
+    if (work & MEMPROF_NO_STACK_CHECK ||
         (intptr_t)depth <= (intptr_t)context->record->stack_peak_bytes)
-        return 0;
+        return false;
     context->record->stack_peak_bytes = (uint32_t)depth;
-    return 1;
+    return true;
 }
 
 /* Start-up code fills the arcs first, with calls that it makes only once. Such an
    arc gives up the place where this one's search begins, and is counted anew. It
    stays if a flush could then send it twice, or if a carry may refer to it. */
-INLINE void count_entry(const struct memprof_frame *frame)
+static MEMPROF_NOINLINE struct memprof_call_count *place_to_take(uint32_t caller)
 {
-    uint32_t caller = (uint32_t)entry.caller, callee = (uint32_t)entry.function;
-    if (!frame->previous) /* It may begin an interrupt: no fast path finds this key. */
-        callee &= ~1U;
     struct memprof_call_count *home = &memprof_layout.arcs[(caller & memprof_layout.arc_mask) / 4];
-    if (home->countdown == ~1U && !home->target && !memprof_state.sending &&
-        !memprof_state.carries) {
+    return home->countdown == ~1U && !home->target && !memprof_state.sending &&
+                   !memprof_state.carries
+               ? home
+               : NULL;
+}
+
+MEMPROF_INLINE void count_entry(const struct memprof_frame *frame, uint32_t caller, uint32_t callee)
+{
+    struct memprof_call_count *home = place_to_take(caller);
+    /* The outermost call may begin an interrupt: no fast path finds this key. */
+    if (!frame->previous)
+        callee &= ~1U;
+    if (home) {
         uint32_t old_caller = home->caller, old_callee = home->callee;
         home->caller = caller;
         home->callee = callee;
@@ -90,41 +108,43 @@ INLINE void count_entry(const struct memprof_frame *frame)
     memprof_add_call(caller, callee, 0);
 }
 
-/* Enters the critical section, if anything can be recorded now. */
-STEP int memprof_try_to_enter(uintptr_t work)
+static MEMPROF_NOINLINE bool can_record(void)
 {
     if (!memprof_has_begun())
-        return 0;
-    if (memprof_state.busy) {
-        memprof_lose(MEMPROF_LOST_CALLS);
-        return 0;
-    }
-    uintptr_t lock = memprof_port_lock();
+        return false;
+    if (!memprof_state.busy)
+        return true;
+    memprof_lose(MEMPROF_LOST_CALLS);
+    return false;
+}
+
+/* Returns whether the top is that of whatever is running. */
+static MEMPROF_NOINLINE bool begin_probe(void)
+{
     memprof_state.busy = 1;
-    __asm__ volatile("" ::: "memory");
-    entry.lock = lock;
-    entry.work = work;
-    return 1;
+    return memprof_task_has_top();
+}
+
+static MEMPROF_NOINLINE void end_probe(uintptr_t lock)
+{
+    memprof_state.busy = 0;
+    memprof_port_unlock(lock);
 }
 
 struct memprof_frame *memprof_open(uintptr_t caller, uintptr_t function, uintptr_t frame_top,
                                    uintptr_t work)
 {
-    if (!memprof_try_to_enter(work))
+    if (!can_record())
         return memprof_has_begun() ? MEMPROF_ABI(top) : NOWHERE;
-    entry.caller = caller;
-    entry.function = function;
-    entry.frame_top = frame_top;
-    struct memprof_context *context = memprof_running_context();
-    struct memprof_frame *frame = memprof_live_top(STACK_POINTER_OF(entry.work));
-    if (!(entry.work & MEMPROF_NO_COUNT))
-        count_entry(frame);
-    if (context && open_frame(context, frame))
+    uintptr_t lock = memprof_port_lock();
+    if (!begin_probe())
+        memprof_switch_context();
+    struct memprof_frame *frame = prepare_frame(frame_top, work);
+    if (fill_frame(frame, caller, function, work))
         keep_stack(frame);
-    uintptr_t lock = entry.lock;
-    __asm__ volatile("" ::: "memory");
-    memprof_state.busy = 0;
-    memprof_port_unlock(lock);
+    if (!(work & MEMPROF_NO_COUNT))
+        count_entry(frame, (uint32_t)caller, (uint32_t)function);
+    end_probe(lock);
     return frame;
 }
 

@@ -5,10 +5,6 @@
 
 #include "core/chunk.h"
 
-/* Only firmware that asks for these has them. */
-#pragma weak memprof_send_samples
-__typeof__(MEMPROF_ABI(send_coverage)) MEMPROF_ABI(send_coverage) __attribute__((weak));
-
 void memprof_frame_chunk(struct memprof_chunk *chunk, uint32_t sequence, uint32_t length)
 {
     chunk->sequence = sequence;
@@ -29,6 +25,29 @@ void memprof_send_chunk(const struct memprof_chunk *table, uint32_t offset, cons
     memprof_port_emit(&chunk, sizeof chunk);
     memprof_port_emit(bytes, length);
 }
+
+#if MEMPROF_MINIMAL
+/* With interrupts masked, nothing needs a copy. */
+void memprof_send(enum memprof_run_state state)
+{
+    struct memprof_header *header = memprof_layout.header;
+    uintptr_t lock = memprof_begin_and_lock();
+    header->state = (uint8_t)state;
+    if (memprof_port_emit) {
+        memprof_send_events();
+        header->chunks = memprof_state.sequence + 1;
+        memprof_send_chunk((const struct memprof_chunk *)header - 1, 0, header, sizeof *header);
+        if (state != MEMPROF_RUNNING)
+            memprof_forget_paths();
+    }
+    memprof_port_unlock(lock);
+}
+#else
+/* Only firmware that asks for these has them. */
+#pragma weak memprof_forget_paths
+#pragma weak memprof_send_events
+#pragma weak memprof_send_samples
+__typeof__(MEMPROF_ABI(send_coverage)) MEMPROF_ABI(send_coverage) __attribute__((weak));
 
 /* Only a timeline has records that can go back to zero. */
 void memprof_send_table(const struct memprof_chunk *table, enum memprof_run_state state)
@@ -55,17 +74,20 @@ static void send_tables(int is_flush)
 {
     for (uint32_t at = 0; at < memprof_state.capture_bytes;) {
         const struct memprof_chunk *table = (const void *)(memprof_layout.capture + at);
-        if (table->kind == MEMPROF_EVENTS)
-            memprof_send_events(is_flush);
-        else if (is_flush || table->kind <= MEMPROF_MODULES)
+        if (table->kind == MEMPROF_EVENTS) {
+            if (is_flush)
+                memprof_forget_paths();
+            memprof_send_events();
+        } else if (is_flush || table->kind <= MEMPROF_MODULES) {
             memprof_send_table(table, MEMPROF_RUNNING);
+        }
         at += memprof_table_span(table->length);
     }
 }
 
 /* Shares of the peak add up only if the peak stood still while they were sent,
    and a count agrees with its carries only if it did not wrap meanwhile. */
-INLINE memprof_count changes(void)
+MEMPROF_INLINE memprof_count changes(void)
 {
     return memprof_layout.heaps->peak_bytes + memprof_state.carries;
 }
@@ -97,6 +119,7 @@ void memprof_send(enum memprof_run_state state)
     }
     memprof_state.sending = 0;
 }
+#endif
 
 void memprof_flush(void)
 {

@@ -34,6 +34,14 @@ void *memprof_add_table(unsigned kind, unsigned owner, uint32_t bytes)
     return chunk + 1;
 }
 
+#if MEMPROF_MINIMAL
+static void add_tables(void)
+{
+    memprof_add_table(MEMPROF_HEADER, 0, sizeof(struct memprof_header));
+    memprof_add_table(MEMPROF_EVENTS, 0, memprof_layout.event_bytes + 4);
+    memprof_layout.header->flags = MEMPROF_HAS_EVENTS;
+}
+#else
 unsigned memprof_name(const char *name)
 {
     char *names = memprof_layout.names;
@@ -50,39 +58,43 @@ unsigned memprof_name(const char *name)
 
 void memprof_read_clock(void)
 {
-    if (memprof_port_clock) {
+    if (HAS_CLOCK) {
         uint32_t now = memprof_port_clock();
         memprof_layout.header->duration += now - memprof_state.clock;
         memprof_state.clock = now;
     }
 }
 
-static void identify_program(struct memprof_module *module)
+static void identify_program(void)
 {
+    struct memprof_module *module = memprof_layout.module;
+    memprof_layout.header->target = memprof_name(MEMPROF_TARGET);
+    memprof_layout.header->toolchain = memprof_name(MEMPROF_TOOLCHAIN);
     module->start = (uintptr_t)&memprof_layout;
     if (&memprof_build_id && memprof_build_id.id_size <= sizeof module->build_id)
         for (uint32_t i = module->build_id_size = memprof_build_id.id_size; i-- > 0;)
             module->build_id[i] = memprof_build_id.id[i];
 }
 
-static void begin_capture(void)
+static void add_tables(void)
 {
     for (const struct memprof_table_size *table = memprof_layout.tables; table->kind; table++)
         memprof_add_table(table->kind, 0, table->bytes);
-
-    struct memprof_header *header = memprof_layout.header;
-    header->word_size = sizeof(uintptr_t);
-    header->count_size = sizeof(memprof_count);
-    header->flags =
+    memprof_layout.header->flags =
         MEMPROF_SHORT_RECORDS | (memprof_layout.events ? MEMPROF_HAS_EVENTS : MEMPROF_HAS_TOTALS);
-    header->target = memprof_name(MEMPROF_TARGET);
-    header->toolchain = memprof_name(MEMPROF_TOOLCHAIN);
-    identify_program(memprof_layout.module);
-    if (memprof_port_clock)
+    identify_program();
+    if (HAS_CLOCK)
         memprof_state.first_clock = memprof_state.clock = memprof_port_clock();
-
     memprof_state.totals = memprof_layout.max_heaps;
     memprof_state.task = memprof_add_context(MEMPROF_THREAD);
+}
+#endif
+
+static void begin_capture(void)
+{
+    add_tables();
+    memprof_layout.header->word_size = sizeof(uintptr_t);
+    memprof_layout.header->count_size = sizeof(memprof_count);
     MEMPROF_ABI(top) = NOWHERE;
     memprof_state.self = &memprof_state;
 }

@@ -7,11 +7,10 @@
 #ifndef MEMPROF_ENABLE
 #define MEMPROF_ENABLE
 #endif
-#include <memprof/firmware.h>
-#include <memprof/layout.h>
-#include <memprof/port.h>
+#include "core/port.h"
 
-#define INLINE static inline __attribute__((always_inline))
+#include <memprof/firmware.h>
+
 #define RETURN_ADDRESS() ((uintptr_t)__builtin_return_address(0))
 #define CALLERS_STACK_POINTER() ((uintptr_t)__builtin_dwarf_cfa())
 /* For gnu99, which has no _Static_assert. */
@@ -21,14 +20,17 @@
 #pragma weak memprof_port_clock
 #pragma weak memprof_port_clock_rate
 #pragma weak memprof_port_emit
+#define HAS_CLOCK (!MEMPROF_MINIMAL && memprof_port_clock)
 
 struct memprof_state {
     struct memprof_context *task; /* null if the running task found no context */
     /* Its own address once recording has begun. It comes second because a RAM
        test may leave every word holding its own address. */
     struct memprof_state *self;
-    uintptr_t newest_call;                    /* on the system heap, if it has not ended; or 0 */
+    /* The stack pointer at which a wrapper is calling the C library's allocator, or 0. */
+    uintptr_t wrapper_stack_pointer;
     struct memprof_context *outside_handlers; /* the task, or null while nesting is not 0 */
+    struct memprof_allocator_call *open_call; /* the minimal build has no contexts to keep it */
     uint8_t nesting;                          /* of memprof_interrupt_enter */
     uint8_t busy; /* a probe is at work; only an unmaskable interrupt can see this */
     uint8_t sending;
@@ -36,11 +38,8 @@ struct memprof_state {
     uint8_t stopped, ever_stopped;
     uint8_t contexts, heaps, markers;
     uint16_t frames, paths, names, totals, blocks; /* handed out so far */
-    struct memprof_block *free_block;
+    struct memprof_live_block *free_block;
     uint32_t unmapped; /* live blocks that found no room */
-    struct memprof_entry {
-        uintptr_t caller, function, frame_top, work, lock;
-    } entry; /* while busy */
     uint32_t arcs;
     uint32_t capture_bytes;
     uint32_t sequence;
@@ -49,19 +48,23 @@ struct memprof_state {
 extern struct memprof_state memprof_state;
 
 struct memprof_allocator_call {
-    struct memprof_context *context; /* null if the call is not recorded */
-    struct memprof_allocator_call *outer;
     uintptr_t block;
     uintptr_t size;
     uintptr_t caller;
-    /* Of the code that called the allocator, or of the allocator. In that case it
-       is one more if the allocator has a frame, which is then in no path. */
-    uintptr_t stack_pointer;
+    uintptr_t stack_pointer; /* of the code that called the allocator, or of the allocator */
     uint8_t operation;
     uint8_t heap;
-    /* Not 0 if the call is not recorded, or if totals have put its block's record
-       in block. The minimal runtime keeps the interrupt here. */
-    uint16_t own;
+    bool is_ignored;
+    bool has_frame; /* the allocator has opened a frame, which is in no path */
+#if !MEMPROF_MINIMAL
+    struct memprof_context *context;
+    struct memprof_allocator_call **open; /* where the context keeps it */
+    struct memprof_live_block *moving;    /* with totals */
+#else
+    /* An interrupt's call comes on top of the one before. */
+    struct memprof_allocator_call *outer;
+    uintptr_t interrupt;
+#endif
 };
 
 /* The top where nothing is recorded: it stays zero, so every probe takes its
@@ -94,7 +97,7 @@ unsigned memprof_name(const char *name);
 /* Brings the header's duration up to date. */
 void memprof_read_clock(void);
 
-INLINE uint32_t memprof_table_span(uint32_t bytes)
+MEMPROF_INLINE uint32_t memprof_table_span(uint32_t bytes)
 {
     return (uint32_t)sizeof(struct memprof_chunk) + ((bytes + 7) & ~7U);
 }
@@ -109,47 +112,47 @@ struct memprof_context *memprof_switch_context(void);
 void memprof_disarm(struct memprof_context *context);
 
 /* 0 in a task. */
-INLINE unsigned memprof_running_interrupt(void)
+MEMPROF_INLINE unsigned memprof_running_interrupt(void)
 {
     unsigned interrupt = memprof_port_interrupt();
+    if (MEMPROF_MINIMAL) /* which only tells one from another */
+        return interrupt + memprof_state.nesting;
     return !interrupt && memprof_state.nesting
                ? FIRST_NESTED_INTERRUPT + (unsigned)memprof_state.nesting
                : interrupt;
 }
 
 /* Null if an interrupt is being served. */
-INLINE struct memprof_context *memprof_running_task(void)
+MEMPROF_INLINE struct memprof_context *memprof_running_task(void)
 {
     return memprof_port_interrupt() ? NULL : memprof_state.outside_handlers;
 }
 
-INLINE struct memprof_context *memprof_running_context(void)
+MEMPROF_INLINE bool memprof_task_has_top(void)
 {
-    struct memprof_context *context = memprof_running_task();
-    return context && context == MEMPROF_ABI(top)->context ? context : memprof_switch_context();
+    const struct memprof_context *task = memprof_running_task();
+    return task && task == MEMPROF_ABI(top)->context;
 }
 
-/* allocator.c; outside the critical section. CALL needs all but its context and
-   its outer call. */
+MEMPROF_INLINE struct memprof_context *memprof_running_context(void)
+{
+    return memprof_task_has_top() ? MEMPROF_ABI(top)->context : memprof_switch_context();
+}
+
+/* allocator.c; outside the critical section. CALL needs all up to has_frame, with is_ignored false.
+ */
 void memprof_allocator_begin(struct memprof_allocator_call *call);
-/* Ends a call that makes no block; memprof_layout_after ends the others. */
+/* Ends a call that makes no block; memprof_recorder_end ends the others. */
 void memprof_allocator_leave(const struct memprof_allocator_call *call);
 
-INLINE void memprof_ignore_call(struct memprof_allocator_call *call)
+MEMPROF_INLINE void memprof_close_call(const struct memprof_allocator_call *call)
 {
-    call->context = NULL;
-    call->own = 1;
-}
-
-INLINE void memprof_end_call(const struct memprof_allocator_call *call)
-{
-    call->context->call = call->outer;
-    memprof_state.newest_call = 0;
-}
-
-INLINE int memprof_call_failed(const struct memprof_allocator_call *call, uintptr_t result)
-{
-    return !result && call->size;
+    memprof_state.wrapper_stack_pointer = 0;
+#if MEMPROF_MINIMAL
+    memprof_state.open_call = call->outer;
+#else
+    *call->open = NULL;
+#endif
 }
 
 /* send.c; outside the critical section. */
@@ -168,18 +171,28 @@ extern volatile uintptr_t memprof_latest_libcall;
 
 /* trace.c, which only mode=trace links. Call it after a switch, a stop or a start. */
 __attribute__((weak)) void memprof_trace_follow(void);
-INLINE void memprof_tell_trace(void)
+MEMPROF_INLINE void memprof_tell_trace(void)
 {
     if (memprof_trace_follow)
         memprof_trace_follow();
 }
 /* timeline.c */
-void memprof_note_live_bytes(const struct memprof_heap *changed);
+/* For a port with a clock. */
+void memprof_note_heap(unsigned heap, bool is_peak);
+
 /* events.c, which only a firmware that keeps events links. */
-__attribute__((weak)) void memprof_marker_event(const struct memprof_context *context,
-                                                unsigned marker);
-__attribute__((weak)) void memprof_path_event(unsigned index);
+void memprof_define_path(unsigned index, unsigned parent, unsigned kind, uint32_t key);
+void memprof_marker_event(const struct memprof_context *context, unsigned marker);
 /* Outside the critical section. */
-__attribute__((weak)) void memprof_send_events(int forgets_paths);
+void memprof_send_events(void);
+
+/* event-paths.c, or the frames of the minimal build. */
+/* Returns the path of CALL, once the host has been told what that index means. */
+unsigned memprof_event_path(const struct memprof_allocator_call *call, bool has_failed);
+/* The host has lost some definitions of paths, or has only just joined. */
+void memprof_forget_paths(void);
+/* Not in the minimal build. */
+void memprof_announce_path(unsigned index);
+void memprof_note_failure(const struct memprof_context *context, unsigned path);
 
 #endif

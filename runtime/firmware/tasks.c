@@ -20,7 +20,9 @@ static struct memprof_context *revive_task(unsigned name)
         if (record->ended && context != memprof_state.task && record->name == name) {
             record->ended = 0;
             context->top = &context->first;
-            context->call = NULL;
+            for (unsigned heap = 0; heap < memprof_layout.max_heaps; heap++)
+                context->open_calls[heap] = NULL;
+            context->latest.system = context->latest.declared = 0;
             context->tag_depth = 0;
             return context;
         }

@@ -1,42 +1,27 @@
 /* SPDX-License-Identifier: 0BSD */
-/* The system heap over time, for a port with a clock. */
+/* The heaps over time, for a port with a clock. */
 #include "state.h"
 
-#include "core/buckets.h"
+#include "core/timeline.h"
 
-static struct {
-    uint64_t end; /* of the bucket */
-    unsigned bucket;
-    memprof_count peak_bytes;
-} latest;
+enum { FIRST_BUCKET_TICKS = 1024 };
 
-static __attribute__((noinline)) void next_bucket(struct memprof_timeline *timeline)
+void memprof_note_heap(unsigned heap_index, bool is_peak)
 {
-    if (!timeline->bucket_ticks) {
-        timeline->bucket_ticks = 1024;
-    } else if (++latest.bucket == memprof_layout.timeline_buckets) {
-        memprof_merge_buckets(timeline, latest.bucket);
-        latest.bucket /= 2;
-    }
-    latest.end += timeline->bucket_ticks;
-}
-
-void memprof_note_live_bytes(const struct memprof_heap *changed)
-{
-    struct memprof_heap *heap = memprof_layout.heaps;
-    if (changed != heap)
+    static struct memprof_timeline_cursor cursor;
+    if (heap_index && !is_peak)
         return;
     memprof_read_clock();
+    uint64_t now = memprof_layout.header->duration;
+    struct memprof_heap *heap = &memprof_layout.heaps[heap_index];
+    if (is_peak)
+        heap->peak_time = now;
+    if (heap_index)
+        return;
     struct memprof_timeline *timeline = memprof_layout.timeline;
-    while (memprof_layout.header->duration >= latest.end)
-        next_bucket(timeline);
-
-    memprof_count level = heap->peak_bytes - heap->headroom + 1;
-    timeline->buckets[latest.bucket].last = level;
-    if (level > timeline->buckets[latest.bucket].highest)
-        timeline->buckets[latest.bucket].highest = level;
-    if (heap->peak_bytes != latest.peak_bytes) {
-        latest.peak_bytes = heap->peak_bytes;
-        heap->peak_time = memprof_layout.header->duration;
-    }
+    if (!timeline->bucket_ticks)
+        timeline->bucket_ticks = FIRST_BUCKET_TICKS;
+    memprof_count live_bytes = heap->peak_bytes - heap->headroom;
+    memprof_timeline_add(timeline, memprof_layout.timeline_buckets, &cursor, now, live_bytes,
+                         live_bytes);
 }

@@ -2,10 +2,10 @@
 /* Keeps sums for each path, and a map from live blocks to their paths. */
 #include "paths.h"
 
-#include "core/ledger.h"
+#include "core/block_table.h"
 
-/* COUNT, in the totals or the sizes, has wrapped. */
-static __attribute__((noinline, cold)) void carry(const memprof_count *count)
+/* COUNT is in the totals or the sizes. */
+void memprof_count_wrapped(const memprof_count *count)
 {
     unsigned kind = MEMPROF_SIZES;
     uintptr_t table = (uintptr_t)memprof_layout.sizes;
@@ -16,15 +16,9 @@ static __attribute__((noinline, cold)) void carry(const memprof_count *count)
     memprof_add_call((uint32_t)((uintptr_t)count - table), MEMPROF_CARRY, kind);
 }
 
-INLINE void count_one(memprof_count *count)
-{
-    if (__builtin_expect(++*count == 0, 0))
-        carry(count);
-}
-
 /* LINK is the end of the path's list of totals. */
-static __attribute__((noinline)) struct memprof_totals *add_totals(uint32_t path, uint32_t caller,
-                                                                   uint16_t *link)
+static MEMPROF_NOINLINE struct memprof_totals *add_totals(uint32_t path, uint32_t caller,
+                                                          uint16_t *link)
 {
     unsigned index = memprof_state.totals;
     if ((uint16_t)path == MEMPROF_NO_PATH || index == memprof_layout.max_totals) {
@@ -39,7 +33,7 @@ static __attribute__((noinline)) struct memprof_totals *add_totals(uint32_t path
     }
     struct memprof_totals *totals = &memprof_layout.totals[index];
     totals->path = path;
-    totals->context = caller;
+    totals->caller = caller;
     return totals;
 }
 
@@ -49,23 +43,13 @@ static struct memprof_totals *find_totals(uint32_t path, uint32_t caller)
     uint16_t *link = &memprof_layout.paths[(uint16_t)path].totals;
     for (unsigned index; (index = *link) != 0; link = &memprof_layout.next_totals[index]) {
         struct memprof_totals *totals = &memprof_layout.totals[index];
-        if (totals->path == path && totals->context == caller)
+        if (totals->path == path && totals->caller == caller)
             return totals;
     }
     return add_totals(path, caller, link);
 }
 
-static __attribute__((noinline)) void carry_sums(const struct memprof_totals *totals,
-                                                 memprof_count size)
-{
-    if (totals->bytes_allocated < size)
-        carry(&totals->bytes_allocated);
-    if (totals->allocations == 0)
-        carry(&totals->allocations);
-}
-
-static __attribute__((noinline)) void count_fault(const struct memprof_allocator_call *call,
-                                                  unsigned fault)
+static MEMPROF_NOINLINE void count_fault(const struct memprof_allocator_call *call, unsigned fault)
 {
     struct memprof_totals *totals =
         find_totals(memprof_find_call_path(call) | (uint32_t)call->heap << MEMPROF_PATH_HEAP_SHIFT |
@@ -73,81 +57,98 @@ static __attribute__((noinline)) void count_fault(const struct memprof_allocator
                     (uint32_t)call->caller);
     if (!totals)
         return;
-    totals->bytes_allocated += (memprof_count)call->size;
-    totals->frees = ++totals->allocations;
-    carry_sums(totals, (memprof_count)call->size);
-    if (totals->allocations == 1 && fault == MEMPROF_KEY_FAILED && memprof_layout.note_failure)
-        memprof_layout.note_failure(
+    memprof_ledger_fault(totals, call->size);
+    if (totals->allocations == 1 && fault == MEMPROF_KEY_FAILED && memprof_layout.mark_failure)
+        memprof_layout.mark_failure(
             call->context,
-            memprof_extend_path(STEP_FROM((uint16_t)totals->path, MEMPROF_KEY_FAILED),
-                                totals->context, 0),
-            0);
+            memprof_extend_path(PATH_FROM((uint16_t)totals->path, MEMPROF_KEY_FAILED),
+                                totals->caller, 0));
 }
 
-INLINE struct memprof_block **bucket_of(uintptr_t address, unsigned heap)
+MEMPROF_INLINE struct memprof_live_block *
+new_block(__attribute__((unused)) const struct memprof_allocator_call *call, uintptr_t address)
+{
+    struct memprof_live_block *block = memprof_state.free_block;
+    if (likely(block)) {
+        memprof_state.free_block = block->next;
+    } else if (memprof_state.blocks < memprof_layout.max_blocks) {
+        block = &memprof_layout.blocks[memprof_state.blocks++];
+    } else {
+        memprof_state.unmapped++;
+        memprof_lose(LOSS(BLOCKS, FULL_BLOCKS));
+        return NULL;
+    }
+    block->address = address;
+    return block;
+}
+
+MEMPROF_INLINE void discard_block(struct memprof_live_block *block)
+{
+    block->next = memprof_state.free_block;
+    memprof_state.free_block = block;
+}
+
+MEMPROF_INLINE uintptr_t address_of(const struct memprof_live_block *block)
+{
+    return block->address;
+}
+
+MEMPROF_INLINE bool is_counted(__attribute__((unused)) const struct memprof_live_block *block)
+{
+    return true;
+}
+
+MEMPROF_INLINE struct memprof_live_block **bucket_of(uintptr_t address, unsigned heap)
 {
     return &memprof_layout.block_buckets[(((address ^ address >> 6) >> 3) + heap) &
                                          memprof_layout.block_mask];
 }
 
-INLINE void map_block(struct memprof_block *block, uintptr_t address, unsigned heap)
-{
-    struct memprof_block **bucket = bucket_of(address, heap);
-    block->next = *bucket;
-    *bucket = block;
-}
-
 /* Returns the link to the block, which is null if there is none. */
-INLINE struct memprof_block **find_block(uintptr_t address, unsigned heap)
+MEMPROF_INLINE struct memprof_live_block **find_block(uintptr_t address, unsigned heap)
 {
-    struct memprof_block **link = bucket_of(address, heap);
+    struct memprof_live_block **link = bucket_of(address, heap);
     while (*link && (*link)->address != address)
         link = &(*link)->next;
     return link;
 }
 
-static void release_block(const struct memprof_allocator_call *call, struct memprof_block *block)
+MEMPROF_INLINE struct memprof_live_block *put_block(const struct memprof_allocator_call *call,
+                                                    struct memprof_live_block *block)
 {
-    block->next = memprof_state.free_block;
-    memprof_state.free_block = block;
-    struct memprof_heap *heap = &memprof_layout.heaps[call->heap];
-    struct memprof_totals *totals = block->totals;
-    memprof_ledger_free(heap, &heap->headroom, totals, block->size);
-    if (call->context->newest_block == block->address)
-        count_one(&totals->temporaries);
-    if (memprof_port_clock)
-        memprof_note_live_bytes(heap);
+    struct memprof_live_block **link = find_block(block->address, call->heap), *old = *link;
+    block->next = old ? old->next : NULL;
+    *link = block;
+    return old;
 }
 
-INLINE void release_all(const struct memprof_allocator_call *call)
+MEMPROF_INLINE struct memprof_live_block *take_block(const struct memprof_allocator_call *call,
+                                                     uintptr_t address)
 {
-    struct memprof_block *block = memprof_layout.blocks;
-    for (unsigned left = memprof_state.blocks; left > 0; left--, block++) {
-        if (call->size ? block->address - call->block >= call->size
-                       : call->block && block->arena != call->block)
-            continue;
-        struct memprof_block **link = find_block(block->address, call->heap);
-        if (*link == block) {
-            *link = block->next;
-            release_block(call, block);
-        }
-    }
-}
-
-/* All but the free of a known block. */
-static __attribute__((noinline)) void before_others(struct memprof_allocator_call *call,
-                                                    struct memprof_block **link)
-{
-    struct memprof_block *block = *link;
-    if (call->operation == MEMPROF_OP_FREE_ALL) {
-        release_all(call);
-    } else if (block) {
+    struct memprof_live_block **link = find_block(address, call->heap), *block = *link;
+    if (block)
         *link = block->next;
-        call->block = (uintptr_t)block;
-        call->own = 1;
-    } else if (!call->block) {
-        return;
-    } else if (memprof_state.unmapped) {
+    return block;
+}
+
+MEMPROF_INLINE struct memprof_account account_of(const struct memprof_allocator_call *call)
+{
+    struct memprof_heap *heap = &memprof_layout.heaps[call->heap];
+    return (struct memprof_account){call->heap, heap, &heap->headroom, &call->context->latest,
+                                    memprof_layout.sizes};
+}
+
+MEMPROF_INLINE void note_change(const struct memprof_allocator_call *call, enum memprof_event event,
+                                __attribute__((unused)) const struct memprof_live_block *block,
+                                bool is_peak)
+{
+    if (event != MEMPROF_EVENT_MOVING && event != MEMPROF_EVENT_UNMOVED && HAS_CLOCK)
+        memprof_note_heap(call->heap, is_peak);
+}
+
+static MEMPROF_NOINLINE void release_unknown(const struct memprof_allocator_call *call)
+{
+    if (memprof_state.unmapped) {
         memprof_state.unmapped--;
         memprof_lose(MEMPROF_LOST_BLOCKS);
     } else if (!memprof_state.ever_stopped) {
@@ -155,79 +156,59 @@ static __attribute__((noinline)) void before_others(struct memprof_allocator_cal
     }
 }
 
-/* A block leaves the map before the allocator can give its address to another. */
-void memprof_totals_before(struct memprof_allocator_call *call)
+MEMPROF_INLINE void record_release(struct memprof_allocator_call *call, bool is_moving)
+{
+    if (unlikely(!memprof_block_table_release(call, is_moving)))
+        release_unknown(call);
+}
+
+static void record_free_all(struct memprof_allocator_call *call)
+{
+    struct memprof_live_block *block = memprof_layout.blocks;
+    for (unsigned left = memprof_state.blocks; left > 0; left--, block++) {
+        struct memprof_live_block **link;
+        if (memprof_free_all_covers(call, block) &&
+            *(link = find_block(block->address, call->heap)) == block) {
+            *link = block->next;
+            memprof_block_table_free(call, block, MEMPROF_EVENT_FREE);
+        }
+    }
+}
+
+MEMPROF_INLINE uintptr_t record_move_end(struct memprof_allocator_call *call, bool has_failed)
+{
+    return memprof_block_table_end_move(call, has_failed);
+}
+
+MEMPROF_INLINE void record_allocation(struct memprof_allocator_call *call, uintptr_t address,
+                                      uintptr_t arena)
+{
+    if (memprof_state.stopped)
+        return;
+    uint32_t path = memprof_call_path(call) | (uint32_t)call->heap << MEMPROF_PATH_HEAP_SHIFT;
+    memprof_block_table_add(call, find_totals(path, (uint32_t)call->caller), address, arena);
+}
+
+MEMPROF_INLINE void record_failure(struct memprof_allocator_call *call)
+{
+    if (!memprof_state.stopped)
+        count_fault(call, MEMPROF_KEY_FAILED);
+}
+
+void memprof_totals_begin(struct memprof_allocator_call *call)
 {
     uintptr_t lock = memprof_port_lock();
-    struct memprof_block **link = find_block(call->block, call->heap), *block = *link;
-    if (__builtin_expect(block && call->operation == MEMPROF_OP_FREE, 1)) {
-        *link = block->next;
-        release_block(call, block);
-    } else {
-        before_others(call, link);
-    }
+    memprof_bracket_begin(call);
     memprof_port_unlock(lock);
 }
 
-INLINE void add_block(const struct memprof_allocator_call *call, uintptr_t address)
+void *memprof_totals_end(void *result, struct memprof_allocator_call *call)
 {
-    struct memprof_block *block = memprof_state.free_block;
-    if (__builtin_expect(block != NULL, 1)) {
-        memprof_state.free_block = block->next;
-    } else if (memprof_state.blocks < memprof_layout.max_blocks) {
-        block = &memprof_layout.blocks[memprof_state.blocks++];
-    } else {
-        memprof_state.unmapped++;
-        memprof_lose(LOSS(BLOCKS, FULL_BLOCKS));
-        return;
-    }
-    unsigned index = call->heap;
-    memprof_count size = (memprof_count)call->size;
-    block->arena = call->block;
-    block->size = size;
-    block->address = call->context->newest_block = address;
-    map_block(block, address, index);
-    if (!index)
-        count_one(memprof_layout.sizes + 32 - (size ? __builtin_clz((uint32_t)size) : 32));
-
-    struct memprof_totals *totals = block->totals = find_totals(
-        memprof_call_path(call) | index << MEMPROF_PATH_HEAP_SHIFT, (uint32_t)call->caller);
-    if (!totals) /* only a fault gets none */
-        __builtin_unreachable();
-    struct memprof_heap *heap = &memprof_layout.heaps[index];
-    memprof_ledger_allocate(heap, &heap->headroom, totals, size);
-    if (__builtin_expect(totals->bytes_allocated < size || totals->allocations == 0, 0))
-        carry_sums(totals, size);
-    if (memprof_port_clock)
-        memprof_note_live_bytes(heap);
-}
-
-INLINE void end_move(struct memprof_allocator_call *call, uintptr_t result)
-{
-    struct memprof_block *block = (struct memprof_block *)call->block;
-    call->block = block->arena;
-    if (memprof_call_failed(call, result))
-        map_block(block, block->address, call->heap);
-    else
-        release_block(call, block);
-}
-
-void *memprof_totals_after(void *result, struct memprof_allocator_call *call)
-{
+    if (call->is_ignored)
+        return result;
     uintptr_t lock = memprof_port_lock();
-    if (__builtin_expect(call->own, 0)) {
-        if (!call->context)
-            goto unlock;
-        end_move(call, (uintptr_t)result);
-    }
-    if (!memprof_state.stopped) {
-        if (result)
-            add_block(call, (uintptr_t)result);
-        else if (call->size)
-            count_fault(call, MEMPROF_KEY_FAILED);
-    }
-    memprof_end_call(call);
-unlock:
+    memprof_bracket_end(call, (uintptr_t)result);
+    memprof_close_call(call);
     memprof_port_unlock(lock);
     return result;
 }

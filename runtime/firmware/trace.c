@@ -12,8 +12,7 @@ enum {
     /* What an entry returns names its context too: a task that has announced
        a switch still returns from its own calls. */
     CONTEXT_SHIFT = 22,
-    DEPTH_MASK = (1 << CONTEXT_SHIFT) - 1,
-    STACK_BYTES = 32 + MEMPROF_TRACED_CALLERS * MEMPROF_LONGEST_TRACE_NUMBER
+    DEPTH_MASK = (1 << CONTEXT_SHIFT) - 1
 };
 
 static struct memprof_tracer tracer;
@@ -22,26 +21,31 @@ static uint32_t sequence;
 static unsigned running;  /* the context whose time passes, or 0 */
 static uint64_t approach; /* when the coming entry's probes began, or 0 */
 
-INLINE struct memprof_traced_calls *calls_of(unsigned context_index)
+MEMPROF_INLINE struct memprof_open_calls *calls_of(unsigned index)
 {
-    return &room.contexts[context_index - 1];
+    return &room.contexts[index - 1].calls;
 }
 
-INLINE struct memprof_chunk *chunk_of(void *payload)
+MEMPROF_INLINE struct memprof_chunk *chunk_of(void *payload)
 {
     return (struct memprof_chunk *)payload - 1;
 }
 
-static uint64_t now(void)
+static uint64_t trace_clock(void)
 {
     memprof_read_clock();
     return memprof_layout.header->duration;
 }
 
+MEMPROF_INLINE uint8_t *encode_function(uint8_t *out, uint32_t function)
+{
+    return memprof_encode_number(out, function);
+}
+
 static void stop_time(void)
 {
     if (running)
-        memprof_tracer_run(&tracer, now(), 0);
+        memprof_tracer_run(&tracer, trace_clock(), 0);
     running = 0;
 }
 
@@ -72,75 +76,54 @@ static void take_block(void)
         chunk->owner = sequence;
         memprof_frame_chunk(chunk, chunk->sequence, chunk->length);
     }
-    memprof_tracer_begin(&tracer, block, 0, ++sequence, now());
-    for (unsigned context_index = memprof_state.contexts; context_index > 0; context_index--)
-        calls_of(context_index)->is_listed = 0;
+    memprof_tracer_begin(&tracer, block, 0, ++sequence, trace_clock());
+    for (unsigned index = memprof_state.contexts; index > 0; index--)
+        calls_of(index)->is_listed = 0;
 }
 
-/* Lets CONTEXT's time pass. Returns whether an event of its own can follow. */
-static int run(unsigned context_index)
+/* Lets the time of context INDEX pass. Returns whether an event of its own can follow. */
+static int run(unsigned index)
 {
-    struct memprof_traced_calls *calls = calls_of(context_index);
+    struct memprof_open_calls *calls = calls_of(index);
     if (memprof_state.stopped || memprof_state.sending) {
         calls->has_gap = 1;
         return 0;
     }
-    int needs_list = !calls->is_listed || calls->has_gap;
     if (sizeof *tracer.block + tracer.block->used + MEMPROF_TRACE_MARGIN +
-            (needs_list ? STACK_BYTES : 0) >
-        room.block_bytes) {
+            (memprof_tracer_needs_list(calls) ? MEMPROF_TRACE_LIST_BYTES : 0) >
+        room.block_bytes)
         take_block();
-        needs_list = 1;
-    }
-    if (running != context_index)
-        memprof_tracer_run(&tracer, now(), running = context_index);
-    if (calls->has_gap)
-        memprof_tracer_put(&tracer, now(), MEMPROF_TRACE_GAP);
-    if (needs_list) {
-        uint32_t count =
-            calls->depth < MEMPROF_TRACED_CALLERS ? calls->depth : MEMPROF_TRACED_CALLERS;
-        uint8_t *out = memprof_tracer_stack(&tracer, calls->depth, count);
-        for (uint32_t i = 0; i < count; i++)
-            out = memprof_encode_number(out, calls->open[i]);
-        memprof_tracer_commit(&tracer, out);
-        memprof_tracer_run(&tracer, now(), context_index);
-    }
-    calls->is_listed = 1;
-    calls->has_gap = 0;
+    if (running != index)
+        memprof_tracer_run(&tracer, trace_clock(), running = index);
+    memprof_tracer_list(&tracer, calls, index);
     return 1;
 }
 
-/* Or 0. A task that takes over an ended one's record has none of its calls. */
+/* Or 0. */
 static unsigned context_of(const struct memprof_context *context)
 {
     if (!context)
         return 0;
-    struct memprof_traced_calls *calls = calls_of(context->index);
-    if (calls->lives != (uint8_t)context->record->lives) {
-        calls->lives = (uint8_t)context->record->lives;
-        calls->has_gap = calls->depth > 0;
-        calls->depth = 0;
-    }
+    memprof_open_calls_renew(calls_of(context->index), context->record->lives);
     return context->index;
 }
 
-INLINE int is_open_interrupt(unsigned context_index)
+MEMPROF_INLINE int is_open_interrupt(unsigned index)
 {
-    return context_index && memprof_layout.contexts[context_index - 1].interrupt &&
-           calls_of(context_index)->depth;
+    return index && memprof_layout.contexts[index - 1].interrupt && calls_of(index)->depth;
 }
 
 /* Gives the time to the innermost timed interrupt, or else to the task. */
-static void run_whoever_is_due(unsigned context_index)
+static void run_whoever_is_due(unsigned index)
 {
-    if (!is_open_interrupt(context_index) && context_index)
-        context_index = calls_of(context_index)->interrupted;
-    if (!is_open_interrupt(context_index))
-        context_index = context_of(memprof_state.task);
-    if (!context_index)
+    if (!is_open_interrupt(index) && index)
+        index = room.contexts[index - 1].interrupted;
+    if (!is_open_interrupt(index))
+        index = context_of(memprof_state.task);
+    if (!index)
         stop_time();
-    else if (context_index != running)
-        run(context_index);
+    else if (index != running)
+        run(index);
 }
 
 /* Times the real probes, and takes their events back. */
@@ -190,20 +173,18 @@ static int start_tracing(void)
     return 1;
 }
 
-static uintptr_t push(unsigned context_index, uint32_t function)
+static uintptr_t push(unsigned index, uint32_t function)
 {
-    struct memprof_traced_calls *calls = calls_of(context_index);
+    struct memprof_open_calls *calls = calls_of(index);
     if (calls->depth == 0)
-        calls->interrupted =
-            (uint8_t)(memprof_layout.contexts[context_index - 1].interrupt ? running : 0);
+        room.contexts[index - 1].interrupted =
+            memprof_layout.contexts[index - 1].interrupt ? running : 0;
     if (running && approach >= tracer.ticks && approach && !memprof_state.stopped)
         memprof_tracer_put(&tracer, approach, MEMPROF_TRACE_SKIP);
     approach = 0;
-    if (run(context_index))
-        memprof_tracer_put(&tracer, now(), function);
-    if (calls->depth < MEMPROF_TRACED_CALLERS)
-        calls->open[calls->depth] = function;
-    return (uintptr_t)context_index << CONTEXT_SHIFT | calls->depth++;
+    if (run(index))
+        memprof_tracer_put(&tracer, trace_clock(), function);
+    return (uintptr_t)index << CONTEXT_SHIFT | memprof_open_calls_push(calls, function);
 }
 
 void MEMPROF_ABI(trace_approach)(void)
@@ -211,7 +192,7 @@ void MEMPROF_ABI(trace_approach)(void)
     if (!memprof_has_begun() || !setup || memprof_state.busy || memprof_state.sending)
         return;
     uintptr_t lock = memprof_port_lock();
-    approach = now();
+    approach = trace_clock();
     memprof_port_unlock(lock);
 }
 
@@ -225,9 +206,9 @@ uintptr_t MEMPROF_ABI(trace_enter)(uint32_t *number)
     uintptr_t lock = memprof_port_lock();
     if (!memprof_state.busy && (setup || start_tracing())) {
         memprof_state.busy = 1;
-        unsigned context_index = context_of(memprof_running_context());
-        if (context_index) /* The call before the return address is at least two bytes long. */
-            depth = push(context_index, (uint32_t)RETURN_ADDRESS() - 2);
+        unsigned index = context_of(memprof_running_context());
+        if (index) /* The call before the return address is at least two bytes long. */
+            depth = push(index, (uint32_t)RETURN_ADDRESS() - 2);
         memprof_state.busy = 0;
     }
     if (setup && depth == MEMPROF_UNTIMED)
@@ -240,16 +221,16 @@ void MEMPROF_ABI(trace_leave)(uintptr_t depth)
 {
     if (depth >= MEMPROF_UNTIMED)
         return;
-    unsigned context_index = (unsigned)(depth >> CONTEXT_SHIFT);
-    struct memprof_traced_calls *calls = calls_of(context_index);
+    unsigned index = (unsigned)(depth >> CONTEXT_SHIFT);
+    struct memprof_open_calls *calls = calls_of(index);
     depth &= DEPTH_MASK;
     uintptr_t lock = memprof_port_lock();
     if (depth < calls->depth) {
         memprof_state.busy = 1;
-        if (run(context_index))
-            memprof_tracer_leave(&tracer, now(), calls->depth, (uint32_t)depth);
+        if (run(index))
+            memprof_tracer_leave(&tracer, trace_clock(), calls, (uint32_t)depth);
         calls->depth = (uint32_t)depth;
-        run_whoever_is_due(context_index);
+        run_whoever_is_due(index);
         memprof_state.busy = 0;
     }
     memprof_port_unlock(lock);
@@ -262,8 +243,7 @@ void memprof_trace_follow(void)
     uintptr_t lock = memprof_port_lock();
     memprof_state.busy = 1;
     if (memprof_state.stopped && running) {
-        memprof_tracer_put(&tracer, now(), MEMPROF_TRACE_GAP);
-        calls_of(running)->is_listed = 0;
+        memprof_tracer_pause(&tracer, trace_clock(), calls_of(running));
         stop_time();
     }
     run_whoever_is_due(running);

@@ -53,4 +53,5 @@ int main(void)
 /* { dg-final { path-is [list shared tick {*}[board-setting memprof,timer_frames]] allocations 500 } } */
 /* { dg-final { jq-is {.paths | length} 2 } } */
 /* { dg-final { if {[counts-calls]} { calls-are tick 500 leaf [expr {4 * (500 + [printed rounds])}] } } } */
-/* { dg-final { arc-is work tick 0; arc-is leaf tick 0; jq-is {.threads | length} 2 } } */
+/* { dg-final { if {[counts-calls]} { arc-is work tick 0; arc-is leaf tick 0 } } } */
+/* { dg-final { jq-is {.threads | length} 2 } } */

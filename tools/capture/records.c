@@ -107,7 +107,7 @@ struct memprof_context_record record_context(const struct run *run, struct curso
     READ(context.slots);
     READ(context.stack_peak_bytes);
     READ(context.stack_peak_frames);
-    READ(context.last_path);
+    READ(context.reserved);
     READ(context.system_id);
     READ(context.lives);
     READ(context.kind);
@@ -152,7 +152,7 @@ struct memprof_holding record_holding(const struct run *run, struct cursor *tabl
 {
     struct memprof_holding holding;
     READ(holding.path);
-    READ(holding.reserved);
+    READ(holding.caller);
     holding.live_bytes = record_signed(run, record_count(run, table));
     holding.live_blocks = record_signed(run, record_count(run, table));
     return holding;

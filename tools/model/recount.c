@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Works a run's totals out from its events, with the ledger that targets use. */
+/* Works a run's totals out from its events, with the rules that targets use. */
 #include "config.h"
 
 #include "capture/limits.h"
-#include "core/buckets.h"
 #include "core/ledger.h"
+#include "core/snapshot.h"
+#include "core/timeline.h"
 #include "model/reading.h"
 
 struct account {
@@ -16,13 +17,11 @@ struct account {
 
 struct recount {
     struct builder *builder;
-    GArray *accounts;                 /* by path */
-    struct memprof_heap *heaps;       /* by the profile's index */
-    uint64_t *latest_blocks;          /* see latest_block */
-    struct memprof_timeline timeline; /* in nanoseconds */
-    size_t bucket;
-    uint64_t bucket_end;
-    uint64_t live_bytes; /* of the system heap */
+    GArray *accounts;                     /* by path */
+    struct memprof_heap *heaps;           /* by the profile's index */
+    struct memprof_latest_blocks *latest; /* by thread */
+    struct memprof_timeline timeline;     /* in nanoseconds */
+    struct memprof_timeline_cursor cursor;
 };
 
 static void open_account(struct recount *recount, uint32_t path, uint32_t thread)
@@ -36,31 +35,18 @@ static void open_account(struct recount *recount, uint32_t path, uint32_t thread
     account->opened = true;
 }
 
-/* The address that a thread allocated last, plus one: from the system heap, or from any pool. */
-static inline uint64_t *latest_block(const struct recount *recount, uint32_t thread, uint32_t heap)
+static inline struct memprof_account account_of(const struct recount *recount, uint32_t thread,
+                                                uint32_t heap)
 {
-    return &recount->latest_blocks[2 * (size_t)thread + (heap != 0)];
-}
-
-static void start_bucket(struct recount *recount, uint64_t time)
-{
-    struct memprof_timeline *timeline = &recount->timeline;
-    while (time / timeline->bucket_ticks >= MEMPROF_TIMELINE_BUCKETS)
-        memprof_merge_buckets(timeline, MEMPROF_TIMELINE_BUCKETS);
-    recount->bucket = time / timeline->bucket_ticks;
-    recount->bucket_end = (recount->bucket + 1) * timeline->bucket_ticks;
-    memprof_count *highest = &timeline->buckets[recount->bucket].highest;
-    *highest = MAX(*highest, recount->live_bytes + 1);
+    return (struct memprof_account){heap, &recount->heaps[heap], &recount->heaps[heap].headroom,
+                                    &recount->latest[thread], recount->builder->profile.sizes};
 }
 
 static inline void change_live_bytes(struct recount *recount, uint64_t time, uint64_t change)
 {
-    if (G_UNLIKELY(time >= recount->bucket_end))
-        start_bucket(recount, time);
-    recount->live_bytes += change;
-    __typeof__(recount->timeline.buckets[0]) *bucket = &recount->timeline.buckets[recount->bucket];
-    bucket->last = recount->live_bytes + 1;
-    bucket->highest = MAX(bucket->highest, bucket->last);
+    uint64_t live_bytes = recount->cursor.live_bytes + change;
+    memprof_timeline_add(&recount->timeline, MEMPROF_TIMELINE_BUCKETS, &recount->cursor, time,
+                         live_bytes, live_bytes);
 }
 
 static inline void count_allocation(struct recount *recount, const struct event *event)
@@ -77,42 +63,35 @@ static inline void count_allocation(struct recount *recount, const struct event 
     share->allocations++;
     share->bytes_allocated += block->size;
 
-    struct memprof_heap *heap = &recount->heaps[account->heap];
-    if (block->size > heap->headroom)
-        heap->peak_time = event->time;
-    memprof_ledger_allocate(heap, &heap->headroom, &account->totals, block->size);
-    *latest_block(recount, event->thread, account->heap) = block->address + 1;
-    if (account->heap == 0) {
-        recount->builder->profile.sizes[size_class_of(block->size)]++;
+    if (memprof_account_allocation(account_of(recount, event->thread, account->heap),
+                                   &account->totals, block->address, block->size))
+        recount->heaps[account->heap].peak_time = event->time;
+    if (account->heap == 0)
         change_live_bytes(recount, event->time, block->size);
-    }
 }
 
 static inline void count_free(struct recount *recount, const struct event *event)
 {
     const struct block *block = &event->block;
     struct account *account = &g_array_index(recount->accounts, struct account, block->path);
-    struct memprof_heap *heap = &recount->heaps[account->heap];
-    memprof_ledger_free(heap, &heap->headroom, &account->totals, block->size);
-    uint64_t *latest = latest_block(recount, event->thread, account->heap);
-    bool temporary = *latest == block->address + 1;
-    account->totals.temporaries += temporary;
-    *latest = temporary ? 0 : *latest;
+    memprof_account_free(account_of(recount, event->thread, account->heap), &account->totals,
+                         block->address, block->size);
     if (account->heap == 0)
         change_live_bytes(recount, event->time, -block->size);
 }
 
 static void take_snapshot(struct recount *recount, struct marker *marker)
 {
-    marker->live_bytes = recount->live_bytes;
+    marker->live_bytes = recount->cursor.live_bytes;
     if (marker->kind == MARKER_MARK)
         return;
     g_autoptr(GArray) holdings = g_array_new(FALSE, FALSE, sizeof(struct holding));
     for (uint32_t path = 0; path < recount->accounts->len; path++) {
         const struct memprof_totals *totals =
             &g_array_index(recount->accounts, struct account, path).totals;
-        struct holding holding = {path, totals->live_bytes, totals->allocations - totals->frees};
-        if (holding.live_blocks > 0)
+        struct memprof_holding held = memprof_holding_of(totals);
+        struct holding holding = {path, held.live_bytes, held.live_blocks};
+        if (memprof_holds_blocks(totals))
             g_array_append_val(holdings, holding);
     }
     marker->holdings = builder_keep(recount->builder, holdings);
@@ -140,8 +119,9 @@ void recount(struct reading *reading, struct chunk_reader *reader)
     struct builder *builder = reading->builder;
     g_autoptr(GArray) accounts = g_array_new(FALSE, TRUE, sizeof(struct account));
     g_autofree struct memprof_heap *heaps = g_new0(struct memprof_heap, MAX_HEAPS);
-    g_autofree uint64_t *latest_blocks = g_new0(uint64_t, 2 * (size_t)COUNT(builder, LIST_THREADS));
-    struct recount state = {builder, accounts, heaps, latest_blocks, .timeline.bucket_ticks = 1};
+    g_autofree struct memprof_latest_blocks *latest =
+        g_new0(struct memprof_latest_blocks, COUNT(builder, LIST_THREADS));
+    struct recount state = {builder, accounts, heaps, latest, .timeline.bucket_ticks = 1};
     replay(reading, reader, count_event, &state, &reading->error);
 
     for (uint32_t path = 0; path < accounts->len; path++) {
@@ -160,10 +140,10 @@ static bool count_history(const struct event *event, void *data)
     struct recount *recount = data;
     struct profile *profile = &recount->builder->profile;
     if (event->kind == EVENT_MARKER)
-        profile->markers[event->marker].live_bytes = recount->live_bytes;
+        profile->markers[event->marker].live_bytes = recount->cursor.live_bytes;
     if (!changes_heap(event) || profile->paths[event->block.path].heap != 0)
         return true;
-    profile->sizes[size_class_of(event->block.size)] += event->kind == EVENT_ALLOCATE;
+    profile->sizes[memprof_size_class(event->block.size)] += event->kind == EVENT_ALLOCATE;
     change_live_bytes(recount, event->time, heap_change(event));
     return true;
 }

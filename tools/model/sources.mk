@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 analysis_sources += \
+	core_port.h \
 	model/block-map.c \
 	model/block-map.h \
 	model/builder.c \

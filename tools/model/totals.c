@@ -69,7 +69,7 @@ static GArray *read_holdings(struct reading *reading, uint32_t kind, uint32_t ow
         struct memprof_holding record = record_holding(reading->run, &table);
         if (record.live_bytes == 0 && record.live_blocks == 0)
             continue;
-        struct holding holding = {path_of_record(reading, record.path, record.reserved),
+        struct holding holding = {path_of_record(reading, record.path, record.caller),
                                   record.live_bytes, record.live_blocks};
         g_array_append_val(holdings, holding);
     }
@@ -149,7 +149,7 @@ static void add_record(struct reading *reading, struct memprof_totals totals, co
 {
     struct builder *builder = reading->builder;
     const struct run *run = reading->run;
-    uint32_t path = path_of_record(reading, totals.path, totals.context);
+    uint32_t path = path_of_record(reading, totals.path, totals.caller);
     if (path_at(builder, path)->fault != FAULT_NONE) {
         builder_add_fault(builder,
                           (struct fault_record){path, totals.allocations, totals.bytes_allocated});

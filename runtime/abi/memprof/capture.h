@@ -205,7 +205,10 @@ struct memprof_path {
    thread that frees another's blocks has a negative live_bytes. */
 struct memprof_totals {
     uint32_t path;
-    uint32_t context;
+    __extension__ union {
+        uint32_t context;
+        uint32_t caller; /* in short records */
+    };
     memprof_count allocations, frees, bytes_allocated, live_bytes;
     memprof_count temporaries; /* freed before the thread allocated again */
     /* It held bytes_at_peak at the heap's peak if peak_stamp equals that peak;
@@ -236,7 +239,7 @@ struct memprof_context_record {
     uint64_t slots;
     uint64_t stack_peak_bytes;
     uint32_t stack_peak_frames; /* records in use in STACK_PEAK */
-    uint32_t last_path;         /* where it was, if there is no SLOTS table */
+    uint32_t reserved;
     uint32_t system_id;
     uint32_t lives; /* how many threads have had this record, one after another */
     uint8_t kind;
@@ -292,7 +295,7 @@ struct memprof_short_path {
 enum { MEMPROF_KEY_KIND_SHIFT = 16 };
 
 /* In totals and holdings, the last frame keys of a path are in the record itself.
-   The word after path is the key of a RETURN frame key, and path has three parts: an
+   Its caller is the key of a RETURN frame key, and path has three parts: an
    index, a heap's index, and a fault's frame key kind or 0. */
 enum { MEMPROF_PATH_HEAP_SHIFT = 16, MEMPROF_PATH_FAULT_SHIFT = 24 };
 enum { MEMPROF_NO_PATH = 1 }; /* its record is unused: it stands for all that find no room */
@@ -345,7 +348,7 @@ struct memprof_marker {
 /* What a path held at a snapshot. Shares add up as those of totals do. */
 struct memprof_holding {
     uint32_t path;
-    uint32_t reserved;
+    uint32_t caller; /* as in totals; it means nothing but in short records */
     memprof_count live_bytes, live_blocks;
 };
 

@@ -3,13 +3,13 @@
 
 void *__real__malloc_r(struct _reent *state, size_t size);
 
-static __attribute__((noinline)) void *record(struct _reent *state, size_t size, uintptr_t caller)
+static MEMPROF_NOINLINE void *record(struct _reent *state, size_t size, uintptr_t caller)
 {
-    BEGIN_CALL_FROM(CALLER_FROM(caller), MEMPROF_OP_ALLOCATE, NULL, size);
-    return memprof_layout_after(__real__malloc_r(state, size), &call);
+    BEGIN_CALL_FROM(caller, MEMPROF_OP_ALLOCATE, NULL, size);
+    return memprof_recorder_end(__real__malloc_r(state, size), &call);
 }
 
 void *__wrap__malloc_r(struct _reent *state, size_t size)
 {
-    return IS_PASSED_ON() ? __real__malloc_r(state, size) : record(state, size, OWN_CALLER());
+    return IS_PASSED_ON() ? __real__malloc_r(state, size) : record(state, size, RETURN_ADDRESS());
 }

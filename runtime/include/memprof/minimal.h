@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: 0BSD */
-/* Sets aside the RAM of the minimal runtime, -lmemprof-minimal. To choose the
+/* Sets aside the RAM of the minimal build, -lmemprof-minimal. To choose the
    sizes, define them in one C file of the firmware, then include this header. */
 #if !defined MEMPROF_MINIMAL_H && (defined __MEMPROF__ || defined MEMPROF_ENABLE)
 #define MEMPROF_MINIMAL_H
 
+#define MEMPROF_MINIMAL 1
 #include <memprof/layout.h>
 
 #ifndef MEMPROF_EVENT_BYTES
@@ -25,7 +26,7 @@ static struct {
         struct memprof_chunk header_chunk;
         struct memprof_header header;
         struct memprof_chunk events_chunk;
-        uint32_t events[1 + MEMPROF_EVENT_BYTES / 4];
+        uint32_t events[(MEMPROF_EVENT_BYTES / 4 + 2) / 2 * 2];
     } capture;
     struct memprof_minimal_frame frames[MEMPROF_MAX_FRAMES + 2];
 } memprof_minimal_storage;

@@ -9,7 +9,6 @@
 #endif
 
 #include <memprof/layout.h>
-#include <memprof/port.h>
 
 /* Above 0, heap operations are kept as events in a buffer of this size, and the
    host adds them up. Blocks and paths are then unlimited. */
@@ -159,11 +158,14 @@ __extension__ static struct {
     } capture;
     struct memprof_context contexts[MEMPROF_MAX_CONTEXTS];
     struct memprof_frame frames[MEMPROF_MAX_FRAMES];
+    struct memprof_allocator_call *open_calls[MEMPROF_MAX_CONTEXTS * MEMPROF_MAX_HEAPS];
+    const char *heap_literals[MEMPROF_MAX_HEAPS];
 #if MEMPROF_EVENT_BYTES
     struct memprof_short_path paths[MEMPROF_MAX_STEPS];
+    uint32_t failure_hashes[MEMPROF_MAX_MARKERS];
 #else
-    struct memprof_block blocks[MEMPROF_MAX_BLOCKS];
-    struct memprof_block *block_buckets[MEMPROF_BLOCK_MASK_ + 1];
+    struct memprof_live_block blocks[MEMPROF_MAX_BLOCKS];
+    struct memprof_live_block *block_buckets[MEMPROF_BLOCK_MASK_ + 1];
     uint16_t next_totals[MEMPROF_TOTALS_];
 #endif
     uint16_t path_buckets[MEMPROF_PATH_MASK_ + 1];
@@ -174,29 +176,17 @@ static const struct memprof_table_size memprof_table_sizes[] = {
     MEMPROF_TABLES_(MEMPROF_SIZE_){0, 0}};
 
 #if MEMPROF_TRACE_BYTES
-static struct memprof_traced_calls memprof_traced_calls[MEMPROF_MAX_CONTEXTS];
+static struct memprof_traced_context memprof_traced_contexts[MEMPROF_MAX_CONTEXTS];
 const struct memprof_trace_room memprof_mode_trace_needs_MEMPROF_TRACE_BYTES = {
-    memprof_traced_calls, MEMPROF_TRACE_BLOCKS_,
+    memprof_traced_contexts, MEMPROF_TRACE_BLOCKS_,
     MEMPROF_TRACE_BYTES / MEMPROF_TRACE_BLOCKS_ / 8 * 8 - sizeof(struct memprof_chunk)};
 #endif
 
 #if MEMPROF_EVENT_BYTES
-#define MEMPROF_RECORDER_(part) memprof_events_##part
+MEMPROF_BIND_RECORDER_(events)
 #else
-#define MEMPROF_RECORDER_(part) memprof_totals_##part
+MEMPROF_BIND_RECORDER_(totals)
 #endif
-/* In a section of their own, so that a link map shows them as the runtime's. */
-#define MEMPROF_BINDING_ MEMPROF_UNPROBED __attribute__((section(".text.memprof_layout")))
-
-MEMPROF_BINDING_ void memprof_layout_before(struct memprof_allocator_call *call)
-{
-    MEMPROF_RECORDER_(before)(call);
-}
-
-MEMPROF_BINDING_ void *memprof_layout_after(void *result, struct memprof_allocator_call *call)
-{
-    return MEMPROF_RECORDER_(after)(result, call);
-}
 
 #pragma weak memprof_sample_layout
 const struct memprof_layout memprof_layout = {
@@ -208,18 +198,21 @@ const struct memprof_layout memprof_layout = {
     .tables = memprof_table_sizes,
     .contexts = memprof_storage.contexts,
     .frames = memprof_storage.frames,
+    .open_calls = memprof_storage.open_calls,
+    .heap_literals = memprof_storage.heap_literals,
     .path_buckets = memprof_storage.path_buckets,
     .piece = (uint8_t *)memprof_storage.piece,
     MEMPROF_TABLES_(MEMPROF_POINTER_) /* each ends in a comma */
 #if MEMPROF_EVENT_BYTES
         .paths = memprof_storage.paths,
+    .failure_hashes = memprof_storage.failure_hashes,
 #else
         .block_buckets = memprof_storage.block_buckets,
     .next_totals = memprof_storage.next_totals,
     .blocks = memprof_storage.blocks,
 #endif
 #if MEMPROF_MAX_MARKERS
-    .note_failure = memprof_note_failure,
+    .mark_failure = memprof_mark_failure,
 #endif
     .event_bytes = MEMPROF_EVENT_BYTES / 4 * 4,
     .max_arcs = MEMPROF_MAX_ARCS * 7 / 8,

@@ -4,70 +4,6 @@
 #include "record/fast_path.h"
 #include "record/pools.h"
 
-struct memprof_allocator_call {
-    struct memprof_allocator_call *outer;
-    struct memprof_context *context; /* null if the call is not counted */
-    /* Taken at the start, while the shadow stack still ends at the caller. */
-    struct memprof_cct_node *path;
-    size_t size;
-    union {
-        struct memprof_move move;
-        struct {
-            const void *arena;
-            struct memprof_pool_block *taken;
-            uintptr_t stack_pointer; /* of the frame that holds this record */
-        };
-    };
-    uint16_t heap;
-    uint8_t operation;
-    bool is_system : 1;
-    unsigned level : 7; /* how many signal handlers deep it is */
-};
-_Static_assert(sizeof(struct memprof_allocator_call) <=
-                   MEMPROF_ALLOCATOR_CALL_WORDS * sizeof(uintptr_t),
-               "the plugin lends this much");
-
-static struct memprof_cct_node *pool_path(struct memprof_context *context, uint32_t heap,
-                                          struct memprof_caller caller)
-{
-    return memprof_extend_path(context, memprof_path_here(context, caller), MEMPROF_KEY_HEAP, heap);
-}
-
-static void begin_in_pool(struct memprof_allocator_call *call, const void *block,
-                          struct memprof_caller caller)
-{
-    struct memprof_context *context = call->context;
-    bool is_moving = call->operation == MEMPROF_OP_REALLOCATE, was_freed;
-    if (call->operation == MEMPROF_OP_ALLOCATE || is_moving)
-        call->path = pool_path(context, call->heap, caller);
-    if (call->operation == MEMPROF_OP_ALLOCATE) {
-        call->arena = block;
-    } else if (call->operation == MEMPROF_OP_FREE_ALL && call->size > 0) {
-        memprof_pool_free_range(context, call->heap, block, call->size);
-    } else if (call->operation == MEMPROF_OP_FREE_ALL) {
-        memprof_pool_free_all(context, call->heap, block);
-    } else if (block) {
-        struct memprof_pool_block *taken =
-            memprof_pool_take(context, call->heap, block, is_moving, &was_freed);
-        if (!taken)
-            memprof_fault(context, pool_path(context, call->heap, caller),
-                          was_freed ? MEMPROF_KEY_DOUBLE_FREE : MEMPROF_KEY_UNKNOWN_FREE,
-                          call->heap, block, 0);
-        call->taken = is_moving ? taken : NULL;
-    }
-}
-
-static void end_in_pool(const struct memprof_allocator_call *call, const void *result)
-{
-    bool failed = !result && call->size > 0;
-    const void *arena =
-        call->taken ? memprof_pool_end_move(call->context, call->taken, failed) : call->arena;
-    if (failed)
-        memprof_fault(call->context, call->path, MEMPROF_KEY_FAILED, call->heap, NULL, call->size);
-    else if (result)
-        memprof_pool_allocate(call->context, call->path, call->heap, arena, result, call->size);
-}
-
 static bool is_inside(const struct memprof_context *context, uint32_t heap)
 {
     const struct memprof_allocator_call *call = context->allocator_calls;
@@ -112,10 +48,11 @@ MEMPROF_EXPORT void MEMPROF_ABI(allocator_begin)(struct memprof_allocator_call *
     call->context = context;
     call->level = context->counters.level % MEMPROF_COUNTER_LEVELS;
     call->outer = context->allocator_calls;
+    call->block = (uintptr_t)block;
     call->stack_pointer = (uintptr_t)__builtin_dwarf_cfa();
     memprof_set_recording(context, true);
     context->allocator_calls = call;
-    begin_in_pool(call, block, caller);
+    memprof_pool_begin(call);
     memprof_set_recording(context, false);
 }
 
@@ -129,8 +66,7 @@ MEMPROF_EXPORT void MEMPROF_ABI(allocator_end)(struct memprof_allocator_call *ca
         memprof_heap_allocated(context, result, call->size, memprof_known_caller(call->path), 0);
     } else if (context) {
         memprof_set_recording(context, true);
-        if (call->path)
-            end_in_pool(call, result);
+        memprof_pool_end(call, result);
         context->allocator_calls = call->outer;
         memprof_set_recording(context, false);
     }

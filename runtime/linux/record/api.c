@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Pausing, markers and tags: the API of memprof.h but for tasks. */
 #include "capture/file.h"
+#include "core/snapshot.h"
 #include "record/events.h"
 #include "record/heap.h"
 #include "record/inheritance.h"
@@ -54,12 +55,6 @@ MEMPROF_EXPORT void memprof_flush(void)
     memprof_set_recording(context, false);
 }
 
-/* The reader leaves out the paths of faults, which are never freed. */
-static bool holds_blocks(const struct memprof_totals *totals)
-{
-    return totals->live_bytes != 0 || totals->allocations != totals->frees;
-}
-
 /* Hold the heap lock, with no quotas out, so that the totals stand still. */
 static bool take_snapshot(uint32_t marker)
 {
@@ -70,18 +65,13 @@ static bool take_snapshot(uint32_t marker)
     struct memprof_chunk *chunk = memprof_map(room, PROT_READ | PROT_WRITE);
     if (!chunk)
         return false;
-    struct memprof_holding *holdings = (struct memprof_holding *)(chunk + 1), *next = holdings;
-    for (uint32_t number = first; number < end; number++) {
-        const struct memprof_totals *totals = memprof_numbered_totals(number);
-        if (holds_blocks(totals))
-            *next++ = (struct memprof_holding){totals->path, 0, totals->live_bytes,
-                                               totals->allocations - totals->frees};
-    }
+    size_t held = memprof_copy_holdings((struct memprof_holding *)(chunk + 1), end - first,
+                                        memprof_numbered_totals(first), end - first);
     *chunk = (struct memprof_chunk){.kind = MEMPROF_SNAPSHOT,
                                     .owner = marker,
-                                    .length = (uint32_t)((char *)next - (char *)holdings)};
+                                    .length = (uint32_t)(held * sizeof(struct memprof_holding))};
     memprof_lock();
-    bool is_kept = next == holdings || memprof_storage_append(chunk, memprof_chunk_after(chunk));
+    bool is_kept = held == 0 || memprof_storage_append(chunk, memprof_chunk_after(chunk));
     munmap(chunk, room);
     memprof_unlock();
     return is_kept;
@@ -105,7 +95,7 @@ static void mark(const char *name, enum memprof_marker_kind kind, struct memprof
         uint32_t index = (uint32_t)(marker - (struct memprof_marker *)markers.base);
         wanted.time = memprof_timeline_note();
         wanted.live_bytes = memprof_live_bytes();
-        if (kind == MEMPROF_MARK_SNAPSHOT && !take_snapshot(index))
+        if (memprof_has_snapshot(kind) && !take_snapshot(index))
             memprof_lose(MEMPROF_LOST_STORAGE);
         *marker = wanted;
         if (memprof_records_events)

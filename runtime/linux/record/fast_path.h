@@ -11,23 +11,27 @@
 #include "record/quotas.h"
 #include "record/timeline.h"
 
+MEMPROF_INLINE struct memprof_account memprof_system_account(struct memprof_context *context,
+                                                             memprof_count *headroom)
+{
+    return (struct memprof_account){0, memprof_system_heap, headroom, &context->latest,
+                                    context->sizes};
+}
+
+/* The clock is not read here: the timeline's next note finds that the peak has risen. */
 MEMPROF_INLINE void memprof_book_allocation(struct memprof_context *context,
                                             memprof_count *headroom, struct memprof_totals *totals,
                                             void *block, size_t size)
 {
-    context->latest_block = memprof_hide_pointer(block);
-    context->sizes[63 ^ (uint64_t)__builtin_clzll(2 * (uint64_t)size + 1)]++;
-    memprof_ledger_allocate(memprof_system_heap, headroom, totals, size);
+    memprof_account_allocation(memprof_system_account(context, headroom), totals, (uintptr_t)block,
+                               size);
 }
 
 MEMPROF_INLINE void memprof_book_free(struct memprof_context *context, memprof_count *headroom,
                                       struct memprof_move block)
 {
-    if (memprof_hide_pointer(block.block) == context->latest_block) {
-        block.totals->temporaries++;
-        context->latest_block = NULL;
-    }
-    memprof_ledger_free(memprof_system_heap, headroom, block.totals, block.size);
+    memprof_account_free(memprof_system_account(context, headroom), block.totals,
+                         (uintptr_t)block.block, block.size);
 }
 
 /* BLOCK is not null. */

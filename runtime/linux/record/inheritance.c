@@ -54,7 +54,7 @@ static void forget_paths(struct memprof_context *context)
         memset(context->path_cache, 0, sizeof *context->path_cache << MEMPROF_PATH_CACHE_BITS);
     context->whole_path_cache_size = 0;
     context->root.totals = NULL;
-    context->latest_block = context->latest_pool_block = NULL;
+    context->latest = (struct memprof_latest_blocks){0};
     memprof_hash_clear(&context->nodes);
     memprof_hash_clear(&context->arcs);
     for (struct memprof_slot *slot = memprof_first_slot(context); slot <= context->probes->end;

@@ -6,7 +6,30 @@
 #ifndef MEMPROF_RECORD_POOLS_H
 #define MEMPROF_RECORD_POOLS_H
 
-#include "record/paths.h"
+#include "record/heap.h"
+
+struct memprof_allocator_call {
+    struct memprof_allocator_call *outer;
+    struct memprof_context *context; /* null if the call is not counted */
+    /* Taken at the start, while the shadow stack still ends at the caller. */
+    struct memprof_cct_node *path;
+    size_t size;
+    union {
+        struct memprof_move move; /* on the system heap */
+        struct {
+            uintptr_t block;
+            struct memprof_live_block *moving;
+            uintptr_t stack_pointer; /* of the frame that holds this record */
+        };
+    };
+    uint16_t heap;
+    uint8_t operation;
+    bool is_system : 1;
+    unsigned level : 7; /* how many signal handlers deep it is */
+};
+_Static_assert(sizeof(struct memprof_allocator_call) <=
+                   MEMPROF_ALLOCATOR_CALL_WORDS * sizeof(uintptr_t),
+               "the plugin lends this much");
 
 /* Makes the HEAPS table, with the system heap in it. */
 struct memprof_heap *memprof_heaps_start(void);
@@ -14,20 +37,8 @@ void memprof_heaps_after_fork(void);
 /* The heap's index, or 0 if there is no room for it. */
 uint32_t memprof_pool_named(const char *text);
 
-/* PATH ends in the frame key of heap INDEX. ARENA may be null. */
-void memprof_pool_allocate(struct memprof_context *context, struct memprof_cct_node *path,
-                           uint32_t index, const void *arena, const void *address, size_t size);
-
-struct memprof_pool_block;
-/* Gives up the block's address. Null if the heap has no such block; *WAS_FREED
-   then says whether it has had one. */
-struct memprof_pool_block *memprof_pool_take(struct memprof_context *context, uint32_t heap,
-                                             const void *address, bool is_moving, bool *was_freed);
-/* Ends a move that memprof_pool_take began. Returns the block's arena. */
-const void *memprof_pool_end_move(struct memprof_context *context, struct memprof_pool_block *taken,
-                                  bool failed);
-void memprof_pool_free_all(struct memprof_context *context, uint32_t heap, const void *arena);
-void memprof_pool_free_range(struct memprof_context *context, uint32_t heap, const void *start,
-                             size_t size);
+/* The two ends of a call on a declared heap. */
+void memprof_pool_begin(struct memprof_allocator_call *call);
+void memprof_pool_end(struct memprof_allocator_call *call, const void *result);
 
 #endif

@@ -1,44 +1,36 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "record/timeline.h"
 
-#include "core/buckets.h"
+#include "core/timeline.h"
 #include "record/quotas.h"
 
 enum { FIRST_BUCKET_TICKS = MEMPROF_CLOCK_RATE / 100000, LONGEST_INTERVAL = 128 << 10 };
 
 static struct memprof_timeline *timeline;
-static memprof_count noted_peak, noted_live;
+static struct memprof_timeline_cursor cursor;
+static memprof_count noted_peak;
 
 bool memprof_timeline_start(void)
 {
     struct memprof_timeline *fresh = memprof_storage_block(MEMPROF_TIMELINE, 0, sizeof *fresh);
     /* A child can go on in what is left of its parent's. */
     timeline = fresh ? fresh : timeline;
-    noted_peak = noted_live = 0;
+    cursor = (struct memprof_timeline_cursor){0};
+    noted_peak = 0;
     if (timeline)
         timeline->bucket_ticks = FIRST_BUCKET_TICKS;
     return fresh;
 }
 
-static memprof_count larger(memprof_count one, memprof_count other)
-{
-    return one > other ? one : other;
-}
-
 uint64_t memprof_timeline_note(void)
 {
     uint64_t now = memprof_clock();
-    while (now >= timeline->bucket_ticks * MEMPROF_TIMELINE_BUCKETS)
-        memprof_merge_buckets(timeline, MEMPROF_TIMELINE_BUCKETS);
-    memprof_count live = memprof_live_bytes(), highest = larger(live, noted_live);
+    memprof_count live = memprof_live_bytes(), highest = live;
     if (noted_peak != memprof_system_heap->peak_bytes) {
         highest = noted_peak = memprof_system_heap->peak_bytes;
         memprof_system_heap->peak_time = now;
     }
-    __typeof__(timeline->buckets[0]) *bucket = &timeline->buckets[now / timeline->bucket_ticks];
-    bucket->highest = larger(bucket->highest, highest + 1);
-    bucket->last = live + 1;
-    noted_live = live;
+    memprof_timeline_add(timeline, MEMPROF_TIMELINE_BUCKETS, &cursor, now, live, highest);
     memprof_header->duration = now;
     return now;
 }
@@ -48,7 +40,7 @@ void memprof_timeline_tick(struct memprof_context *context)
     memprof_heap_lock(context);
     uint64_t now = memprof_timeline_note();
     bool is_busy = now - context->latest_tick < timeline->bucket_ticks / 4;
-    intptr_t longest = (intptr_t)larger(LONGEST_INTERVAL, noted_peak / 1024);
+    intptr_t longest = (intptr_t)memprof_larger(LONGEST_INTERVAL, noted_peak / 1024);
     memprof_heap_unlock();
     intptr_t interval = is_busy ? context->tick_interval + context->tick_interval / 4 + 64 : 0;
     context->tick_interval = interval < longest ? interval : longest;

@@ -7,11 +7,7 @@
 #include "record/modules.h"
 #include "record/trace_blocks.h"
 
-enum {
-    KEPT_CALLERS = 1024,
-    STACK_BYTES = MEMPROF_TRACE_MARGIN + KEPT_CALLERS * MEMPROF_LONGEST_TRACE_NUMBER,
-    SHORT_INTERVALS = 64 /* ticks: these take one byte */
-};
+enum { SHORT_INTERVALS = 64 }; /* ticks: these take one byte */
 
 /* A function's number, kept as events hold it so that an entry only copies it. */
 union code {
@@ -26,10 +22,8 @@ struct memprof_context_trace {
     /* Where the stack was when the probe at work began, or 0. A signal handler keeps off. */
     volatile uintptr_t busy;
     uint32_t limit; /* of the block's use; 0 unless the context's time is running */
-    uint32_t depth;
-    uint32_t sequence, lives;
-    bool is_listed; /* the block has the open calls */
-    union code open[KEPT_CALLERS];
+    uint32_t sequence;
+    struct memprof_open_calls calls; /* each function is the word of a union code */
 };
 
 static struct memprof_trace_block no_block;
@@ -68,13 +62,23 @@ MEMPROF_INLINE uint8_t *put_code(uint8_t *out, union code code)
     return out + code.length;
 }
 
+MEMPROF_INLINE uint8_t *encode_function(uint8_t *out, uint32_t function)
+{
+    return put_code(out, (union code){function});
+}
+
+MEMPROF_INLINE uint64_t trace_clock(void)
+{
+    return MEMPROF_ARCH_TICKS();
+}
+
 /* The two readings of ticks show whether the thread was interrupted in between. */
 static bool read_both_clocks(uint64_t *ticks, uint64_t *time)
 {
     for (int tries = 0; tries < 8; tries++) {
-        uint64_t before = MEMPROF_ARCH_TICKS();
+        uint64_t before = trace_clock();
         *time = memprof_clock();
-        uint64_t passed = MEMPROF_ARCH_TICKS() - before;
+        uint64_t passed = trace_clock() - before;
         *ticks = before + passed / 2;
         if (passed < 2000)
             return true;
@@ -112,7 +116,7 @@ static void measure_cost(void)
     struct memprof_context_trace *own = running;
     running = &trace;
     for (int round = 0; round < ROUNDS; round++) {
-        memprof_tracer_begin(&trace.tracer, &scratch.block, 0, 0, MEMPROF_ARCH_TICKS());
+        memprof_tracer_begin(&trace.tracer, &scratch.block, 0, 0, trace_clock());
         uint64_t inside = 0;
         for (int call = 0; call < CALLS; call++) {
             uintptr_t depth = enter(&number);
@@ -164,10 +168,9 @@ static bool take_block(struct memprof_context_trace *trace, uint32_t writer)
         measure_tick();
     }
     if (block)
-        memprof_tracer_begin(&trace->tracer, block, writer, ++trace->sequence,
-                             MEMPROF_ARCH_TICKS());
+        memprof_tracer_begin(&trace->tracer, block, writer, ++trace->sequence, trace_clock());
     memprof_unlock();
-    trace->is_listed = false;
+    trace->calls.is_listed = false;
     return block;
 }
 
@@ -181,11 +184,9 @@ static void stop_time(struct memprof_context_trace *trace, bool is_switch)
     if (!trace->limit)
         return;
     trace->limit = 0;
-    uint64_t now = MEMPROF_ARCH_TICKS();
-    if (memprof_is_paused) {
-        memprof_tracer_put(&trace->tracer, now, MEMPROF_TRACE_GAP);
-        trace->is_listed = false;
-    }
+    uint64_t now = trace_clock();
+    if (memprof_is_paused)
+        memprof_tracer_pause(&trace->tracer, now, &trace->calls);
     if (is_switch)
         memprof_tracer_put(&trace->tracer, now, MEMPROF_TRACE_SWITCH);
     else
@@ -197,23 +198,15 @@ static bool start_time(struct memprof_context_trace *trace)
 {
     uint32_t context_index = memprof_running_context->index;
     if (memprof_is_paused) {
-        trace->is_listed = false;
+        trace->calls.is_listed = false;
         return false;
     }
     if ((trace->tracer.block == &no_block ||
-         trace->tracer.block->used + STACK_BYTES >= limit_of(trace->tracer.block)) &&
+         trace->tracer.block->used + MEMPROF_TRACE_LIST_BYTES >= limit_of(trace->tracer.block)) &&
         !take_block(trace, context_index))
         return false;
-    memprof_tracer_run(&trace->tracer, MEMPROF_ARCH_TICKS(), context_index);
-    if (!trace->is_listed) {
-        uint32_t count = trace->depth < KEPT_CALLERS ? trace->depth : KEPT_CALLERS;
-        uint8_t *out = memprof_tracer_stack(&trace->tracer, trace->depth, count);
-        for (uint32_t i = 0; i < count; i++)
-            out = put_code(out, trace->open[i]);
-        memprof_tracer_commit(&trace->tracer, out);
-        memprof_tracer_run(&trace->tracer, MEMPROF_ARCH_TICKS(), context_index);
-    }
-    trace->is_listed = true;
+    memprof_tracer_run(&trace->tracer, trace_clock(), context_index);
+    memprof_tracer_list(&trace->tracer, &trace->calls, context_index);
     trace->limit = limit_of(trace->tracer.block);
     return true;
 }
@@ -234,11 +227,8 @@ static struct memprof_context_trace *claim(uintptr_t stack_pointer)
     if (!trace || trace->busy)
         return NULL;
     set_busy(trace, stack_pointer);
-    if (trace->lives != context->record->lives) {
-        trace->lives = context->record->lives;
-        trace->depth = trace->limit = 0;
-        trace->is_listed = false;
-    }
+    if (memprof_open_calls_renew(&trace->calls, context->record->lives))
+        trace->limit = 0;
     return running = trace;
 }
 
@@ -259,9 +249,7 @@ static uint32_t register_function(uintptr_t address)
 
 MEMPROF_INLINE uintptr_t push(struct memprof_context_trace *trace, union code function)
 {
-    uint32_t depth = trace->depth++;
-    if (likely(depth < KEPT_CALLERS))
-        trace->open[depth] = function;
+    uint32_t depth = memprof_open_calls_push(&trace->calls, function.word);
     set_busy(trace, 0);
     return depth;
 }
@@ -277,9 +265,9 @@ enter_at_length(union code function, struct memprof_context_trace *trace, uint64
 static __attribute__((noinline)) void
 leave_at_length(uintptr_t depth, struct memprof_context_trace *trace, uint64_t now)
 {
-    if (depth < trace->depth) {
-        memprof_tracer_leave(&trace->tracer, now, trace->depth, (uint32_t)depth);
-        trace->depth = (uint32_t)depth;
+    if (depth < trace->calls.depth) {
+        memprof_tracer_leave(&trace->tracer, now, &trace->calls, (uint32_t)depth);
+        trace->calls.depth = (uint32_t)depth;
     }
     set_busy(trace, 0);
 }
@@ -298,7 +286,7 @@ static MEMPROF_COLD uintptr_t enter_slowly(uint32_t *number, uintptr_t address)
         set_busy(trace, 0);
         return MEMPROF_UNTIMED;
     }
-    return start_time(trace) ? enter_at_length(function, trace, MEMPROF_ARCH_TICKS())
+    return start_time(trace) ? enter_at_length(function, trace, trace_clock())
                              : push(trace, function);
 }
 
@@ -307,12 +295,11 @@ static MEMPROF_COLD void leave_slowly(uintptr_t depth)
     struct memprof_context_trace *trace = depth < MEMPROF_UNTIMED ? claim(STACK_HERE()) : NULL;
     if (!trace)
         return;
-    if (depth < trace->depth) {
+    if (depth < trace->calls.depth) {
         stop_time(trace, false);
         if (start_time(trace))
-            memprof_tracer_leave(&trace->tracer, MEMPROF_ARCH_TICKS(), trace->depth,
-                                 (uint32_t)depth);
-        trace->depth = (uint32_t)depth;
+            memprof_tracer_leave(&trace->tracer, trace_clock(), &trace->calls, (uint32_t)depth);
+        trace->calls.depth = (uint32_t)depth;
     }
     set_busy(trace, 0);
 }
@@ -341,7 +328,7 @@ MEMPROF_EXPORT uintptr_t MEMPROF_ABI(trace_enter)(uint32_t *number)
         return enter_slowly(number, (uintptr_t)__builtin_return_address(0) - 1);
     struct memprof_trace_block *block = trace->tracer.block;
     size_t used = block->used;
-    uint64_t now = MEMPROF_ARCH_TICKS(), passed = now - trace->tracer.ticks;
+    uint64_t now = trace_clock(), passed = now - trace->tracer.ticks;
     if (unlikely(passed >= SHORT_INTERVALS))
         return enter_at_length(function, trace, now);
     trace->tracer.ticks = now;
@@ -362,13 +349,13 @@ MEMPROF_EXPORT void MEMPROF_ABI(trace_leave)(uintptr_t depth)
     }
     struct memprof_trace_block *block = trace->tracer.block;
     size_t used = block->used;
-    uint64_t now = MEMPROF_ARCH_TICKS(), passed = now - trace->tracer.ticks;
-    if (unlikely(passed >= SHORT_INTERVALS || trace->depth != depth + 1)) {
+    uint64_t now = trace_clock(), passed = now - trace->tracer.ticks;
+    if (unlikely(passed >= SHORT_INTERVALS || trace->calls.depth != depth + 1)) {
         leave_at_length(depth, trace, now);
         return;
     }
     trace->tracer.ticks = now;
-    trace->depth = (uint32_t)depth;
+    trace->calls.depth = (uint32_t)depth;
     ((uint8_t *)(block + 1))[used] = (uint8_t)(2 * passed);
     memprof_keep_order();
     block->used = (uint32_t)used + 1;
@@ -413,7 +400,7 @@ void memprof_trace_unwind(uintptr_t stack_pointer)
 {
     struct memprof_context_trace *trace = memprof_running_context->trace;
     if (trace && trace->busy && trace->busy <= stack_pointer) {
-        trace->is_listed = false;
+        trace->calls.is_listed = false;
         trace->limit = 0;
         set_busy(trace, 0);
     }

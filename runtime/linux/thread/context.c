@@ -293,7 +293,8 @@ struct memprof_context *memprof_context_create(enum memprof_context_kind kind, c
         memprof_counters_return(context, 0);
         context->in_allocator = context->tag_depth = 0;
         context->recording = context->interrupts_allocator = context->is_free = false;
-        context->latest_block = context->latest_pool_block = context->allocator_calls = NULL;
+        context->latest = (struct memprof_latest_blocks){0};
+        context->allocator_calls = NULL;
         context->thread = kind == MEMPROF_THREAD ? (int)syscall(SYS_gettid) : 0;
         context->record->system_id = (uint32_t)context->thread;
         context->record->kind = (uint8_t)kind;

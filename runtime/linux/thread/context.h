@@ -11,6 +11,7 @@
 #include "thread/thread_state.h"
 
 #include <memprof/abi.h>
+#include <memprof/core.h>
 
 /* A node of the calling-context tree: a path, as its context knows it. */
 struct memprof_cct_node {
@@ -41,7 +42,10 @@ struct memprof_context {
     bool overflowed; /* the shadow stack has been full */
     uint32_t index;
     size_t tag_depth;
-    const void *latest_block, *latest_pool_block;
+    union {
+        struct memprof_latest_blocks latest;
+        const void *latest_block;
+    };
     memprof_count *sizes;
     struct memprof_hash nodes, arcs;
 

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: 0BSD */
+/* The core states each rule of recording once, for Linux, for firmware and for the host's
+   replay. It is freestanding GNU C99, and takes no locks: its caller keeps others out.
+
+   Each of the three has a core_port.h on its include path, which defines:
+
+   MEMPROF_PACKS_EVENTS            1 to spend 2 KiB of RAM on shorter events, or 0
+   memprof_count_wrapped(count)    told of each count that passes the width of memprof_count
+   memprof_hide_address(address)   how a block's address is kept; its own inverse, and 0 for 0
+   memprof_hash_words(one, other)  only if it packs events
+
+   Where one port has several kinds of storage, a header of the core declares static functions,
+   and each file that includes it defines them. */
+#ifndef MEMPROF_CORE_PORT_H
+#define MEMPROF_CORE_PORT_H
+
+#include "core_port.h"
+
+#include "compiler.h"
+
+#include <memprof/core.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#endif
