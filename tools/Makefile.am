@@ -7,7 +7,7 @@ AM_CFLAGS = $(WARN_CFLAGS) $(TOOL_CFLAGS)
 LDADD = $(TOOL_LIBS)
 
 # Everything but the command line, shared with the test programs.
-analysis_sources = failure.h json-writer.c json-writer.h units.c units.h model/traced-paths.c
+analysis_sources = failure.h json-writer.c json-writer.h units.c units.h
 command_sources = main.c commands.h
 
 BUILT_SOURCES =

@@ -37,18 +37,19 @@ struct key_frames {
     uint32_t locations[]; /* outermost first */
 };
 
-/* What a run of frame keys stands for. */
+/* What a run of frame keys stands for. There can be millions, so it is kept small. */
 struct resolved_stack {
     const char *tag, *type;
     const char *callers_type;      /* the type before the last function was entered */
     const struct key_frames *site; /* the last frame key, if that is a SITE */
-    uint16_t tail_marks;           /* of the tail calls made under that site */
     uint32_t node;
     uint32_t base;     /* the node outside the last frame key's frames */
     uint32_t function; /* of the last frame key, until a RETURN key gives its line; or 0 */
     uint32_t heap, allocator, origin;
-    uint32_t path; /* PROFILE_NONE until asked for */
-    uint8_t site_flags, cut, fault;
+    uint32_t path;       /* PROFILE_NONE until asked for */
+    uint16_t tail_marks; /* of the tail calls made under the site */
+    uint8_t site_flags;
+    uint8_t cut : 1, fault : 7;
 };
 
 struct marker_origin {

@@ -43,4 +43,6 @@ analysis_sources += \
 	model/totals.c \
 	model/trace-blocks.c \
 	model/trace-blocks.h \
+	model/traced-paths.c \
+	model/traced-paths.h \
 	model/trace.c
