@@ -39,7 +39,17 @@ linux_sources = \
 	linux/process/process.c \
 	linux/record/inheritance.c \
 	linux/intercept/exec.c \
+	linux/leak/allocator_memory.c \
+	linux/leak/exit_frames.c \
 	linux/leak/mark.c \
+	linux/leak/other_threads.c \
+	linux/leak/pages.c \
+	linux/leak/roots.c \
+	linux/leak/stacks.c \
+	linux/intercept/exit.c \
+	linux/intercept/mappings.c \
+	linux/sys/ranges.c \
+	linux/thread/stack_records.c \
 	linux/record/quotas.c \
 	linux/sample/clock.c \
 	linux/sample/samples.c \
@@ -67,6 +77,8 @@ linux_shared_sources = \
 	linux/intercept/loaded_object.c \
 	linux/intercept/new_objects.c \
 	linux/intercept/thunks.c
+# The leak check has its own unwinder, so that C programs need not load libgcc_s.
+linux_shared_ldflags = -static-libgcc
 linux_static_sources = linux/intercept/bind_static.c
 x86_64_sources = arch/x86_64/trampolines.S
 generic_sources =

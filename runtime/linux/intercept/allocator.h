@@ -27,6 +27,21 @@
 #define MEMPROF_UNWINDER_IS_OPTIONAL __asm__(".weak __gcc_personality_v0, _Unwind_Resume");
 #endif
 
+/* Some allocators leave the link of a free list in the first word of a new block. Until the program
+   writes there, it would hide the loss of the next block. */
+MEMPROF_INLINE void *memprof_without_link(void *block, size_t size)
+{
+    enum { LARGEST_LISTED = 256 << 10 };
+    uintptr_t link;
+    if (memprof_malloc_spacing == MEMPROF_GLIBC_SPACING || !block || size < sizeof link ||
+        size > LARGEST_LISTED)
+        return block;
+    __builtin_memcpy(&link, block, sizeof link);
+    if (link && memprof_find_leaf(link))
+        __builtin_memset(block, 0, sizeof link);
+    return block;
+}
+
 void (*memprof_resolve_ifunc(void (*resolver)(void)))(void);
 
 /* One that overflows is a request that must fail. */

@@ -102,6 +102,10 @@ static void after(struct call *call, uintptr_t result, void *block, size_t count
             call->size = call->effect == MEMPROF_COPIES_STRING ? strlen(call->block) + 1
                                                                : size_of_16_bit_string(call->block);
         break;
+    case MEMPROF_ALLOCATES:
+    case MEMPROF_NEWS:
+        call->block = memprof_without_link((void *)result, call->size);
+        break;
     default:
         call->block = (void *)result;
     }

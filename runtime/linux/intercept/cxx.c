@@ -43,7 +43,7 @@ MEMPROF_INLINE void end_attempt(const struct attempt *attempt)
         struct memprof_context *context = memprof_heap_enter(caller);                              \
         void *(*const malloc)(size_t) = memprof_malloc_under_new;                                  \
         if (likely((is_plain) && malloc && size > 0)) {                                            \
-            void *block = malloc(size);                                                            \
+            void *block = memprof_without_link(malloc(size), size);                                \
             if (likely(block))                                                                     \
                 return memprof_count_allocation(context, block, size, caller,                      \
                                                 memprof_malloc_spacing);                           \
@@ -52,7 +52,7 @@ MEMPROF_INLINE void end_attempt(const struct attempt *attempt)
         }                                                                                          \
         __attribute__((cleanup(end_attempt))) struct attempt attempt = {context, caller, NULL,     \
                                                                         size};                     \
-        return attempt.block = real_##name arguments;                                              \
+        return attempt.block = memprof_without_link(real_##name arguments, size);                  \
     }
 
 #define NEW(name, suffix, parameters, arguments)                                                   \

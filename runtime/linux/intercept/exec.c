@@ -2,6 +2,7 @@
 #include "intercept/exec.h"
 
 #include "intercept/interceptor.h"
+#include "leak/exit_frames.h"
 #include "process/process.h"
 #include "record/modules.h"
 #include "sample/samples.h"
@@ -13,14 +14,17 @@
 
 /* A shell tries each folder of its PATH, and must not pay for a leak check each time. PATH is
    null if it is not known. */
-static bool begin_exec(const char *path)
+MEMPROF_INLINE bool begin_exec(const char *path)
 {
     int error = errno;
     bool is_absent =
         path && faccessat(AT_FDCWD, path, F_OK, 0) != 0 && (errno == ENOENT || errno == ENOTDIR);
     errno = error;
-    if (!is_absent)
+    if (!is_absent) {
+        MEMPROF_NOTE_EXIT_FRAME();
         memprof_process_may_end(MEMPROF_REPLACED);
+        memprof_exit_frame = 0;
+    }
     return !is_absent;
 }
 
@@ -42,8 +46,10 @@ static const char *unless_searched(const char *file)
 #define EXIT(name)                                                                                 \
     MEMPROF_INTERCEPTOR(void, name, (int status))                                                  \
     {                                                                                              \
+        MEMPROF_NOTE_EXIT_FRAME();                                                                 \
         memprof_process_exiting();                                                                 \
         real_##name(status);                                                                       \
+        (void)exit_word;                                                                           \
     }
 
 static void change_user(uid_t user)

@@ -15,7 +15,7 @@
     static void *general_##name MEMPROF_AND_CALLER parameters                                      \
     {                                                                                              \
         struct memprof_context *context = memprof_heap_enter(caller);                              \
-        void *block = real_##name arguments;                                                       \
+        void *block = memprof_without_link(real_##name arguments, size);                           \
         return memprof_count_allocation(context, block, size, caller, memprof_malloc_spacing);     \
     }
 

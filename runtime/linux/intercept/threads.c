@@ -26,9 +26,15 @@ struct start {
 
 static struct memprof_spares spare_starts;
 
+/* Outside the arena, as the leak check must find the argument of a thread that has yet to start. */
 static struct start *take_start(void)
 {
+    enum { AT_ONCE = 64 };
     memprof_lock();
+    struct start *more =
+        spare_starts.first ? NULL : memprof_map(AT_ONCE * sizeof *more, PROT_READ | PROT_WRITE);
+    for (size_t i = 0; more && i < AT_ONCE; i++)
+        memprof_spares_add(&spare_starts, &more[i]);
     struct start *start = memprof_spares_take(&spare_starts, sizeof *start);
     memprof_unlock();
     return start;
@@ -36,6 +42,7 @@ static struct start *take_start(void)
 
 static void give_back(struct start *start)
 {
+    start->argument = NULL;
     memprof_lock();
     memprof_spares_add(&spare_starts, start);
     memprof_unlock();
@@ -54,6 +61,9 @@ static void *run_thread(void *data)
 {
     const struct start start = *(struct start *)data;
     memprof_gate_inherit(start.filters);
+    /* libc would keep it for as long as it keeps the thread's stack, and the block with it. */
+    static __thread void *volatile argument;
+    argument = start.argument;
     give_back(data);
     memprof_thread_function =
         start.function ? (uintptr_t)start.function : (uintptr_t)start.c11_function;
@@ -62,7 +72,7 @@ static void *run_thread(void *data)
     memprof_thread_stack = (struct memprof_stack_bounds){top - start.stack_size, top};
     void *volatile result = NULL;
     pthread_cleanup_push(drop_frames, NULL);
-    result = start.function ? start.function(start.argument)
+    result = start.function ? start.function(argument)
                             : (void *)(intptr_t)start.c11_function(start.argument);
     pthread_cleanup_pop(0);
     memprof_sampling_thread_returns();

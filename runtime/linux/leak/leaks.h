@@ -3,10 +3,13 @@
 #ifndef MEMPROF_LEAK_LEAKS_H
 #define MEMPROF_LEAK_LEAKS_H
 
+#include <stdbool.h>
+
 /* Before the first allocation. */
 void memprof_leaks_start(void);
 
-/* Writes the LEAKS tables, unless the runtime has missed some blocks. Hold no lock. */
-void memprof_check_leaks(void);
+/* Writes the LEAKS tables, unless the runtime has missed some blocks. IS_FINAL: the process is
+   sure to end, so its other threads may be stopped. Hold no lock but the guard. */
+void memprof_check_leaks(bool is_final);
 
 #endif

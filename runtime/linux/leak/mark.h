@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Follows pointers among the live blocks of the system heap, as a conservative
-   collector would. The heap must stand still: hold both locks. */
+   collector would. The heap must stand still: hold both locks, with leak/pages.h open. */
 #ifndef MEMPROF_LEAK_MARK_H
 #define MEMPROF_LEAK_MARK_H
 
+#include "leak/pages.h"
 #include "record/blocks.h"
 
 enum memprof_reachability {
@@ -18,14 +19,17 @@ bool memprof_mark_start(void);
 void memprof_mark_end(void);
 bool memprof_all_marked(void);
 
-/* [START, END) holds no roots or, if IS_UNREADABLE, cannot even be read. Call
-   before the first root, with a sum of at most MEMPROF_MOST_EXCLUSIONS. */
-enum { MEMPROF_MOST_EXCLUSIONS = 1 << 16 };
-void memprof_mark_exclude(uintptr_t start, uintptr_t end, bool is_unreadable);
+/* Memory that holds no roots; and memory that is not read even inside a block, as it is protected
+   or is the dead part of a stack. */
+extern struct memprof_ranges memprof_not_roots MEMPROF_HIDDEN, memprof_not_read MEMPROF_HIDDEN;
+/* Leaves only the search's own memory in them. */
+void memprof_mark_reset_exclusions(void);
 
-/* Marks what the memory in [START, END) reaches, leaving out the blocks in it. */
-void memprof_mark_from(uintptr_t start, uintptr_t end);
-void memprof_mark_block(uintptr_t block);
+/* Marks what the memory in RANGE reaches, leaving out the blocks in it. */
+void memprof_mark_from(struct memprof_range range, enum memprof_memory_kind kind);
+/* The block that WORD points into is marked at once, and what it reaches by the second function. */
+void memprof_mark_later(uintptr_t word);
+void memprof_mark_pending(void);
 
 /* Sorts the unreached blocks into the two kinds of loss, then visits each. */
 void memprof_visit_lost(void (*visit)(const uint32_t *entry, enum memprof_reachability kind));

@@ -17,8 +17,9 @@ END {
     print "%rename lib memprof_lib"
     print "%rename libgcc memprof_libgcc"
     print ""
+    # The leak check unwinds a few frames after the program's own tables are taken off.
     print "*link:"
-    print "%(memprof_link) %{!r:%{static|static-pie:" wraps \
+    print "%(memprof_link) %{!r:%{static|static-pie: --eh-frame-hdr" wraps \
         " --wrap=memprof_static_link_needs_specs}}"
     print ""
     # libgcc has a __wrap_pthread_create of its own, for -fsplit-stack.

@@ -174,7 +174,7 @@ static bool may_end_capture(void)
     return owns_capture() && !memprof_holds_lock() && !(memprof_header->flags & MEMPROF_SEALED);
 }
 
-static void check_leaks_once(void)
+static void check_leaks_once(bool is_final)
 {
     if (memprof_header->state == MEMPROF_EXITED || memprof_header->state == MEMPROF_REPLACED)
         return;
@@ -184,7 +184,7 @@ static void check_leaks_once(void)
     if (memprof_holds_only_inherited_blocks() && memprof_heap_saw_every_block())
         memprof_header->flags |= MEMPROF_LEAKS_CHECKED;
     else
-        memprof_check_leaks();
+        memprof_check_leaks(is_final);
     memprof_unguard();
 }
 
@@ -211,7 +211,7 @@ void memprof_process_may_end(enum memprof_run_state new_state)
     if (!may_end_capture())
         return;
     memprof_sampling_flush();
-    check_leaks_once();
+    check_leaks_once(false);
     end_capture(new_state, false);
 }
 
@@ -233,7 +233,7 @@ void memprof_process_exiting(void)
         return;
     memprof_trace_end();
     memprof_sampling_finish();
-    check_leaks_once();
+    check_leaks_once(true);
     end_capture(MEMPROF_EXITED, true);
 }
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* A line is "START-END RIGHTS OFFSET DEVICE INODE   NAME". */
-enum { START, END, RIGHTS, NAME = 6 };
+enum { START, END, RIGHTS, INODE = 5, NAME };
 
 struct line {
     struct memprof_mapping mapping;
@@ -27,15 +27,17 @@ static void add_byte(struct line *line, char byte)
         *bound = *bound * 16 + (uintptr_t)(byte - (byte < 'a' ? '0' : 'a' - 10));
     else if (line->field == RIGHTS && line->length < sizeof mapping->rights - 1)
         mapping->rights[line->length] = byte;
+    else if (line->field == INODE)
+        mapping->inode = mapping->inode * 10 + (uint64_t)(byte - '0');
     else if (line->field == NAME && line->length < sizeof mapping->name - 1)
         mapping->name[line->length] = byte;
     line->length++;
 }
 
-bool memprof_visit_mappings(memprof_mapping_visitor *visit, void *data)
+static bool visit_lines(const char *path, memprof_mapping_visitor *visit, void *data)
 {
     static char text[4096];
-    int maps = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
+    int maps = open(path, O_RDONLY | O_CLOEXEC);
     if (maps < 0)
         return false;
     struct memprof_mapping previous = {0};
@@ -54,6 +56,13 @@ bool memprof_visit_mappings(memprof_mapping_visitor *visit, void *data)
     }
     close(maps);
     return previous.end != 0;
+}
+
+bool memprof_visit_mappings(memprof_mapping_visitor *visit, void *data)
+{
+    /* The first is empty once the main thread has ended; emulators translate no other. */
+    return visit_lines("/proc/self/maps", visit, data) ||
+           visit_lines("/proc/thread-self/maps", visit, data);
 }
 
 static bool is_below(const struct memprof_mapping *mapping, const struct memprof_mapping *previous,

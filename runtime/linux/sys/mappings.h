@@ -9,8 +9,9 @@
 
 struct memprof_mapping {
     uintptr_t start, end;
+    uint64_t inode;
     char rights[5]; /* "rw-p" */
-    char name[8];   /* its first bytes */
+    char name[16];  /* its first bytes */
 };
 
 /* PREVIOUS is zero for the first. Return false to stop. */

@@ -7,6 +7,7 @@
 #include <sys/auxv.h>
 
 struct memprof_arena memprof_common_arena;
+_Atomic(const struct memprof_arena_pages *) memprof_arena_pages;
 
 size_t memprof_whole_pages(size_t size)
 {
@@ -91,10 +92,14 @@ void *memprof_arena_take(struct memprof_arena *arena, size_t size)
     size = (size + 15) & ~(size_t)15;
     if (size > arena->left) {
         size_t step = memprof_whole_pages(size + FIRST_STEP + arena->taken / 4);
-        char *pages = memprof_map(step, PROT_READ | PROT_WRITE);
+        struct memprof_arena_pages *pages = memprof_map(step, PROT_READ | PROT_WRITE);
         if (!pages)
             return NULL;
-        *arena = (struct memprof_arena){pages, step, arena->taken + step};
+        *pages = (struct memprof_arena_pages){memprof_arena_pages, step};
+        while (!atomic_compare_exchange_weak(&memprof_arena_pages, &pages->older, pages))
+            continue;
+        *arena =
+            (struct memprof_arena){(char *)(pages + 1), step - sizeof *pages, arena->taken + step};
     }
     arena->left -= size;
     arena->next += size;

@@ -46,6 +46,13 @@ void *memprof_arena_take(struct memprof_arena *arena, size_t size);
 /* Belongs to the holder of the lock. */
 extern struct memprof_arena memprof_common_arena MEMPROF_HIDDEN;
 
+/* The pages of all arenas, newest first. Each run of them begins with this. */
+struct memprof_arena_pages {
+    _Alignas(16) const struct memprof_arena_pages *older;
+    size_t size;
+};
+extern _Atomic(const struct memprof_arena_pages *) memprof_arena_pages MEMPROF_HIDDEN;
+
 /* Items of one size that are out of use, chained through their first word. Hold the lock. */
 struct memprof_spares {
     void *first;

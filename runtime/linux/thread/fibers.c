@@ -4,6 +4,7 @@
 #include "arch.h"
 #include "record/jumps.h"
 #include "thread/stack.h"
+#include "thread/stack_records.h"
 
 enum {
     MOST_STACKS = 1 << 16,
@@ -221,6 +222,8 @@ static void switch_to_stack(uintptr_t stack_pointer)
     struct fiber *from = running_fiber(), *to = fiber_at(stack_pointer);
     if (from)
         from->left_at = (uintptr_t)__builtin_dwarf_cfa();
+    else if (memprof_own_stack)
+        memprof_own_stack->left_at = (uintptr_t)__builtin_dwarf_cfa();
     if (to && !to->context && !to->was_refused)
         give_context(to);
     if (to)

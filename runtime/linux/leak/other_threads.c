@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: 0BSD */
+#include "leak/other_threads.h"
+
+#include "registers.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+
+/* glibc changes user ids with it, so it has a handler, and lets no thread block it. */
+enum { STOP_SIGNAL = __SIGRTMIN + 1 };
+
+/* The kernel's struct sigaction. Only its start is the same everywhere. */
+static struct stop_action {
+    void (*handler)(int, siginfo_t *, void *);
+    unsigned long rest[5];
+} previous_action;
+
+static atomic_int are_stopped, unanswered;
+
+bool memprof_is_other_running_thread(const struct memprof_stack_record *stack)
+{
+    return stack != memprof_own_stack && !stack->ended_at && !stack->context->is_abandoned &&
+           stack->context->thread == stack->thread;
+}
+
+static void on_stop_signal(int number, siginfo_t *information, void *ucontext)
+{
+    enum { SECONDS_TO_END = 5 };
+    struct memprof_stack_record *stack = memprof_own_stack;
+    /* These signals queue, so it does not matter if libc's is taken for ours. */
+    if (information->si_code != SI_TKILL || !stack || !atomic_exchange(&stack->is_awaited, false)) {
+        previous_action.handler(number, information, ucontext);
+        return;
+    }
+    int error = errno;
+    stack->stopped_at = ucontext;
+    unanswered--;
+    while (are_stopped)
+        syscall(SYS_futex, &are_stopped, FUTEX_WAIT_PRIVATE, true);
+    /* The program must not see EINTR. */
+    if (memprof_arch_was_woken(ucontext))
+        nanosleep(((long[]){SECONDS_TO_END, 0}), NULL);
+    errno = error;
+}
+
+/* Under whichever of the program's seccomp filters another thread has. */
+static bool may_handle_signal(void)
+{
+    uint64_t own_filters = memprof_gate_filters();
+    memprof_gate_inherit(UINT64_MAX);
+    bool may = memprof_may_call(SYS_rt_sigreturn) && memprof_may_call(SYS_nanosleep) &&
+               memprof_may_call(SYS_futex, &are_stopped, FUTEX_WAIT_PRIVATE);
+    memprof_gate_inherit(own_filters);
+    return may;
+}
+
+static bool set_action(const struct stop_action *action, struct stop_action *old)
+{
+    return syscall(SYS_rt_sigaction, STOP_SIGNAL, action, old, MEMPROF_MASK_SIZE) == 0;
+}
+
+static bool install_handler(void)
+{
+    struct stop_action action;
+    if (!set_action(NULL, &action) || (uintptr_t)action.handler <= (uintptr_t)SIG_IGN)
+        return false;
+    if (action.handler != on_stop_signal)
+        previous_action = action;
+    action.handler = on_stop_signal;
+    return set_action(&action, NULL);
+}
+
+void memprof_stop_other_threads(void)
+{
+    enum { NAP = 100000, PATIENCE = MEMPROF_CLOCK_RATE / 2 };
+    if (!may_handle_signal() || !install_handler())
+        return;
+    are_stopped = true;
+    pid_t process = getpid();
+    FOR_EACH_STACK_RECORD(stack)
+    {
+        if (!memprof_is_other_running_thread(stack))
+            continue;
+        stack->is_awaited = true;
+        if (syscall(SYS_tgkill, process, stack->thread, STOP_SIGNAL) == 0)
+            unanswered++;
+        else
+            stack->is_awaited = false;
+    }
+    /* One may be ending, or waiting for a child of vfork. */
+    uint64_t since = memprof_coarse_clock();
+    for (int left = unanswered; left > 0 && memprof_coarse_clock() - since < PATIENCE;) {
+        nanosleep(((long[]){0, NAP}), NULL);
+        if (left != unanswered)
+            since = memprof_coarse_clock();
+        left = unanswered;
+    }
+}
+
+void memprof_resume_other_threads(void)
+{
+    if (!are_stopped)
+        return;
+    /* A late signal still needs our handler. */
+    if (unanswered == 0)
+        set_action(&previous_action, NULL);
+    FOR_EACH_STACK_RECORD(stack)
+    stack->stopped_at = NULL;
+    are_stopped = false;
+    syscall(SYS_futex, &are_stopped, FUTEX_WAKE_PRIVATE, INT_MAX);
+}

@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: 0BSD */
+#include "leak/pages.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+/* mincore takes a time that follows the size, and overlooks swap. Past the first size it pays to
+   ask the page tables; past the second, untouched pages are too many to read. */
+enum { LARGE_RANGE = 16 << 20, HUGE_RANGE = 1 << 30 };
+enum { UNOPENED = -2, MOST_PAGES = 4096, MOST_REGIONS = 64 };
+
+/* PAGEMAP_SCAN, as in <linux/fs.h> since Linux 6.7. */
+enum { IS_FILE = 4, IS_PRESENT = 8, IS_SWAPPED = 16, IS_ZERO_PAGE = 32 };
+struct page_region {
+    uint64_t start, end, categories;
+};
+struct page_scan {
+    uint64_t size, flags, start, end, walk_end, regions, region_count, most_pages;
+    uint64_t inverted, required, any_of, reported;
+};
+#define SCAN_PAGES _IOWR('f', 16, struct page_scan)
+
+static int pipe_ends[2], pagemap;
+static bool is_swapped, has_failed;
+/* In the arena, as it holds addresses. */
+static union workspace {
+    char status[MOST_PAGES];
+    uintptr_t is_present[MOST_PAGES / sizeof(uintptr_t)];
+    struct page_region regions[MOST_REGIONS];
+} * workspace;
+
+bool memprof_pages_open(void)
+{
+    if (!workspace && !(workspace = memprof_arena_take(&memprof_common_arena, sizeof *workspace)))
+        return false;
+    memprof_read_file("/proc/thread-self/status", workspace->status, sizeof workspace->status);
+    const char *line = strstr(workspace->status, "VmSwap:");
+    is_swapped = line && line[strcspn(line, "0123456789")] != '0';
+    has_failed = false;
+    pagemap = UNOPENED;
+    return pipe2(pipe_ends, O_CLOEXEC | O_NONBLOCK) == 0;
+}
+
+void memprof_pages_close(void)
+{
+    close(pipe_ends[0]);
+    close(pipe_ends[1]);
+    if (pagemap >= 0)
+        close(pagemap);
+}
+
+bool memprof_pages_were_read(void)
+{
+    return !has_failed;
+}
+
+size_t memprof_copy_safely(void *to, uintptr_t from, size_t size)
+{
+    ssize_t length = write(pipe_ends[1], from, size);
+    if (length > 0 && read(pipe_ends[0], to, length) == length)
+        return (size_t)length;
+    has_failed |= length > 0 || errno != EFAULT;
+    return 0;
+}
+
+static void visit_within(struct memprof_range range, uintptr_t start, uintptr_t end,
+                         void (*visit)(struct memprof_range))
+{
+    visit((struct memprof_range){start > range.start ? start : range.start,
+                                 end < range.end ? end : range.end});
+}
+
+static bool visit_by_page_tables(struct memprof_range range, enum memprof_memory_kind kind,
+                                 void (*visit)(struct memprof_range))
+{
+    if (pagemap == UNOPENED)
+        pagemap = open("/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC);
+    uint64_t unwanted = IS_ZERO_PAGE | (kind == MEMPROF_SHARED_MEMORY ? 0 : IS_FILE);
+    struct page_scan scan = {.size = sizeof scan,
+                             .start = range.start & -(uintptr_t)getpagesize(),
+                             .end = range.end,
+                             .regions = (uintptr_t)workspace->regions,
+                             .region_count = MOST_REGIONS,
+                             .inverted = unwanted,
+                             .required = unwanted,
+                             .any_of = IS_PRESENT | IS_SWAPPED};
+    for (; pagemap >= 0 && scan.start < scan.end; scan.start = scan.walk_end) {
+        long count = syscall(SYS_ioctl, pagemap, SCAN_PAGES, &scan);
+        if (count < 0)
+            return false;
+        for (const struct page_region *region = workspace->regions; count-- > 0; region++)
+            visit_within(range, (uintptr_t)region->start, (uintptr_t)region->end, visit);
+    }
+    return pagemap >= 0;
+}
+
+/* The first page from FIRST on that is present, or absent; or COUNT. */
+static size_t find_page(bool is_present, size_t first, size_t count)
+{
+    enum { STRIDE = sizeof(uintptr_t) };
+    const unsigned char *flags = (const unsigned char *)workspace->is_present;
+    while (first < count && (flags[first] & 1) != is_present)
+        first += is_present && first % STRIDE == 0 && !workspace->is_present[first / STRIDE]
+                     ? STRIDE
+                     : 1;
+    return first < count ? first : count;
+}
+
+static void visit_by_mincore(struct memprof_range range, void (*visit)(struct memprof_range))
+{
+    uintptr_t page = (uintptr_t)getpagesize();
+    for (uintptr_t start = range.start & -page, count; start < range.end; start += count * page) {
+        count = (range.end - start - 1) / page + 1;
+        count = count < MOST_PAGES ? count : MOST_PAGES;
+        if (mincore(start, count * page, workspace->is_present) != 0) {
+            if (range.end - range.start <= HUGE_RANGE)
+                visit_within(range, start, start + count * page, visit);
+            else
+                has_failed |= errno != ENOMEM;
+            continue;
+        }
+        for (size_t first, end = 0; (first = find_page(true, end, count)) < count;) {
+            end = find_page(false, first, count);
+            visit_within(range, start + first * page, start + end * page, visit);
+        }
+    }
+}
+
+void memprof_visit_touched(struct memprof_range range, enum memprof_memory_kind kind,
+                           void (*visit)(struct memprof_range piece))
+{
+    size_t size = range.end - range.start;
+    /* Pages that another process wrote, or a parent, are not in this one's tables. */
+    bool prefers_tables = kind == MEMPROF_SHARED_MEMORY    ? size > HUGE_RANGE
+                          : kind == MEMPROF_PRIVATE_MEMORY ? size > LARGE_RANGE || is_swapped
+                          : kind == MEMPROF_HEAP_MEMORY    ? size > HUGE_RANGE
+                                                           : true;
+    if ((prefers_tables && visit_by_page_tables(range, kind, visit)) ||
+        kind == MEMPROF_PROTECTED_FILE)
+        return;
+    if (is_swapped && kind != MEMPROF_SHARED_MEMORY && size <= HUGE_RANGE)
+        visit(range);
+    else
+        visit_by_mincore(range, visit);
+}

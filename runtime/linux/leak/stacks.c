@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: 0BSD */
+#include "leak/stacks.h"
+
+#include "arch.h"
+#include "leak/mark.h"
+#include "leak/other_threads.h"
+#include "record/heap.h"
+#include "registers.h"
+
+extern void *__libc_stack_end;
+
+static void exclude(uintptr_t start, uintptr_t end)
+{
+    memprof_ranges_add(&memprof_not_read, start, end);
+}
+
+/* Empty if they are not known: a mapping may hold more than the stack. */
+static struct memprof_range bounds_of(const struct memprof_stack_record *stack,
+                                      const struct memprof_stack_view *view)
+{
+    const struct memprof_range unknown = {0};
+    if (!stack)
+        return unknown;
+    uintptr_t top = stack->is_main ? (uintptr_t)__libc_stack_end : stack->link.first;
+    struct memprof_range mapping = memprof_range_after(view->writable, top);
+    if (!memprof_range_holds(mapping, top))
+        return unknown;
+    uintptr_t floor = stack->floor ? stack->floor + memprof_whole_pages(1) : 0;
+    bool is_guarded = memprof_range_after(view->unreadable, mapping.start - 1).end == mapping.start;
+    if (!floor && !is_guarded && !stack->is_main)
+        return unknown;
+    return (struct memprof_range){floor > mapping.start ? floor : mapping.start, top + 1};
+}
+
+static bool exclude_below(uintptr_t stack_pointer, struct memprof_range stack)
+{
+    bool is_inside = memprof_range_holds(stack, stack_pointer);
+    if (is_inside)
+        exclude(stack.start, stack_pointer);
+    return is_inside;
+}
+
+static bool runs_fiber(const struct memprof_stack_record *stack)
+{
+    const struct memprof_context *running = stack->context->sampler.running;
+    return running && running != stack->context && running != &memprof_no_context;
+}
+
+static struct memprof_range alternate_stack(void)
+{
+    stack_t stack;
+    if (syscall(SYS_sigaltstack, NULL, &stack) != 0 || stack.ss_flags & SS_DISABLE)
+        return (struct memprof_range){0};
+    return (struct memprof_range){(uintptr_t)stack.ss_sp, (uintptr_t)stack.ss_sp + stack.ss_size};
+}
+
+/* The alternate stack, or a fiber's, may lie in a live frame of the thread's. */
+static void exclude_own_stack(const struct memprof_stack_view *view)
+{
+    enum { SEARCH_DEPTH = 1024 };
+    const struct memprof_exit_frames *own = view->own;
+    const struct memprof_context *running = memprof_running_context;
+    struct memprof_range alternate = alternate_stack(), thread = bounds_of(memprof_own_stack, view),
+                         present = thread;
+    if (memprof_own_stack && runs_fiber(memprof_own_stack)) {
+        exclude_below(memprof_own_stack->left_at, thread);
+        bool has_bounds = running->record->kind == MEMPROF_FIBER;
+        present =
+            (struct memprof_range){running->stack_floor, has_bounds ? running->stack_ceiling : 0};
+    }
+    if (!exclude_below(own->live_from, alternate) && !exclude_below(own->live_from, present))
+        exclude((uintptr_t)__builtin_dwarf_cfa() - SEARCH_DEPTH, own->live_from);
+    if (!memprof_range_holds(alternate, own->live_from) && memprof_own_stack) {
+        const stack_t *hidden = &memprof_own_stack->context->sampler.signal_stack;
+        exclude((uintptr_t)hidden->ss_sp, (uintptr_t)hidden->ss_sp + hidden->ss_size);
+    }
+    for (size_t i = 0; i < own->signal_count; i++) {
+        struct memprof_range frame = own->signal_frames[i];
+        bool is_on_alternate = memprof_range_holds(alternate, frame.start);
+        if (is_on_alternate && !memprof_range_holds(alternate, frame.end)) {
+            exclude(frame.start, alternate.end);
+            exclude_below(frame.end, present);
+        } else if (is_on_alternate || (memprof_range_holds(present, frame.start) &&
+                                       memprof_range_holds(present, frame.end))) {
+            exclude(frame.start, frame.end);
+        }
+    }
+}
+
+static void exclude_running_stack(const struct memprof_stack_record *stack,
+                                  const struct memprof_stack_view *view)
+{
+    const struct memprof_context *context = stack->context;
+    const ucontext_t *stopped_at = stack->stopped_at;
+    struct memprof_range bounds = bounds_of(stack, view);
+    if (runs_fiber(stack)) {
+        exclude_below(stack->left_at, bounds);
+    } else if (stopped_at) {
+        exclude_below(memprof_arch_ucontext_stack_pointer(stopped_at) -
+                          memprof_arch_red_zone(stopped_at),
+                      bounds);
+    } else if (!view->is_last_search) {
+        const struct memprof_slot *top = context->probes->top;
+        if (top == memprof_first_slot(context) || !exclude_below(top[-1].stack_pointer, bounds))
+            exclude(bounds.start, bounds.end);
+    }
+}
+
+bool memprof_is_still_stack(const struct memprof_stack_record *stack)
+{
+    const struct memprof_stack_record *owner = NULL;
+    memprof_copy_safely(&owner, stack->link.first, sizeof(void *));
+    return owner == stack;
+}
+
+bool memprof_exclude_dead_stacks(const struct memprof_stack_view *view)
+{
+    bool are_others_running = false;
+    exclude_own_stack(view);
+    FOR_EACH_STACK_RECORD(stack)
+    {
+        if (stack == memprof_own_stack || !memprof_is_still_stack(stack))
+            continue;
+        if (memprof_is_other_running_thread(stack)) {
+            are_others_running = true;
+            exclude_running_stack(stack, view);
+        } else {
+            exclude_below(stack->ended_at, bounds_of(stack, view));
+        }
+    }
+    return are_others_running;
+}
+
+static void mark_from_words(const uintptr_t *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        memprof_mark_later(words[i]);
+}
+
+void memprof_mark_from_registers(const struct memprof_stack_view *view)
+{
+    /* The stack itself may be a block. */
+    memprof_mark_later(view->own->live_from);
+    for (size_t i = 0; i <= view->own->signal_count; i++)
+        mark_from_words(view->own->registers[i], MEMPROF_MOST_REGISTERS);
+    FOR_EACH_STACK_RECORD(stack)
+    {
+        const ucontext_t *stopped_at = stack->stopped_at;
+        if (stopped_at)
+            mark_from_words((const uintptr_t *)MEMPROF_CONTEXT_REGISTERS(stopped_at->uc_mcontext),
+                            MEMPROF_CONTEXT_REGISTER_COUNT);
+        else if (view->is_last_search && memprof_is_other_running_thread(stack))
+            /* Its newest block may be in its registers only. */
+            memprof_mark_later((uintptr_t)memprof_hide_pointer(stack->context->latest_block));
+    }
+    memprof_mark_pending();
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: 0BSD */
+/* The machine stacks of threads, also of those that have ended: libc keeps them for later threads.
+   Hold the lock. */
+#ifndef MEMPROF_THREAD_STACK_RECORDS_H
+#define MEMPROF_THREAD_STACK_RECORDS_H
+
+#include "thread/context.h"
+
+#include <ucontext.h>
+
+struct memprof_stack_record {
+    /* The address of a thread-local word, which points back here while the stack is this thread's.
+       libc puts it just above the frames, except for the main thread. */
+    struct memprof_link link;
+    struct memprof_context *context;
+    int thread;
+    bool is_main;
+    uintptr_t floor;    /* 0 if unknown, and may be up to a page too low */
+    uintptr_t ended_at; /* no frame below it is live; 0 while the thread runs */
+    uintptr_t left_at;  /* the stack pointer when it last switched to a fiber. Needs no lock */
+
+    /* leak/other_threads.c */
+    atomic_bool is_awaited;
+    _Atomic(const ucontext_t *) stopped_at;
+};
+
+/* The calling thread's, or null. */
+extern __thread struct memprof_stack_record *memprof_own_stack MEMPROF_HIDDEN;
+
+void memprof_stack_record_begin(struct memprof_context *context);
+
+/* In no useful order; null gives the first. */
+struct memprof_stack_record *memprof_next_stack_record(const struct memprof_stack_record *stack);
+#define FOR_EACH_STACK_RECORD(stack)                                                               \
+    for (struct memprof_stack_record *stack = NULL; (stack = memprof_next_stack_record(stack));)
+
+#endif
