@@ -8,6 +8,7 @@
 #include "record/arcs.h"
 #include "record/modules.h"
 #include "record/paths.h"
+#include "record/trace.h"
 #include "sample/sampling.h"
 #include "sample/signals.h"
 
@@ -59,6 +60,8 @@ static void prepare_for(const struct memprof_filter *filter)
     /* A child of vfork has its parent's memory, but not its descriptors. */
     if (memprof_header->process != (uint32_t)getpid())
         return;
+    if (!filter->code)
+        memprof_trace_lose_clock();
     memprof_sampling_confine(filter);
     bool may_create_files =
         memprof_filter_allows_pwrite(filter, 0) &&

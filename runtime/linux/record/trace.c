@@ -29,6 +29,7 @@ struct memprof_context_trace {
 static struct memprof_trace_block no_block;
 static struct memprof_context_trace no_trace = {.tracer.block = &no_block, .busy = 1};
 static __thread struct memprof_context_trace *running = &no_trace;
+static __thread bool has_lost_clock;
 
 static struct memprof_table setup_table = {
     .kind = MEMPROF_TRACE_SETUP, .capacity = 64 << 20, .is_inherited = true};
@@ -214,8 +215,8 @@ static bool start_time(struct memprof_context_trace *trace)
 /* The running context's trace, now busy; or null. */
 static struct memprof_context_trace *claim(uintptr_t stack_pointer)
 {
-    struct memprof_context *context =
-        !memprof_trace_is_wanted() || memprof_holds_lock() ? NULL : memprof_context_here();
+    bool may_trace = memprof_trace_is_wanted() && !memprof_holds_lock() && !has_lost_clock;
+    struct memprof_context *context = may_trace ? memprof_context_here() : NULL;
     if (context && !context->trace) {
         memprof_lock();
         if (!context->trace &&
@@ -386,7 +387,7 @@ void memprof_trace_resume(void)
 
 void memprof_trace_end(void)
 {
-    if (!memprof_running_context->trace)
+    if (!memprof_running_context->trace || has_lost_clock)
         return;
     MEMPROF_ABI(trace_leave)(0);
     memprof_trace_suspend();
@@ -394,6 +395,12 @@ void memprof_trace_end(void)
     if (setup)
         measure_tick();
     memprof_unlock();
+}
+
+void memprof_trace_lose_clock(void)
+{
+    memprof_trace_end();
+    has_lost_clock = true;
 }
 
 void memprof_trace_unwind(uintptr_t stack_pointer)
