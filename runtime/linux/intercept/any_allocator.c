@@ -128,6 +128,14 @@ static void end(const struct call *call)
                                  effect == MEMPROF_NEWS ? 0 : MEMPROF_LEAST_SPACING);
 }
 
+/* In a handler that interrupts the allocator, this is most likely the inner call of an operation
+   that has just been reported as missed. */
+static bool is_known_loss(void)
+{
+    return unlikely(memprof_running_context->interrupts_allocator) &&
+           memprof_header->lost[MEMPROF_LOST_BLOCKS];
+}
+
 MEMPROF_EXPORT uintptr_t MEMPROF_ABI(call_allocator)(const struct memprof_allocator *allocator,
                                                      const uintptr_t *arguments, void *frame,
                                                      void *return_address)
@@ -145,7 +153,7 @@ MEMPROF_EXPORT uintptr_t MEMPROF_ABI(call_allocator)(const struct memprof_alloca
     struct memprof_caller caller = {(uintptr_t)frame - 2 * sizeof(void *),
                                     (uintptr_t)return_address};
     __attribute__((cleanup(end))) struct call call = {
-        .context = memprof_heap_enter(caller),
+        .context = is_known_loss() ? NULL : memprof_heap_enter(caller),
         .caller = caller,
         .effect = signature.effect,
         .size = signature.effect == MEMPROF_RESIZES_UP_TO ? size : memprof_product(count, size)};
