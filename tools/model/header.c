@@ -129,6 +129,14 @@ void read_header(struct reading *reading)
     /* Version 1 has the shorter header, and its children began as copies. */
     struct cursor record = run_table(reading->run, MEMPROF_HEADER, 0);
     bool starts_empty = cursor_left(&record) > sizeof *header;
+    record.next +=
+        MIN(cursor_left(&record), offsetof(struct memprof_process_header, children_lost));
+    uint32_t children_lost = cursor_u32(&record);
+    if (children_lost > 0)
+        builder_say(builder, LIST_PROBLEMS,
+                    "%" PRIu32 " of its forked children could write no capture; give "
+                    "MEMPROF_OUTPUT a folder that they may write to.",
+                    children_lost);
     profile->has_inheritance |= header->flags & MEMPROF_FORKED && starts_empty;
     if (header->flags & MEMPROF_FORKED && !starts_empty)
         builder_say(builder, LIST_NOTES,

@@ -142,7 +142,9 @@ struct memprof_header {
 /* On Linux. A process that is forked, or started by 'memprof run', shares its run with others. */
 struct memprof_process_header {
     struct memprof_header header;
-    uint64_t run_start; /* nanoseconds since 1970 */
+    uint64_t run_start;     /* nanoseconds since 1970 */
+    uint32_t children_lost; /* forked ones that could write no capture; they count themselves */
+    uint32_t reserved;
 };
 
 /* A child that cannot make a file is a guest in its parent's. The payloads of the GUEST chunks of

@@ -415,6 +415,22 @@ static bool join_parents_file(void)
     return write_guest_frame(0, 0, MEMPROF_GUESTS_SIGN);
 }
 
+/* Tells the parent's capture, whose first page the child still has, that it lacks a child. */
+static bool give_up_parents_file(void)
+{
+    int error = errno;
+    if (witness && is_mapped) {
+        struct memprof_chunk *frame = witness;
+        struct memprof_process_header *parent = (struct memprof_process_header *)(frame + 1);
+        frame->payload_checksum = 0;
+        parent->header.flags &= (uint8_t)~MEMPROF_SEALED;
+        __atomic_fetch_add(&parent->children_lost, 1, __ATOMIC_RELAXED);
+        drop_witness();
+    }
+    errno = error;
+    return false;
+}
+
 /* An older capture stays until this one has its header. */
 static bool begin(struct addition *addition)
 {
@@ -422,7 +438,7 @@ static bool begin(struct addition *addition)
     if (is_jailed && join_parents_file())
         return extend(addition);
     if (!create())
-        return errno != EMFILE && join_parents_file() && extend(addition);
+        return errno != EMFILE && (join_parents_file() ? extend(addition) : give_up_parents_file());
     if (!extend(addition)) {
         discard();
         return false;

@@ -3,8 +3,8 @@
 
 #include "process/process.h"
 #include "record/events.h"
+#include "record/inheritance.h"
 #include "record/modules.h"
-#include "record/paths.h"
 #include "record/pools.h"
 #include "record/quotas.h"
 #include "record/timeline.h"
@@ -30,6 +30,7 @@ void memprof_fork_begin(void)
 static void renew_header(struct memprof_header *header)
 {
     memprof_process_identify();
+    ((struct memprof_process_header *)header)->children_lost = 0;
     header->flags |= MEMPROF_FORKED;
     header->flags &= (uint8_t) ~(MEMPROF_SEALED | MEMPROF_LEAKS_CHECKED);
     header->duration = 0;
@@ -45,9 +46,11 @@ static void start_history(void)
     memprof_events_after_fork();
 }
 
-/* A signal handler forked in the middle of an update, and the child has now finished that. */
+/* A signal handler forked in the middle of an update, and the child has now finished that. It
+   may have left some of the parent's paths behind. */
 static void start_history_late(struct memprof_context *context)
 {
+    memprof_forget_paths(context);
     memprof_heap_lock(context);
     if (memprof_between_updates)
         start_history();

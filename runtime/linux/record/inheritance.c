@@ -48,20 +48,25 @@ static void inherit_heap(struct memprof_heap *heap, uint32_t index)
     *heap = (struct memprof_heap){.name = memprof_name_inherit(heap->name)};
 }
 
-static void forget_paths(struct memprof_context *context)
+void memprof_forget_paths(struct memprof_context *context)
 {
-    if (context->nodes.count > 0)
+    if (context->nodes.buckets)
         memset(context->path_cache, 0, sizeof *context->path_cache << MEMPROF_PATH_CACHE_BITS);
     context->whole_path_cache_size = 0;
     context->root.totals = NULL;
     context->latest = (struct memprof_latest_blocks){0};
     memprof_hash_clear(&context->nodes);
-    memprof_hash_clear(&context->arcs);
     for (struct memprof_slot *slot = memprof_first_slot(context); slot <= context->probes->end;
          slot++) {
         slot->site &= ~(uintptr_t)MEMPROF_SITE_PATH_KNOWN;
         slot->path = (uintptr_t)&context->root;
     }
+}
+
+static void inherit_context(struct memprof_context *context)
+{
+    memprof_forget_paths(context);
+    memprof_hash_clear(&context->arcs);
     for (size_t i = 0; i < context->tag_depth && i < MEMPROF_MOST_TAGS; i++)
         context->tags[i] = memprof_name_inherit(context->tags[i]);
 }
@@ -76,5 +81,5 @@ void memprof_inherit(struct memprof_heap *heaps, uint32_t count)
         inherit_heap(&heaps[i], i);
     for (struct memprof_context *context = memprof_contexts; context; context = context->next)
         if (!context->is_abandoned)
-            forget_paths(context);
+            inherit_context(context);
 }

@@ -33,6 +33,9 @@ bool memprof_holds_only_inherited_blocks(void);
 /* Hold the heap lock. */
 void memprof_inherited_block_freed(uint32_t heap, size_t size);
 
+/* The context's next allocation finds its path afresh. */
+void memprof_forget_paths(struct memprof_context *context);
+
 /* In a new child: what the heaps hold becomes its inheritance, and its own paths start. */
 void memprof_inherit(struct memprof_heap *heaps, uint32_t count);
 
