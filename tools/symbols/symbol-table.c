@@ -32,7 +32,9 @@ static struct symbol *symbol_at_index(const struct symbol_table *table, size_t i
 
 static unsigned obscurity_of(const GElf_Sym *entry, const char *name)
 {
-    return (entry->st_size == 0 ? 1U << 16 : 0) +
+    /* A version with one @ is kept only for old programs, as cfree is beside free. */
+    bool is_retired = strchr(name, '@') && !strstr(name, "@@");
+    return (entry->st_size == 0 ? 1U << 16 : 0) + is_retired +
            (GELF_ST_BIND(entry->st_info) == STB_LOCAL ? 1U << 8 : 0) + (unsigned)strspn(name, "_");
 }
 
@@ -107,9 +109,6 @@ static int compare_symbols(gconstpointer left, gconstpointer right)
         return a->start < b->start ? -1 : 1;
     if (a->obscurity != b->obscurity)
         return a->obscurity > b->obscurity ? -1 : 1;
-    size_t a_length = strlen(a->name), b_length = strlen(b->name);
-    if (a_length != b_length)
-        return a_length > b_length ? -1 : 1;
     return strcmp(b->name, a->name);
 }
 
