@@ -4,6 +4,8 @@
 #include "registers.h"
 #include "thread/context.h"
 
+#include <limits.h>
+#include <linux/futex.h>
 #include <stdlib.h>
 #include <unwind.h>
 
@@ -104,6 +106,9 @@ static __attribute__((destructor(101))) void allow_unwinding(void)
 static bool unwind(struct memprof_exit_frames *frames)
 {
     enum { MOST_OWN_FRAMES = 12 };
+    /* The unwinder begins with pthread_once, which wakes any waiters. */
+    if (!memprof_may_call(SYS_futex, frames, FUTEX_WAKE_PRIVATE, INT_MAX))
+        return false;
     /* Without tables for its own frame, the unwinder aborts. */
     if (!may_unwind || !_Unwind_FindEnclosingFunction((char *)_Unwind_Backtrace + 2))
         return false;

@@ -289,10 +289,10 @@ static void start_first(int count, char **arguments, char **environment)
     if (!started)
         return;
     memprof_forks_start();
+    memprof_interceptors_install();
     if (memprof_is_off)
         return;
     __cxa_at_quick_exit(finish_quickly, NULL);
-    memprof_interceptors_install();
     memprof_heap_pause(memprof_is_paused);
 }
 

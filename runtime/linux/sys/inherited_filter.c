@@ -5,6 +5,8 @@
 #include "sys/system.h"
 
 #include <errno.h>
+#include <linux/futex.h>
+#include <linux/ioctl.h>
 #include <string.h>
 
 #ifdef SYS_ftruncate64
@@ -13,11 +15,13 @@
 #define BY_WORD_SIZE(narrow, wide) SYS_##wide
 #endif
 
+#define SCAN_PAGES ((long)_IOWR('f', 16, char[96]))
+
 enum { NONE = -1, CORE_DUMP_STOPPERS = 2 };
 
 /* prlimit64 gets a limit of zero. */
 static const struct {
-    int number, words[2];
+    long number, words[2];
 } trials[] = {
     {SYS_prlimit64, {0, RLIMIT_CORE}},
     {SYS_prctl, {PR_SET_DUMPABLE}},
@@ -31,14 +35,21 @@ static const struct {
     {BY_WORD_SIZE(fstat64, fstat), {NONE}},
     {BY_WORD_SIZE(fstatat64, newfstatat), {NONE}},
     {BY_WORD_SIZE(ftruncate64, ftruncate), {NONE}},
+    {SYS_futex, {0, FUTEX_WAKE_PRIVATE}},
     {SYS_getcwd, {0}},
     {SYS_getdents64, {NONE}},
-    {BY_WORD_SIZE(geteuid32, geteuid), {0}},
-    {BY_WORD_SIZE(getuid32, getuid), {0}},
+#ifdef SYS_getuid32
+    {SYS_geteuid32, {0}},
+    {SYS_getuid32, {0}},
+#else
+    {SYS_geteuid, {0}},
+    {SYS_getuid, {0}},
+#endif
     {SYS_getpid, {0}},
     {SYS_getppid, {0}},
     {SYS_getrusage, {RUSAGE_THREAD}},
     {SYS_gettid, {0}},
+    {SYS_ioctl, {NONE, SCAN_PAGES}},
     {SYS_kill, {0}},
     {SYS_lseek, {NONE}},
     {SYS_madvise, {0}},
@@ -80,7 +91,7 @@ static const struct {
 };
 enum { TRIALS = sizeof trials / sizeof *trials };
 
-static int forbidden[TRIALS];
+static long forbidden[TRIALS];
 static size_t forbidden_count;
 
 bool memprof_inherited_filter_forbids(long number)
@@ -101,7 +112,7 @@ static void try(size_t index)
     static const struct rlimit64 zero;
     long number = trials[index].number;
     if (number != SYS_rt_sigreturn)
-        syscall(number, (long)trials[index].words[0], (long)trials[index].words[1],
+        syscall(number, trials[index].words[0], trials[index].words[1],
                 number == SYS_prlimit64 ? &zero : NULL);
     else if (sigaction(SIGURG,
                        &(struct sigaction){.sa_handler = do_nothing, .sa_flags = SA_SIGINFO},
