@@ -253,6 +253,13 @@ static void read_root_piece(struct memprof_range piece)
     }
 }
 
+void memprof_mark_from_moving_block(struct memprof_range block)
+{
+    if (block.start < block.end)
+        memprof_visit_touched(block, MEMPROF_PRIVATE_MEMORY, read_root_piece);
+    memprof_mark_pending();
+}
+
 static struct memprof_range first_of(struct memprof_range one, struct memprof_range other)
 {
     return one.start < other.start ? one : other;

@@ -27,6 +27,8 @@ void memprof_mark_reset_exclusions(void);
 
 /* Marks what the memory in RANGE reaches, leaving out the blocks in it. */
 void memprof_mark_from(struct memprof_range range, enum memprof_memory_kind kind);
+/* The same, for memory of the allocator's. */
+void memprof_mark_from_moving_block(struct memprof_range block);
 /* The block that WORD points into is marked at once, and what it reaches by the second function. */
 void memprof_mark_later(uintptr_t word);
 void memprof_mark_pending(void);

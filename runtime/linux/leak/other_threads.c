@@ -70,9 +70,19 @@ static bool install_handler(void)
     return set_action(&action, NULL);
 }
 
+enum { NAP = 100000, PATIENCE = MEMPROF_CLOCK_RATE / 2 };
+
+void memprof_await_moving_blocks(void)
+{
+    uint64_t since = memprof_coarse_clock();
+    FOR_EACH_STACK_RECORD(stack)
+    while (stack->is_copying && memprof_is_other_running_thread(stack) &&
+           memprof_coarse_clock() - since < PATIENCE)
+        nanosleep(((long[]){0, NAP}), NULL);
+}
+
 void memprof_stop_other_threads(void)
 {
-    enum { NAP = 100000, PATIENCE = MEMPROF_CLOCK_RATE / 2 };
     if (!may_handle_signal() || !install_handler())
         return;
     are_stopped = true;

@@ -4,6 +4,7 @@
 #ifndef MEMPROF_THREAD_STACK_RECORDS_H
 #define MEMPROF_THREAD_STACK_RECORDS_H
 
+#include "sys/ranges.h"
 #include "thread/context.h"
 
 #include <ucontext.h>
@@ -19,6 +20,11 @@ struct memprof_stack_record {
     uintptr_t ended_at; /* no frame below it is live; 0 while the thread runs */
     uintptr_t left_at;  /* the stack pointer when it last switched to a fiber. Needs no lock */
 
+    /* The block that realloc is at work on. It is in no table, but what it points to is not lost.
+     */
+    volatile struct memprof_range moving;
+    volatile bool is_copying;
+
     /* leak/other_threads.c */
     atomic_bool is_awaited;
     _Atomic(const ucontext_t *) stopped_at;
@@ -26,6 +32,16 @@ struct memprof_stack_record {
 
 /* The calling thread's, or null. */
 extern __thread struct memprof_stack_record *memprof_own_stack MEMPROF_HIDDEN;
+
+/* Needs no lock. */
+MEMPROF_INLINE void memprof_note_moving(const void *block, size_t size, bool is_copying)
+{
+    struct memprof_stack_record *stack = memprof_own_stack;
+    if (!stack)
+        return;
+    stack->moving = (struct memprof_range){(uintptr_t)block, block ? (uintptr_t)block + size : 0};
+    stack->is_copying = is_copying;
+}
 
 void memprof_stack_record_begin(struct memprof_context *context);
 
