@@ -43,8 +43,9 @@ enum {
 /* A signal has cut short a system call that is not restarted. */
 static inline bool memprof_arch_was_woken(const ucontext_t *ucontext)
 {
-    long result =
-        ((const long *)MEMPROF_CONTEXT_REGISTERS(ucontext->uc_mcontext))[MEMPROF_RESULT_REGISTER];
+    const char *registers = (const char *)MEMPROF_CONTEXT_REGISTERS(ucontext->uc_mcontext);
+    long result;
+    __builtin_memcpy(&result, registers + MEMPROF_RESULT_REGISTER * sizeof result, sizeof result);
 #ifdef __powerpc__
     result = result > 0 ? -result : result;
 #endif
