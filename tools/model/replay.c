@@ -180,7 +180,10 @@ static inline void free_block(struct replay *replay, uint64_t address)
 static void start_moving(struct replay *replay, struct cursor *events)
 {
     struct block_map *map = &replay->maps[replay->heap];
-    struct moving_block moving = {block_map_take(map, read_address(replay, events)), replay->heap};
+    uint64_t address = read_address(replay, events);
+    struct moving_block moving = {block_map_take(map, address), replay->heap};
+    if (!moving.block.used && !events->overrun)
+        free_unknown(replay, address);
     struct thread_state *thread = &replay->threads[replay->thread];
     if (!thread->moving)
         thread->moving = g_array_new(FALSE, FALSE, sizeof moving);

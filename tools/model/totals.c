@@ -71,7 +71,9 @@ static GArray *read_holdings(struct reading *reading, uint32_t kind, uint32_t ow
             continue;
         struct holding holding = {path_of_record(reading, record.path, record.caller),
                                   record.live_bytes, record.live_blocks};
-        g_array_append_val(holdings, holding);
+        /* In version 1, Linux counted a fault as a block that is never freed. */
+        if (path_at(reading->builder, holding.path)->fault == FAULT_NONE)
+            g_array_append_val(holdings, holding);
     }
     g_array_sort(holdings, compare_holdings);
     struct holding *all = (void *)holdings->data;

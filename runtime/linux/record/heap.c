@@ -63,8 +63,7 @@ void memprof_fault(struct memprof_context *context, struct memprof_cct_node *pat
     struct memprof_totals *totals = node != path ? memprof_totals_of(context, node) : NULL;
     if (!totals)
         return;
-    totals->allocations++;
-    totals->bytes_allocated += size;
+    memprof_ledger_fault(totals, size);
     write_event_alone(
         context, (struct memprof_event_record){MEMPROF_EVENT_FAULT, heap, node->path, block, size});
 }
