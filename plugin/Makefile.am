@@ -42,4 +42,5 @@ uninstall-hook:
 
 rulesdir = $(pkgdatadir)/rules
 dist_rules_DATA = $(rule_files)
+rules_DATA = $(wildcard $(top_srcdir)/runtime/rtos/*.rules)
 rules_from_plugin = $(shell realpath -sm --relative-to='$(compilerexecdir)' '$(rulesdir)')

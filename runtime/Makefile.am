@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: 0BSD
-source_directories = $(wildcard $(addprefix $(srcdir)/,abi arch core firmware include linux transport))
+source_directories = $(wildcard $(addprefix $(srcdir)/,abi arch core firmware include linux rtos transport))
 EXTRA_DIST = COPYING VERSION configure.tgt \
 	$(shell find $(source_directories) -type f ! -name '*.o' ! -name '*.Po' ! -name '.*')
 CLEANFILES =
@@ -8,7 +8,7 @@ ARFLAGS = cr
 
 # A second copy serves cross compilers, which must not see the host's include directory.
 public_headers = $(wildcard $(srcdir)/include/*.h)
-public_subheaders = $(wildcard $(srcdir)/include/memprof/*.h $(srcdir)/abi/memprof/*.h)
+public_subheaders = $(wildcard $(foreach part,include abi rtos,$(srcdir)/$(part)/memprof/*.h))
 portableincludedir = $(pkglibdir)/include
 portablesubincludedir = $(portableincludedir)/memprof
 include_HEADERS = $(public_headers)

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Frames the chunks of a capture. */
-#ifndef MEMPROF_CHUNK_H
-#define MEMPROF_CHUNK_H
+#ifndef MEMPROF_CORE_CHUNK_H
+#define MEMPROF_CORE_CHUNK_H
+
+#include "compiler.h"
 
 #include <memprof/capture.h>
 #include <stddef.h>
@@ -25,7 +27,7 @@ static inline uint32_t memprof_checksum(uint32_t so_far, const void *bytes, size
 }
 
 /* Completes a frame whose flags, kind, sequence, length, owner and offset are set. */
-static inline __attribute__((always_inline)) void memprof_chunk_frame(struct memprof_chunk *chunk)
+MEMPROF_INLINE void memprof_chunk_frame(struct memprof_chunk *chunk)
 {
     for (size_t i = 0; i < sizeof chunk->magic; i++)
         chunk->magic[i] = (uint8_t)MEMPROF_CHUNK_MAGIC[i];

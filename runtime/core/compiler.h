@@ -7,9 +7,7 @@
 #define MEMPROF_COLD __attribute__((cold, noinline))
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
-#ifndef memprof_keep_order
 /* Orders memory for handlers, and for whoever reads a run that was killed or halted. */
 #define memprof_keep_order() __asm__ volatile("" ::: "memory")
-#endif
 
 #endif

@@ -14,9 +14,8 @@
 #ifndef MEMPROF_CORE_PORT_H
 #define MEMPROF_CORE_PORT_H
 
-#include "core_port.h"
-
 #include "compiler.h"
+#include "core_port.h"
 
 #include <memprof/core.h>
 #include <stdbool.h>

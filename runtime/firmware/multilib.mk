@@ -3,30 +3,15 @@
 #   make -f multilib.mk runtime=RUNTIME_SOURCE out=DIRECTORY CC=... AR=... CFLAGS=...
 # With settings=FILE, all is built again when that file changes.
 
-macros := $(shell $(CC) $(CFLAGS) -dM -E -x c /dev/null | sed 's/^[^ ]* //; s/ /=/')
-defined = $(filter $(addsuffix =%,$1),$(macros))
+macros := $(shell $(CC) $(CFLAGS) -dM -E -x c /dev/null | \
+	sed -n 's/^.define \([A-Za-z0-9_]*\) \([0-9]*\)$$/\1=\2/p')
+from_table = $(shell os=none triple= macros='$(macros)'; . '$(runtime)/configure.tgt'; echo "$$$1")
 # For the options that old compilers lack.
 if_known = $(shell $(CC) $(CFLAGS) $1 -E -x c /dev/null >/dev/null 2>&1 && echo $1)
 
-ifneq ($(call defined,__ARM_ARCH_6M__ __ARM_ARCH_7M__ __ARM_ARCH_7EM__)$(filter __ARM_ARCH_PROFILE=77,$(macros)),)
-arch := arm
-arch_sources := arch/cortex-m/port.c arch/cortex-m/thumb2.S arch/cortex-m/thumb2-heap.S \
-	arch/arm/mcount.S
-# The Thumb-2 probes do not save floating-point registers.
-arch_flags := $(if $(call defined,__ARM_FP __ARM_FEATURE_MVE),$(call if_known,-mgeneral-regs-only))
-else ifneq ($(call defined,__arm__),)
-arch := arm
-arch_sources := arch/arm/port.S arch/arm/mcount.S
-else ifneq ($(call defined,__riscv),)
-arch := riscv
-arch_sources := arch/riscv/port.c
-arch_flags := -mcmodel=medany
-else ifneq ($(call defined,__PPC__),)
-arch := powerpc
-arch_sources := arch/powerpc/port.c arch/powerpc/mcount.S
-# Floating point may be off, and the small-data registers may be unset.
-arch_flags := -msoft-float -msdata=none
-endif
+arch := $(call from_table,arch)
+arch_sources := $(addprefix arch/,$(call from_table,arch_sources))
+arch_flags := $(foreach flag,$(call from_table,arch_flags),$(call if_known,$(flag)))
 
 # Even at -Os, these passes spend flash and stack here to save a little time.
 smaller := -fno-move-loop-invariants -fno-tree-loop-im -fno-tree-dominator-opts \
@@ -40,7 +25,7 @@ flags := -std=gnu99 $(CFLAGS) -Os -ffreestanding -fno-pic -fno-stack-protector -
 
 found = $(sort $(patsubst $(runtime)/%,%,$(wildcard $(addprefix $(runtime)/,$1))))
 objects_of = $(patsubst %,$(out)/objects/%.o,$(basename $1))
-objects := $(call objects_of,$(call found,firmware/*.c firmware/wrap/*.c) $(arch_sources))
+objects := $(call objects_of,$(call found,firmware/*.c firmware/wrap/*.c $(arch_sources)))
 semihost_objects := $(call objects_of,$(call found,transport/semihost*.c))
 minimal_objects := $(call objects_of,$(call found,firmware/minimal/*.c))
 

@@ -1,21 +1,13 @@
 # SPDX-License-Identifier: 0BSD
 if ARCH_X86_64
-arch_sources = $(x86_64_sources)
-# The slow paths then leave the program's vector registers alone.
-# GCC 9 would then refuse the inline atof of <stdlib.h>, which __NO_INLINE__ hides.
-arch_flags = -mgeneral-regs-only -D__NO_INLINE__
-branch_protection = -fcf-protection=full
-else
-arch_sources = $(generic_sources)
-arch_flags =
-branch_protection = $(if $(filter aarch64%,$(TARGET_TRIPLE)),-mbranch-protection=standard)
+arch_sources = arch/x86_64/trampolines.S
 endif
 
-# One object without branch protection takes it from the whole program. Assembly needs the flag too.
-linux_cppflags = $(branch_protection) -D_GNU_SOURCE $(identity_flags) -I$(srcdir)/include -I$(srcdir)/abi \
+# Assembly needs the flags of the architecture too.
+linux_cppflags = $(arch_flags) -D_GNU_SOURCE $(identity_flags) -I$(srcdir)/include -I$(srcdir)/abi \
 	-iquote $(srcdir) -iquote $(srcdir)/linux -iquote $(srcdir)/arch/$(TARGET_ARCH)
 linux_cflags = -std=gnu11 -fPIC -fvisibility=hidden -ftls-model=initial-exec -fexceptions \
-	$(arch_flags) $(WARN_CFLAGS)
+	$(WARN_CFLAGS)
 
 targetlib_LIBRARIES = libmemprof.a
 libmemprof_a_SOURCES = $(linux_sources) $(linux_static_sources) $(arch_sources)

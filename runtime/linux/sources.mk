@@ -80,5 +80,3 @@ linux_shared_sources = \
 # The leak check has its own unwinder, so that C programs need not load libgcc_s.
 linux_shared_ldflags = -static-libgcc
 linux_static_sources = linux/intercept/bind_static.c
-x86_64_sources = arch/x86_64/trampolines.S
-generic_sources =

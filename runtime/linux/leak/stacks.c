@@ -151,7 +151,7 @@ void memprof_mark_from_registers(const struct memprof_stack_view *view)
                             MEMPROF_CONTEXT_REGISTER_COUNT);
         else if (view->is_last_search && memprof_is_other_running_thread(stack))
             /* Its newest block may be in its registers only. */
-            memprof_mark_later((uintptr_t)memprof_hide_pointer(stack->context->latest_block));
+            memprof_mark_later(memprof_hide_address(stack->context->latest.system));
     }
     memprof_mark_pending();
 }

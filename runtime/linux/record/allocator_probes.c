@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: 0BSD */
-#include "record/allocator_probes.h"
-
+/* The probes in allocators that the program defines: its own malloc or new, and declared pools. */
 #include "record/fast_path.h"
 #include "record/pools.h"
 

@@ -5,6 +5,7 @@
 #ifndef MEMPROF_RECORD_HEAP_H
 #define MEMPROF_RECORD_HEAP_H
 
+#include "core/port.h"
 #include "record/paths.h"
 
 /* Set by memprof_stop: new blocks are not counted. */
@@ -16,11 +17,10 @@ extern const char *memprof_fast_path_enabled MEMPROF_HIDDEN;
 extern bool memprof_is_off MEMPROF_HIDDEN;
 extern bool memprof_skipped_blocks MEMPROF_HIDDEN; /* while paused */
 
-/* How the runtime keeps a block's address, so that the leak check does not take
-   it for a pointer. Its own inverse. */
+/* memprof_hide_address, for a pointer. */
 MEMPROF_INLINE const void *memprof_hide_pointer(const void *block)
 {
-    return (const void *)-(uintptr_t)block;
+    return (const void *)memprof_hide_address((uintptr_t)block);
 }
 
 struct memprof_context *memprof_heap_enter_rarely(struct memprof_caller caller);

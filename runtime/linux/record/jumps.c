@@ -3,7 +3,7 @@
 
 #include "capture/storage.h"
 #include "intercept/interceptor.h"
-#include "record/allocator_probes.h"
+#include "record/pools.h"
 #include "record/quotas.h"
 #include "record/trace.h"
 #include "sys/jump_buffer.h"

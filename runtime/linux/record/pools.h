@@ -40,5 +40,7 @@ uint32_t memprof_pool_named(const char *text);
 /* The two ends of a call on a declared heap. */
 void memprof_pool_begin(struct memprof_allocator_call *call);
 void memprof_pool_end(struct memprof_allocator_call *call, const void *result);
+/* allocator_probes.c. Ends the calls that a jump to STACK_POINTER leaves. */
+void memprof_allocator_calls_unwind(struct memprof_context *context, uintptr_t stack_pointer);
 
 #endif

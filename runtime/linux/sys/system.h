@@ -4,6 +4,7 @@
 #ifndef MEMPROF_SYS_SYSTEM_H
 #define MEMPROF_SYS_SYSTEM_H
 
+#include "core/compiler.h"
 #include "sys/calls.h"
 #include "sys/lock.h"
 
@@ -16,12 +17,6 @@
 #define MEMPROF_EXPORT __attribute__((visibility("default")))
 /* On a declaration, saves a load from the GOT. */
 #define MEMPROF_HIDDEN __attribute__((visibility("hidden")))
-#define MEMPROF_COLD __attribute__((cold, noinline))
-#define MEMPROF_INLINE static inline __attribute__((always_inline))
-#define likely(condition) __builtin_expect(!!(condition), 1)
-#define unlikely(condition) __builtin_expect(!!(condition), 0)
-/* Orders memory for signal handlers, and for whoever reads a killed run. */
-#define memprof_keep_order() atomic_signal_fence(memory_order_seq_cst)
 
 size_t memprof_whole_pages(size_t size);
 /* Zeroed private pages, or null. */

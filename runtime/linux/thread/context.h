@@ -42,10 +42,7 @@ struct memprof_context {
     bool overflowed; /* the shadow stack has been full */
     uint32_t index;
     size_t tag_depth;
-    union {
-        struct memprof_latest_blocks latest;
-        const void *latest_block;
-    };
+    struct memprof_latest_blocks latest;
     memprof_count *sizes;
     struct memprof_hash nodes, arcs;
 
