@@ -6,8 +6,6 @@
 #include "model/reading.h"
 #include "model/tail-calls.h"
 
-#define MEMPROF_KEY_NOT_SAMPLED (MEMPROF_KEY_TAIL_MARKS + 1)
-
 /* A path of the run, with the frames that the heap's paths leave out. */
 struct spot {
     struct resolved_stack stack;

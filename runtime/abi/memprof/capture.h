@@ -189,7 +189,9 @@ enum memprof_key_kind {
     MEMPROF_KEY_UNKNOWN_FREE,
     MEMPROF_KEY_DOUBLE_FREE,
     /* Among the frames. The key is the marks of the tail calls made since the site before. */
-    MEMPROF_KEY_TAIL_MARKS
+    MEMPROF_KEY_TAIL_MARKS,
+    /* A whole path, for time that was not sampled. */
+    MEMPROF_KEY_NOT_SAMPLED
 };
 
 struct memprof_frame_key {

@@ -7,8 +7,6 @@
 /* These keep the capture from growing with the length of the run. */
 enum { FOLD_FROM_STEPS = 1 << 16, MOST_STEPS = 1 << 18, MOST_SAMPLES = 1 << 17 };
 
-#define MEMPROF_KEY_NOT_SAMPLED (MEMPROF_KEY_TAIL_MARKS + 1)
-
 struct place {
     struct memprof_link link; /* an owner, plus 1 if the module is unknown; an address */
     struct memprof_sample *sample;
