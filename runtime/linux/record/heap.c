@@ -147,7 +147,7 @@ static MEMPROF_COLD void clear_the_way(struct memprof_context *context, uintptr_
     if (!old_entry)
         return;
     if (!may_be_a_part(size, memprof_block_size(old_entry), spacing))
-        memprof_lose(MEMPROF_LOST_BLOCKS);
+        memprof_lose(MEMPROF_LOST_FREES);
     count_free(context, take_block((void *)old, old_entry), MEMPROF_EVENT_FREE);
     if (old < block)
         *memprof_block_place(old, 0) = memprof_uncounted_entry(old);
@@ -280,7 +280,7 @@ void memprof_heap_verify(void)
         return;
     if (memprof_system_heap->peak_bytes - memprof_system_heap->headroom >
         held.uordblks + held.hblkhd)
-        memprof_lose(MEMPROF_LOST_BLOCKS);
+        memprof_lose(MEMPROF_LOST_FREES);
 #endif
 }
 
