@@ -419,7 +419,7 @@ static void take_own_pages(void)
             make_private_copy(extent->pages, extent->size);
         else
             make_private_zeros(extent->pages + kept, extent->size - kept);
-        if (kept == 0) {
+        if (!extent->table || kept == 0) {
             forget_extent(place);
             continue;
         }
