@@ -69,7 +69,7 @@ section firmware-instructions {
         tail {"A call that ends in a tail call of a leaf: two calls" 1
             {totals 50 events 50 minimal 50}}
         late-tail {"The same after another call" 1 {}}
-        pair {"An allocation event" 2 {totals 150 events 150 minimal 150}}
+        pair {"An allocation event" 2 {totals 165 events 165 minimal 165}}
         wrapped {"The same through a wrapper function, with its probes" 2 {}}
     }
     cells added_instruction_cells
@@ -102,9 +102,9 @@ section firmware-size {
         buffer are not counted."
     columns {Flash "Fixed RAM"}
     rows {
-        minimal {"Minimal" 2048 300}
-        totals {"Everything, with totals" 6144 ""}
-        events {"Everything, with events" 6144 ""}
+        minimal {"Minimal" 2252 300}
+        totals {"Everything, with totals" 6758 ""}
+        events {"Everything, with events" 6758 ""}
     }
     cells runtime_size_cells
 }
