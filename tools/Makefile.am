@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-# Data flows one way: capture, symbols, model, views. Each directory lists its own sources.
+# Data flows one way: capture, symbols, load, model, views. Each directory lists its sources.
 AUTOMAKE_OPTIONS = subdir-objects
 
 AM_CPPFLAGS = -I$(srcdir) -I$(top_srcdir)/runtime/abi -I$(top_srcdir)/runtime
@@ -17,6 +17,7 @@ check_PROGRAMS =
 
 include $(srcdir)/capture/sources.mk
 include $(srcdir)/symbols/sources.mk
+include $(srcdir)/load/sources.mk
 include $(srcdir)/model/sources.mk
 include $(srcdir)/views/sources.mk
 include $(srcdir)/cli/sources.mk

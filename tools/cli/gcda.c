@@ -6,7 +6,7 @@
 #include "cli/output.h"
 #include "commands.h"
 #include "failure.h"
-#include "model/coverage.h"
+#include "load/coverage.h"
 #include "views/terminal.h"
 
 #include <string.h>

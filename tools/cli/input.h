@@ -3,7 +3,7 @@
 #ifndef MEMPROF_CLI_INPUT_H
 #define MEMPROF_CLI_INPUT_H
 
-#include "model/load.h"
+#include "load/load.h"
 
 #include <argp.h>
 

@@ -9,7 +9,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "commands.h"
-#include "model/pack.h"
+#include "load/pack.h"
 #include "views/terminal.h"
 
 #include <string.h>

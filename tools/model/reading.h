@@ -5,7 +5,7 @@
 
 #include "capture/records.h"
 #include "failure.h"
-#include "model/builder.h"
+#include "load/builder.h"
 #include "model/events.h"
 #include "symbols/binary.h"
 

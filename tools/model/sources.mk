@@ -1,48 +1,18 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 analysis_sources += \
-	core_port.h \
 	model/block-map.c \
 	model/block-map.h \
-	model/builder.c \
-	model/builder.h \
-	model/calls.c \
-	model/coverage.c \
-	model/coverage.h \
 	model/diff.c \
 	model/diff.h \
 	model/events.h \
-	model/filter.c \
-	model/firmware.c \
-	model/firmware.h \
-	model/frame-keys.c \
-	model/functions.c \
-	model/header.c \
-	model/load.c \
-	model/load.h \
 	model/metrics.c \
 	model/metrics.h \
-	model/modules.c \
 	model/numbering.c \
 	model/numbering.h \
-	model/pack.c \
-	model/pack.h \
 	model/profile.c \
 	model/profile.h \
 	model/reading.h \
-	model/recount.c \
-	model/replay.c \
 	model/samples.c \
 	model/spans.h \
-	model/site-types.c \
-	model/suppressions.c \
-	model/table-limits.c \
-	model/tail-calls.c \
 	model/tail-calls.h \
-	model/threads.c \
-	model/timing.c \
-	model/totals.c \
-	model/trace-blocks.c \
-	model/trace-blocks.h \
-	model/traced-paths.c \
-	model/traced-paths.h \
-	model/trace.c
+	model/timing.c

@@ -3,7 +3,7 @@
 
 #include "tests/exercise.h"
 
-#include "model/pack.h"
+#include "load/pack.h"
 #include "views/catalogue.h"
 #include "views/gates.h"
 #include "views/json.h"

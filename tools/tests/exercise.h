@@ -3,7 +3,7 @@
 #ifndef MEMPROF_TESTS_EXERCISE_H
 #define MEMPROF_TESTS_EXERCISE_H
 
-#include "model/load.h"
+#include "load/load.h"
 
 #include <stdio.h>
 

@@ -5,7 +5,7 @@
 #include "export/curve.h"
 #include "export/export.h"
 #include "export/frames.h"
-#include "model/coverage.h"
+#include "load/coverage.h"
 #include "symbols/elf-file.h"
 #include "tests/exercise.h"
 #include "tests/mutator.h"

@@ -10,8 +10,8 @@
 #include "config.h"
 
 #include "capture/run.h"
+#include "load/pack.h"
 #include "model/events.h"
-#include "model/pack.h"
 #include "tests/exercise.h"
 #include "tests/simulation.h"
 #include "tests/writer.h"

@@ -3,7 +3,7 @@
    gets the sum of the sites that call it. */
 #include "config.h"
 
-#include "model/firmware.h"
+#include "load/firmware.h"
 #include "symbols/source-symbol.h"
 
 #include <memprof/abi.h>

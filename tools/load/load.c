@@ -2,7 +2,7 @@
 #include "config.h"
 
 #include "capture/processes.h"
-#include "model/firmware.h"
+#include "load/firmware.h"
 #include "model/tail-calls.h"
 
 static struct reading *reading_new(struct builder *builder, struct run *run)

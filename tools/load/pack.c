@@ -3,7 +3,7 @@
    its binaries gave while it was loaded. So it reads exactly as the original does. */
 #include "config.h"
 
-#include "model/pack.h"
+#include "load/pack.h"
 
 #include "model/reading.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* From the time that a trace gives to each chain of timed calls, to the profile's paths. */
-#ifndef MEMPROF_MODEL_TRACED_PATHS_H
-#define MEMPROF_MODEL_TRACED_PATHS_H
+#ifndef MEMPROF_LOAD_TRACED_PATHS_H
+#define MEMPROF_LOAD_TRACED_PATHS_H
 
 #include "model/reading.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "config.h"
 
-#include "model/firmware.h"
+#include "load/firmware.h"
 
 #include "capture/limits.h"
 

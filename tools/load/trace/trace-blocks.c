@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "config.h"
 
-#include "model/trace-blocks.h"
+#include "load/trace/trace-blocks.h"
 
 static struct trace_block decode_block(struct cursor payload)
 {

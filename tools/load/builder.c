@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "config.h"
 
-#include "model/builder.h"
+#include "load/builder.h"
 
 #include "capture/limits.h"
 

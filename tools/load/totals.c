@@ -3,7 +3,7 @@
 #include "config.h"
 
 #include "core/ledger.h"
-#include "model/firmware.h"
+#include "load/firmware.h"
 
 #include <inttypes.h>
 

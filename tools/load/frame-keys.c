@@ -3,7 +3,7 @@
 #include "config.h"
 
 #include "capture/limits.h"
-#include "model/firmware.h"
+#include "load/firmware.h"
 #include "model/tail-calls.h"
 #include "symbols/demangle.h"
 #include "symbols/source-symbol.h"

@@ -2,7 +2,7 @@
 /* What a run's header says, and why the run may be incomplete. */
 #include "config.h"
 
-#include "model/firmware.h"
+#include "load/firmware.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Passes over the blocks of a run's trace, each writer's in order. A ring's come writer by
    writer; a stream's come as they lie in the file. */
-#ifndef MEMPROF_MODEL_TRACE_BLOCKS_H
-#define MEMPROF_MODEL_TRACE_BLOCKS_H
+#ifndef MEMPROF_LOAD_TRACE_BLOCKS_H
+#define MEMPROF_LOAD_TRACE_BLOCKS_H
 
 #include "capture/run.h"
 

@@ -4,7 +4,7 @@
    last function, under the callers that the samples show or else the only ones there can be. */
 #include "config.h"
 
-#include "model/traced-paths.h"
+#include "load/trace/traced-paths.h"
 
 #include "model/numbering.h"
 #include "model/spans.h"

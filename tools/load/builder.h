@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Grows a profile. Equal things get one index, so runs and threads add up. */
-#ifndef MEMPROF_MODEL_BUILDER_H
-#define MEMPROF_MODEL_BUILDER_H
+#ifndef MEMPROF_LOAD_BUILDER_H
+#define MEMPROF_LOAD_BUILDER_H
 
 #include "capture/source.h"
-#include "model/load.h"
+#include "load/load.h"
 
 /* Past its limit a list gives index 0, and the load is refused at the end. */
 struct list {

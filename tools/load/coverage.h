@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The .gcda files that a bare-metal capture carries. */
-#ifndef MEMPROF_MODEL_COVERAGE_H
-#define MEMPROF_MODEL_COVERAGE_H
+#ifndef MEMPROF_LOAD_COVERAGE_H
+#define MEMPROF_LOAD_COVERAGE_H
 
 #include <glib.h>
 #include <stdint.h>

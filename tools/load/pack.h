@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Writes a capture again: compressed, and with the names that it needs. */
-#ifndef MEMPROF_MODEL_PACK_H
-#define MEMPROF_MODEL_PACK_H
+#ifndef MEMPROF_LOAD_PACK_H
+#define MEMPROF_LOAD_PACK_H
 
-#include "model/load.h"
+#include "load/load.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* From a capture file to a profile. */
-#ifndef MEMPROF_MODEL_LOAD_H
-#define MEMPROF_MODEL_LOAD_H
+#ifndef MEMPROF_LOAD_LOAD_H
+#define MEMPROF_LOAD_LOAD_H
 
 #include "model/profile.h"
 #include "symbols/search.h"

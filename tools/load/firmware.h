@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The records that only bare metal writes: see "Bare metal" in capture.h. */
-#ifndef MEMPROF_MODEL_FIRMWARE_H
-#define MEMPROF_MODEL_FIRMWARE_H
+#ifndef MEMPROF_LOAD_FIRMWARE_H
+#define MEMPROF_LOAD_FIRMWARE_H
 
 #include "model/reading.h"
 

@@ -3,7 +3,7 @@
 #include "config.h"
 
 #include "capture/limits.h"
-#include "model/firmware.h"
+#include "load/firmware.h"
 
 #include <inttypes.h>
 #include <memprof/abi.h>

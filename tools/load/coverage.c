@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "config.h"
 
-#include "model/coverage.h"
+#include "load/coverage.h"
 
 #include "model/reading.h"
 

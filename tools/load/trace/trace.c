@@ -3,10 +3,10 @@
 #include "config.h"
 
 #include "capture/limits.h"
+#include "load/trace/trace-blocks.h"
+#include "load/trace/traced-paths.h"
 #include "model/reading.h"
 #include "model/spans.h"
-#include "model/trace-blocks.h"
-#include "model/traced-paths.h"
 
 #include <inttypes.h>
 
