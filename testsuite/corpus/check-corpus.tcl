@@ -22,7 +22,7 @@ proc check_program {name} {
     if {![check "$name: builds, runs and gives a complete report" {
         set plain [run $workload small plain]
         set native [run $workload small memprof-run]
-        report_of [merged $native]
+        report_of [merged $workload $native]
     }]} {
         return
     }

@@ -9,7 +9,7 @@ set send_command {socat -t 600 - UNIX-CONNECT:socket,retry=300,interval=0.1}
 proc declare_corpus_program {file} {
     set name [file rootname [file tail $file]]
     set text [regsub -all -line {^#.*} [fileutil::cat $file] ""]
-    set options [dict merge {configure {} needs {} repeatable 1 forks 0} \
+    set options [dict merge {configure {} needs {} repeatable 1 forks 0 crashes 0} \
         [list package $name] [string map [list @SEND@ $::send_command] $text]]
     set ::corpus($name) $options
     package_program corpus-$name [dict filter $options key package configure build executable]

@@ -59,18 +59,21 @@ proc traced_totals {log} {
 proc expect_family_totals {workload native} {
     lassign [witnessed_run memcheck-family $workload $native] log run
     set expected [traced_totals $log]
-    expect_figures [heap_totals [report_of [merged $run]]] $expected memcheck
+    expect_figures [heap_totals [report_of [merged $workload $run]]] $expected memcheck
     remark "[dict get $expected allocations] allocations"
 }
 
 # Returns RUN with one capture for all its processes.
-proc merged {run} {
+proc merged {workload run} {
     set children [glob -nocomplain [dict get $run capture].*]
     if {![llength $children]} {
         return $run
     }
     set all [dict get $run directory]/merged.cap
     exec $::memprof merge -o $all [dict get $run capture] {*}$children 2>@1
+    if {[workload_option $workload crashes]} {
+        dict set run crashes 1
+    }
     dict set run capture $all
 }
 

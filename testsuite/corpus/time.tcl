@@ -138,7 +138,7 @@ proc expect_perf_times {workload} {
     set ours [set perfs {}]
     for {set runs 1} {$runs <= $::most_runs && [total_seconds $perfs] < $::most_seconds} {incr runs} {
         set run [run $workload full perf]
-        set report [report_of [merged $run]]
+        set report [report_of [merged $workload $run]]
         if {$runs == 1} {
             set modules [query $report {[.modules[].path] | unique}]
             set tail_callers [tail_callers [lsearch -all -inline $modules $tree/*]]

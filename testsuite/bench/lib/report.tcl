@@ -2,13 +2,15 @@
 # Reads what memprof says about a run.
 
 # Returns a file with the JSON report. It can have tens of megabytes, too many for Tcl's parser.
-# An incomplete capture is an error.
+# An incomplete capture is an error, except that a run that has the key "crashes" may have crashed.
 proc report_of {run} {
     set report [dict get $run directory]/report.json
     exec $::memprof report --json [dict get $run capture] > $report 2> $report.errors
-    set summary [query $report {{complete, heap}}]
-    if {![dict get $summary complete]} {
-        error "the capture is incomplete; see $report"
+    set summary [query $report {{complete, problems, heap}}]
+    set problems [dict get $summary problems]
+    set only_crashed [expr {[llength $problems] == 1 && [string match "*not end normally*" $problems]}]
+    if {![dict get $summary complete] && !($only_crashed && [dict exists $run crashes])} {
+        error "the capture is incomplete: [join $problems] See $report"
     }
     set ::heap_totals($report) [dict get $summary heap]
     return $report

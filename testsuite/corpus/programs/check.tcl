@@ -6,3 +6,4 @@ build {make -C out check_check}
 executable out/tests/check_check
 ignore {/\S*/built/[^/]*/[^/]*}
 forks 1
+crashes 1
