@@ -10,7 +10,7 @@ proc check_heap {name workload native} {
     check "$name: lost blocks equal memcheck's" {expect_memcheck_leaks $workload $native}
     if {[workload_option $workload forks]} {
         check "$name: merged totals equal memcheck's" {expect_family_totals $workload $native}
-    } elseif {![workload_option $workload repeatable]} {
+    } elseif {[workload_option $workload threaded] && ![workload_option $workload repeatable]} {
         check "$name: allocations are within 1% of heaptrack's" {
             expect_heaptrack_allocations $workload $native
         }
@@ -20,15 +20,18 @@ proc check_heap {name workload native} {
 proc check_program {name} {
     set workload corpus-$name
     if {![check "$name: builds, runs and gives a complete report" {
-        set plain [run $workload small plain]
         set native [run $workload small memprof-run]
         report_of [merged $workload $native]
     }]} {
         return
     }
     check "$name: output is unchanged" {
-        expect_same output $native $plain
-        expect_same errors $native $plain
+        foreach size {small full} {
+            set plain [run $workload $size plain]
+            set profiled [expr {$size eq "small" ? $native : [run $workload $size memprof]}]
+            expect_same output $profiled $plain
+            expect_same errors $profiled $plain
+        }
     }
     check_heap $name $workload $native
     if {[perf_may_sample_kernel] || [setting CI false] eq "true"} {

@@ -90,8 +90,20 @@ proc expect_memcheck_leaks {workload native} {
     if {![dict exists $totals lost_bytes]} {
         error "the report has no leak check"
     }
-    expect_figures $totals $expected memcheck
     remark "[dict get $expected lost_bytes] + [dict get $expected indirectly_lost_bytes] bytes"
+    if {[workload_option $workload repeatable]} {
+        expect_figures $totals $expected memcheck
+    } else {
+        expect_figures [leaked $totals] [leaked $expected] memcheck
+    }
+}
+
+# Whether a leaked block is lost or indirectly lost can turn on a stale pointer in unwritten bytes
+# of another, and so on the order in which blocks were reused.
+proc leaked {figures} {
+    dict with figures {}
+    dict create leaked_bytes [expr {$lost_bytes + $indirectly_lost_bytes}] \
+        leaked_blocks [expr {$lost_blocks + $indirectly_lost_blocks}]
 }
 
 # Memcheck runs one thread at a time. This judges a run at full speed, by another of the plain build.

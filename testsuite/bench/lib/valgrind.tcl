@@ -2,8 +2,10 @@
 # Valgrind's figures for the plain build of a workload. They are slow to get, so they are cached.
 
 # Valgrind lets a program set its limit of open files only to what it is. Servers ask for 1024.
+# Below 4 GiB, numbers would pass for pointers to blocks. Handlers of SIGSEGV need exact registers.
 set memcheck {
     prlimit --nofile=1024: valgrind --tool=memcheck --undef-value-errors=no --keep-stacktraces=none
+    --aspace-minaddr=0x100000000 --px-default=allregs-at-mem-access
     --run-libc-freeres=no --run-cxx-freeres=no --log-file=verdict
 }
 variant memcheck [list launcher [list {*}$memcheck --child-silent-after-fork=yes]]

@@ -9,7 +9,9 @@ build {make -C src magic.h file LDFLAGS=-no-install}
 executable src/file
 setup {
     cp -r "$source/tests" "$source/magic/Magdir" .
-    for i in $(seq @N@); do ls tests/*.testfile; done >names
+    [ -n "@N@" ] && rounds=1 || rounds=20
+    for i in $(seq $rounds); do ls tests/*.testfile; done >names
 }
-arguments {--magic-file Magdir --files-from names}
-sizes {small 1 full 20}
+arguments {@N@ --magic-file Magdir --files-from names}
+# The filter would kill Valgrind.
+sizes {small --no-sandbox full {}}

@@ -5,4 +5,4 @@ configure {cmake -B out -DENABLE_OPENMP=OFF}
 build {make -C out example2}
 executable out/example2
 setup {seq @N@ | sed 's/.*/sin(a * &) + min(b, 2)\n(& + * 3/' >stdin}
-sizes {small 200 full 20000}
+sizes {small 200 full 60000}
