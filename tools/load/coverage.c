@@ -3,7 +3,7 @@
 
 #include "load/coverage.h"
 
-#include "model/reading.h"
+#include "load/reading.h"
 
 struct request {
     GArray *files;

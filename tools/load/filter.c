@@ -2,7 +2,7 @@
 /* Narrows a profile to the blocks that the user asked about. */
 #include "config.h"
 
-#include "model/reading.h"
+#include "load/reading.h"
 #include "units.h"
 
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #ifndef MEMPROF_LOAD_FIRMWARE_H
 #define MEMPROF_LOAD_FIRMWARE_H
 
-#include "model/reading.h"
+#include "load/reading.h"
 
 static inline bool has_short_records(const struct reading *reading)
 {

@@ -4,7 +4,7 @@
 
 #include "capture/limits.h"
 #include "load/firmware.h"
-#include "model/tail-calls.h"
+#include "load/tail-calls.h"
 #include "symbols/demangle.h"
 #include "symbols/source-symbol.h"
 

@@ -3,7 +3,7 @@
    different files define it: then the file tells the functions apart. */
 #include "config.h"
 
-#include "model/reading.h"
+#include "load/reading.h"
 #include "symbols/demangle.h"
 #include "symbols/source-symbol.h"
 

@@ -3,7 +3,7 @@
 
 #include "capture/processes.h"
 #include "load/firmware.h"
-#include "model/tail-calls.h"
+#include "load/tail-calls.h"
 
 static struct reading *reading_new(struct builder *builder, struct run *run)
 {

@@ -2,7 +2,7 @@
 /* A run's modules, and their binaries, which are opened only when needed. */
 #include "config.h"
 
-#include "model/reading.h"
+#include "load/reading.h"
 
 static void add_module(struct reading *reading, const struct memprof_module *record,
                        GHashTable *firsts)

@@ -5,7 +5,7 @@
 
 #include "load/pack.h"
 
-#include "model/reading.h"
+#include "load/reading.h"
 
 #include <inttypes.h>
 #include <memprof/trace.h>

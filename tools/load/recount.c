@@ -6,7 +6,7 @@
 #include "core/ledger.h"
 #include "core/snapshot.h"
 #include "core/timeline.h"
-#include "model/reading.h"
+#include "load/reading.h"
 
 struct account {
     struct memprof_totals totals;

@@ -3,8 +3,8 @@
 #include "config.h"
 
 #include "capture/limits.h"
+#include "load/reading.h"
 #include "model/block-map.h"
-#include "model/reading.h"
 
 enum { BATCH_SIZE = 64, CACHED_BLOCKS = 4096 };
 

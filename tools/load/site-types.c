@@ -2,7 +2,7 @@
 /* Firmware knows a call by its address. Its source lines lead to its entry in the site table. */
 #include "config.h"
 
-#include "model/reading.h"
+#include "load/reading.h"
 #include "symbols/source-symbol.h"
 
 /* FRAMES are outermost first. */

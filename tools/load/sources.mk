@@ -17,12 +17,15 @@ analysis_sources += \
 	load/modules.c \
 	load/pack.c \
 	load/pack.h \
+	load/reading.h \
 	load/recount.c \
 	load/replay.c \
+	load/samples.c \
 	load/site-types.c \
 	load/suppressions.c \
 	load/table-limits.c \
 	load/tail-calls.c \
+	load/tail-calls.h \
 	load/threads.c \
 	load/totals.c \
 	load/trace/trace-blocks.c \

@@ -3,7 +3,7 @@
    anywhere in a frame's function, file or module; it may hold *, and ^ and $ at its ends. */
 #include "config.h"
 
-#include "model/reading.h"
+#include "load/reading.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 

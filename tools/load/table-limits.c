@@ -3,7 +3,7 @@
 #include "config.h"
 
 #include "capture/limits.h"
-#include "model/reading.h"
+#include "load/reading.h"
 
 static const struct table_limit {
     uint32_t kind, limit;

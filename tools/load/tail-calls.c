@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "config.h"
 
-#include "model/tail-calls.h"
+#include "load/tail-calls.h"
 
 #include <memprof/abi.h>
 

@@ -11,8 +11,5 @@ analysis_sources += \
 	model/numbering.h \
 	model/profile.c \
 	model/profile.h \
-	model/reading.h \
-	model/samples.c \
 	model/spans.h \
-	model/tail-calls.h \
 	model/timing.c

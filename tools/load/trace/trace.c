@@ -3,9 +3,9 @@
 #include "config.h"
 
 #include "capture/limits.h"
+#include "load/reading.h"
 #include "load/trace/trace-blocks.h"
 #include "load/trace/traced-paths.h"
-#include "model/reading.h"
 #include "model/spans.h"
 
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #ifndef MEMPROF_LOAD_TRACED_PATHS_H
 #define MEMPROF_LOAD_TRACED_PATHS_H
 
-#include "model/reading.h"
+#include "load/reading.h"
 
 /* The self time of a chain, which is a node whose frames are all of timed functions. */
 struct traced_time {

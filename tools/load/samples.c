@@ -3,8 +3,8 @@
    no slot, a tail caller has given its slot up, and a slot's site is stale between calls. */
 #include "config.h"
 
-#include "model/reading.h"
-#include "model/tail-calls.h"
+#include "load/reading.h"
+#include "load/tail-calls.h"
 
 /* A path of the run, with the frames that the heap's paths leave out. */
 struct spot {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The work of adding one run to a profile, shared by the files that do it. */
-#ifndef MEMPROF_MODEL_READING_H
-#define MEMPROF_MODEL_READING_H
+#ifndef MEMPROF_LOAD_READING_H
+#define MEMPROF_LOAD_READING_H
 
 #include "capture/records.h"
 #include "failure.h"

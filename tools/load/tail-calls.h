@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A function that has made a tail call has no frame. This puts it back in its paths, from the site
    table and from the marks that tail calls leave: see <memprof/sites.h>. */
-#ifndef MEMPROF_MODEL_TAIL_CALLS_H
-#define MEMPROF_MODEL_TAIL_CALLS_H
+#ifndef MEMPROF_LOAD_TAIL_CALLS_H
+#define MEMPROF_LOAD_TAIL_CALLS_H
 
-#include "model/reading.h"
+#include "load/reading.h"
 
 /* Lists the tail calls of the functions that ran. */
 void read_tail_calls(struct reading *reading);
