@@ -44,7 +44,7 @@ block_use trace_block(tree block, location_t place, bool calls_part)
         tree function = block ? block_ultimate_origin(block) : current_function_decl;
         if (!function || !DECL_P(function))
             return {};
-        block_use use = calls_part ? block_use{nullptr, true} : use_of_block(function, place);
+        block_use use = calls_part ? block_use{nullptr, true, true} : use_of_block(function, place);
         if (!use.is_passed || !block)
             return use;
         calls_part = is_inlined_part(block);
@@ -164,6 +164,32 @@ bool needs_mark(const call_site &site)
            !(is_split_part(site.callee) && !inlined_scope_around(gimple_block(site.call)));
 }
 
+/* The function's place is not enough: a system header's macro may define one for the user. */
+bool is_system_code(tree function, location_t place)
+{
+    return expand_location(DECL_SOURCE_LOCATION(function)).sysp &&
+           (LOCATION_LOCUS(place) <= BUILTINS_LOCATION || expand_location(place).sysp);
+}
+
+/* See MEMPROF_CALL_FORWARDERS_SHIFT. */
+unsigned count_forwarders(tree block, location_t place, bool calls_part, scope_table &scopes)
+{
+    for (unsigned count = 0;;) {
+        block = inlined_scope_around(block);
+        tree function = block ? block_ultimate_origin(block) : current_function_decl;
+        if (!function || !DECL_P(function) ||
+            !(calls_part || is_system_code(function, place) ||
+              use_of_block(function, place).is_forwarded))
+            return count;
+        if (!block)
+            return count + 1;
+        count += scopes.find(block).scope != scopes.find(BLOCK_SUPERCONTEXT(block)).scope;
+        calls_part = is_inlined_part(block);
+        place = BLOCK_SOURCE_LOCATION(block);
+        block = BLOCK_SUPERCONTEXT(block);
+    }
+}
+
 void describe_site(const call_site &site, scope_table &scopes)
 {
     tree block = gimple_block(site.call);
@@ -192,6 +218,9 @@ void describe_site(const call_site &site, scope_table &scopes)
         returns_block(site) ? trace_block(block, place, is_split_part(site.callee)) : block_use{};
     if (use.is_passed)
         flags |= MEMPROF_CALL_PASSES_BLOCK;
+    unsigned forwarders = count_forwarders(block, place, is_split_part(site.callee), scopes);
+    flags |= std::min<unsigned>(forwarders + 1, MEMPROF_CALL_FORWARDERS_MASK)
+             << MEMPROF_CALL_FORWARDERS_SHIFT;
     const char *name = bracket_kind_of(site.call) == BRACKET_BEGIN_CALL
                            ? bracketed_callee(site.call)
                            : callee_name(callee);

@@ -63,8 +63,9 @@ tree attribute_value(tree decl, const char *name);
 
 void note_allocated_types(void *function_decl, void *);
 struct block_use {
-    const char *type; /* or null */
-    bool is_passed;   /* returned as void *, so the caller may know the type */
+    const char *type;  /* or null */
+    bool is_passed;    /* returned as void *, so the caller may know the type */
+    bool is_forwarded; /* besides, the caller chose its size */
 };
 /* What the source function DECL does with the result of a call. */
 block_use use_of_block(tree decl, location_t call);

@@ -51,6 +51,19 @@ bool may_take_size(tree call)
     return false;
 }
 
+/* Whether the size that CALL asks for may be one that DECL was given. */
+bool may_pass_size_on(tree decl, tree call)
+{
+    bool is_given = false, varies = false;
+    for (tree parameter = DECL_ARGUMENTS(decl); parameter; parameter = DECL_CHAIN(parameter))
+        is_given |= INTEGRAL_TYPE_P(TREE_TYPE(parameter));
+    for (int i = 0; i < call_expr_nargs(call); i++) {
+        tree argument = CALL_EXPR_ARG(call, i);
+        varies |= INTEGRAL_TYPE_P(TREE_TYPE(argument)) && !TREE_CONSTANT(argument);
+    }
+    return is_given && varies;
+}
+
 bool is_multiple(tree size, HOST_WIDE_INT unit)
 {
     size = tree_strip_any_location_wrapper(tree_strip_nop_conversions(size));
@@ -74,12 +87,14 @@ bool ends_in_array(tree type)
 class type_finder
 {
   public:
-    explicit type_finder(tree decl) : is_wrapper(is_void_pointer(TREE_TYPE(TREE_TYPE(decl))))
+    explicit type_finder(tree decl)
+        : function(decl), is_wrapper(is_void_pointer(TREE_TYPE(TREE_TYPE(decl))))
     {
         walk_tree_without_duplicates(&DECL_SAVED_TREE(decl), visit, this);
     }
 
-    /* A type's name, or integer_zero_node for a block that is returned as void *. */
+    /* A type's name; or, for a block that is returned as void *, whether the caller chose its size,
+       as integer_one_node or integer_zero_node. */
     std::map<HOST_WIDE_INT, tree> conclusions()
     {
         for (const use &each : uses)
@@ -234,9 +249,12 @@ class type_finder
         std::string name = chosen && is_credible(call, chosen) ? type_name(chosen) : "";
         if (!name.empty())
             return get_identifier(name.c_str());
-        return is_returned ? integer_zero_node : NULL_TREE;
+        if (!is_returned)
+            return NULL_TREE;
+        return may_pass_size_on(function, call) ? integer_one_node : integer_zero_node;
     }
 
+    const tree function;
     const bool is_wrapper;
     std::vector<tree> calls;
     std::vector<use> uses;
@@ -280,6 +298,6 @@ block_use use_of_block(tree decl, location_t call)
     if (entry == entries.end() || tree_to_shwi(entry->index) != key)
         return {};
     if (TREE_CODE(entry->value) == IDENTIFIER_NODE)
-        return {IDENTIFIER_POINTER(entry->value), false};
-    return {nullptr, true};
+        return {IDENTIFIER_POINTER(entry->value), false, false};
+    return {nullptr, true, integer_onep(entry->value)};
 }

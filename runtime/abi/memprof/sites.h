@@ -54,4 +54,8 @@ enum memprof_call_flags {
 enum { MEMPROF_CALL_RESTARTS_MARKS = 256, MEMPROF_CALL_MARK_SHIFT = 16 };
 enum { MEMPROF_MARK_BITS = 16, MEMPROF_MARK_BITS_SET = 4 };
 
+/* These bits of a site's flags are one more than the number of its innermost scopes whose blocks
+   are their callers' doing: system headers, and wrappers of an allocator. 0 means unknown. */
+enum { MEMPROF_CALL_FORWARDERS_SHIFT = 9, MEMPROF_CALL_FORWARDERS_MASK = 127 };
+
 #endif
