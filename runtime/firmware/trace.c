@@ -126,26 +126,23 @@ static void run_whoever_is_due(unsigned index)
         run(index);
 }
 
-/* Times the real probes, and takes their events back. */
+/* Times the real probes, called as a program calls them, and takes their events back. */
 static void measure_cost(void)
 {
     enum { CALLS = 64 };
-    uintptr_t (*volatile enter)(uint32_t *) = MEMPROF_ABI(trace_enter);
-    void (*volatile leave)(uintptr_t) = MEMPROF_ABI(trace_leave);
-    void (*volatile come_near)(void) = MEMPROF_ABI(trace_approach);
     uint8_t was_stopped = memprof_state.stopped;
     memprof_state.stopped = 0;
-    leave(enter(NULL));
+    MEMPROF_ABI(trace_leave)(MEMPROF_ABI(trace_enter)(NULL));
     uint32_t used = tracer.block->used;
     for (unsigned call = 0; call < CALLS; call++) {
         /* A tick may be many instructions long, so each round starts elsewhere in one. */
         for (unsigned delay = 0; delay < call; delay++)
             __asm__ volatile("");
-        uintptr_t depth = enter(NULL);
+        uintptr_t depth = MEMPROF_ABI(trace_enter)(NULL);
         uint32_t entered = (uint32_t)tracer.ticks;
-        leave(depth);
+        MEMPROF_ABI(trace_leave)(depth);
         uint32_t left = (uint32_t)tracer.ticks;
-        come_near();
+        MEMPROF_ABI(trace_approach)();
         setup->inner_cost += (left - entered) * (MEMPROF_TRACE_COST_SCALE / CALLS);
         setup->outer_cost += ((uint32_t)approach - left) * (MEMPROF_TRACE_COST_SCALE / CALLS);
         approach = 0;
@@ -187,7 +184,7 @@ static uintptr_t push(unsigned index, uint32_t function)
     return (uintptr_t)index << CONTEXT_SHIFT | memprof_open_calls_push(calls, function);
 }
 
-void MEMPROF_ABI(trace_approach)(void)
+MEMPROF_NOINLINE void MEMPROF_ABI(trace_approach)(void)
 {
     if (!memprof_has_begun() || !setup || memprof_state.busy || memprof_state.sending)
         return;
@@ -197,7 +194,7 @@ void MEMPROF_ABI(trace_approach)(void)
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): Linux writes to it
-uintptr_t MEMPROF_ABI(trace_enter)(uint32_t *number)
+MEMPROF_NOINLINE uintptr_t MEMPROF_ABI(trace_enter)(uint32_t *number)
 {
     (void)number;
     uintptr_t depth = MEMPROF_UNTIMED;
@@ -217,7 +214,7 @@ uintptr_t MEMPROF_ABI(trace_enter)(uint32_t *number)
     return depth;
 }
 
-void MEMPROF_ABI(trace_leave)(uintptr_t depth)
+MEMPROF_NOINLINE void MEMPROF_ABI(trace_leave)(uintptr_t depth)
 {
     if (depth >= MEMPROF_UNTIMED)
         return;

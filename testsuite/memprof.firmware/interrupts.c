@@ -46,12 +46,14 @@ int main(void)
     for (board_timer(tick, 100); ticks < TICKS; rounds++)
         work();
     board_print_number("rounds", rounds);
+    /* One more is pending if the last one outlasted its period, as when it sent the events. */
+    board_print_number("ticks", ticks);
     return 0;
 }
 
 /* { dg-final { path-is {shared work main} allocations [printed rounds] live_bytes 0 } } */
-/* { dg-final { path-is [list shared tick {*}[board-setting memprof,timer_frames]] allocations 500 } } */
+/* { dg-final { path-is [list shared tick {*}[board-setting memprof,timer_frames]] allocations [printed ticks] } } */
 /* { dg-final { jq-is {.paths | length} 2 } } */
-/* { dg-final { if {[counts-calls]} { calls-are tick 500 leaf [expr {4 * (500 + [printed rounds])}] } } } */
+/* { dg-final { if {[counts-calls]} { calls-are tick [printed ticks] leaf [expr {4 * ([printed ticks] + [printed rounds])}] } } } */
 /* { dg-final { if {[counts-calls]} { arc-is work tick 0; arc-is leaf tick 0 } } } */
 /* { dg-final { jq-is {.threads | length} 2 } } */

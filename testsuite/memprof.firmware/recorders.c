@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Totals, events and the minimal runtime give the same heap. The buffers are
+/* Totals, events and the minimal build give the same heap. The buffers are
    small, so events are sent many times and the cache of paths starts again. */
 /* { dg-do run } */
 /* { dg-variants {-Os {-O2 -DEVENTS} {-Os -DMINIMAL -fplugin-arg-memprof-mode=heap -lmemprof-minimal}} } */
