@@ -5,12 +5,14 @@ set corpus_dir [file dirname [file normalize [info script]]]
 # What a client's script calls @SEND@: it passes its input to the server, and prints the replies.
 set send_command {socat -t 600 - UNIX-CONNECT:socket,retry=300,interval=0.1}
 
-# README.md describes the keys of the file.
+# README.md describes the keys of a file.
+set corpus_defaults {configure {} needs {} repeatable 1 forks 0 crashes 0 brief_children 0}
+
 proc declare_corpus_program {file} {
     set name [file rootname [file tail $file]]
     set text [regsub -all -line {^#.*} [fileutil::cat $file] ""]
-    set options [dict merge {configure {} needs {} repeatable 1 forks 0 crashes 0} \
-        [list package $name] [string map [list @SEND@ $::send_command] $text]]
+    set options [dict merge $::corpus_defaults [list package $name] \
+        [string map [list @SEND@ $::send_command] $text]]
     set ::corpus($name) $options
     package_program corpus-$name [dict filter $options key package configure build executable]
     workload corpus-$name [dict merge [list program corpus-$name limit 900] \

@@ -10,8 +10,10 @@ set allowed_deviations 4
 set most_seconds 12
 set most_runs 40
 
-recording_variant perf [list launcher [list perf record --quiet --no-buildid --no-buildid-cache \
-    --event cpu-clock --freq $perf_rate --call-graph dwarf,16384 --mmap-pages 32M -o perf.data --]]
+set perf [list perf record --quiet --no-buildid --no-buildid-cache --event cpu-clock \
+    --freq $perf_rate --call-graph dwarf,16384 --mmap-pages 32M -o perf.data]
+recording_variant perf [list launcher [list {*}$perf --]]
+recording_variant perf-first-process [list launcher [list {*}$perf --no-inherit --]]
 
 proc perf_may_sample_kernel {} {
     expr {![catch {exec perf stat --event cpu-clock:k true 2>@1}]}
@@ -66,10 +68,10 @@ proc add_perf_profile {profile_variable run tree tail_callers} {
     set names [bare_names [dict keys [concat {*}$stacks]]]
     foreach stack $stacks {
         set own [lmap {symbol file} $stack {
-            if {![string match $tree/* $file] || [regexp {@plt$|^_start$|^\[} $symbol]} continue
+            if {![string match $tree/* $file] || [regexp {@plt$|^(_start$|\[|__memprof)} $symbol]} continue
             set symbol
         }]
-        if {[llength $own] && ![string match */libmemprof.so* [lindex $stack 1]]} {
+        if {[llength $own] && ![regexp {^__memprof|/libmemprof\.so} [lrange $stack 0 1]]} {
             set in_library [expr {[lindex $own 0] ne [lindex $stack 0]}]
             set functions [lmap symbol $own {dict get $names $symbol}]
             add_time profile [time_row $in_library $functions $tail_callers] [expr {1. / $::perf_rate}]
@@ -131,14 +133,22 @@ proc time_differences {ours perfs} {
     return $differences
 }
 
+# perf takes no sample of a process that ends within one period.
+proc sampled_run {workload} {
+    if {[workload_option $workload brief_children]} {
+        return [run $workload full perf-first-process]
+    }
+    merged $workload [run $workload full perf]
+}
+
 # Adds runs until the profiles agree. That shrinks a difference by chance, and the margin with it,
 # so a real difference only stands out more.
 proc expect_perf_times {workload} {
     set tree $::work_dir/built
     set ours [set perfs {}]
     for {set runs 1} {$runs <= $::most_runs && [total_seconds $perfs] < $::most_seconds} {incr runs} {
-        set run [run $workload full perf]
-        set report [report_of [merged $workload $run]]
+        set run [sampled_run $workload]
+        set report [report_of $run]
         if {$runs == 1} {
             set modules [query $report {[.modules[].path] | unique}]
             set tail_callers [tail_callers [lsearch -all -inline $modules $tree/*]]

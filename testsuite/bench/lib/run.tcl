@@ -148,7 +148,7 @@ proc comparable_text {workload files {own_output ""}} {
 proc run {workload size variant {wrapper {}}} {
     set options $::variants($variant)
     dict with options {}
-    lappend environment {*}[workload_option $workload variables]
+    lappend environment {*}[sized_option $workload $size variables]
     set binary [build [workload_option $workload program] $flavour $linkage]
     set directory [fresh_directory $::work_dir/runs/$workload-$size-$variant]
     file link -symbolic $directory/program $binary

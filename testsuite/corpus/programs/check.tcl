@@ -7,3 +7,7 @@ executable out/tests/check_check
 ignore {/\S*/built/[^/]*/[^/]*}
 forks 1
 crashes 1
+brief_children 1
+# The tests of long double fail under Valgrind.
+variables @N@
+sizes {small {CK_RUN_SUITE Exit} full {}}
