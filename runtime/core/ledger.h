@@ -90,8 +90,8 @@ MEMPROF_INLINE bool memprof_account_allocation(struct memprof_account account,
                                                memprof_count size)
 {
     if (account.heap_index == 0) {
-        account.latest->system = memprof_hide_address(address);
         memprof_add_to(&account.sizes[memprof_size_class(size)], 1);
+        account.latest->system = memprof_hide_address(address);
     } else {
         account.latest->declared = memprof_hide_address(address);
         account.latest->heap = account.heap_index;
