@@ -1,9 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-plugin_files = $(notdir $(wildcard $(srcdir)/*.c $(srcdir)/*.cc $(srcdir)/*.h))
-cxx_parts = $(sort $(filter-out all-passes.cc,$(filter %.cc,$(plugin_files))))
-c_objects = $(sort $(patsubst %.c,%.o,$(filter-out dispatcher.c,$(filter %.c,$(plugin_files)))))
+cxx_parts = $(sort $(filter-out all-passes.cc,$(call found,*.cc */*.cc)))
+found = $(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/,$1)))
 rule_files = $(wildcard $(srcdir)/rules/*.rules)
-EXTRA_DIST = $(filter-out all-passes.cc,$(plugin_files))
+EXTRA_DIST = $(cxx_parts) $(call found,*.h */*.h)
 
 AM_CPPFLAGS = -I$(top_srcdir)/runtime/abi -isystem $(GCC_PLUGIN_INCLUDE) \
 	-DMEMPROF_RULES_FROM_PLUGIN='"$(rules_from_plugin)"'
@@ -14,11 +13,10 @@ AM_CXXFLAGS = -fPIC -fno-rtti $(WARN_CFLAGS)
 compilerexecdir = $(pkglibdir)/$(TARGET_TRIPLE)/$(TARGET_GCC_VERSION)
 compilerexec_PROGRAMS = memprof.so
 nodist_memprof_so_SOURCES = all-passes.cc
-memprof_so_LDADD = $(c_objects)
-memprof_so_DEPENDENCIES = $(c_objects)
+memprof_so_SOURCES = analyse/site-table.c select/matching.c select/options.c select/rules-file.c \
+	select/system-allocators.c
 memprof_so_LDFLAGS = -shared -Wl,-Bsymbolic
-$(memprof_so_OBJECTS) $(c_objects): ../settings
--include $(c_objects:%.o=$(DEPDIR)/%.Po)
+$(memprof_so_OBJECTS): ../settings
 
 # GCC's headers take longer to compile than our code, so the C++ files are one unit.
 all-passes.cc: FORCE
@@ -26,7 +24,6 @@ all-passes.cc: FORCE
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 FORCE:
 CLEANFILES = all-passes.cc
-DISTCLEANFILES = $(c_objects:%.o=$(DEPDIR)/%.Po)
 
 # ldconfig only caches files named lib*, under their soname; dlopen then finds memprof.so.
 dispatcherexecdir = $(libdir)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* How the parts of the plugin meet. In the order of a compilation:
+/* How the parts of the plugin meet. select/ chooses functions, analyse/ studies them, emit/ places
+   the probes and target/ spells them. In the order of a compilation:
 
    attributes.cc, preprocessor.cc   what the source says
    types.cc                         what each call allocates, while casts still exist

@@ -177,6 +177,7 @@ static bool create(void)
         return false;
     }
     descriptor = memprof_capture_name_create();
+    memprof_at_unlock(memprof_file_close);
     if (descriptor < 0)
         return false;
     forget_file();
@@ -201,6 +202,7 @@ static bool create(void)
 static bool open_by_name(const char *name)
 {
     descriptor = open64(name, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    memprof_at_unlock(memprof_file_close);
     if (descriptor >= 0 && is_open_as(&identity, descriptor))
         return true;
     int error = descriptor >= 0 || errno == ENOENT ? ESTALE : errno;
@@ -230,6 +232,7 @@ static bool reopen(void)
     /* A filter may forbid the check. */
     if (pinned >= 0 && (is_open_as(&identity, pinned) || errno == EPERM)) {
         descriptor = pinned;
+        memprof_at_unlock(memprof_file_close);
         return true;
     }
     pinned = -1;

@@ -3,7 +3,6 @@
 
 #include "capture/file.h"
 #include "core/chunk.h"
-#include "record/quotas.h"
 
 #include <endian.h>
 #include <memprof/trace.h>
@@ -87,7 +86,7 @@ static bool add_extent(struct extent wanted, size_t filled)
     struct extent *extent = memprof_spares_take(&spare_extents, sizeof *extent);
     if (!extent)
         return false;
-    if (*memprof_single_threaded)
+    if (memprof_is_single_threaded())
         memprof_storage_catch_up();
     *extent = wanted;
     extent->frame.flags = MEMPROF_CHUNK_LIVE;

@@ -7,8 +7,8 @@
 #ifndef MEMPROF_INTERCEPT_ALLOCATOR_H
 #define MEMPROF_INTERCEPT_ALLOCATOR_H
 
+#include "heap/fast_path.h"
 #include "intercept/interceptor.h"
-#include "record/fast_path.h"
 
 #include <memprof/allocators.h>
 
@@ -33,7 +33,7 @@ MEMPROF_INLINE void *memprof_without_link(void *block, size_t size)
 {
     enum { LARGEST_LISTED = 256 << 10 };
     uintptr_t link;
-    if (memprof_malloc_spacing == MEMPROF_GLIBC_SPACING || !block || size < sizeof link ||
+    if (memprof_malloc_spacing == MEMPROF_LIBC_SPACING || !block || size < sizeof link ||
         size > LARGEST_LISTED)
         return block;
     __builtin_memcpy(&link, block, sizeof link);
@@ -63,8 +63,6 @@ MEMPROF_INLINE size_t memprof_product(size_t count, size_t size)
     (MEMPROF_INTERCEPTOR_IS_IDLE ? real_##name arguments                                           \
                                  : general_##name MEMPROF_AND_OWN_CALLER arguments)
 
-void *memprof_heap_enter_allocated(void *block, size_t size, struct memprof_caller caller);
-
 /* The fast path, after the real function. */
 MEMPROF_INLINE void *memprof_allocated_fast(void *block, size_t size, struct memprof_caller caller)
 {
@@ -73,8 +71,8 @@ MEMPROF_INLINE void *memprof_allocated_fast(void *block, size_t size, struct mem
         return memprof_heap_enter_allocated(block, size, caller);
     context->in_allocator = caller.stack_pointer;
     memprof_keep_order();
-    if (unlikely(!memprof_allocate_quickly(context, block, size, caller, MEMPROF_GLIBC_SPACING)))
-        return memprof_heap_allocated(context, block, size, caller, MEMPROF_GLIBC_SPACING);
+    if (unlikely(!memprof_allocate_quickly(context, block, size, caller, MEMPROF_LIBC_SPACING)))
+        return memprof_heap_allocated(context, block, size, caller, MEMPROF_LIBC_SPACING);
     memprof_keep_order();
     context->in_allocator = 0;
     return block;
@@ -87,7 +85,7 @@ MEMPROF_INLINE bool memprof_freeing_fast(void *block, struct memprof_caller call
         return false;
     context->in_allocator = caller.stack_pointer;
     memprof_keep_order();
-    bool is_done = memprof_free_quickly(context, block, MEMPROF_GLIBC_SPACING);
+    bool is_done = memprof_free_quickly(context, block, MEMPROF_LIBC_SPACING);
     memprof_keep_order();
     context->in_allocator = 0;
     return is_done;

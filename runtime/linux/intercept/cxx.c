@@ -3,8 +3,8 @@
 
    The operators are intercepted although most call malloc: some do not, and those
    that do may ask it for another size. */
+#include "flow/jumps.h"
 #include "intercept/allocator.h"
-#include "record/jumps.h"
 
 #define SIZE MEMPROF_SIZE_LETTER
 #define ALIGN "St11align_val_t"

@@ -13,13 +13,7 @@
 #include <stdarg.h>
 #include <sys/syscall.h>
 
-/* glibc's lock on its list of streams. */
-extern void _IO_list_lock(void), _IO_list_unlock(void), _IO_list_resetlock(void);
-
-/* glibc 2.32 and later. */
-extern char __libc_single_threaded __attribute__((weak));
-
-static __thread bool has_stream_list, is_in_daemon;
+static __thread bool is_in_daemon;
 
 static void end(bool in_child)
 {
@@ -28,14 +22,10 @@ static void end(bool in_child)
     errno = error;
 }
 
-/* Among threads, fork takes the list's lock after its handlers, and the holder may be
-   waiting for a stream whose user allocates. So that lock comes before ours. */
 static void before_fork(void)
 {
     memprof_guard();
-    has_stream_list = !&__libc_single_threaded || !__libc_single_threaded;
-    if (has_stream_list)
-        _IO_list_lock();
+    memprof_libc_before_fork();
     memprof_fork_begin();
 }
 
@@ -43,8 +33,7 @@ static void after_fork(bool in_child)
 {
     int error = errno;
     memprof_fork_end(in_child);
-    if (has_stream_list)
-        (in_child ? _IO_list_resetlock : _IO_list_unlock)();
+    memprof_libc_after_fork(in_child);
     memprof_unguard();
     if (is_in_daemon && !in_child)
         memprof_process_may_end(MEMPROF_EXITED);

@@ -2,6 +2,7 @@
 #include "intercept/handlers.h"
 
 #include "intercept/interceptor.h"
+#include "sample/sampling.h"
 #include "sample/signals.h"
 #include "thread/stack.h"
 

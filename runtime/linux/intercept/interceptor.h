@@ -4,7 +4,7 @@
    MEMPROF_INTERCEPTOR(type, name, (parameters)) { ... real_NAME(arguments) ... }
 
    A static link does it with the linker's --wrap. The shared runtime exports no
-   such name, since another definition could come first: see intercept/bind_dynamic.c.
+   such name, since another definition could come first: see bind/bind_dynamic.c.
    Either way the wrapper's symbol is __wrap_NAME, which reports show as NAME. */
 #ifndef MEMPROF_INTERCEPT_INTERCEPTOR_H
 #define MEMPROF_INTERCEPT_INTERCEPTOR_H
@@ -13,10 +13,6 @@
 
 /* Counts a loss for what it cannot intercept. Call it once, without the lock. */
 void memprof_interceptors_install(void);
-
-/* How far apart malloc is known to keep its blocks: glibc's figure, or the least. */
-extern size_t memprof_malloc_spacing MEMPROF_HIDDEN;
-enum { MEMPROF_LEAST_SPACING = 1, MEMPROF_GLIBC_SPACING = 4 * sizeof(size_t) };
 
 #define MEMPROF_INTERCEPTOR(type, name, parameters)                                                \
     MEMPROF_INTERCEPTOR_AS(type, name, #name, parameters)

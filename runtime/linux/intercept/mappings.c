@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Calls that take memory from the system. They tell the leak check the allocator's memory from the
    program's, whatever the allocator. */
+#include "heap/blocks.h"
+#include "heap/heap.h"
 #include "intercept/interceptor.h"
 #include "leak/allocator_memory.h"
-#include "record/blocks.h"
-#include "record/heap.h"
 #include "thread/stack_records.h"
 
 #include <stdarg.h>
 
 #ifdef MEMPROF_SHARED
-#include "intercept/loaded_object.h"
+#include "record/loaded_object.h"
 
 #include <string.h>
 
@@ -55,7 +55,7 @@ static bool is_allocators_call(const void *return_address)
     bool has_context = context != &memprof_no_context;
     if (memprof_is_off || memprof_holds_lock())
         return false;
-    bool is_allocators_code = memprof_malloc_spacing != MEMPROF_GLIBC_SPACING &&
+    bool is_allocators_code = memprof_malloc_spacing != MEMPROF_LIBC_SPACING &&
                               is_in_allocator_object((uintptr_t)return_address);
     if (has_context && context->in_allocator && !context->interrupts_allocator)
         return true;
@@ -117,10 +117,9 @@ MEMPROF_INTERCEPTOR(void *, sbrk, (intptr_t increment))
 
 MEMPROF_INTERCEPTOR(int, brk, (void *end))
 {
-    void *__sbrk(intptr_t increment);
-    uintptr_t old = (uintptr_t)__sbrk(0);
+    uintptr_t old = memprof_libc_break();
     int result = real_brk(end);
     if (result == 0 && !is_allocators_call(__builtin_return_address(0)))
-        memprof_program_moved_break(old, (uintptr_t)__sbrk(0));
+        memprof_program_moved_break(old, memprof_libc_break());
     return result;
 }

@@ -8,9 +8,9 @@
 #include "record/arcs.h"
 #include "record/modules.h"
 #include "record/paths.h"
-#include "record/trace.h"
 #include "sample/sampling.h"
 #include "sample/signals.h"
+#include "trace/trace.h"
 
 #include <errno.h>
 #include <linux/seccomp.h>
@@ -47,7 +47,7 @@ static void grow_ahead(void)
     memprof_paths_grow_ahead();
     memprof_arcs_grow_ahead();
     memprof_storage_grow_ahead();
-    memprof_counters_admit(memprof_counter_bytes_in_use() + MEMPROF_BYTES_AHEAD / 4);
+    memprof_counters_admit(memprof_counter_bytes_in_use + MEMPROF_BYTES_AHEAD / 4);
     struct memprof_context *context = memprof_running_context;
     if (context != &memprof_no_context) {
         memprof_table_grow_ahead(&context->slots);

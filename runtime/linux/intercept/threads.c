@@ -6,6 +6,7 @@
 
 #include "intercept/interceptor.h"
 #include "intercept/system_calls.h"
+#include "sample/sampling.h"
 #include "sample/signals.h"
 #include "thread/stack.h"
 
@@ -67,9 +68,9 @@ static void *run_thread(void *data)
     give_back(data);
     memprof_thread_function =
         start.function ? (uintptr_t)start.function : (uintptr_t)start.c11_function;
-    /* glibc keeps a thread's descriptor at the top of its stack. */
-    uintptr_t top = (uintptr_t)pthread_self();
-    memprof_thread_stack = (struct memprof_stack_bounds){top - start.stack_size, top};
+    uintptr_t top = memprof_libc_thread_stack_top(start.stack_size);
+    if (top)
+        memprof_thread_stack = (struct memprof_stack_bounds){top - start.stack_size, top};
     void *volatile result = NULL;
     pthread_cleanup_push(drop_frames, NULL);
     result = start.function ? start.function(argument)

@@ -7,8 +7,8 @@
 
 #include "arch.h"
 #include "capture/storage.h"
+#include "flow/fibers.h"
 #include "intercept/interceptor.h"
-#include "thread/fibers.h"
 
 #include <stdarg.h>
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Follows an exception to each clean-up, which may be in code without probes.
    A static C program does not link this file. */
+#include "flow/jumps.h"
 #include "intercept/interceptor.h"
-#include "record/jumps.h"
 
 #include <unwind.h>
 

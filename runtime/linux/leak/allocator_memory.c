@@ -5,9 +5,6 @@
 #include "leak/stacks.h"
 #include "record/paths.h"
 
-/* libc's own, which no allocator replaces. */
-void *__sbrk(intptr_t increment);
-
 struct memprof_allocator_library memprof_allocator_library;
 static struct memprof_ranges mapped_by_allocator, break_of_program;
 static atomic_bool has_mapped;
@@ -16,7 +13,7 @@ static uintptr_t inverted_first_break;
 
 void memprof_allocator_memory_start(void)
 {
-    inverted_first_break = ~(uintptr_t)__sbrk(0);
+    inverted_first_break = ~memprof_libc_break();
 }
 
 void memprof_allocator_mapped(uintptr_t start, size_t size)
@@ -53,7 +50,7 @@ void memprof_program_moved_break(uintptr_t from, uintptr_t to)
 
 static void exclude_break(void)
 {
-    for (uintptr_t start = ~inverted_first_break, end = (uintptr_t)__sbrk(0); start < end;) {
+    for (uintptr_t start = ~inverted_first_break, end = memprof_libc_break(); start < end;) {
         struct memprof_range own = memprof_range_after(&break_of_program, start);
         memprof_ranges_add(&memprof_not_roots, start, own.start < end ? own.start : end);
         start = own.end;
@@ -114,77 +111,44 @@ void memprof_mark_from_allocator_library(struct memprof_ranges *writable)
     memprof_mark_pending();
 }
 
-/* glibc maps its memory unseen, so the rest of this file knows its structures by their looks. */
-enum {
-    WORD = sizeof(uintptr_t),
-    GLIBC_HEAP_SIZE = WORD == 8 ? 64 << 20 : 1 << 20,
-    LONGEST_HEAP_HEADER = 8 * WORD
-};
-
-/* Each arena but the main one follows the header of its first heap. */
-static bool could_be_other_arena(uintptr_t address)
+static void exclude(uintptr_t start, uintptr_t end)
 {
-    return address > GLIBC_HEAP_SIZE && address % GLIBC_HEAP_SIZE - 1 < LONGEST_HEAP_HEADER;
+    memprof_ranges_add(&memprof_not_roots, start, end);
 }
 
-static bool is_glibc_heap(uintptr_t address)
+static void exclude_if_libc_heap(struct memprof_range piece)
 {
-    struct {
-        uintptr_t arena, previous, size, writable_size;
-    } header;
-    return memprof_copy_safely(&header, address, sizeof header) == sizeof header &&
-           could_be_other_arena(header.arena) && header.previous % GLIBC_HEAP_SIZE == 0 &&
-           header.size > 0 && header.size <= header.writable_size &&
-           header.writable_size <= GLIBC_HEAP_SIZE;
+    uintptr_t header[MEMPROF_LIBC_HEAP_HEADER_WORDS];
+    if (memprof_copy_safely(header, piece.start, sizeof header) == sizeof header &&
+        memprof_libc_is_heap(header))
+        exclude(piece.start, piece.start + memprof_libc_heap_size);
 }
 
-static void exclude_if_glibc_heap(struct memprof_range piece)
-{
-    if (is_glibc_heap(piece.start))
-        memprof_ranges_add(&memprof_not_roots, piece.start, piece.start + GLIBC_HEAP_SIZE);
-}
-
-static void exclude_glibc_heaps(void)
+static void exclude_libc_heaps(void)
 {
     for (const struct memprof_leaf *leaf = memprof_all_leaves; leaf; leaf = leaf->older) {
         uintptr_t first = leaf->key >> MEMPROF_LEAF_SHIFT << MEMPROF_LEAF_SHIFT;
-        if (first % GLIBC_HEAP_SIZE != 0)
+        if (first % memprof_libc_heap_size != 0)
             continue;
-        for (uintptr_t at = first; at - first < 1 << MEMPROF_LEAF_SHIFT; at += GLIBC_HEAP_SIZE)
-            memprof_visit_touched((struct memprof_range){at, at + LONGEST_HEAP_HEADER},
-                                  MEMPROF_PRIVATE_MEMORY, exclude_if_glibc_heap);
-    }
-}
-
-/* The main arena points to the headers of free chunks, which begin inside the block before, and
-   keeps one such pointer long after the chunk is gone. Its last bin is always empty: two words that
-   point just before it. After a bitmap comes the link to the next arena, which may be itself. */
-static void exclude_glibc_main_arena(struct memprof_range piece)
-{
-    enum { BIN_WORDS = 2 * 127, MOST_WORDS_BEFORE = 16, LINK = 2 + 16 / WORD };
-    for (const uintptr_t *bin = (const uintptr_t *)piece.start;
-         bin + LINK < (const uintptr_t *)piece.end; bin++) {
-        if (bin[0] != (uintptr_t)(bin - 2) || bin[1] != bin[0] || bin[2] == (uintptr_t)bin)
-            continue;
-        const uintptr_t *first_bin = bin + 2 - BIN_WORDS;
-        if ((uintptr_t)first_bin - bin[LINK] <= MOST_WORDS_BEFORE * WORD ||
-            could_be_other_arena(bin[LINK]))
-            /* The two words before the bins are the top chunk and the last remainder. */
-            memprof_ranges_add(&memprof_not_roots, (uintptr_t)(first_bin - 2), (uintptr_t)bin);
+        for (uintptr_t at = first; at - first < 1 << MEMPROF_LEAF_SHIFT;
+             at += memprof_libc_heap_size)
+            memprof_visit_touched(
+                (struct memprof_range){at, at + MEMPROF_LIBC_HEAP_HEADER_WORDS * sizeof at},
+                MEMPROF_PRIVATE_MEMORY, exclude_if_libc_heap);
     }
 }
 
 bool memprof_exclude_allocator_memory(struct memprof_ranges *writable)
 {
-    extern char _IO_2_1_stderr_[]; /* in libc's data */
     for (size_t i = 0; i < mapped_by_allocator.count; i++)
         memprof_ranges_add(&memprof_not_roots, mapped_by_allocator.items[i].start,
                            mapped_by_allocator.items[i].end);
     exclude_break();
     exclude_library();
-    exclude_glibc_heaps();
-    struct memprof_range libc_data = memprof_range_after(writable, (uintptr_t)_IO_2_1_stderr_);
-    if (memprof_range_holds(libc_data, (uintptr_t)_IO_2_1_stderr_))
-        exclude_glibc_main_arena(libc_data);
+    exclude_libc_heaps();
+    struct memprof_range libc_data = memprof_range_after(writable, memprof_libc_data());
+    if (memprof_range_holds(libc_data, memprof_libc_data()))
+        memprof_libc_visit_arena((const uintptr_t *)libc_data.start,
+                                 (const uintptr_t *)libc_data.end, exclude);
     return !mapped_by_allocator.is_incomplete && !break_of_program.is_incomplete;
 }

@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <unwind.h>
 
-extern void *__libc_stack_end;
-
 __thread uintptr_t memprof_exit_frame;
 /* A shared libc's own calls reach it past the interceptor. */
 static __attribute__((unused)) uintptr_t libc_exit;
@@ -131,6 +129,6 @@ void memprof_find_exit_frames(struct memprof_exit_frames *frames, uintptr_t lowe
         return;
     bool main_has_returned = memprof_running_context->index == 1 && !innermost_probed_frame();
     frames->live_from = memprof_exit_frame  ? memprof_exit_frame
-                        : main_has_returned ? (uintptr_t)__libc_stack_end
+                        : main_has_returned ? memprof_libc_main_stack_top()
                                             : lowest;
 }

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "leak/leaks.h"
 
+#include "heap/heap.h"
+#include "heap/inheritance.h"
+#include "heap/quotas.h"
 #include "leak/allocator_memory.h"
 #include "leak/mark.h"
 #include "leak/other_threads.h"
 #include "leak/roots.h"
-#include "record/heap.h"
-#include "record/inheritance.h"
-#include "record/quotas.h"
 
 /* Two for each totals record: see memprof_leak_kind. */
 static struct memprof_holding *lost;

@@ -4,8 +4,8 @@
 #ifndef MEMPROF_LEAK_MARK_H
 #define MEMPROF_LEAK_MARK_H
 
+#include "heap/blocks.h"
 #include "leak/pages.h"
-#include "record/blocks.h"
 
 enum memprof_reachability {
     MEMPROF_UNREACHED,

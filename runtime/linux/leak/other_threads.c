@@ -6,8 +6,8 @@
 #include <limits.h>
 #include <linux/futex.h>
 
-/* glibc changes user ids with it, so it has a handler, and lets no thread block it. */
-enum { STOP_SIGNAL = __SIGRTMIN + 1 };
+/* It has a handler once there are threads, and libc lets none of them block it. */
+enum { STOP_SIGNAL = MEMPROF_SETXID_SIGNAL };
 
 /* The kernel's struct sigaction. Only its start is the same everywhere. */
 static struct stop_action {
@@ -62,7 +62,8 @@ static bool set_action(const struct stop_action *action, struct stop_action *old
 static bool install_handler(void)
 {
     struct stop_action action;
-    if (!set_action(NULL, &action) || (uintptr_t)action.handler <= (uintptr_t)SIG_IGN)
+    if (!memprof_libc_reserves_signals() || !set_action(NULL, &action) ||
+        (uintptr_t)action.handler <= (uintptr_t)SIG_IGN)
         return false;
     if (action.handler != on_stop_signal)
         previous_action = action;

@@ -2,12 +2,10 @@
 #include "leak/stacks.h"
 
 #include "arch.h"
+#include "heap/heap.h"
 #include "leak/mark.h"
 #include "leak/other_threads.h"
-#include "record/heap.h"
 #include "registers.h"
-
-extern void *__libc_stack_end;
 
 static void exclude(uintptr_t start, uintptr_t end)
 {
@@ -21,7 +19,7 @@ static struct memprof_range bounds_of(const struct memprof_stack_record *stack,
     const struct memprof_range unknown = {0};
     if (!stack)
         return unknown;
-    uintptr_t top = stack->is_main ? (uintptr_t)__libc_stack_end : stack->link.first;
+    uintptr_t top = stack->is_main ? memprof_libc_main_stack_top() : stack->link.first;
     struct memprof_range mapping = memprof_range_after(view->writable, top);
     if (!memprof_range_holds(mapping, top))
         return unknown;

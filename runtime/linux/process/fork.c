@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "process/fork.h"
 
+#include "heap/events.h"
+#include "heap/inheritance.h"
+#include "heap/pools.h"
+#include "heap/quotas.h"
+#include "heap/timeline.h"
 #include "process/process.h"
-#include "record/events.h"
-#include "record/inheritance.h"
 #include "record/modules.h"
-#include "record/pools.h"
-#include "record/quotas.h"
-#include "record/timeline.h"
-#include "record/trace.h"
+#include "sample/sampling.h"
 #include "thread/overflow.h"
+#include "trace/trace.h"
 
 /* Under the lock. */
 static struct memprof_context *forking_context;

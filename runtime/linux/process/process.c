@@ -3,19 +3,18 @@
 
 #include "capture/file.h"
 #include "capture/file_name.h"
-#include "intercept/forks.h"
-#include "intercept/interceptor.h"
+#include "heap/events.h"
+#include "heap/heap.h"
+#include "heap/inheritance.h"
+#include "heap/pools.h"
+#include "heap/quotas.h"
+#include "heap/timeline.h"
 #include "leak/leaks.h"
-#include "record/events.h"
-#include "record/heap.h"
-#include "record/inheritance.h"
 #include "record/modules.h"
-#include "record/pools.h"
-#include "record/quotas.h"
-#include "record/timeline.h"
-#include "record/trace.h"
-#include "record/trace_blocks.h"
+#include "sample/sampling.h"
 #include "thread/overflow.h"
+#include "trace/trace.h"
+#include "trace/trace_blocks.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -24,7 +23,6 @@
 #include <unistd.h>
 
 int __cxa_atexit(void (*function)(void *), void *argument, void *library);
-int __cxa_at_quick_exit(void (*function)(void *), void *library);
 
 static enum { NOT_STARTED, STARTED, FAILED } state;
 
@@ -257,7 +255,7 @@ static void finish(void *unused)
         return;
     /* It is exit's next step, and what it does would not reach the file afterwards. */
     if (!memprof_file_is_mapped())
-        fcloseall();
+        memprof_libc_close_streams();
     memprof_modules_refresh();
     memprof_process_exiting();
 }
@@ -275,31 +273,7 @@ static __attribute__((destructor)) void finish_last(void)
         finish(NULL);
 }
 
-/* The first code of the process to run: a shared runtime is marked initfirst.
-   So ours are also the fork handlers closest to the fork. */
-static void start_first(int count, char **arguments, char **environment)
+void memprof_process_await_quick_exit(void)
 {
-    (void)count;
-    (void)arguments;
-    memprof_lock();
-    bool started = memprof_process_start(environment);
-    if (started)
-        memprof_thread_context();
-    memprof_unlock();
-    if (!started)
-        return;
-    memprof_forks_start();
-    memprof_interceptors_install();
-    if (memprof_is_off)
-        return;
-    __cxa_at_quick_exit(finish_quickly, NULL);
-    memprof_heap_pause(memprof_is_paused);
+    memprof_libc_at_quick_exit(finish_quickly);
 }
-
-#ifdef MEMPROF_SHARED
-#define START_SECTION ".init_array"
-#else
-#define START_SECTION ".preinit_array"
-#endif
-static void (*const start_entry)(int, char **, char **)
-    __attribute__((section(START_SECTION), used)) = start_first;

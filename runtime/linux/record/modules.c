@@ -37,8 +37,6 @@ static struct memprof_hash registered;
 static unsigned walks;
 static atomic_uint closings;
 static _Atomic uint32_t process_that_closed;
-/* No function owns the first counters: they stand for a lost site. */
-static uint32_t next_offset = 64;
 
 static void read_build_id(struct memprof_module *module, const char *notes,
                           const ElfW(Phdr) * segment)
@@ -62,7 +60,7 @@ static uint32_t name_file(const char *name, uintptr_t start)
     if (*name == '/' || start == getauxval(AT_SYSINFO_EHDR))
         return memprof_name(name);
     /* If the loader was run as a command, it is the kernel's idea of the program. */
-    bool by_loader = !getauxval(AT_BASE) && _r_debug.r_ldbase;
+    bool by_loader = !getauxval(AT_BASE) && memprof_libc_loader()->r_ldbase;
     /* The directory may have changed since a library was loaded. */
     if ((*name || by_loader) && memprof_mapped_file(start, path, PATH_MAX))
         return memprof_name(path);
@@ -176,7 +174,7 @@ static const struct placement *find_placement(uintptr_t address)
 static void note_new_libraries(void)
 {
     memprof_lock();
-    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
+    for (const struct link_map *map = memprof_libc_loader()->r_map; map; map = map->l_next) {
         const ElfW(Ehdr) *elf = (const void *)map->l_addr;
         if (!elf || find_placement((uintptr_t)map->l_ld) || msync((void *)elf, 1, MS_ASYNC) != 0 ||
             memcmp(elf, ELFMAG, SELFMAG) != 0)
@@ -249,7 +247,7 @@ static uint32_t find_counters(const struct memprof_function_descriptor *descript
     const struct function *known = memprof_hash_find(&registered, module, descriptor->key_low);
     if (known && known->record->key_high == descriptor->key_high)
         return known->record->offset;
-    uint32_t offset = next_offset,
+    uint32_t offset = memprof_counter_bytes_in_use,
              size =
                  (descriptor->counters & (MEMPROF_DESCRIPTOR_HEAP_ONLY - 1)) * MEMPROF_COUNTER_SIZE;
     if (size > memprof_header->site_mask - offset || !memprof_counters_admit(offset + size))
@@ -257,7 +255,7 @@ static uint32_t find_counters(const struct memprof_function_descriptor *descript
     struct memprof_function *record = memprof_table_append(&functions, sizeof *record);
     if (!record)
         return 0;
-    next_offset += size;
+    memprof_counter_bytes_in_use += size;
     *record = (struct memprof_function){descriptor->key_low, descriptor->key_high, module, 0};
     memprof_keep_order();
     record->offset = offset;
@@ -269,11 +267,6 @@ static uint32_t find_counters(const struct memprof_function_descriptor *descript
         memprof_hash_insert(&registered, &memprof_common_arena, &function->link);
     }
     return offset;
-}
-
-uint32_t memprof_counter_bytes_in_use(void)
-{
-    return next_offset;
 }
 
 void memprof_function_register(struct memprof_function_descriptor *descriptor)

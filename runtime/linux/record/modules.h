@@ -21,8 +21,6 @@ void memprof_function_register(struct memprof_function_descriptor *descriptor);
 /* The same for a descriptor outside the function's module. MODULE is as in its record. */
 void memprof_function_register_as(struct memprof_function_descriptor *descriptor, uint32_t module);
 
-/* The offset after the last function's counters. Hold the lock. */
-uint32_t memprof_counter_bytes_in_use(void);
 /* Bracket a dlclose: the library's addresses may be another's before it returns. */
 void memprof_modules_closing(void);
 void memprof_modules_closed(void);

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "record/paths.h"
 
-#include "record/blocks.h"
 #include "record/modules.h"
 
 /* A node's kind shares a word with its parent's address. Sites have 0 there. */
@@ -90,7 +89,7 @@ struct memprof_totals *memprof_new_totals(struct memprof_context *context,
                                           struct memprof_cct_node *node)
 {
     struct memprof_totals *totals = memprof_table_append(&memprof_totals_table, sizeof *totals);
-    if (totals && memprof_totals_number(totals) >= MEMPROF_BLOCK_NUMBERS)
+    if (totals && memprof_totals_number(totals) >= MEMPROF_MOST_TOTALS)
         totals = NULL;
     if (totals) {
         totals->path = node->path;

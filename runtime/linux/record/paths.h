@@ -86,6 +86,8 @@ MEMPROF_INLINE struct memprof_cct_node *memprof_path_here(struct memprof_context
     return node;
 }
 
+/* The map of blocks has this many numbers for them. */
+enum { MEMPROF_MOST_TOTALS = 1 << 22 };
 extern struct memprof_table memprof_totals_table MEMPROF_HIDDEN;
 struct memprof_totals *memprof_new_totals(struct memprof_context *context,
                                           struct memprof_cct_node *node);

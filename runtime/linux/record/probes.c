@@ -40,7 +40,7 @@ static MEMPROF_COLD char *make_counters(struct memprof_function_descriptor *desc
     struct memprof_context *context = memprof_context_here();
     if (context) {
         if (!is_heap_only(descriptor))
-            memprof_sampling_start();
+            memprof_context_observer.thread_counts_calls();
         if (descriptor->offset == MEMPROF_NOT_YET)
             memprof_function_register(descriptor);
         if (MEMPROF_ABI(thread).counters == MEMPROF_NO_COUNTERS)

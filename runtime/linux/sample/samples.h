@@ -4,6 +4,7 @@
 #ifndef MEMPROF_SAMPLE_SAMPLES_H
 #define MEMPROF_SAMPLE_SAMPLES_H
 
+#include "sample/weights.h"
 #include "thread/context.h"
 
 /* These are for the holder of the lock. */

@@ -8,16 +8,6 @@
 
 #include <ucontext.h>
 
-/* Part of a thread's own context. */
-struct memprof_sampler {
-    struct memprof_context *volatile running; /* that context, or a fiber's */
-    stack_t signal_stack;
-    atomic_bool is_active;
-    bool is_barred; /* by a seccomp filter */
-    struct memprof_timer timer;
-    struct memprof_weights weights;
-};
-
 /* Takes MEMPROF_SAMPLE and MEMPROF_SAMPLE_RATE. Hold the lock. */
 void memprof_sampling_choose(const char *name, const char *rate);
 

@@ -6,10 +6,7 @@
 #include <limits.h>
 #include <string.h>
 
-/* glibc 2.32 and later. Older ones install their handlers before the program starts. */
-extern char __libc_single_threaded __attribute__((weak));
-
-enum { FIRST = __SIGRTMIN, SECOND };
+enum { FIRST = MEMPROF_CANCEL_SIGNAL, SECOND = MEMPROF_SETXID_SIGNAL };
 
 /* The kernel's struct sigaction. Only its start is the same everywhere. */
 struct action {
@@ -58,8 +55,7 @@ static bool prepare_action(void)
     struct sigaction wanted = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
     memset(&wanted.sa_mask, 0xff, sizeof wanted.sa_mask);
     struct action borrowed;
-    bool is_reserved = SIGRTMIN > SECOND;
-    if (!is_reserved ||
+    if (!memprof_libc_reserves_signals() ||
         !memprof_may_call(SYS_rt_sigaction, SIGSTKFLT, &wanted, NULL, MEMPROF_MASK_SIZE) ||
         !swap_action(SIGSTKFLT, NULL, &borrowed) || sigaction(SIGSTKFLT, &wanted, NULL) != 0 ||
         !swap_action(SIGSTKFLT, &borrowed, &ours))
@@ -112,16 +108,6 @@ void memprof_signals_before_cancel(void)
     memprof_lock();
     end_standing_in();
     memprof_unlock();
-}
-
-bool memprof_is_single_threaded(void)
-{
-    return &__libc_single_threaded && __libc_single_threaded;
-}
-
-size_t memprof_signal_stack_size(void)
-{
-    return memprof_affordable(8 << 20) + memprof_whole_pages(64 << 10);
 }
 
 bool memprof_is_hidden_stack(const stack_t *stack)
@@ -177,7 +163,7 @@ static bool has(const sigset_t *set, int number)
 {
     if (number == 0)
         return has(set, FIRST) || has(set, SECOND);
-    return set->__val[(number - 1) / LONG_BIT] >> (number - 1) % LONG_BIT & 1;
+    return ((const unsigned long *)set)[(number - 1) / LONG_BIT] >> (number - 1) % LONG_BIT & 1;
 }
 
 bool memprof_signals_are_in(const sigset_t *mask)
@@ -187,8 +173,8 @@ bool memprof_signals_are_in(const sigset_t *mask)
 
 void memprof_signals_set_ordinary(sigset_t *mask, bool is_member)
 {
-    unsigned long bit = 1UL << (FIRST - 1);
-    mask->__val[0] = is_member ? mask->__val[0] | bit : mask->__val[0] & ~bit;
+    unsigned long bit = 1UL << (FIRST - 1), *word = (unsigned long *)mask;
+    *word = is_member ? *word | bit : *word & ~bit;
 }
 
 bool memprof_signal_is_pending(int number)

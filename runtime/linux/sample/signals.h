@@ -22,11 +22,6 @@ int memprof_signal_for_thread(stack_t *stack);
 /* False once the thread should ask for another. */
 bool memprof_signal_suits(int number);
 bool memprof_signal_has_hidden_stack(int number);
-bool memprof_is_single_threaded(void);
-
-/* Large, as a handler of the program's that asks for an alternate stack and has none will run
-   there too. */
-size_t memprof_signal_stack_size(void);
 bool memprof_is_hidden_stack(const stack_t *stack);
 
 bool memprof_is_sampling_signal(long number);

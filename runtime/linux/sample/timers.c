@@ -10,9 +10,11 @@ bool memprof_timer_start(struct memprof_timer *timer)
     if (timer->is_running || !timer->signal || !memprof_may_call(SYS_rt_sigreturn) ||
         !memprof_may_call(SYS_timer_delete))
         return timer->is_running;
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
-                             .sigev_signo = timer->signal,
-                             ._sigev_un._tid = timer->thread};
+    /* The kernel's struct sigevent. libc has no public name for the thread. */
+    struct {
+        union sigval value;
+        int signal, notify, thread, unused[12];
+    } event = {.signal = timer->signal, .notify = SIGEV_THREAD_ID, .thread = timer->thread};
     clockid_t clock = memprof_thread_clock(timer->thread, memprof_timers_clock);
     if (syscall(SYS_timer_create, clock, &event, &timer->id) != 0)
         return false;

@@ -4,14 +4,7 @@
 #define MEMPROF_SAMPLE_TIMERS_H
 
 #include "sample/clock.h"
-#include "sys/system.h"
-
-struct memprof_timer {
-    pid_t thread;
-    int signal; /* 0 while the thread must not be sent one */
-    int id;
-    atomic_bool is_running;
-};
+#include "thread/sampler_state.h"
 
 /* What all timers run on, and how often they expire, in nanoseconds. */
 extern _Atomic(enum memprof_cpu_clock) memprof_timers_clock MEMPROF_HIDDEN;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "sample/weights.h"
 
-#include "record/heap.h"
+#include "heap/heap.h"
 #include "sample/samples.h"
 #include "sample/timers.h"
 

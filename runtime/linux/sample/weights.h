@@ -9,7 +9,7 @@
 #ifndef MEMPROF_SAMPLE_WEIGHTS_H
 #define MEMPROF_SAMPLE_WEIGHTS_H
 
-#include "sys/system.h"
+#include "thread/sampler_state.h"
 
 #include <memprof/capture.h>
 
@@ -18,19 +18,6 @@ struct memprof_context;
 /* Where a thread was. */
 struct memprof_position {
     uintptr_t address, stack_pointer;
-};
-
-/* In nanoseconds. */
-struct memprof_weights {
-    uint64_t cpu_clock, user_clock; /* as last read */
-    /* Time that is measured, and not yet recorded. */
-    uint64_t for_next_sample, in_runtime, not_sampled;
-    uint64_t awake; /* the same by the wall clock; under the lock */
-    uint64_t total, next_due;
-    /* The weights of the thread's first and latest samples, or null. */
-    memprof_count *first, *latest;
-    uint64_t first_share;
-    uint32_t context;
 };
 
 /* The function that the thread began with, or 0. */

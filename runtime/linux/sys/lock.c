@@ -2,7 +2,6 @@
 #include "sys/system.h"
 
 #include "arch.h"
-#include "capture/file.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -127,10 +126,19 @@ bool memprof_try_lock(void)
     return lock_depth > 0;
 }
 
+static void (*before_unlock)(void);
+
+void memprof_at_unlock(void (*action)(void))
+{
+    before_unlock = action;
+}
+
 void memprof_unlock(void)
 {
     if (lock_depth == 1) {
-        memprof_file_close();
+        if (before_unlock)
+            before_unlock();
+        before_unlock = NULL;
         memprof_spin_release(&the_lock);
     }
     lock_depth--;

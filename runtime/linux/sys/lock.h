@@ -2,7 +2,7 @@
 /* The guard and the locks. They are taken in this order, and any may be left out:
 
      1. the guard, which holds off signals and cancellation
-     2. the heap lock     (record/quotas.h)
+     2. the heap lock     (heap/quotas.h)
      3. quota locks       (the same)
      4. the lock, for everything rare. It brings the guard with it
 
@@ -31,6 +31,8 @@ void memprof_guard_leave_blocked(int signal, bool is_blocked);
 /* It nests too. Its holder may call libc freely. */
 void memprof_lock(void);
 void memprof_unlock(void);
+/* Has ACTION run when the lock, which the caller holds, is given up. There is room for one. */
+void memprof_at_unlock(void (*action)(void));
 /* For a handler that has every signal blocked. False if this thread is under the guard, or
    another has the lock. */
 bool memprof_try_lock(void);

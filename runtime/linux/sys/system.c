@@ -165,7 +165,8 @@ uint64_t memprof_coarse_clock(void)
 
 bool memprof_is_under_valgrind(void)
 {
-    for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next)
+    for (const struct link_map *object = memprof_libc_loader()->r_map; object;
+         object = object->l_next)
         if (object->l_name && strstr(object->l_name, "/vgpreload_"))
             return true;
     return false;

@@ -5,6 +5,7 @@
 #define MEMPROF_SYS_SYSTEM_H
 
 #include "core/compiler.h"
+#include "libc/libc.h"
 #include "sys/calls.h"
 #include "sys/lock.h"
 

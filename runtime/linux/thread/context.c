@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "thread/context.h"
 
-#include "process/process.h"
-#include "record/trace.h"
-#include "sample/signals.h"
 #include "thread/overflow.h"
 #include "thread/stack.h"
+#include "thread/stack_records.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -67,12 +65,13 @@ static void on_thread_exit(void *data)
     memprof_lock();
     prctl(PR_GET_NAME, context->record->name);
     context->record->ended = 1;
+    if (memprof_own_stack)
+        memprof_own_stack->ended_at = (uintptr_t)__builtin_dwarf_cfa();
     offer_for_reuse(context);
     memprof_unlock();
     /* pthread_exit and cancellation pop nothing. */
     context->probes->top = memprof_first_slot(context);
-    memprof_trace_end();
-    memprof_sampling_thread_ends();
+    memprof_context_observer.thread_ends();
 }
 
 void memprof_contexts_start(void)
@@ -320,12 +319,12 @@ void memprof_context_switch(struct memprof_context *context)
 {
     if (!context)
         context = thread_context ? thread_context : &memprof_no_context;
-    memprof_trace_suspend();
+    memprof_context_observer.before_switch();
     memprof_running_context = context;
     memprof_thread_state_set(context->probes);
     if (thread_context)
-        thread_context->sampler.running = context;
-    memprof_trace_resume();
+        atomic_store_explicit(&thread_context->sampler.running, context, memory_order_relaxed);
+    memprof_context_observer.after_switch();
 }
 
 void memprof_context_detach(void)
@@ -339,6 +338,8 @@ struct memprof_context *memprof_thread_context(void)
         char name[16] = "";
         prctl(PR_GET_NAME, name);
         thread_context = memprof_context_create(MEMPROF_THREAD, name);
+        if (thread_context)
+            memprof_stack_record_begin(thread_context);
         if (thread_context && has_exit_key)
             pthread_setspecific(exit_key, thread_context);
     }
@@ -350,11 +351,11 @@ struct memprof_context *memprof_context_attach(void)
     if (refused || memprof_holds_lock())
         return NULL;
     memprof_lock();
-    refused = !memprof_process_start(NULL) || !memprof_thread_context();
+    refused = !memprof_context_observer.start_runtime() || !memprof_thread_context();
     memprof_storage_unseal();
     memprof_context_switch(NULL);
     if (!refused)
-        memprof_sampling_thread_begins();
+        memprof_context_observer.thread_begins();
     memprof_unlock();
     return thread_context;
 }

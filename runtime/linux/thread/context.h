@@ -5,9 +5,9 @@
 #define MEMPROF_THREAD_CONTEXT_H
 
 #include "capture/storage.h"
-#include "sample/sampling.h"
 #include "sys/hash.h"
 #include "thread/counters.h"
+#include "thread/sampler_state.h"
 #include "thread/thread_state.h"
 
 #include <memprof/abi.h>
@@ -46,11 +46,11 @@ struct memprof_context {
     memprof_count *sizes;
     struct memprof_hash nodes, arcs;
 
-    /* record/timeline.c */
+    /* heap/timeline.c */
     intptr_t until_tick, tick_interval;
     uint64_t latest_tick;
 
-    /* record/quotas.c. Other threads take the room back under quota_lock. */
+    /* heap/quotas.c. Other threads take the room back under quota_lock. */
     memprof_spin_lock quota_lock;
     atomic_bool has_quota;
     memprof_count quota;
@@ -93,6 +93,13 @@ extern __thread struct memprof_context *memprof_running_context MEMPROF_HIDDEN;
 extern struct memprof_context memprof_no_context MEMPROF_HIDDEN;
 /* All of them, newest first; none is ever removed. */
 extern struct memprof_context *memprof_contexts MEMPROF_HIDDEN;
+
+/* What higher layers do at a context's turning points. bind/start.c fills it in. */
+extern const struct memprof_context_observer {
+    bool (*start_runtime)(void); /* false if it cannot run */
+    void (*thread_begins)(void), (*thread_counts_calls)(void), (*thread_ends)(void);
+    void (*before_switch)(void), (*after_switch)(void);
+} memprof_context_observer MEMPROF_HIDDEN;
 
 void memprof_contexts_start(void);
 struct memprof_context *memprof_context_attach(void);

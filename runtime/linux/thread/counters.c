@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "thread/counters.h"
 
-#include "record/modules.h"
 #include "thread/context.h"
 #include "thread/overflow.h"
 
@@ -11,6 +10,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* No function owns the first counters: they stand for a lost site. */
+uint32_t memprof_counter_bytes_in_use = 64;
 /* The bytes at the start of every area that probes may use without asking. */
 static atomic_size_t admitted;
 
@@ -55,7 +56,7 @@ void memprof_counters_shrink(size_t divisor)
     size_t old_size = memprof_counters_size(), size = old_size;
     /* An area is ready for up to twice the counters in use. */
     while (size > old_size / divisor &&
-           size / 4 > memprof_whole_pages(memprof_counter_bytes_in_use()))
+           size / 4 > memprof_whole_pages(memprof_counter_bytes_in_use))
         size /= 2;
     if (size == old_size)
         return;

@@ -22,6 +22,9 @@ struct memprof_counters {
     uintptr_t handler_frames[MEMPROF_COUNTER_LEVELS]; /* a stack address above each handler */
 };
 
+/* The offset after the last function's counters. Hold the lock. */
+extern uint32_t memprof_counter_bytes_in_use MEMPROF_HIDDEN;
+
 /* Sets the header's site_mask. Hold the lock, as for the next two. */
 void memprof_counters_start(void);
 /* Makes the first SIZE bytes of every area count. */

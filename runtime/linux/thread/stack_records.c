@@ -6,11 +6,6 @@
 __thread struct memprof_stack_record *memprof_own_stack;
 static struct memprof_hash stacks;
 
-static void note_end(void *stack)
-{
-    ((struct memprof_stack_record *)stack)->ended_at = (uintptr_t)__builtin_dwarf_cfa();
-}
-
 void memprof_stack_record_begin(struct memprof_context *context)
 {
     uintptr_t key = (uintptr_t)&memprof_own_stack;
@@ -28,10 +23,6 @@ void memprof_stack_record_begin(struct memprof_context *context)
                                            .is_main = context->index == 1,
                                            .floor = memprof_thread_stack.floor};
     memprof_own_stack = stack;
-    static pthread_key_t end_key;
-    static bool has_end_key;
-    if (has_end_key || (has_end_key = pthread_key_create(&end_key, note_end) == 0))
-        pthread_setspecific(end_key, stack);
 }
 
 struct memprof_stack_record *memprof_next_stack_record(const struct memprof_stack_record *stack)

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "thread/thread_state.h"
 
-#include "thread/stack_records.h"
-
 static struct memprof_slot no_slots[2] = {[1].stack_limit = UINTPTR_MAX};
 struct memprof_probe_state MEMPROF_ABI(no_context) = {&no_slots[1], &no_slots[1],
                                                       MEMPROF_NO_COUNTERS, 0};
@@ -14,8 +12,6 @@ static uintptr_t distance_to_copy;
 void memprof_thread_state_set(struct memprof_probe_state *probes)
 {
     struct memprof_thread *own = &MEMPROF_ABI(thread);
-    if (unlikely(!memprof_own_stack) && memprof_running_context->thread && memprof_holds_lock())
-        memprof_stack_record_begin(memprof_running_context);
     *own = (struct memprof_thread){probes, probes->counters};
     *(struct memprof_thread *)((uintptr_t)own + distance_to_copy) = *own;
 }

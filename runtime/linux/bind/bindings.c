@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: 0BSD */
+#include "bind/bindings.h"
+
+#include "capture/storage.h"
+
+#include <string.h>
+
+static struct binding {
+    const char *name;
+    uintptr_t real, interceptor;
+} bindings[1024];
+static size_t binding_count;
+
+/* Spares most words the search among the bindings. */
+static bool *may_be_real(uintptr_t address)
+{
+    static bool marks[1024];
+    return &marks[address / 16 % sizeof marks];
+}
+
+void memprof_binding_add(const char *name, uintptr_t real, uintptr_t interceptor)
+{
+    if (binding_count == sizeof bindings / sizeof *bindings) {
+        memprof_lose(MEMPROF_LOST_INTERCEPTORS);
+        return;
+    }
+    bindings[binding_count++] = (struct binding){name, real, interceptor};
+    *may_be_real(real) = true;
+}
+
+uintptr_t memprof_binding_find(const char *name, uintptr_t real)
+{
+    if (!real || !*may_be_real(real))
+        return 0;
+    for (const struct binding *binding = bindings; binding < bindings + binding_count; binding++)
+        if (binding->real == real && (!name || strcmp(binding->name, name) == 0))
+            return binding->interceptor;
+    return 0;
+}
+
+static void rebind(struct memprof_object *object, uintptr_t *place, const char *name)
+{
+    uintptr_t interceptor = memprof_binding_find(name, *place);
+    if (interceptor && interceptor != *place && !memprof_object_write(object, place, interceptor))
+        memprof_lose(MEMPROF_LOST_INTERCEPTORS);
+}
+
+static void rebind_words(struct memprof_object *object, uintptr_t start, size_t size)
+{
+    const uintptr_t word = sizeof(uintptr_t);
+    for (uintptr_t at = (start + word - 1) & -word; at + word <= start + size; at += word)
+        rebind(object, (uintptr_t *)at, NULL);
+}
+
+static void rebind_relocations(struct memprof_object *object, int table, int size, bool has_addends)
+{
+    size_t step = has_addends ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel));
+    const char *entries = memprof_object_table(object, table);
+    for (size_t at = table == DT_JMPREL ? 0 : object->relative_count * step;
+         entries && at < object->tags[size]; at += step) {
+        const ElfW(Rel) *entry = (const void *)(entries + at);
+        size_t index = entry->r_info >> (sizeof entry->r_info == 8 ? 32 : 8);
+        if (!index)
+            continue;
+        uintptr_t *place = (uintptr_t *)(object->info->dlpi_addr + entry->r_offset);
+        const ElfW(Sym) *symbol = memprof_object_symbol(object, index);
+        /* A copy relocation is one whose symbol is defined at its own place. */
+        if (object->is_program && symbol->st_value == entry->r_offset)
+            rebind_words(object, (uintptr_t)place, symbol->st_size);
+        else if ((uintptr_t)place % sizeof *place == 0 && *may_be_real(*place))
+            rebind(object, place, memprof_symbol_text(object, symbol));
+    }
+}
+
+void memprof_rebind_references(struct memprof_object *object)
+{
+    rebind_relocations(object, DT_RELA, DT_RELASZ, true);
+    rebind_relocations(object, DT_REL, DT_RELSZ, false);
+    rebind_relocations(object, DT_JMPREL, DT_PLTRELSZ, object->tags[DT_PLTREL] == DT_RELA);
+}
+
+void memprof_rebind_data(struct memprof_object *object, bool with_bss)
+{
+    /* More than this is an array, and reading it would cost its pages. */
+    enum { MOST_BSS = 1 << 20 };
+    const struct dl_phdr_info *info = object->info;
+    for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
+         segment++) {
+        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
+            continue;
+        size_t bss = with_bss ? segment->p_memsz - segment->p_filesz : 0;
+        rebind_words(object, info->dlpi_addr + segment->p_vaddr,
+                     segment->p_filesz + (bss < MOST_BSS ? bss : MOST_BSS));
+    }
+}
+
+uintptr_t *memprof_rebind_loader(struct memprof_object *loader)
+{
+    const ElfW(Phdr) *constants = memprof_object_segment(loader, PT_GNU_RELRO, 0);
+    if (!constants)
+        return NULL;
+    uintptr_t *words = (uintptr_t *)(loader->info->dlpi_addr + constants->p_vaddr), *malloc = NULL;
+    for (uintptr_t *word = words; word < words + constants->p_memsz / sizeof *words; word++) {
+        if (!*word || !*may_be_real(*word))
+            continue;
+        if (memprof_binding_find("malloc", *word))
+            malloc = word;
+        rebind(loader, word, NULL);
+    }
+    return malloc;
+}

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: 0BSD */
+/* An interceptor on dlopen would come too late for constructors, and would be taken for the
+   caller, whose search path and namespace count. But the loader calls malloc after it has mapped
+   a library's last dependency, and before it relocates any. */
+#include "bind/new_objects.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+/* The debuggers' interface of <link.h>. Version 2 chains the namespaces. */
+struct link_namespace {
+    struct r_debug base;
+    const struct link_namespace *next;
+};
+
+static const struct link_namespace *first_namespace;
+static void *(*next_malloc)(size_t size);
+static void (*visit_object)(struct memprof_object *object);
+static unsigned long long adds_seen;
+
+static const struct link_namespace *growing_namespace(void)
+{
+    const struct link_namespace *space = first_namespace;
+    while (space && space->base.r_state != RT_ADD)
+        space = space->base.r_version >= 2 ? space->next : NULL;
+    return space;
+}
+
+static void meet(const struct dl_phdr_info *info)
+{
+    struct memprof_object object;
+    if (!memprof_object_open(&object, info))
+        return;
+    object.is_unrelocated = true;
+    visit_object(&object);
+    memprof_object_close(&object);
+}
+
+static int meet_if_at(struct dl_phdr_info *info, size_t size, void *map)
+{
+    (void)size;
+    bool is_found = info->dlpi_name == ((const struct link_map *)map)->l_name;
+    if (is_found)
+        meet(info);
+    return is_found;
+}
+
+/* dl_iterate_phdr shows only its caller's namespace. Most libraries start with their header. */
+static void meet_by_header(const struct link_map *map)
+{
+    const ElfW(Ehdr) *header = (const void *)map->l_addr;
+    if (msync((void *)map->l_addr, 1, MS_ASYNC) == 0 && memcmp(header, ELFMAG, SELFMAG) == 0)
+        meet(&(struct dl_phdr_info){.dlpi_addr = map->l_addr,
+                                    .dlpi_name = map->l_name,
+                                    .dlpi_phdr = (const void *)(map->l_addr + header->e_phoff),
+                                    .dlpi_phnum = header->e_phnum});
+}
+
+/* As a callback of dl_iterate_phdr, it holds the lock of the loader's lists. */
+static int meet_newest(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    (void)size;
+    (void)unused;
+    const struct link_namespace *space = growing_namespace();
+    struct link_map *map = space && info->dlpi_adds != adds_seen ? space->base.r_map : NULL;
+    if (!map)
+        return 1;
+    while (map->l_next)
+        map = map->l_next;
+    for (; map && adds_seen < info->dlpi_adds; map = map->l_prev, adds_seen++)
+        if (!dl_iterate_phdr(meet_if_at, map))
+            meet_by_header(map);
+    adds_seen = info->dlpi_adds;
+    return 1;
+}
+
+static void *loader_malloc(size_t size)
+{
+    if (growing_namespace())
+        dl_iterate_phdr(meet_newest, NULL);
+    return next_malloc(size);
+}
+
+void memprof_watch_new_objects(struct memprof_object *loader, uintptr_t *malloc,
+                               void (*visit)(struct memprof_object *object))
+{
+    /* The program may have a copy of the variable, which the loader does not keep up. */
+    first_namespace = (const void *)memprof_object_find(loader, "_r_debug");
+    next_malloc = (void *(*)(size_t)) * malloc;
+    visit_object = visit;
+    adds_seen = loader->info->dlpi_adds;
+    memprof_object_write(loader, malloc, (uintptr_t)loader_malloc);
+}

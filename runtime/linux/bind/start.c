@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: 0BSD */
+/* Starts the runtime, and connects the lower layers to the higher ones. */
+#include "heap/heap.h"
+#include "intercept/forks.h"
+#include "intercept/interceptor.h"
+#include "process/process.h"
+#include "sample/sampling.h"
+#include "trace/trace.h"
+
+static bool start_unless_started(void)
+{
+    return memprof_process_start(NULL);
+}
+
+static void end_thread(void)
+{
+    memprof_trace_end();
+    memprof_sampling_thread_ends();
+}
+
+const struct memprof_context_observer memprof_context_observer = {
+    .start_runtime = start_unless_started,
+    .thread_begins = memprof_sampling_thread_begins,
+    .thread_counts_calls = memprof_sampling_start,
+    .thread_ends = end_thread,
+    .before_switch = memprof_trace_suspend,
+    .after_switch = memprof_trace_resume};
+
+/* The first code of the process to run: a shared runtime is marked initfirst.
+   So ours are also the fork handlers closest to the fork. */
+static void start_first(int count, char **arguments, char **environment)
+{
+    (void)count;
+    (void)arguments;
+    memprof_lock();
+    bool started = memprof_process_start(environment);
+    if (started)
+        memprof_thread_context();
+    memprof_unlock();
+    if (!started)
+        return;
+    memprof_forks_start();
+    memprof_interceptors_install();
+    if (memprof_is_off)
+        return;
+    memprof_process_await_quick_exit();
+    memprof_heap_pause(memprof_is_paused);
+}
+
+#ifdef MEMPROF_SHARED
+#define START_SECTION ".init_array"
+#else
+#define START_SECTION ".preinit_array"
+#endif
+static void (*const start_entry)(int, char **, char **)
+    __attribute__((section(START_SECTION), used)) = start_first;

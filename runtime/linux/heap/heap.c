@@ -1,0 +1,322 @@
+/* SPDX-License-Identifier: 0BSD */
+#include "heap/heap.h"
+
+#include "heap/events.h"
+#include "heap/fast_path.h"
+#include "heap/inheritance.h"
+
+_Static_assert((int)MEMPROF_MOST_TOTALS == MEMPROF_BLOCK_NUMBERS, "an entry holds the number");
+
+bool memprof_is_paused, memprof_is_off, memprof_skipped_blocks;
+size_t memprof_malloc_spacing = MEMPROF_LEAST_SPACING;
+
+/* Blocks have come from elsewhere too, or a bad free may have damaged the allocator. */
+static bool cannot_ask_libc;
+
+static const char never = 0;
+const char *memprof_fast_path_enabled = &never;
+
+void memprof_heap_pause(bool is_paused)
+{
+    memprof_is_paused = is_paused;
+    bool may_go = !is_paused && !memprof_is_off && memprof_malloc_spacing == MEMPROF_LIBC_SPACING;
+    memprof_fast_path_enabled = may_go ? memprof_single_threaded : &never;
+}
+
+struct memprof_context *memprof_heap_enter_rarely(struct memprof_caller caller)
+{
+    if (memprof_running_context->interrupts_allocator) {
+        memprof_lose(MEMPROF_LOST_BLOCKS);
+        return NULL;
+    }
+    struct memprof_context *context = memprof_context_attach();
+    if (!context && !memprof_holds_lock())
+        memprof_lose(MEMPROF_LOST_BLOCKS);
+    if (!context || context->in_allocator)
+        return NULL;
+    context->in_allocator = caller.stack_pointer;
+    return context;
+}
+
+static void write_event_alone(const struct memprof_context *context,
+                              struct memprof_event_record event)
+{
+    if (!memprof_records_events)
+        return;
+    memprof_heap_lock(context);
+    memprof_events_write(context, event);
+    memprof_heap_unlock();
+}
+
+bool memprof_heap_saw_every_block(void)
+{
+    const uint32_t *lost = memprof_header->lost;
+    return !(memprof_header->flags & MEMPROF_JOINED_LATE) && !lost[MEMPROF_LOST_BLOCKS] &&
+           !lost[MEMPROF_LOST_OWN_MALLOC] && !lost[MEMPROF_LOST_INTERCEPTORS];
+}
+
+void memprof_fault(struct memprof_context *context, struct memprof_cct_node *path,
+                   enum memprof_key_kind kind, uint32_t heap, const void *block, size_t size)
+{
+    if (memprof_is_paused || (kind == MEMPROF_KEY_UNKNOWN_FREE && !memprof_heap_saw_every_block()))
+        return;
+    struct memprof_cct_node *node = memprof_extend_path(context, path, kind, 0);
+    struct memprof_totals *totals = node != path ? memprof_totals_of(context, node) : NULL;
+    if (!totals)
+        return;
+    memprof_ledger_fault(totals, size);
+    write_event_alone(
+        context, (struct memprof_event_record){MEMPROF_EVENT_FAULT, heap, node->path, block, size});
+}
+
+static MEMPROF_COLD void fault_here(struct memprof_context *context, enum memprof_key_kind kind,
+                                    const void *block, size_t size, struct memprof_caller caller)
+{
+    if (context->recording)
+        return;
+    memprof_set_recording(context, true);
+    memprof_fault(context, memprof_path_here(context, caller), kind, 0, block, size);
+    memprof_set_recording(context, false);
+}
+
+MEMPROF_INLINE struct memprof_move take_block(void *block, uint32_t *entry)
+{
+    struct memprof_move taken = {block, memprof_block_size(entry),
+                                 memprof_numbered_totals(memprof_entry_number(*entry))};
+    memprof_block_erase(entry);
+    return taken;
+}
+
+/* Its event is written all the same, as it may end a move. */
+static MEMPROF_COLD void free_inherited(struct memprof_context *context, struct memprof_move block,
+                                        enum memprof_event event)
+{
+    memprof_heap_lock(context);
+    memprof_inherited_block_freed(0, block.size);
+    if (memprof_records_events)
+        memprof_events_write(context, (struct memprof_event_record){event, .block = block.block});
+    memprof_heap_unlock();
+}
+
+MEMPROF_INLINE void count_free(struct memprof_context *context, struct memprof_move block,
+                               enum memprof_event event)
+{
+    /* The totals of an inherited block are zeros, and so no context's. */
+    if (unlikely(block.totals->context != context->index)) {
+        if (memprof_is_inherited(block.totals)) {
+            free_inherited(context, block, event);
+            return;
+        }
+        if (!(block.totals = memprof_share_of(context, block.totals->path))) {
+            memprof_lose(MEMPROF_LOST_BLOCKS);
+            return;
+        }
+    }
+    memprof_count *headroom = memprof_headroom_open(context, 0);
+    memprof_book_free(context, headroom, block);
+    if (unlikely(memprof_records_events))
+        memprof_events_write(context, (struct memprof_event_record){event, .block = block.block});
+    memprof_headroom_close(context, headroom);
+    if (!memprof_tick_can_wait(context, block.size))
+        memprof_timeline_tick(context);
+}
+
+MEMPROF_INLINE void count_allocation(struct memprof_context *context, struct memprof_totals *totals,
+                                     void *block, size_t size)
+{
+    memprof_count *headroom = memprof_headroom_open(context, size);
+    memprof_book_allocation(context, headroom, totals, block, size);
+    if (unlikely(memprof_records_events))
+        memprof_events_write(context, (struct memprof_event_record){MEMPROF_EVENT_ALLOCATE, 0,
+                                                                    totals->path, block, size});
+    memprof_headroom_close(context, headroom);
+}
+
+/* Whether a block of SIZE bytes may have been cut from a counted one of OLD_SIZE. */
+static bool may_be_a_part(size_t size, size_t old_size, size_t spacing)
+{
+    return spacing == 0 || (spacing != MEMPROF_LIBC_SPACING && old_size / 2 > size);
+}
+
+/* A counted block that has the entry was freed by a way that we do not see, or
+   an allocator is cutting it up. In that case its free is yet to come. */
+static MEMPROF_COLD void clear_the_way(struct memprof_context *context, uintptr_t block,
+                                       const uint32_t *entry, size_t size, size_t spacing)
+{
+    uintptr_t old = memprof_block_in_the_way(block, entry);
+    uint32_t *old_entry = old ? memprof_counted_block(old) : NULL;
+    if (!old_entry)
+        return;
+    if (!may_be_a_part(size, memprof_block_size(old_entry), spacing))
+        memprof_lose(MEMPROF_LOST_FREES);
+    count_free(context, take_block((void *)old, old_entry), MEMPROF_EVENT_FREE);
+    if (old < block)
+        *memprof_block_place(old, 0) = memprof_uncounted_entry(old);
+}
+
+/* A block that an inner allocator made, or that there is no room to count. */
+static __attribute__((noinline)) void *leave_uncounted(struct memprof_context *context, void *block,
+                                                       size_t extent)
+{
+    uint32_t *entry = block ? memprof_block_place((uintptr_t)block, extent) : NULL;
+    if (entry &&
+        (!(*entry & MEMPROF_BLOCK_LIVE) || memprof_entry_code(*entry) == MEMPROF_CODE_UNCOUNTED))
+        *entry = memprof_uncounted_entry((uintptr_t)block);
+    if (context && memprof_is_paused)
+        memprof_skipped_blocks = true;
+    else if (context)
+        memprof_lose(MEMPROF_LOST_BLOCKS);
+    memprof_heap_leave(context);
+    return block;
+}
+
+void *memprof_heap_allocated(struct memprof_context *context, void *block, size_t size,
+                             struct memprof_caller caller, size_t spacing)
+{
+    size_t extent = size > spacing ? size : spacing;
+    if (unlikely(!context || (block && (context->recording || memprof_is_paused))))
+        return leave_uncounted(context, block, extent);
+    if (unlikely(!block)) {
+        if (size > 0)
+            fault_here(context, MEMPROF_KEY_FAILED, NULL, size, caller);
+        memprof_heap_leave(context);
+        return NULL;
+    }
+    memprof_set_recording(context, true);
+    /* Going the long way now and then keeps the walks short. */
+    bool is_tick = !memprof_tick_can_wait(context, size);
+    uint32_t number;
+    struct memprof_totals *totals = !is_tick && memprof_path_cache_find(context, caller, &number)
+                                        ? memprof_numbered_totals(number)
+                                        : memprof_path_cache_fill(context, caller, is_tick);
+    uint32_t *entry = memprof_block_place((uintptr_t)block, extent);
+    if (unlikely(!totals || !entry)) {
+        memprof_set_recording(context, false);
+        return leave_uncounted(context, block, extent);
+    }
+    if (unlikely(*entry & MEMPROF_BLOCK_LIVE) &&
+        *entry != memprof_uncounted_entry((uintptr_t)block))
+        clear_the_way(context, (uintptr_t)block, entry, size, spacing);
+    if (spacing != MEMPROF_LIBC_SPACING && *memprof_single_threaded)
+        cannot_ask_libc = true;
+    memprof_block_write(entry, (uintptr_t)block, memprof_totals_number(totals), size);
+    count_allocation(context, totals, block, size);
+    if (unlikely(is_tick))
+        memprof_timeline_tick(context);
+    memprof_set_recording(context, false);
+    context->in_allocator = 0;
+    return block;
+}
+
+void *memprof_heap_enter_allocated(void *block, size_t size, struct memprof_caller caller)
+{
+    return memprof_heap_allocated(memprof_heap_enter(caller), block, size, caller,
+                                  MEMPROF_LIBC_SPACING);
+}
+
+static __attribute__((noinline)) void release_uncounted(struct memprof_context *context,
+                                                        void *block, uint32_t *entry,
+                                                        struct memprof_caller caller)
+{
+    if (!entry && context && *memprof_single_threaded)
+        cannot_ask_libc = true;
+    if (entry)
+        memprof_block_erase(entry);
+    else if (context)
+        fault_here(context,
+                   memprof_block_was_freed((uintptr_t)block) ? MEMPROF_KEY_DOUBLE_FREE
+                                                             : MEMPROF_KEY_UNKNOWN_FREE,
+                   block, 0, caller);
+}
+
+void memprof_heap_freeing(struct memprof_context *context, void *block,
+                          struct memprof_caller caller)
+{
+    uint32_t *entry = memprof_block_find((uintptr_t)block);
+    if (unlikely(!entry || !memprof_entry_is_counted(*entry))) {
+        release_uncounted(context, block, entry, caller);
+        return;
+    }
+    /* Even inside an allocator a counted block can go: a new-handler frees them. */
+    context = memprof_running_context;
+    struct memprof_move taken = take_block(block, entry);
+    if (unlikely(context->recording)) {
+        memprof_lose(MEMPROF_LOST_BLOCKS);
+        return;
+    }
+    memprof_set_recording(context, true);
+    count_free(context, taken, MEMPROF_EVENT_FREE);
+    memprof_set_recording(context, false);
+}
+
+void memprof_heap_freeing_range(struct memprof_context *context, void *start, size_t size,
+                                struct memprof_caller caller)
+{
+    uintptr_t end = (uintptr_t)start + size;
+    /* Each remainder has leaves of its own, and most have none. */
+    for (uintptr_t first = (uintptr_t)start; first < (uintptr_t)start + MEMPROF_HALF_GRANULE;
+         first++)
+        for (uintptr_t at = first; at < end; at += MEMPROF_HALF_GRANULE) {
+            if (!memprof_find_leaf(at))
+                at = memprof_leaf_key(at);
+            else if (memprof_block_find(at))
+                memprof_heap_freeing(context, (void *)at, caller);
+        }
+}
+
+/* Only libc's allocator says what it holds without being asked to keep count. */
+void memprof_heap_verify(void)
+{
+    const struct memprof_context *context = memprof_running_context;
+    /* Its lists must be at rest: no other thread, and no signal handler. */
+    if (memprof_malloc_spacing != MEMPROF_LIBC_SPACING || cannot_ask_libc ||
+        !*memprof_single_threaded || context->in_allocator || context->counters.level > 0 ||
+        memprof_header->flags & MEMPROF_FORKED)
+        return;
+    if (memprof_system_heap->peak_bytes - memprof_system_heap->headroom > memprof_libc_bytes_held())
+        memprof_lose(MEMPROF_LOST_FREES);
+}
+
+struct memprof_move memprof_heap_moving(struct memprof_context *context, void *block,
+                                        struct memprof_caller caller)
+{
+    uint32_t *entry = block ? memprof_counted_block((uintptr_t)block) : NULL;
+    if (!context || context->recording || !entry) {
+        if (block)
+            memprof_heap_freeing(context, block, caller);
+        return (struct memprof_move){.block = block};
+    }
+    memprof_set_recording(context, true);
+    struct memprof_move move = take_block(block, entry);
+    /* The lock also keeps the block in place while the leak check reads it. */
+    if (!*memprof_single_threaded) {
+        memprof_count *headroom = memprof_headroom_open(context, 0);
+        if (memprof_records_events)
+            memprof_events_write(
+                context, (struct memprof_event_record){MEMPROF_EVENT_MOVING, .block = block});
+        memprof_headroom_close(context, headroom);
+    }
+    memprof_set_recording(context, false);
+    return move;
+}
+
+void memprof_heap_moved(struct memprof_context *context, const struct memprof_move *move,
+                        const void *result, size_t size)
+{
+    bool failed = !result && size > 0;
+    if (move->totals) {
+        memprof_set_recording(context, true);
+        if (failed) {
+            uintptr_t block = (uintptr_t)move->block;
+            memprof_block_write(memprof_block_place(block, move->size), block,
+                                memprof_totals_number(move->totals), move->size);
+            write_event_alone(context,
+                              (struct memprof_event_record){.event = MEMPROF_EVENT_UNMOVED});
+        } else {
+            count_free(context, *move, MEMPROF_EVENT_MOVED);
+        }
+        memprof_set_recording(context, false);
+    } else if (failed) {
+        leave_uncounted(NULL, move->block, 0);
+    }
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: 0BSD */
+/* A jump may land in code without probes, or on another fiber's stack. */
+#include "capture/storage.h"
+#include "flow/fibers.h"
+#include "intercept/interceptor.h"
+#include "libc/jump_buffer.h"
+
+static void follow_jump(const void *target)
+{
+    uintptr_t stack_pointer = memprof_jump_stack_pointer(target);
+    if (stack_pointer)
+        memprof_resume_at(stack_pointer);
+    else
+        memprof_lose(MEMPROF_LOST_PATHS);
+}
+
+#define JUMP(name)                                                                                 \
+    MEMPROF_INTERCEPTOR(void, name, (void *target, int value))                                     \
+    {                                                                                              \
+        follow_jump(target);                                                                       \
+        real_##name(target, value);                                                                \
+    }
+
+JUMP(longjmp)
+JUMP(_longjmp)
+JUMP(siglongjmp)
+JUMP(__longjmp_chk)

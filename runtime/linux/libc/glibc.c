@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: 0BSD */
+/* The GNU C library. What an older release lacks, or a later one may drop, is a weak reference. */
+#include "libc/libc.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+
+#define WEAK __attribute__((weak))
+
+/* mallinfo2's result, which the headers have only from 2.33. */
+struct malloc_figures {
+    size_t arena, free_chunks, fast_chunks, mapped_chunks, mapped_bytes;
+    size_t unused, fast_bytes, bytes_in_use, free_bytes, top_bytes;
+};
+
+extern char __libc_single_threaded WEAK; /* 2.32 */
+extern void *__libc_stack_end;
+extern char _IO_2_1_stderr_[];
+void _IO_list_lock(void) WEAK, _IO_list_unlock(void) WEAK, _IO_list_resetlock(void) WEAK;
+void __malloc_fork_lock_parent(void) WEAK;
+struct malloc_figures malloc_figures(void) __asm__("mallinfo2") WEAK;
+void *__sbrk(intptr_t increment);
+int __cxa_at_quick_exit(void (*function)(void *), void *library);
+
+const char *memprof_libc_single_threaded(void)
+{
+    static const char never = 0;
+    return &__libc_single_threaded ? &__libc_single_threaded : &never;
+}
+
+bool memprof_libc_reserves_signals(void)
+{
+    return SIGRTMIN > MEMPROF_SETXID_SIGNAL;
+}
+
+uintptr_t memprof_libc_main_stack_top(void)
+{
+    return (uintptr_t)__libc_stack_end;
+}
+
+/* A thread's descriptor lies at the top of its stack. */
+uintptr_t memprof_libc_thread_stack_top(size_t size)
+{
+    uintptr_t descriptor = (uintptr_t)pthread_self();
+    return descriptor - (uintptr_t)__builtin_frame_address(0) < size ? descriptor : 0;
+}
+
+static __thread bool has_stream_list;
+
+void memprof_libc_before_fork(void)
+{
+    has_stream_list =
+        !memprof_is_single_threaded() && _IO_list_lock && _IO_list_unlock && _IO_list_resetlock;
+    if (has_stream_list)
+        _IO_list_lock();
+}
+
+void memprof_libc_after_fork(bool in_child)
+{
+    if (has_stream_list)
+        (in_child ? _IO_list_resetlock : _IO_list_unlock)();
+}
+
+void memprof_libc_close_streams(void)
+{
+    fcloseall();
+}
+
+void memprof_libc_at_quick_exit(void (*handler)(void *))
+{
+    __cxa_at_quick_exit(handler, NULL);
+}
+
+const struct r_debug *memprof_libc_loader(void)
+{
+    return &_r_debug;
+}
+
+const char memprof_libc_own_symbol[] = "gnu_get_libc_version";
+
+/* Other allocators copy the public names, but not this one of malloc.c. */
+bool memprof_libc_malloc_is_linked(void)
+{
+    return __malloc_fork_lock_parent;
+}
+
+size_t memprof_libc_bytes_held(void)
+{
+    if (!malloc_figures)
+        return SIZE_MAX;
+    struct malloc_figures held = malloc_figures();
+    /* Valgrind serves the calls in glibc's name, whose own heap then never starts. */
+    return held.arena || held.mapped_bytes ? held.bytes_in_use + held.mapped_bytes : SIZE_MAX;
+}
+
+uintptr_t memprof_libc_break(void)
+{
+    return (uintptr_t)__sbrk(0);
+}
+
+/* Nothing public tells where heaps and arenas lie, so they are known by their looks. */
+enum {
+    WORD = sizeof(uintptr_t),
+    HEAP_SIZE = WORD == 8 ? 64 << 20 : 1 << 20,
+    LONGEST_HEAP_HEADER = 8 * WORD
+};
+const size_t memprof_libc_heap_size = HEAP_SIZE;
+
+/* Each arena but the main one follows the header of its first heap. */
+static bool could_be_other_arena(uintptr_t address)
+{
+    return address > HEAP_SIZE && address % HEAP_SIZE - 1 < LONGEST_HEAP_HEADER;
+}
+
+bool memprof_libc_is_heap(const uintptr_t header[MEMPROF_LIBC_HEAP_HEADER_WORDS])
+{
+    enum { ARENA, PREVIOUS, SIZE, WRITABLE_SIZE };
+    return could_be_other_arena(header[ARENA]) && header[PREVIOUS] % HEAP_SIZE == 0 &&
+           header[SIZE] > 0 && header[SIZE] <= header[WRITABLE_SIZE] &&
+           header[WRITABLE_SIZE] <= HEAP_SIZE;
+}
+
+uintptr_t memprof_libc_data(void)
+{
+    return (uintptr_t)_IO_2_1_stderr_;
+}
+
+/* The main arena points to the headers of free chunks, which begin inside the block before, and
+   keeps one such pointer long after the chunk is gone. Its last bin is always empty: two words that
+   point just before it. After a bitmap comes the link to the next arena, which may be itself. */
+void memprof_libc_visit_arena(const uintptr_t *words, const uintptr_t *end,
+                              void (*visit)(uintptr_t start, uintptr_t end))
+{
+    enum { BIN_WORDS = 2 * 127, MOST_WORDS_BEFORE = 16, LINK = 2 + 16 / WORD };
+    for (const uintptr_t *bin = words; bin + LINK < end; bin++) {
+        if (bin[0] != (uintptr_t)(bin - 2) || bin[1] != bin[0] || bin[2] == (uintptr_t)bin)
+            continue;
+        const uintptr_t *first_bin = bin + 2 - BIN_WORDS;
+        if ((uintptr_t)first_bin - bin[LINK] <= MOST_WORDS_BEFORE * WORD ||
+            could_be_other_arena(bin[LINK]))
+            /* The two words before the bins are the top chunk and the last remainder. */
+            visit((uintptr_t)(first_bin - 2), (uintptr_t)bin);
+    }
+}

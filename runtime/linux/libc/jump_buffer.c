@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: 0BSD */
+/* A libc may hide the stack pointer in a jump buffer, by xor with a secret and a rotation. Neither
+   is part of its interface, so both are learnt from buffers of our own, before the first jump. */
+#include "libc/jump_buffer.h"
+
+#include "arch.h"
+
+#include <limits.h>
+#include <stdbool.h>
+
+#ifdef MEMPROF_JUMP_STACK_WORD
+
+enum { WORD_BITS = sizeof(uintptr_t) * CHAR_BIT, EXAMPLES = 4, DEPTH_STEP = 48 };
+
+struct example {
+    uintptr_t hidden, stack_pointer;
+};
+
+/* Threads and handlers that learn at once all store the same values. */
+static _Atomic enum { NOT_TRIED, LEARNT, UNKNOWN } state;
+static _Atomic unsigned rotation;
+static _Atomic uintptr_t secret;
+
+static uintptr_t stack_word(const void *buffer)
+{
+    return ((const uintptr_t *)buffer)[MEMPROF_JUMP_STACK_WORD];
+}
+
+static uintptr_t rotate_right(uintptr_t word, unsigned bits)
+{
+    return word >> bits | word << (-bits % WORD_BITS);
+}
+
+static __attribute__((noinline)) struct example take_example(unsigned depth)
+{
+    jmp_buf buffer;
+    uintptr_t here;
+    void *padding = __builtin_alloca(depth);
+    (void)_setjmp(buffer);
+    __asm__ volatile(MEMPROF_READ_STACK_POINTER : "=r"(here) : "r"(padding));
+    return (struct example){stack_word(buffer), here};
+}
+
+static uintptr_t secret_of(struct example example, unsigned bits)
+{
+    return rotate_right(example.hidden, bits) ^ example.stack_pointer;
+}
+
+static __attribute__((cold, noinline)) bool learn(void)
+{
+    struct example examples[EXAMPLES];
+    for (unsigned i = 0; i < EXAMPLES; i++)
+        examples[i] = take_example(i * DEPTH_STEP);
+    for (unsigned bits = 0; bits < WORD_BITS; bits++) {
+        uintptr_t guess = secret_of(examples[0], bits);
+        unsigned agreeing = 1;
+        while (agreeing < EXAMPLES && secret_of(examples[agreeing], bits) == guess)
+            agreeing++;
+        if (agreeing == EXAMPLES) {
+            rotation = bits;
+            secret = guess;
+            return true;
+        }
+    }
+    return false;
+}
+
+uintptr_t memprof_jump_stack_pointer(const void *target)
+{
+    if (state == NOT_TRIED)
+        state = learn() ? LEARNT : UNKNOWN;
+    return state == LEARNT ? rotate_right(stack_word(target), rotation) ^ secret : 0;
+}
+
+#else
+
+uintptr_t memprof_jump_stack_pointer(const void *target)
+{
+    (void)target;
+    return 0;
+}
+
+#endif

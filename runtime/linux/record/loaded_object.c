@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: 0BSD */
+#include "record/loaded_object.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static void *pointer(const struct memprof_object *object, uintptr_t address)
+{
+    return address ? (void *)(address + object->table_bias) : NULL;
+}
+
+/* Some loaders relocate none of the dynamic section's addresses, and some only a few. */
+static uintptr_t missing_bias(const struct memprof_object *object, uintptr_t address)
+{
+    return address < object->info->dlpi_addr ? object->info->dlpi_addr : 0;
+}
+
+const ElfW(Phdr) *
+    memprof_object_segment(const struct memprof_object *object, ElfW(Word) type, uintptr_t address)
+{
+    for (size_t i = 0; i < object->info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->info->dlpi_phdr[i];
+        if (segment->p_type == type &&
+            (!address || address - object->info->dlpi_addr - segment->p_vaddr < segment->p_memsz))
+            return segment;
+    }
+    return NULL;
+}
+
+bool memprof_object_open(struct memprof_object *object, const struct dl_phdr_info *info)
+{
+    *object = (struct memprof_object){.info = info};
+    const ElfW(Phdr) *segment = memprof_object_segment(object, PT_DYNAMIC, 0);
+    if (!segment)
+        return false;
+    for (ElfW(Dyn) *entry = (void *)(info->dlpi_addr + segment->p_vaddr); entry->d_tag; entry++) {
+        uintptr_t value = entry->d_un.d_val;
+        if (entry->d_tag == DT_SYMTAB)
+            object->symbols_entry = entry;
+        if (entry->d_tag > 0 && entry->d_tag < DT_NUM)
+            object->tags[entry->d_tag] = value;
+        else if (entry->d_tag == DT_GNU_HASH)
+            object->gnu_hash = (const void *)(value + missing_bias(object, value));
+        else if (entry->d_tag == DT_VERSYM)
+            object->versions = (const void *)(value + missing_bias(object, value));
+        else if (entry->d_tag == DT_RELACOUNT || entry->d_tag == DT_RELCOUNT)
+            object->relative_count = value;
+    }
+    object->table_bias = missing_bias(object, object->tags[DT_STRTAB]);
+    object->symbols = memprof_object_table(object, DT_SYMTAB);
+    object->is_program = info->dlpi_name == memprof_libc_loader()->r_map->l_name;
+    return object->symbols;
+}
+
+void memprof_object_close(struct memprof_object *object)
+{
+    if (object->open_end)
+        mprotect((void *)object->open_start, object->open_end - object->open_start, PROT_READ);
+    object->open_start = object->open_end = 0;
+}
+
+static bool open_pages(struct memprof_object *object, uintptr_t address)
+{
+    if (address >= object->open_start && address < object->open_end)
+        return true;
+    const ElfW(Phdr) *segment = memprof_object_segment(object, PT_LOAD, address);
+    if (!segment)
+        return true; /* our copy of the symbols */
+    bool is_writable = segment->p_flags & PF_W;
+    if (!is_writable && segment->p_flags & PF_X)
+        return false;
+    if (is_writable && (object->is_unrelocated ||
+                        !(segment = memprof_object_segment(object, PT_GNU_RELRO, address))))
+        return true;
+    uintptr_t page = (uintptr_t)getpagesize(), start = object->info->dlpi_addr + segment->p_vaddr;
+    /* The loader protects only the whole pages of RELRO. */
+    uintptr_t end = (start + segment->p_memsz + (is_writable ? 0 : page - 1)) & -page;
+    if (address >= end)
+        return true;
+    memprof_object_close(object);
+    start &= -page;
+    if (mprotect((void *)start, end - start, PROT_READ | PROT_WRITE) != 0)
+        return false;
+    object->open_start = start;
+    object->open_end = end;
+    return true;
+}
+
+bool memprof_object_write(struct memprof_object *object, uintptr_t *place, uintptr_t value)
+{
+    if (!open_pages(object, (uintptr_t)place))
+        return false;
+    __atomic_store_n(place, value, __ATOMIC_RELEASE);
+    return true;
+}
+
+static const uint32_t *buckets_of(const uint32_t *gnu_hash)
+{
+    return (const uint32_t *)((const ElfW(Addr) *)(gnu_hash + 4) + gnu_hash[2]);
+}
+
+/* The object has a definition, so its hash table is not empty. */
+static size_t symbol_count(const struct memprof_object *object)
+{
+    const uint32_t *table = object->gnu_hash;
+    if (!table)
+        return ((const Elf_Symndx *)memprof_object_table(object, DT_HASH))[1];
+    const uint32_t *chains = buckets_of(table) + table[0], *bucket = chains - 1;
+    while (!*bucket)
+        bucket--;
+    size_t last = *bucket;
+    while (!(chains[last - table[1]] & 1))
+        last++;
+    return last + 1;
+}
+
+/* Most targets keep the symbols among the code. The loader finds them anew at every look-up. */
+static bool move_symbols(struct memprof_object *object)
+{
+    size_t size = symbol_count(object) * sizeof *object->symbols;
+    ElfW(Sym) *copy = memprof_map(size, PROT_READ | PROT_WRITE);
+    if (!copy)
+        return false;
+    memcpy(copy, object->symbols, size);
+    if (!memprof_object_write(object, (uintptr_t *)&object->symbols_entry->d_un.d_ptr,
+                              (uintptr_t)copy - object->table_bias))
+        return false;
+    object->symbols = copy;
+    return true;
+}
+
+bool memprof_object_redefine(struct memprof_object *object, size_t index, uintptr_t function)
+{
+    if (!open_pages(object, (uintptr_t)&object->symbols[index]) && !move_symbols(object))
+        return false;
+    ElfW(Sym) *symbol = &object->symbols[index];
+    symbol->st_info = (unsigned char)ELF32_ST_INFO(ELF32_ST_BIND(symbol->st_info), STT_FUNC);
+    __atomic_store_n(&symbol->st_value, function - object->info->dlpi_addr, __ATOMIC_RELEASE);
+    return true;
+}
+
+void *memprof_object_table(const struct memprof_object *object, int tag)
+{
+    return pointer(object, object->tags[tag]);
+}
+
+const char *memprof_symbol_text(const struct memprof_object *object, const ElfW(Sym) * symbol)
+{
+    return (const char *)memprof_object_table(object, DT_STRTAB) + symbol->st_name;
+}
+
+struct memprof_symbol_name memprof_symbol_name(const char *text)
+{
+    struct memprof_symbol_name name = {text, 5381};
+    for (; *text; text++)
+        name.hash = name.hash * 33 + (unsigned char)*text;
+    return name;
+}
+
+static bool defines(const struct memprof_object *object, size_t index, const char *name)
+{
+    const ElfW(Sym) *symbol = memprof_object_symbol(object, index);
+    return symbol->st_shndx != SHN_UNDEF && strcmp(memprof_symbol_text(object, symbol), name) == 0;
+}
+
+size_t memprof_next_definition(const struct memprof_object *object, struct memprof_symbol_name name,
+                               size_t after)
+{
+    const uint32_t *table = object->gnu_hash;
+    if (!table) {
+        const Elf_Symndx *old_table = memprof_object_table(object, DT_HASH);
+        for (size_t index = after + 1; old_table && index < old_table[1]; index++)
+            if (defines(object, index, name.text))
+                return index;
+        return 0;
+    }
+    /* A chain holds each symbol's hash, but for bit 0, which ends it. */
+    const uint32_t *buckets = buckets_of(table);
+    const uint32_t *chains = buckets + table[0];
+    for (size_t index = buckets[name.hash % table[0]]; index; index++) {
+        uint32_t hash = chains[index - table[1]];
+        if (index > after && (hash ^ name.hash) <= 1 && defines(object, index, name.text))
+            return index;
+        if (hash & 1)
+            break;
+    }
+    return 0;
+}
+
+size_t memprof_default_definition(const struct memprof_object *object,
+                                  struct memprof_symbol_name name)
+{
+    enum { HIDDEN_VERSION = 0x8000 };
+    size_t index = 0;
+    do
+        index = memprof_next_definition(object, name, index);
+    while (index && object->versions && object->versions[index] & HIDDEN_VERSION);
+    return index;
+}
+
+uintptr_t memprof_object_find(const struct memprof_object *object, const char *text)
+{
+    size_t index = memprof_default_definition(object, memprof_symbol_name(text));
+    return index ? object->info->dlpi_addr + memprof_object_symbol(object, index)->st_value : 0;
+}
