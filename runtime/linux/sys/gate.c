@@ -7,8 +7,8 @@
 #include <linux/seccomp.h>
 #include <string.h>
 
-/* The kernel's limit on the steps of a thread's filters. Further filters share the last bit. */
-enum { MOST_STEPS = 1 << 15, LAST_BIT = 63 };
+/* Further filters share the last bit. */
+enum { LAST_BIT = 63 };
 
 struct known_filter {
     struct memprof_filter filter;
@@ -131,26 +131,28 @@ static bool is_same(const struct memprof_filter *one, const struct memprof_filte
            (!one->length || memcmp(one->code, other->code, one->length * sizeof *one->code) == 0);
 }
 
-/* The bit of a copy of FILTER. The copy needs no system call, which an older filter may forbid. */
+/* The bit of a copy of FILTER. Hold the lock. */
 static uint64_t remember(const struct memprof_filter *filter)
 {
-    static struct known_filter filters[4 * LAST_BIT];
-    static struct sock_filter steps[MOST_STEPS];
-    static size_t count, step_count;
-    /* The last copy stands for all that find no room, and is of strict mode. */
-    bool has_room = count + 1 < sizeof filters / sizeof *filters &&
-                    step_count + filter->length <= MOST_STEPS && filter->code;
-    struct memprof_filter copy = has_room ? *filter : (struct memprof_filter){0};
-    for (size_t i = 0; i < count; i++)
-        if (is_same(&filters[i].filter, filter) || is_same(&filters[i].filter, &copy))
-            return filters[i].bit;
-    if (has_room)
-        copy.code = memcpy(steps + step_count, filter->code, filter->length * sizeof *steps);
-    step_count += copy.length;
-    filters[count] =
-        (struct known_filter){copy, UINT64_C(1) << (count < LAST_BIT ? count : LAST_BIT), newest};
-    newest = &filters[count];
-    return filters[count++].bit;
+    /* Strict mode stands in for any filter that finds no memory. */
+    static struct known_filter strict;
+    static unsigned count;
+    for (const struct known_filter *known = newest; known; known = known->older)
+        if (is_same(&known->filter, filter))
+            return known->bit;
+    size_t size = filter->length * sizeof *filter->code;
+    struct known_filter *copy =
+        size ? memprof_arena_take(&memprof_common_arena, sizeof *copy + size) : NULL;
+    if (copy) {
+        copy->filter = *filter;
+        copy->filter.code = memcpy(copy + 1, filter->code, size);
+    } else if ((copy = &strict)->bit) {
+        return strict.bit;
+    }
+    copy->bit = UINT64_C(1) << (count < LAST_BIT ? count++ : LAST_BIT);
+    copy->older = newest;
+    newest = copy;
+    return copy->bit;
 }
 
 long memprof_gate_install(const struct memprof_filter *filter, const struct memprof_call *call)
