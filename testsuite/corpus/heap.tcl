@@ -12,8 +12,8 @@ recording_variant beside-memcheck \
     [list launcher [list {*}[dict get $variants(memcheck) launcher] $beside]]
 recording_variant beside-memcheck-family [list launcher [list {*}$tracing $beside]]
 
-# For each thread, the loader allocates 16 bytes for every module that has thread-local variables,
-# and probes add such modules. So for threads, memcheck runs the probed build, not recording.
+# Probes add thread-local variables and a run path, for which the loader allocates a little more
+# in pthread_create and dlopen. Memcheck then has to run the probed build, which does not record.
 foreach tool {memcheck memcheck-family} {
     variant $tool-off [dict merge $variants($tool) {flavour memprof environment {MEMPROF_RECORD off}}]
 }
@@ -28,7 +28,7 @@ proc witnessed_run {tool workload native} {
         set run [run $workload small beside-$tool]
         return [list [verdict_of $run] $run]
     }
-    if {[workload_option $workload threaded]} {
+    if {[workload_option $workload threaded] || [workload_option $workload dlopens]} {
         return [list [verdict_of [run $workload small $tool-off]] $native]
     }
     list [valgrind_verdict $tool $workload small] $native

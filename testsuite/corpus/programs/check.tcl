@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # A test suite that forks for each test. Its children exit, crash, or are killed.
 needs cmake
-configure {cmake -B out -DCHECK_ENABLE_TIMEOUT_TESTS=OFF}
+configure {
+    cmake -B out -DCHECK_ENABLE_TIMEOUT_TESTS=OFF -DCMAKE_C_FLAGS="$CFLAGS -fmacro-prefix-map=$PWD=."
+}
 build {make -C out check_check}
 executable out/tests/check_check
-ignore {/\S*/built/[^/]*/[^/]*}
 forks 1
 crashes 1
 brief_children 1

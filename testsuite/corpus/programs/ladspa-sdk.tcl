@@ -11,4 +11,4 @@ arguments {
 variables {LADSPA_PATH .}
 products output.wav
 sizes {small 1 full 1000}
-repeatable 0
+dlopens 1

@@ -6,8 +6,8 @@ configure {
 }
 build {make -C out db_bench}
 executable out/db_bench
-arguments {--db=db --benchmarks=fillrandom,readrandom,readseq --write_buffer_size=400000 --num=@N@}
-ignore { *[0-9.]+ (micros/op;|MB/s)}
+arguments {--db=db --benchmarks=fillrandom,compact,readrandom,readseq --num=@N@}
+ignore { *[0-9.]+ (micros/op;|MB/s)|Date: [^\n]*}
 sizes {small 10000 full 150000}
 threaded 1
 repeatable 0
