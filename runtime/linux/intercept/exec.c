@@ -43,15 +43,6 @@ static const char *unless_searched(const char *file)
         return result;                                                                             \
     }
 
-#define EXIT(name)                                                                                 \
-    MEMPROF_INTERCEPTOR(void, name, (int status))                                                  \
-    {                                                                                              \
-        MEMPROF_NOTE_EXIT_FRAME();                                                                 \
-        memprof_process_exiting();                                                                 \
-        real_##name(status);                                                                       \
-        (void)exit_word;                                                                           \
-    }
-
 static void change_user(uid_t user)
 {
     if (user != (uid_t)-1 && user != 0 && user != geteuid())
@@ -71,8 +62,6 @@ static void change_root(void)
     }
 
 /* clang-format off */
-EXIT(_exit)
-EXIT(_Exit)
 EXEC(execve, (const char *path, char *const *words, char *const *settings), (path, words, settings),
      path)
 EXEC(execvpe, (const char *file, char *const *words, char *const *settings), (file, words, settings),

@@ -5,6 +5,7 @@
 #include "heap/heap.h"
 #include "intercept/interceptor.h"
 #include "leak/allocator_memory.h"
+#include "sample/sampling.h"
 #include "thread/stack_records.h"
 
 #include <stdarg.h>
@@ -75,11 +76,22 @@ static void *note_mapping(void *pages, size_t size, const void *return_address)
     return pages;
 }
 
+/* A program that reaches io_uring by its own instructions still has to map the ring. */
+static void note_ring(int flags, int file, off64_t offset)
+{
+    enum { SUBMISSION_ENTRIES = 0x10000000 };
+    struct stat64 status;
+    if (offset == SUBMISSION_ENTRIES && flags & MAP_SHARED && fstat64(file, &status) == 0 &&
+        status.st_size == 0 && !S_ISCHR(status.st_mode) && !S_ISBLK(status.st_mode))
+        memprof_sampling_io_uring_seen();
+}
+
 #define MAPPER(name, offset_type)                                                                  \
     MEMPROF_INTERCEPTOR(                                                                           \
         void *, name,                                                                              \
         (void *address, size_t size, int protection, int flags, int file, offset_type offset))     \
     {                                                                                              \
+        note_ring(flags, file, offset);                                                            \
         return note_mapping(real_##name(address, size, protection, flags, file, offset), size,     \
                             __builtin_return_address(0));                                          \
     }

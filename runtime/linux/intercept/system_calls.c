@@ -119,27 +119,3 @@ long memprof_program_calls(const struct memprof_call *call)
         memprof_sampling_mask_changed();
     return result;
 }
-
-#ifdef MEMPROF_SHARED
-/* A program that reaches io_uring by its own instructions still has to map the ring. */
-static void note_mapping(int flags, int file, off64_t offset)
-{
-    enum { SUBMISSION_ENTRIES = 0x10000000 };
-    struct stat64 status;
-    if (offset == SUBMISSION_ENTRIES && flags & MAP_SHARED && fstat64(file, &status) == 0 &&
-        status.st_size == 0 && !S_ISCHR(status.st_mode) && !S_ISBLK(status.st_mode))
-        memprof_sampling_io_uring_seen();
-}
-
-#define MAPPER(name, offset_type)                                                                  \
-    MEMPROF_INTERCEPTOR(                                                                           \
-        void *, name,                                                                              \
-        (void *at, size_t size, int rights, int flags, int file, offset_type offset))              \
-    {                                                                                              \
-        note_mapping(flags, file, offset);                                                         \
-        return real_##name(at, size, rights, flags, file, offset);                                 \
-    }
-
-MAPPER(mmap, long)
-MAPPER(mmap64, off64_t)
-#endif
