@@ -13,7 +13,7 @@ SUBDIRS += tools
 endif
 SUBDIRS += glue doc . testsuite
 
-EXTRA_DIST = .ci/run bootstrap debian $(addprefix build-aux/,check-layout check-packages check-release checks.sh \
+EXTRA_DIST = .ci/run HACKING.md bootstrap debian $(addprefix build-aux/,check-layout check-packages check-release checks.sh \
 	install-packages memprof.spec packages)
 DISTCLEANFILES = settings
 
