@@ -34,4 +34,5 @@ int main(void)
 }
 
 /* { dg-final { complete-is false } } */
+/* { dg-final { scan-report {3 calls of longjmp were not followed} } } */
 /* { dg-final { path-is main live_bytes 10 } } */

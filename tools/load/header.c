@@ -25,6 +25,8 @@ static const char *const losses[MEMPROF_LOSS_KINDS] = {
         "threads or fibers write call counts or stacks only at exit, as there "
         "are too many for vm.max_map_count or for 1 GiB of counters",
     [MEMPROF_LOST_CARRIES] = "wraps of 32-bit counts were not kept, so some counts are too low",
+    [MEMPROF_LOST_JUMPS] = "calls of longjmp were not followed, as this C library hides where they "
+                           "land, so paths and declared heaps may be wrong",
     [MEMPROF_LOST_FREES] = "Blocks went back to the allocator by a way that was not seen, so live "
                            "bytes, the peak and leaks may be too high",
 };

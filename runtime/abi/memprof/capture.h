@@ -104,6 +104,7 @@ enum memprof_loss {
     MEMPROF_LOST_OVERFLOW,     /* contexts whose counters and stacks are written only at exit */
     MEMPROF_LOST_CARRIES,      /* wraps of a 32-bit count */
     MEMPROF_LOST_FREES,        /* signs that a free was not seen */
+    MEMPROF_LOST_JUMPS,        /* jumps that could not be followed */
     MEMPROF_LOSS_KINDS = 11
 };
 

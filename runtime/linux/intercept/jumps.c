@@ -11,7 +11,7 @@ static void follow_jump(const void *target)
     if (stack_pointer)
         memprof_resume_at(stack_pointer);
     else
-        memprof_lose(MEMPROF_LOST_PATHS);
+        memprof_lose(MEMPROF_LOST_JUMPS);
 }
 
 #define JUMP(name)                                                                                 \
