@@ -149,6 +149,6 @@ bool memprof_exclude_allocator_memory(struct memprof_ranges *writable)
     struct memprof_range libc_data = memprof_range_after(writable, memprof_libc_data());
     if (memprof_range_holds(libc_data, memprof_libc_data()))
         memprof_libc_visit_arena((const uintptr_t *)libc_data.start,
-                                 (const uintptr_t *)libc_data.end, exclude);
+                                 (const uintptr_t *)libc_data.end, memprof_copy_safely, exclude);
     return !mapped_by_allocator.is_incomplete && !break_of_program.is_incomplete;
 }

@@ -126,10 +126,22 @@ uintptr_t memprof_libc_data(void)
     return (uintptr_t)_IO_2_1_stderr_;
 }
 
+/* Whether the ring of arenas leads from LINK back to ARENA, each link being as far into its own. */
+static bool is_ring(uintptr_t arena, const uintptr_t *link, memprof_libc_reader *read_safely)
+{
+    enum { MOST_ARENAS = 4096 };
+    uintptr_t next = *link, offset = (uintptr_t)link - arena;
+    for (int i = 0; i < MOST_ARENAS && next != arena && could_be_other_arena(next); i++)
+        if (read_safely(&next, next + offset, WORD) != WORD)
+            return false;
+    return next == arena;
+}
+
 /* The main arena points to the headers of free chunks, which begin inside the block before, and
    keeps one such pointer long after the chunk is gone. Its last bin is always empty: two words that
    point just before it. After a bitmap comes the link to the next arena, which may be itself. */
 void memprof_libc_visit_arena(const uintptr_t *words, const uintptr_t *end,
+                              memprof_libc_reader *read_safely,
                               void (*visit)(uintptr_t start, uintptr_t end))
 {
     enum { BIN_WORDS = 2 * 127, MOST_WORDS_BEFORE = 16, LINK = 2 + 16 / WORD };
@@ -137,9 +149,10 @@ void memprof_libc_visit_arena(const uintptr_t *words, const uintptr_t *end,
         if (bin[0] != (uintptr_t)(bin - 2) || bin[1] != bin[0] || bin[2] == (uintptr_t)bin)
             continue;
         const uintptr_t *first_bin = bin + 2 - BIN_WORDS;
-        if ((uintptr_t)first_bin - bin[LINK] <= MOST_WORDS_BEFORE * WORD ||
-            could_be_other_arena(bin[LINK]))
-            /* The two words before the bins are the top chunk and the last remainder. */
-            visit((uintptr_t)(first_bin - 2), (uintptr_t)bin);
+        /* Before the bins are the top chunk, the last remainder and, in most versions, fast bins.
+         */
+        for (int before = 2; before <= MOST_WORDS_BEFORE; before++)
+            if (is_ring((uintptr_t)(first_bin - before), bin + LINK, read_safely))
+                visit((uintptr_t)(first_bin - before), (uintptr_t)bin);
     }
 }

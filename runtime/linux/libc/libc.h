@@ -57,8 +57,11 @@ enum { MEMPROF_LIBC_HEAP_HEADER_WORDS = 4 };
 bool memprof_libc_is_heap(const uintptr_t header[MEMPROF_LIBC_HEAP_HEADER_WORDS]);
 /* An address in libc's writable data. */
 uintptr_t memprof_libc_data(void);
+/* Copies what can be read, and returns its size. */
+typedef size_t memprof_libc_reader(void *to, uintptr_t from, size_t size);
 /* Visits malloc's own pointers among the words of that data, which are no roots of the program. */
 void memprof_libc_visit_arena(const uintptr_t *words, const uintptr_t *end,
+                              memprof_libc_reader *read_safely,
                               void (*visit)(uintptr_t start, uintptr_t end));
 
 #endif
