@@ -61,6 +61,12 @@ proc perf_stacks {run} {
     }
 }
 
+# Of what the runtime calls in libc, its system calls and its work at a fork are its own.
+proc is_in_runtime {stack} {
+    expr {[regexp {^__memprof|/libmemprof\.so} [lrange $stack 0 1]] ||
+          [regexp {\ymemprof_(call_kernel|fork_begin|fork_end)\y} $stack]}
+}
+
 # Both profiles leave out memprof's own work, and stacks with none of the program's functions.
 proc add_perf_profile {profile_variable run tree tail_callers} {
     upvar 1 $profile_variable profile
@@ -71,7 +77,7 @@ proc add_perf_profile {profile_variable run tree tail_callers} {
             if {![string match $tree/* $file] || [regexp {@plt$|^(_start$|\[|__memprof)} $symbol]} continue
             set symbol
         }]
-        if {[llength $own] && ![regexp {^__memprof|/libmemprof\.so} [lrange $stack 0 1]]} {
+        if {[llength $own] && ![is_in_runtime $stack]} {
             set in_library [expr {[lindex $own 0] ne [lindex $stack 0]}]
             set functions [lmap symbol $own {dict get $names $symbol}]
             add_time profile [time_row $in_library $functions $tail_callers] [expr {1. / $::perf_rate}]

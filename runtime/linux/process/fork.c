@@ -25,6 +25,7 @@ void memprof_fork_begin(void)
     memprof_storage_before_fork();
     forking_context = memprof_running_context;
     memprof_context_detach();
+    memprof_sampling_set_forking(true);
 }
 
 /* The other losses are of blocks that the child may yet meet. */
@@ -83,6 +84,7 @@ static void start_child(void)
 
 void memprof_fork_end(bool in_child)
 {
+    memprof_sampling_set_forking(false);
     if (in_child)
         start_child();
     else
@@ -92,6 +94,8 @@ void memprof_fork_end(bool in_child)
     memprof_context_switch(forking_context);
     if (in_child)
         memprof_sampling_after_fork();
+    else
+        memprof_sampling_record_fork();
     memprof_process_release(has_heap_lock);
     memprof_trace_resume();
 }

@@ -27,6 +27,9 @@ static __thread struct memprof_sampler *own;
 /* The signal handler keeps off the thread's weights. */
 static __thread volatile bool is_weighing;
 static __thread volatile uintptr_t delaying_handler;
+/* Nothing can be recorded during a fork, so its latest tick waits here. */
+static __thread volatile bool is_forking;
+static __thread struct memprof_position tick_in_fork;
 
 #define FOR_EACH_SAMPLER(context)                                                                  \
     for (struct memprof_context *context = memprof_contexts; context; context = (context)->next)   \
@@ -148,14 +151,17 @@ void memprof_sampling_tick(const siginfo_t *information, const ucontext_t *ucont
     delaying_handler = 0;
     bool has_place = context != &memprof_no_context && !handler;
     memprof_weights_measure(&own->weights,
-                            !has_place             ? MEMPROF_NOT_SAMPLED
+                            is_forking             ? MEMPROF_SAMPLED
+                            : !has_place           ? MEMPROF_NOT_SAMPLED
                             : memprof_holds_lock() ? MEMPROF_IN_RUNTIME
                                                    : MEMPROF_SAMPLED,
                             (uint64_t)memprof_timers_period *
                                 (1U + (unsigned)information->si_overrun));
-    if (context != &memprof_no_context && memprof_try_lock()) {
-        struct memprof_position position = {memprof_arch_ucontext_address(ucontext),
-                                            memprof_arch_ucontext_stack_pointer(ucontext)};
+    struct memprof_position position = {memprof_arch_ucontext_address(ucontext),
+                                        memprof_arch_ucontext_stack_pointer(ucontext)};
+    if (is_forking) {
+        tick_in_fork = position;
+    } else if (context != &memprof_no_context && memprof_try_lock()) {
         memprof_weights_record(&own->weights, context, position, handler);
         leave_first_signal();
         if (choice == ANY_HARMLESS_CLOCK && !uses_io_uring && memprof_thread_has_io_uring())
@@ -350,8 +356,26 @@ void memprof_sampling_thread_ends(void)
         memprof_sampler_thread_release();
 }
 
+void memprof_sampling_set_forking(bool forks)
+{
+    is_forking = forks;
+}
+
+void memprof_sampling_record_fork(void)
+{
+    if (tick_in_fork.address && memprof_running_context != &memprof_no_context) {
+        is_weighing = true;
+        memprof_keep_order();
+        memprof_weights_record(&own->weights, memprof_running_context, tick_in_fork, 0);
+        memprof_keep_order();
+        is_weighing = false;
+    }
+    tick_in_fork.address = 0;
+}
+
 void memprof_sampling_after_fork(void)
 {
+    tick_in_fork.address = 0;
     FOR_EACH_SAMPLER(context)
     context->sampler.is_active = context->sampler.timer.is_running = false;
     memprof_sampler_thread_stop();

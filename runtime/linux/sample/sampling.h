@@ -18,6 +18,9 @@ void memprof_sampling_thread_begins(void);
 /* memprof_thread_function has returned. Destructors are still to run. */
 void memprof_sampling_thread_returns(void);
 void memprof_sampling_thread_ends(void);
+/* Brackets libc's own part of a fork, whose time the parent then records. Hold the lock. */
+void memprof_sampling_set_forking(bool forks);
+void memprof_sampling_record_fork(void);
 /* In the child. Hold the lock. */
 void memprof_sampling_after_fork(void);
 /* Records all the time so far, as before exec. */
