@@ -79,7 +79,10 @@ static uint32_t named_function(struct sampler *sampler, struct memprof_frame_key
 static void bridge(struct sampler *sampler, struct spot *spot, uint32_t function)
 {
     uint32_t caller = named_function(sampler, spot->caller);
-    if (caller && !is_runtime(sampler, spot->caller.module, caller))
+    uint32_t callee = spot->stack.site ? spot->stack.site->callee : 0;
+    bool is_inside_callee =
+        callee && !function_of(sampler, callee)->probed && !function_of(sampler, caller)->probed;
+    if (caller && !is_inside_callee && !is_runtime(sampler, spot->caller.module, caller))
         add_frames(sampler, &spot->stack, key_frames(sampler->reading, spot->caller));
     uint32_t library = follow_site(sampler, &spot->stack, function);
     if (library)

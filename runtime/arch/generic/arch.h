@@ -66,6 +66,8 @@ enum { MEMPROF_ARCH_CAN_SAMPLE = 1 };
 enum { MEMPROF_ARCH_CAN_SAMPLE = 0 };
 #endif
 
+enum { MEMPROF_ARCH_ALWAYS_GIVES_UCONTEXT = 0 };
+
 static inline uintptr_t memprof_arch_ucontext_address(const ucontext_t *ucontext)
 {
     return (uintptr_t)MEMPROF_CONTEXT_ADDRESS(ucontext->uc_mcontext);

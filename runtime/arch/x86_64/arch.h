@@ -30,6 +30,9 @@ static inline uintptr_t memprof_arch_ucontext_stack_pointer(const ucontext_t *uc
 
 enum { MEMPROF_ARCH_CAN_SAMPLE = 1 };
 
+/* A signal handler gets one even without SA_SIGINFO. */
+enum { MEMPROF_ARCH_ALWAYS_GIVES_UCONTEXT = 1 };
+
 static inline uintptr_t memprof_arch_ucontext_address(const ucontext_t *ucontext)
 {
     return (uintptr_t)ucontext->uc_mcontext.gregs[REG_RIP];

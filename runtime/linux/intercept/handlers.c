@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "intercept/handlers.h"
 
+#include "arch.h"
 #include "intercept/interceptor.h"
 #include "sample/sampling.h"
 #include "sample/signals.h"
 #include "thread/stack.h"
+
+#include <limits.h>
+#include <string.h>
 
 typedef void full_handler(int signal, void *information, void *ucontext);
 
@@ -12,6 +16,26 @@ enum { MOST_HANDLERS = 32 };
 static _Atomic(memprof_handler *) handlers[MOST_HANDLERS];
 /* By signal: its handler runs with a sampling signal blocked. */
 static atomic_bool delays_samples[_NSIG];
+/* By signal: its handler was installed with SA_SIGINFO. */
+static atomic_bool gets_ucontext[_NSIG];
+
+static void note_ucontext(int signal, bool gets_it)
+{
+    if ((unsigned)signal < _NSIG)
+        gets_ucontext[signal] = gets_it;
+}
+
+/* 0 if it is unknown. The kernel puts a ucontext just above the handler's FRAME; an argument that
+   points elsewhere is none, as when a sanitizer calls the handler. */
+static uintptr_t interrupted_address(int signal, const void *ucontext, uintptr_t frame)
+{
+    enum { MOST_DISTANCE = 512 };
+    bool is_given =
+        MEMPROF_ARCH_ALWAYS_GIVES_UCONTEXT || ((unsigned)signal < _NSIG && gets_ucontext[signal]);
+    return is_given && (uintptr_t)ucontext - frame < MOST_DISTANCE
+               ? memprof_arch_ucontext_address(ucontext)
+               : 0;
+}
 
 /* The runtime may be halfway through anything. */
 static MEMPROF_COLD void run_unrecorded(int signal, void *information, void *ucontext, int index)
@@ -36,7 +60,9 @@ static __attribute__((noinline)) void run(int signal, void *information, void *u
     /* The handler is neither a callback of the interrupted call nor one of its tail calls. */
     const uintptr_t of_call = MEMPROF_SITE_EXTERNAL | MEMPROF_SITE_MARKS, hidden = *site & of_call;
     struct memprof_context *context = memprof_running_context;
-    unsigned level = memprof_counters_interrupt(context, (uintptr_t)__builtin_dwarf_cfa());
+    uintptr_t frame = (uintptr_t)__builtin_dwarf_cfa();
+    unsigned level =
+        memprof_counters_interrupt(context, frame, interrupted_address(signal, ucontext, frame));
     bool was_interrupting = context->interrupts_allocator;
     if (context != &memprof_no_context)
         context->interrupts_allocator = context->in_allocator;
@@ -92,6 +118,7 @@ memprof_handler *memprof_handler_wrap(memprof_handler *handler)
 #define INSTALLER(name)                                                                            \
     MEMPROF_INTERCEPTOR(memprof_handler *, name, (int signal, memprof_handler *handler))           \
     {                                                                                              \
+        note_ucontext(signal, false);                                                              \
         return memprof_handler_unwrap(real_##name(signal, memprof_handler_wrap(handler)));         \
     }
 
@@ -107,6 +134,7 @@ MEMPROF_INTERCEPTOR(int, sigaction,
 {
     struct sigaction guarded;
     if (wanted) {
+        note_ucontext(number, false);
         guarded = *wanted;
         guarded.sa_handler = memprof_handler_wrap(wanted->sa_handler);
         if (wanted->sa_flags & SA_ONSTACK)
@@ -115,9 +143,15 @@ MEMPROF_INTERCEPTOR(int, sigaction,
     }
     int result = real_sigaction(number, wanted, old);
     if (result == 0 && wanted)
+        note_ucontext(number, wanted->sa_flags & SA_SIGINFO);
+    if (result == 0 && wanted)
         delays_samples[number] = memprof_signals_are_in(&wanted->sa_mask);
-    if (result == 0 && old)
+    if (result == 0 && old) {
         old->sa_handler = memprof_handler_unwrap(old->sa_handler);
+        /* Past the kernel's signals, glibc copies from its stack, whose stale pointers hide leaks.
+         */
+        memset((char *)&old->sa_mask + _NSIG / CHAR_BIT, 0, sizeof old->sa_mask - _NSIG / CHAR_BIT);
+    }
     if (result == 0 && old && old->sa_flags & SA_ONSTACK)
         memprof_signals_set_ordinary(&old->sa_mask, false);
     return result;

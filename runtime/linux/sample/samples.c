@@ -79,6 +79,24 @@ static struct memprof_cct_node *past_tail_calls(struct memprof_cct_node *node,
     return node && marks ? extend_path(node, MEMPROF_KEY_TAIL_MARKS, marks) : node;
 }
 
+/* Adds the functions that handlers interrupted while SLOT was the first free one. Such a function
+   has no slot if it has made no call. */
+static struct memprof_cct_node *past_interrupted(struct memprof_cct_node *node,
+                                                 const struct memprof_context *context,
+                                                 const struct memprof_slot *slot)
+{
+    /* The reader looks two bytes back from a return address. */
+    enum { AS_RETURN_ADDRESS = 2 };
+    for (unsigned level = 1; node && level <= context->counters.level; level++) {
+        struct memprof_interruption at = context->counters.interruptions[level];
+        uintptr_t address = at.address + AS_RETURN_ADDRESS;
+        if (at.top == slot && at.address &&
+            memprof_known_address_key(address, MEMPROF_KEY_RETURN).key)
+            node = extend_path(node, MEMPROF_KEY_RETURN, address);
+    }
+    return node;
+}
+
 /* Recursion makes paths without end. Once there are many, a site stands only
    once in a path, which leaves each function's self and total time as it is. */
 static struct memprof_cct_node *path_of(const struct memprof_context *context,
@@ -91,11 +109,14 @@ static struct memprof_cct_node *path_of(const struct memprof_context *context,
     struct memprof_cct_node *node = past_tail_calls(&keeper.root, slot - 1);
     for (walks++; node && slot < end; slot++) {
         uint32_t site = memprof_site_offset(context, slot->site);
+        if (!(node = past_interrupted(node, context, slot)))
+            break;
         if (folds && has_recurred(site, walks) && slot + 1 < end)
             sampling->flags |= MEMPROF_SAMPLES_FOLDED;
         else
             node = past_tail_calls(extend_path(node, MEMPROF_KEY_SITE, site), slot);
     }
+    node = past_interrupted(node, context, end);
     if (node && context->overflowed && end == context->probes->end)
         node = extend_path(node, MEMPROF_KEY_CUT, 0);
     for (size_t i = 0; node && i < context->tag_depth && i < MEMPROF_MOST_TAGS; i++)

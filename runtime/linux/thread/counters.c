@@ -126,12 +126,15 @@ void memprof_counters_return(struct memprof_context *context, unsigned level)
     memprof_thread_state_set(MEMPROF_ABI(thread).context);
 }
 
-unsigned memprof_counters_interrupt(struct memprof_context *context, uintptr_t frame)
+unsigned memprof_counters_interrupt(struct memprof_context *context, uintptr_t frame,
+                                    uintptr_t address)
 {
     unsigned level = context->counters.level;
     if (context != &memprof_no_context && level + 1 < MEMPROF_COUNTER_LEVELS) {
         memprof_counters_return(context, level + 1);
         context->counters.handler_frames[level + 1] = frame;
+        context->counters.interruptions[level + 1] =
+            (struct memprof_interruption){context->probes->top, address};
     }
     return level;
 }

@@ -16,10 +16,17 @@ struct memprof_context;
 /* The context's own code, then handlers that interrupt one another. */
 enum { MEMPROF_COUNTER_LEVELS = 8 };
 
+/* Where a handler came in: the slots in use, and the instruction or 0. */
+struct memprof_interruption {
+    const struct memprof_slot *top;
+    uintptr_t address;
+};
+
 struct memprof_counters {
     unsigned level;
     struct memprof_table areas[MEMPROF_COUNTER_LEVELS];
     uintptr_t handler_frames[MEMPROF_COUNTER_LEVELS]; /* a stack address above each handler */
+    struct memprof_interruption interruptions[MEMPROF_COUNTER_LEVELS];
 };
 
 /* The offset after the last function's counters. Hold the lock. */
@@ -53,8 +60,10 @@ MEMPROF_INLINE bool memprof_counters_hold(const struct memprof_counters *counter
 /* Gives the running code its area, if there is room. */
 void memprof_counters_make(struct memprof_context *context);
 
-/* Before a handler that will run below FRAME. Returns the level to go back to. */
-unsigned memprof_counters_interrupt(struct memprof_context *context, uintptr_t frame);
+/* Before a handler that interrupts ADDRESS and will run below FRAME.
+   Returns the level to go back to. */
+unsigned memprof_counters_interrupt(struct memprof_context *context, uintptr_t frame,
+                                    uintptr_t address);
 void memprof_counters_return(struct memprof_context *context, unsigned level);
 /* Goes back past the handlers that a jump to STACK_POINTER leaves. */
 void memprof_counters_unwind(struct memprof_context *context, uintptr_t stack_pointer);
