@@ -96,14 +96,15 @@ static void recover_link_inputs(struct compiler_plan *plan, char *const *command
 {
     if (!plan->link || !any_matches(command + 1, PATTERNS("@*")))
         return;
-    char **words = dupargv(command);
+    char **words = (char **)command; /* expandargv copies it before any change */
     expandargv(&(int){countargv(words)}, &words);
     g_autoptr(GStrvBuilder) link = g_strv_builder_new();
     for (char **word = words + 1; *word; word++) {
         g_auto(GStrv) parts = g_strsplit(*word, ",", g_str_has_prefix(*word, "-Wl,") ? -1 : 1);
         g_strv_builder_addv(link, (const char **)parts);
     }
-    freeargv(words);
+    if (words != command)
+        freeargv(words);
     g_strv_builder_addv(link, (const char **)plan->link);
     g_strfreev(plan->link);
     plan->link = g_strv_builder_end(link);

@@ -26,7 +26,7 @@ struct memprof_stack_record {
     volatile bool is_copying;
 
     /* leak/other_threads.c */
-    atomic_bool is_awaited;
+    atomic_int is_awaited; /* RISC-V has no exchange of a byte */
     _Atomic(const ucontext_t *) stopped_at;
 };
 
