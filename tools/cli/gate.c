@@ -4,6 +4,7 @@
 
 #include "cli/input.h"
 #include "commands.h"
+#include "views/changes.h"
 #include "views/gates.h"
 
 #include <string.h>
@@ -19,6 +20,7 @@ struct request {
     const char *files[SIDE_COUNT];
     bool comparing;
     GArray *limits;
+    GPtrArray *views; /* of diff_view */
     struct view settings;
 };
 
@@ -49,12 +51,30 @@ static void add_limit(struct argp_state *state, const char *text)
     g_array_append_val(request->limits, limit);
 }
 
+static void add_views(struct argp_state *state, const char *list)
+{
+    struct request *request = state->input;
+    g_auto(GStrv) names = g_strsplit(list, ",", -1);
+    for (char **name = names; *name; name++) {
+        g_autoptr(GString) known = g_string_new("");
+        const struct diff_view *entry = diff_views;
+        for (; entry->name && strcmp(entry->name, g_strstrip(*name)) != 0; entry++)
+            g_string_append_printf(known, "%s%s", known->len ? ", " : "", entry->name);
+        if (!entry->name)
+            argp_error(state, "diff has no view '%s'; there are %s", *name, known->str);
+        g_ptr_array_add(request->views, (gpointer)entry);
+    }
+}
+
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
     struct request *request = state->input;
     switch (key) {
     case OPTION_LIMIT:
         add_limit(state, argument);
+        return 0;
+    case 'v':
+        add_views(state, argument);
         return 0;
     case 'b':
         request->settings.metric = input_parse_metric(state, argument);
@@ -66,6 +86,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         request->settings.depth = input_parse_count(state, argument);
         return 0;
     case ARGP_KEY_SUCCESS:
+        if (request->comparing && request->views->len == 0)
+            add_views(state, diff_views->name);
         if (!request->comparing && request->limits->len == 0)
             argp_error(state, "give a limit, such as --max peak_bytes=64K");
         return 0;
@@ -81,6 +103,7 @@ static int judge(const struct request *request, const struct profile *old,
     struct terminal terminal = terminal_for(stdout);
     struct gate gate = {request->settings, {old, new}, request->limits};
     gate.view.terminal = &terminal;
+    gate.view.all_frames = request->load.all_frames;
     GError *error = NULL;
     if (!gate_can_judge(&gate, &error))
         return command_fail(error);
@@ -93,15 +116,19 @@ static int judge(const struct request *request, const struct profile *old,
             heading(&terminal, "%s", request->files[side]);
         show_problems(&gate.view);
     }
-    if (old)
-        gate_show_diff(&gate);
+    g_autoptr(Matching) matching = old ? matching_new(old, new) : NULL;
+    for (uint32_t i = 0; i < request->views->len; i++)
+        if (!diff_view_show(request->views->pdata[i], gate.view, matching, &error))
+            return command_fail(error);
     return request->limits->len == 0 || gate_passes(&gate) ? 0 : EXIT_OVER_LIMIT;
 }
 
 static int gate_main(int argc, char **argv, struct argp parser, bool comparing)
 {
     g_autoptr(GArray) limits = g_array_new(FALSE, FALSE, sizeof(struct limit));
+    g_autoptr(GPtrArray) views = g_ptr_array_new();
     struct request request = {.comparing = comparing,
+                              .views = views,
                               .limits = limits,
                               .settings = {.metric = METRIC_COUNT, .top = DEFAULT_TOP}};
     parser.parser = parse_option;
@@ -119,8 +146,11 @@ static int diff_main(int argc, char **argv)
     static const struct argp_option options[] = {
         {"fail-above", OPTION_LIMIT, "METRIC=LIMIT",
          .doc = "Fail if it grew by more than LIMIT, such as 5% or 64K; repeatable"},
-        {"by", 'b', "METRIC", .doc = "List the paths that changed in this metric alone"},
-        {"top", 'n', "N", .doc = "Paths in each list; 0 for all"},
+        {"view", 'v', "VIEW,...",
+         .doc = "summary (the default), paths, leaks, lines, functions, files, modules, types, "
+                "tags, calls, time or stack"},
+        {"by", 'b', "METRIC", .doc = "List what changed in this metric alone"},
+        {"top", 'n', "N", .doc = "Rows in each list; 0 for all"},
         {"depth", 'd', "N", .doc = "Frames of each path; 0 for all"},
         {0}};
     const struct argp parser = {

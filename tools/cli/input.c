@@ -22,7 +22,9 @@ enum {
     OPTION_MIN_SIZE,
     OPTION_MAX_SIZE,
     OPTION_FROM_EVENTS,
-    OPTION_SUPPRESSIONS
+    OPTION_SUPPRESSIONS,
+    OPTION_HIDE,
+    OPTION_ALL_FRAMES
 };
 
 /* Each list lasts as long as the process. */
@@ -87,6 +89,10 @@ static error_t parse_input_option(int key, char *argument, struct argp_state *st
         options->from_events = true;
     else if (key == OPTION_SUPPRESSIONS)
         add_path(&options->suppression_files, argument);
+    else if (key == OPTION_HIDE)
+        add_path(&options->hidden_functions, argument);
+    else if (key == OPTION_ALL_FRAMES)
+        options->all_frames = true;
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
@@ -109,6 +115,11 @@ const struct argp input_options = {
             {"max-size", OPTION_MAX_SIZE, "SIZE", .doc = "At most this large"},
             {"from-events", OPTION_FROM_EVENTS,
              .doc = "Work the totals out from the events, even without a filter"},
+            {.doc = "Whose blocks they are:", .group = 12},
+            {"hide", OPTION_HIDE, "GLOB",
+             .doc = "Charge this function's blocks to its caller; repeatable"},
+            {"all-frames", OPTION_ALL_FRAMES,
+             .doc = "Do not charge libraries and wrappers to the line that calls them"},
             {0}},
     .parser = parse_input_option,
     .children = (const struct argp_child[]){{.argp = &binary_options}, {0}}};
@@ -149,6 +160,21 @@ uint32_t input_parse_count(struct argp_state *state, const char *text)
     return count == 0 ? UINT32_MAX : (uint32_t)MIN(count, UINT32_MAX);
 }
 
+static void warn_of_idle_globs(const char *file, const struct profile *profile, const GSList *globs)
+{
+    for (; globs; globs = globs->next) {
+        uint32_t i = 1;
+        while (i < profile->function_count &&
+               !function_matches(&profile->functions[i], globs->data))
+            i++;
+        g_autofree char *text =
+            g_strdup_printf("%s: no function matches --hide '%s'", file, (const char *)globs->data);
+        g_autofree char *safe = terminal_safe(text);
+        if (i == profile->function_count)
+            fprintf(stderr, "memprof: %s\n", safe);
+    }
+}
+
 struct profile *input_load(const char *file, struct load_options *options)
 {
     GError *error = NULL;
@@ -156,6 +182,8 @@ struct profile *input_load(const char *file, struct load_options *options)
     struct profile *profile = profile_load(file, options, &error);
     if (!profile)
         command_fail(error);
+    else
+        warn_of_idle_globs(file, profile, options->hidden_functions);
     return profile;
 }
 

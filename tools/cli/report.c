@@ -49,6 +49,8 @@ static void check_request(struct argp_state *state)
     for (unsigned i = 0; i < request->view_count; i++) {
         if (request->views[i]->show == view_callers && !request->load.filter.function)
             argp_error(state, "--view callers needs --function");
+        if (request->views[i]->show == view_callers)
+            request->load.kept_function = request->load.filter.function;
         if (request->views[i]->show == view_address && !request->has_address)
             argp_error(state, "--view address needs --address");
     }
@@ -111,6 +113,10 @@ static char *list_views(int key, const char *text, G_GNUC_UNUSED void *input)
 static int show(struct request *request)
 {
     request->load.accepts_allocations_only = !request->json;
+    if (request->json) { /* its paths are whole */
+        request->load.all_frames = true;
+        request->load.hidden_functions = NULL;
+    }
     g_autoptr(Profile) profile = input_load(request->file, &request->load);
     if (!profile)
         return EXIT_BAD_INPUT;
@@ -124,6 +130,7 @@ static int show(struct request *request)
     settings.profile = profile;
     settings.function = request->load.filter.function;
     settings.thread = request->load.filter.thread;
+    settings.all_frames = request->load.all_frames;
     show_problems(&settings);
     GError *error = NULL;
     for (unsigned i = 0; i < request->view_count; i++)

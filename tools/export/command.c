@@ -206,6 +206,7 @@ static int run_request(struct request *request)
     struct export_job *job = &request->job;
     job->profile = framed;
     job->base = framed_base;
+    job->all_frames = request->load.all_frames;
     if (request->format->flags & ONE_HEAP)
         job->heap = choose_heap(profile);
     GError *error = NULL;

@@ -16,6 +16,7 @@ struct export_job {
     uint64_t from, until;          /* trace */
     uint64_t size_limit;           /* trace */
     const struct profile *base;    /* html: another run to compare with, or null */
+    bool all_frames;               /* html: runs of frames in libraries are spelt out */
 };
 
 typedef bool exporter(FILE *stream, const struct export_job *job, GError **error);

@@ -23,8 +23,8 @@ static void *copy_with_room(const void *items, size_t size, size_t count, size_t
 
 static uint32_t add_stand_in(struct profile *profile, const char *name)
 {
-    struct function function = {name, name, name, profile->functions[0].file,
-                                .module = PROFILE_NONE};
+    struct function function = {
+        name, name, name, profile->functions[0].file, .module = PROFILE_NONE, .label = name};
     profile->locations[profile->location_count] =
         (struct location){function.file, .function = profile->function_count};
     profile->functions[profile->function_count++] = function;

@@ -8,6 +8,8 @@
 #include "export/curve.h"
 #include "html/heap-map.h"
 #include "json-writer.h"
+#include "model/diff.h"
+#include "model/inlining.h"
 
 #include <inttypes.h>
 
@@ -17,6 +19,8 @@ struct page {
     struct json *json;
     GHashTable *string_numbers;
     GPtrArray *strings;
+    const struct export_job *job;
+    const struct matching *matching;
 };
 
 static uint64_t string(struct page *page, const char *text)
@@ -43,9 +47,39 @@ static uint64_t string(struct page *page, const char *text)
 #define FIELD(items, count, field) COLUMN(#field, items, count, it->field)
 #define TEXT_FIELD(items, count, field) COLUMN(#field, items, count, string(page, it->field))
 
-static void write_frames(struct page *page, const struct profile *profile)
+#define NUMBERS(key, numbers, count) COLUMN(key, numbers, count, *it)
+
+/* The frame that says that a path was cut is no place in the program. */
+static struct path without_stand_in(const struct profile *profile, struct path path)
 {
+    path.node = path.cut ? profile->nodes[path.node].parent : path.node;
+    return path;
+}
+
+static uint32_t *sites_by_path(const struct profile *profile)
+{
+    g_autofree uint32_t *by_location = profile_sites(profile);
+    uint32_t *sites = g_new(uint32_t, profile->path_count);
+    for (uint32_t i = 0; i < profile->path_count; i++) {
+        struct path path = without_stand_in(profile, profile->paths[i]);
+        sites[i] = by_location[path_location(profile, &path)];
+    }
+    return sites;
+}
+
+static uint64_t group_string(struct page *page, const struct profile *profile,
+                             const struct path *path, enum grouping grouping)
+{
+    struct path placed = without_stand_in(profile, *path);
+    return string(page, path_group(profile, &placed, grouping));
+}
+
+static void write_frames(struct page *page, const struct matched *matched)
+{
+    const struct profile *profile = matched->profile;
     json_open(page->json, "functions", '{');
+    NUMBERS("identity", matched->functions, profile->function_count);
+    TEXT_FIELD(profile->functions, profile->function_count, label);
     TEXT_FIELD(profile->functions, profile->function_count, name);
     TEXT_FIELD(profile->functions, profile->function_count, short_name);
     TEXT_FIELD(profile->functions, profile->function_count, file);
@@ -61,20 +95,28 @@ static void write_frames(struct page *page, const struct profile *profile)
     json_open(page->json, "nodes", '{');
     FIELD(profile->nodes, profile->node_count, parent);
     FIELD(profile->nodes, profile->node_count, location);
+    NUMBERS("chain", matched->chains, profile->node_count);
+    g_autofree uint32_t *run_ends = profile_run_ends(profile, page->job->all_frames);
+    NUMBERS("run_end", run_ends, profile->node_count);
     json_close(page->json, '}');
 }
 
 /* What both runs of a comparison have. */
-static void write_run(struct page *page, const char *key, const struct profile *profile)
+static void write_run(struct page *page, const char *key, const struct matched *matched)
 {
+    const struct profile *profile = matched->profile;
     json_open(page->json, key, '{');
     json_text(page->json, "command", profile->command);
     json_texts(page->json, "problems", profile->problems, profile->problem_count);
-    write_frames(page, profile);
+    write_frames(page, matched);
     json_open(page->json, "paths", '{');
     FIELD(profile->paths, profile->path_count, node);
     FIELD(profile->paths, profile->path_count, heap);
     FIELD(profile->paths, profile->path_count, allocator);
+    FIELD(profile->paths, profile->path_count, origin);
+    FIELD(profile->paths, profile->path_count, suppressed);
+    g_autofree uint32_t *sites = sites_by_path(profile);
+    NUMBERS("site", sites, profile->path_count);
     TEXT_FIELD(profile->paths, profile->path_count, tag);
     TEXT_FIELD(profile->paths, profile->path_count, type);
     json_close(page->json, '}');
@@ -117,8 +159,13 @@ static void write_threads(struct page *page, const struct profile *profile)
         json_text(page->json, "kind", thread->kind);
         json_number(page->json, "allocations", thread->allocations);
         json_number(page->json, "stack_peak_bytes", thread->stack_peak_bytes);
-        FIELD(thread->stack_peak_frames, thread->stack_peak_frame_count, location);
-        FIELD(thread->stack_peak_frames, thread->stack_peak_frame_count, bytes);
+        json_number(page->json, "last_node", profile_stops_short(profile) ? thread->last_node : 0);
+        json_number(page->json, "last_callee", thread->last_callee);
+        g_autoptr(GArray) list = thread_stack_rows(thread);
+        const struct stack_row *rows = (void *)list->data;
+        FIELD(rows, list->len, location);
+        FIELD(rows, list->len, frames);
+        FIELD(rows, list->len, bytes);
         json_close(page->json, '}');
     }
     json_close(page->json, ']');
@@ -149,11 +196,97 @@ static void write_counts(struct page *page, const struct profile *profile)
     json_close(page->json, '}');
     json_open(page->json, "faults", '{');
     FIELD(profile->faults, profile->fault_count, path);
-    COLUMN("kind", profile->faults, profile->fault_count, profile->paths[it->path].fault);
+    COLUMN("kind", profile->faults, profile->fault_count,
+           string(page, fault_names[profile->paths[it->path].fault]));
     FIELD(profile->faults, profile->fault_count, count);
     FIELD(profile->faults, profile->fault_count, bytes);
     json_close(page->json, '}');
-    COLUMN("sizes", profile->sizes, PROFILE_SIZE_CLASSES, *it);
+    NUMBERS("sizes", profile->sizes, PROFILE_SIZE_CLASSES);
+}
+
+static void write_groups(struct page *page, const struct profile *profile)
+{
+    json_open(page->json, "groups", '{');
+    for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++)
+        COLUMN(grouping_nouns[grouping], profile->paths, profile->path_count,
+               group_string(page, profile, it, grouping));
+    json_close(page->json, '}');
+    const struct chain *chains = (void *)page->matching->chains->data;
+    json_open(page->json, "chains", '{');
+    FIELD(chains, page->matching->chains->len, parent);
+    FIELD(chains, page->matching->chains->len, function);
+    json_close(page->json, '}');
+}
+
+static void write_inlinings(struct page *page, const struct profile *profile)
+{
+    g_autofree uint64_t *times = profile_code_times(profile);
+    NUMBERS("code_times", times, profile->function_count);
+    g_autoptr(GArray) list = profile_inlinings(profile);
+    const struct inlining *inlinings = (void *)list->data;
+    json_open(page->json, "inlinings", '{');
+    FIELD(inlinings, list->len, function);
+    FIELD(inlinings, list->len, host);
+    FIELD(inlinings, list->len, location);
+    FIELD(inlinings, list->len, time);
+    FIELD(inlinings, list->len, is_direct);
+    json_close(page->json, '}');
+}
+
+/* Takes LIST. A row without a name is written only if it changed. */
+static void write_changes(struct page *page, const char *key, GArray *list)
+{
+    struct change *changes = (void *)list->data;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < list->len; i++)
+        if (changes[i].name || change_size(&changes[i]) > 0)
+            changes[count++] = changes[i];
+    json_open(page->json, key, '{');
+    COLUMN("old", changes, count, it->values[SIDE_OLD]);
+    COLUMN("now", changes, count, it->values[SIDE_NEW]);
+    if (count > 0 && changes->name) {
+        TEXT_FIELD(changes, count, name);
+        COLUMN("unit", changes, count, string(page, unit_names[it->unit]));
+    } else {
+        COLUMN("is_gone", changes, count, change_side(it) == SIDE_OLD);
+        COLUMN("path", changes, count, it->items[change_side(it)]);
+    }
+    json_close(page->json, '}');
+    g_array_unref(list);
+}
+
+static void write_heap_changes(struct page *page, const char *heap)
+{
+    json_open(page->json, NULL, '{');
+    json_text(page->json, "heap", heap);
+    write_changes(page, "totals", diff_totals(page->matching, heap, true));
+    json_open(page->json, "metrics", '{');
+    FOR_EACH_RANKED_METRIC (metric) {
+        if (!heap_has_metric(heap, metric) || !metric_is_known(page->job->base, metric, NULL) ||
+            !metric_is_known(page->job->profile, metric, NULL))
+            continue;
+        json_open(page->json, metric_descriptions[metric].name, '{');
+        write_changes(page, "paths", diff_paths(page->matching, heap, metric));
+        write_changes(page, "lines", diff_sites(page->matching, heap, metric));
+        json_close(page->json, '}');
+    }
+    json_close(page->json, '}');
+    json_close(page->json, '}');
+}
+
+/* The run's heaps come first, so that they keep their numbers. */
+static void write_comparison(struct page *page)
+{
+    const struct profile *profile = page->job->profile, *base = page->job->base;
+    write_run(page, "base", &page->matching->sides[SIDE_OLD]);
+    write_changes(page, "stack_changes", diff_stacks(page->matching));
+    json_open(page->json, "changes", '[');
+    for (uint32_t i = 0; i < profile->heap_count; i++)
+        write_heap_changes(page, profile->heaps[i].name);
+    for (uint32_t i = 0; i < base->heap_count; i++)
+        if (profile_heap_named(profile, base->heaps[i].name) == PROFILE_NONE)
+            write_heap_changes(page, base->heaps[i].name);
+    json_close(page->json, ']');
 }
 
 static bool write_curves(struct page *page, const struct profile *profile, GError **error)
@@ -189,8 +322,17 @@ static void write_map(struct page *page, const struct heap_map *map)
     json_number(page->json, "rows", map->row_count);
     json_number(page->json, "row_bytes", map->row_bytes);
     json_number(page->json, "operations", map->operations);
-    COLUMN("times", map->times, map->column_count, *it);
-    COLUMN("live_bytes", map->live_bytes, map->column_count, *it);
+    FIELD(map->columns, map->column_count, operation);
+    FIELD(map->columns, map->column_count, time);
+    FIELD(map->columns, map->column_count, live_bytes);
+    json_open(page->json, "holders", '[');
+    for (uint32_t i = 0; i < map->column_count; i++) {
+        json_open(page->json, NULL, '{');
+        FIELD(map->columns[i].holders, MAP_HOLDERS, site);
+        FIELD(map->columns[i].holders, MAP_HOLDERS, bytes);
+        json_close(page->json, '}');
+    }
+    json_close(page->json, ']');
     g_autofree char *cells = g_base64_encode(map->cells->data, map->cells->len);
     json_text(page->json, "cells", cells);
     json_close(page->json, '}');
@@ -198,7 +340,8 @@ static void write_map(struct page *page, const struct heap_map *map)
 
 static bool write_maps(struct page *page, const struct profile *profile, GError **error)
 {
-    struct heap_map *maps = profile->has_events ? heap_maps_new(profile, error) : NULL;
+    g_autofree uint32_t *sites = sites_by_path(profile);
+    struct heap_map *maps = profile->has_events ? heap_maps_new(profile, sites, error) : NULL;
     if (profile->has_events && !maps)
         return false;
     json_open(page->json, "maps", '[');
@@ -215,7 +358,8 @@ bool write_page_data(FILE *stream, const struct export_job *job, GError **error)
     g_autoptr(GHashTable) string_numbers = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) strings = g_ptr_array_new();
     g_auto(Json) json = json_start(stream, (struct json_style){.line_depth = 1});
-    struct page *page = &(struct page){&json, string_numbers, strings};
+    g_autoptr(Matching) matching = matching_new(job->base, profile);
+    struct page *page = &(struct page){&json, string_numbers, strings, job, matching};
     string(page, "");
 
     json_open(page->json, NULL, '{');
@@ -229,9 +373,14 @@ bool write_page_data(FILE *stream, const struct export_job *job, GError **error)
     json_number(page->json, "has_clock", profile->has_clock);
     json_texts(page->json, "notes", profile->notes, profile->note_count);
     write_ranked_metrics(page->json);
-    write_run(page, "run", profile);
+    json_text(page->json, "selection", profile->selection);
+    json_text(page->json, "runtime_function", RUNTIME_FUNCTION);
+    json_text(page->json, "runtime_explanation", RUNTIME_EXPLANATION);
+    write_run(page, "run", &matching->sides[SIDE_NEW]);
     if (job->base)
-        write_run(page, "base", job->base);
+        write_comparison(page);
+    write_groups(page, profile);
+    write_inlinings(page, profile);
     write_threads(page, profile);
     write_markers(page, profile);
     write_counts(page, profile);

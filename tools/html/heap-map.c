@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Two passes over the events: one finds the regions, and one fills them in. */
+/* Three passes over the events: they find the regions, choose the moments, and fill those in. */
 #include "config.h"
 
 #include "html/heap-map.h"
@@ -11,10 +11,12 @@
 struct progress {
     uint64_t used[MAP_ROWS]; /* bytes in each row */
     uint64_t live_bytes, operations;
+    GHashTable *holders; /* from a site to its map_holder */
 };
 
 struct mapper {
     const struct profile *profile;
+    const uint32_t *sites;
     struct heap_map *maps;
     struct progress *progress; /* by heap */
 };
@@ -110,16 +112,46 @@ static void mark_block(const struct heap_map *map, uint64_t *used, const struct 
     }
 }
 
-static void add_column(struct heap_map *map, struct progress *progress, uint64_t time)
+static bool choose_moments(const struct event *event, void *data)
 {
-    uint8_t column[MAP_ROWS];
+    const struct mapper *mapper = data;
+    if (!changes_heap(event))
+        return true;
+    uint32_t heap = mapper->profile->paths[event->block.path].heap;
+    struct heap_map *map = &mapper->maps[heap];
+    struct progress *progress = &mapper->progress[heap];
+    if (progress->operations == map->operations) /* the program is still writing the capture */
+        return true;
+    struct map_column *column =
+        &map->columns[progress->operations++ * MIN(map->operations, MAP_COLUMNS) / map->operations];
+    progress->live_bytes += heap_change(event);
+    if (column->operation == 0 || progress->live_bytes > column->live_bytes)
+        *column = (struct map_column){progress->operations, event->time,
+                                      .live_bytes = progress->live_bytes};
+    return true;
+}
+
+static void rank_holder(G_GNUC_UNUSED gpointer site, gpointer candidate, gpointer ranking)
+{
+    struct map_holder holder = *(struct map_holder *)candidate, *places = ranking;
+    for (uint32_t i = 0; i < MAP_HOLDERS; i++) {
+        struct map_holder other = places[i];
+        if (holder.bytes > other.bytes) {
+            places[i] = holder;
+            holder = other;
+        }
+    }
+}
+
+static void add_column(struct heap_map *map, const struct progress *progress)
+{
+    uint8_t cells[MAP_ROWS];
     for (uint32_t row = 0; row < map->row_count; row++) {
         double part = (double)progress->used[row] / (double)map->row_bytes;
-        column[row] = part > 0 ? (uint8_t)CLAMP(part * MAP_FULL + 0.5, 1, MAP_FULL) : 0;
+        cells[row] = part > 0 ? (uint8_t)CLAMP(part * MAP_FULL + 0.5, 1, MAP_FULL) : 0;
     }
-    g_byte_array_append(map->cells, column, map->row_count);
-    map->times[map->column_count] = time;
-    map->live_bytes[map->column_count++] = progress->live_bytes;
+    g_byte_array_append(map->cells, cells, map->row_count);
+    g_hash_table_foreach(progress->holders, rank_holder, map->columns[map->column_count++].holders);
 }
 
 static bool fill(const struct event *event, void *data)
@@ -131,23 +163,37 @@ static bool fill(const struct event *event, void *data)
     struct heap_map *map = &mapper->maps[heap];
     struct progress *progress = &mapper->progress[heap];
     mark_block(map, progress->used, event);
-    progress->live_bytes += heap_change(event);
-    if (++progress->operations * MAP_COLUMNS >= (map->column_count + 1) * map->operations &&
-        map->column_count < MAP_COLUMNS)
-        add_column(map, progress, event->time);
+    uint32_t site = mapper->sites[event->block.path];
+    struct map_holder *holder = g_hash_table_lookup(progress->holders, GUINT_TO_POINTER(site));
+    if (!holder) {
+        holder = g_memdup2(&(struct map_holder){.site = site}, sizeof *holder);
+        g_hash_table_insert(progress->holders, GUINT_TO_POINTER(site), holder);
+    }
+    holder->bytes += heap_change(event);
+    if (map->column_count < MIN(map->operations, MAP_COLUMNS) &&
+        ++progress->operations == map->columns[map->column_count].operation)
+        add_column(map, progress);
     return true;
 }
 
-struct heap_map *heap_maps_new(const struct profile *profile, GError **error)
+struct heap_map *heap_maps_new(const struct profile *profile, const uint32_t *sites, GError **error)
 {
     g_autofree struct progress *progress = g_new0(struct progress, profile->heap_count);
-    struct mapper mapper = {profile, g_new0(struct heap_map, profile->heap_count), progress};
-    bool surveyed = profile_replay(profile, survey, &mapper, error);
+    struct mapper mapper = {profile, sites, g_new0(struct heap_map, profile->heap_count), progress};
+    bool done = profile_replay(profile, survey, &mapper, error);
     for (uint32_t i = 0; i < profile->heap_count; i++) {
         mapper.maps[i].cells = g_byte_array_new();
+        mapper.maps[i].columns =
+            g_new0(struct map_column, MIN(mapper.maps[i].operations, MAP_COLUMNS));
         lay_out_rows(&mapper.maps[i]);
     }
-    if (surveyed && profile_replay(profile, fill, &mapper, error))
+    done = done && profile_replay(profile, choose_moments, &mapper, error);
+    for (uint32_t i = 0; i < profile->heap_count; i++)
+        progress[i] = (struct progress){.holders = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    done = done && profile_replay(profile, fill, &mapper, error);
+    for (uint32_t i = 0; i < profile->heap_count; i++)
+        g_hash_table_unref(progress[i].holders);
+    if (done)
         return mapper.maps;
     heap_maps_free(profile, mapper.maps);
     return NULL;
@@ -155,7 +201,9 @@ struct heap_map *heap_maps_new(const struct profile *profile, GError **error)
 
 void heap_maps_free(const struct profile *profile, struct heap_map *maps)
 {
-    for (uint32_t i = 0; maps && i < profile->heap_count; i++)
+    for (uint32_t i = 0; maps && i < profile->heap_count; i++) {
         g_byte_array_unref(maps[i].cells);
+        g_free(maps[i].columns);
+    }
     g_free(maps);
 }

@@ -7,9 +7,12 @@ command_sources += \
 # They are joined in this order, and share one scope.
 page_scripts = \
 	html/page/format.js \
+	html/page/link.js \
 	html/page/dom.js \
 	html/page/model.js \
+	html/page/search.js \
 	html/page/table.js \
+	html/page/frames.js \
 	html/page/flame.js \
 	html/page/timeline.js \
 	html/page/heap-map.js \

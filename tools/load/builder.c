@@ -100,6 +100,7 @@ void builder_free(struct builder *builder)
     g_hash_table_unref(builder->strings);
     g_ptr_array_unref(builder->kept);
     g_free(builder->wanted_paths);
+    g_free(builder->charged_paths);
     g_free(builder->refusal);
     g_free(builder->file_name);
     g_free(builder);

@@ -47,6 +47,7 @@ struct builder {
     bool sealed;             /* nothing more is added; what is new gets index 0 */
     struct reading *reading; /* of the only run, kept for its events */
     bool *wanted_paths;      /* by the filter; null if all are */
+    uint32_t *charged_paths; /* by path as it was read: where its blocks are now; or null */
 };
 
 #define ITEM(builder, list, type, index) (&g_array_index((builder)->lists[list].items, type, index))

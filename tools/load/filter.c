@@ -12,6 +12,25 @@ bool filter_needs_events(const struct filter *filter)
     return filter->from || filter->until || filter->min_size || filter->max_size;
 }
 
+char *describe_selection(const struct load_options *options)
+{
+    const struct filter *filter = &options->filter;
+    const char *const texts[][2] = {{"function", filter->function}, {"tag", filter->tag},
+                                    {"heap", filter->heap},         {"thread", filter->thread},
+                                    {"from", filter->from},         {"until", filter->until}};
+    GString *text = g_string_new("");
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        if (texts[i][1])
+            g_string_append_printf(text, " --%s %s", texts[i][0], texts[i][1]);
+    if (filter->min_size)
+        g_string_append_printf(text, " --min-size %" PRIu64, filter->min_size);
+    if (filter->max_size)
+        g_string_append_printf(text, " --max-size %" PRIu64, filter->max_size);
+    for (const GSList *file = options->suppression_files; file; file = file->next)
+        g_string_append_printf(text, " --suppressions %s", base_name(file->data));
+    return g_strchug(g_string_free(text, FALSE));
+}
+
 static bool matches(const char *glob, const char *name)
 {
     return strcmp(glob, name) == 0 || g_pattern_match_simple(glob, name);

@@ -29,6 +29,23 @@ static uint32_t add_location(struct reading *reading, const char *file, struct l
     return builder_location(reading->builder, location);
 }
 
+static void mark_forwarders(struct reading *reading, const struct key_frames *frames,
+                            uint32_t site_flags)
+{
+    uint32_t field = site_flags >> MEMPROF_CALL_FORWARDERS_SHIFT & MEMPROF_CALL_FORWARDERS_MASK;
+    /* Version 1 says only whether all of them return the block. */
+    uint32_t count = field                                    ? field - 1
+                     : site_flags & MEMPROF_CALL_PASSES_BLOCK ? frames->location_count
+                                                              : 0;
+    /* A call of a part has no line of its own. */
+    for (uint32_t i = (site_flags & MEMPROF_CALL_CONTINUES) != 0;
+         i < MIN(count, frames->location_count); i++) {
+        uint32_t location = frames->locations[frames->location_count - 1 - i];
+        ITEM(reading->builder, LIST_LOCATIONS, struct location, location)->forwards |=
+            location != 0;
+    }
+}
+
 static const struct counter_owner *owner_of(const struct reading *reading, uint32_t offset)
 {
     const struct counter_owner *owners = (void *)reading->counter_owners->data;
@@ -71,6 +88,7 @@ static struct key_frames *site_frames(struct reading *reading, uint32_t offset)
         file = scope->file;
         line = scope->line;
     }
+    mark_forwarders(reading, frames, site->flags);
     return frames;
 }
 
@@ -145,10 +163,12 @@ static struct key_frames *address_frames(struct reading *reading,
             g_autofree char *name = source_symbol(source[i].name);
             function = function_named(reading, name, NULL, source[i].file, NULL);
         }
-        frames->locations[i] =
-            add_location(reading, source[i].file,
-                         (struct location){NULL, source[i].line, function, i > 0, address});
+        frames->locations[i] = add_location(
+            reading, source[i].file,
+            (struct location){NULL, source[i].line, function, i > 0, .address = address});
     }
+    if (site)
+        mark_forwarders(reading, frames, site->flags);
     return frames;
 }
 

@@ -174,15 +174,50 @@ static void for_each_probed(struct reading *reading,
     }
 }
 
+static void note_local_file(struct reading *reading, const char *name, const char *file)
+{
+    bool may_be_local = !g_str_has_prefix(name, "_Z") || g_str_has_prefix(name, "_ZL") ||
+                        g_str_has_prefix(name, "_ZN12_GLOBAL__N");
+    gpointer known;
+    if (!may_be_local || !*file)
+        return;
+    if (!g_hash_table_lookup_extended(reading->local_files, name, NULL, &known))
+        g_hash_table_insert(reading->local_files, (gpointer)name, (gpointer)file);
+    else if (known && strcmp(base_name(known), base_name(file)) != 0)
+        g_hash_table_insert(reading->local_files, (gpointer)name, NULL);
+}
+
+/* A function that was inlined everywhere has no entry, and only its lines say where it is from. */
+static void note_local_files(struct reading *reading, struct probed_function *function)
+{
+    const struct scope *scopes = function->scopes;
+    note_local_file(reading, scopes->name, scopes->file);
+    for (uint32_t i = 1; i < function->scope_count; i++)
+        if (scopes[i].parent != 0)
+            note_local_file(reading, scopes[scopes[i].parent].name, scopes[i].file);
+    for (uint32_t i = 0; i < function->site_count; i++)
+        if (function->sites[i].scope != 0)
+            note_local_file(reading, scopes[function->sites[i].scope].name,
+                            function->sites[i].file);
+}
+
+static bool is_in_several_files(const struct reading *reading, const char *name)
+{
+    gpointer file;
+    return g_hash_table_lookup_extended(reading->local_files, name, NULL, &file) && !file;
+}
+
 void read_functions(struct reading *reading)
 {
     reading->namesakes = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, namesakes_free);
+    reading->local_files = g_hash_table_new(g_str_hash, g_str_equal);
     struct cursor table = run_table(reading->run, MEMPROF_FUNCTIONS, 0);
     while (more_records(reading, &table))
         add_owner(reading, record_function(&table));
     g_array_sort(reading->counter_owners, compare_owners);
     for_each_probed(reading, add_if_written);
     for_each_probed(reading, add_if_derived);
+    for_each_probed(reading, note_local_files);
 }
 
 const GPtrArray *functions_with_name(const struct reading *reading, const char *name)
@@ -269,8 +304,10 @@ uint32_t function_named(struct reading *reading, const char *name,
         *counted = probed && probed->flags & MEMPROF_FUNCTION_COUNTED;
     if (!*name)
         return 0;
-    bool by_file = probed && namesakes && namesakes->ambiguous;
-    uint32_t index = intern_function(reading, name, by_file ? probed->scopes->file : "");
+    bool by_file =
+        (probed && namesakes && namesakes->ambiguous) || is_in_several_files(reading, name);
+    const char *home = probed ? probed->scopes->file : from && file ? file : "";
+    uint32_t index = intern_function(reading, name, by_file ? home : "");
     describe(reading, index, name, probed);
     return index;
 }
@@ -386,4 +423,57 @@ void settle_unused_functions(struct builder *builder)
             g_array_index(items, struct unused_function, kept++) = unused;
     }
     g_array_set_size(items, kept);
+}
+
+static void count_text(GHashTable *counts, const char *text)
+{
+    g_hash_table_insert(counts, g_strdup(text),
+                        GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(counts, text)) + 1));
+}
+
+static const char *parameters_of(const char *name)
+{
+    const char *start = strrchr(name, ')');
+    for (int depth = 0; start && start > name; start--)
+        if ((depth += (*start == ')') - (*start == '(')) == 0)
+            return start;
+    return "";
+}
+
+/* A function goes by the first of these that no other shares. */
+enum label { SHORT_NAME, WITH_PARAMETERS, WITH_FILE, FULL_NAME, WITH_DIRECTORY };
+
+static char *label_of_rank(const struct function *function, enum label rank)
+{
+    if (rank == SHORT_NAME || rank == WITH_PARAMETERS)
+        return g_strconcat(function->short_name,
+                           rank == SHORT_NAME || function->name == function->short_name
+                               ? ""
+                               : parameters_of(function->name),
+                           NULL);
+    if (rank == FULL_NAME || !*function->file)
+        return g_strdup(function->name);
+    return rank == WITH_FILE
+               ? g_strdup_printf("%s (%s)", function->short_name, base_name(function->file))
+               : g_strdup_printf("%s (%s)", function->name, function->file);
+}
+
+void label_functions(struct builder *builder)
+{
+    struct function *functions = ITEM(builder, LIST_FUNCTIONS, struct function, 0);
+    const struct function *end = functions + COUNT(builder, LIST_FUNCTIONS);
+    for (enum label rank = 0; rank <= WITH_DIRECTORY; rank++) {
+        g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        for (const struct function *function = functions; function < end; function++) {
+            g_autofree char *label = function->label ? NULL : label_of_rank(function, rank);
+            if (label)
+                count_text(counts, label);
+        }
+        for (struct function *function = functions; function < end; function++) {
+            g_autofree char *label = function->label ? NULL : label_of_rank(function, rank);
+            if (label && (rank == WITH_DIRECTORY ||
+                          GPOINTER_TO_UINT(g_hash_table_lookup(counts, label)) == 1))
+                function->label = builder_string(builder, label);
+        }
+    }
 }

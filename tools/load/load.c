@@ -35,6 +35,7 @@ static void reading_free(struct reading *reading)
     g_array_unref(reading->probed_modules);
     g_array_unref(reading->counter_owners);
     g_clear_pointer(&reading->namesakes, g_hash_table_unref);
+    g_clear_pointer(&reading->local_files, g_hash_table_unref);
     g_clear_pointer(&reading->carries, g_hash_table_unref);
     g_clear_pointer(&reading->tail_calls, tail_calls_free);
     g_hash_table_unref(reading->names);
@@ -144,6 +145,8 @@ static bool finish(struct builder *builder, GError **error)
                     profile->run_count);
     }
     settle_unused_functions(builder);
+    label_functions(builder);
+    profile->selection = builder_take_string(builder, describe_selection(builder->options));
     /* A running program moves on between our reading its heaps and its totals. */
     sum_heaps(builder, builder->reading->run->header.state == MEMPROF_RUNNING &&
                            !run_is_damaged(builder->reading->run));
@@ -178,7 +181,10 @@ struct profile *profile_load_runs(const char *file, const struct load_options *o
 
 struct profile *profile_load(const char *file, const struct load_options *options, GError **error)
 {
-    return profile_load_runs(file, options, NULL, NULL, error);
+    struct profile *profile = profile_load_runs(file, options, NULL, NULL, error);
+    if (profile)
+        charge_user_code(profile->builder);
+    return profile;
 }
 
 void profile_free(struct profile *profile)

@@ -64,12 +64,14 @@ struct reading {
     struct chunk_reader *trace_reader; /* only while the run is being added */
     bool binaries_missing;
     struct binary *no_binary;
-    GArray *modules;                        /* of loaded_module; never empty */
-    GArray *probed_modules;                 /* the indices of those with functions that ran */
-    GArray *counter_owners;                 /* by offset */
-    GHashTable *namesakes;                  /* a source function's name to its probed functions */
-    GHashTable *names;                      /* a symbol to its demangled name */
-    GHashTable *frame_keys;                 /* of key_frames */
+    GArray *modules;        /* of loaded_module; never empty */
+    GArray *probed_modules; /* the indices of those with functions that ran */
+    GArray *counter_owners; /* by offset */
+    GHashTable *namesakes;  /* a source function's name to its probed functions */
+    GHashTable
+        *local_files;       /* a local name to the file of its code; to null if there are several */
+    GHashTable *names;      /* a symbol to its demangled name */
+    GHashTable *frame_keys; /* of key_frames */
     struct resolved_stack *resolved_stacks; /* by the index of a record in PATHS */
     size_t resolved_stack_count;            /* never 0 once they are read */
     GArray *heaps;                          /* from the run's indices to the profile's */
@@ -97,6 +99,7 @@ struct loaded_module *reading_module(const struct reading *reading, uint32_t mod
 void read_functions(struct reading *reading);
 void read_unused_functions(struct reading *reading);
 void settle_unused_functions(struct builder *builder);
+void label_functions(struct builder *builder);
 /* The function that NAME means in the unit of FROM. FILE may help to tell. Any of the
    last three may be null. COUNTED is set if the function counts its own entries. */
 uint32_t function_named(struct reading *reading, const char *name,
@@ -178,7 +181,12 @@ bool recount_history(struct builder *builder, GError **error);
 bool filter_needs_events(const struct filter *filter);
 
 void read_window(struct reading *reading);
+/* The options that choose blocks, as they would be typed. Free it with g_free. */
+char *describe_selection(const struct load_options *options);
 bool apply_filter(struct builder *builder, GError **error);
+
+/* charge.c */
+void charge_user_code(struct builder *builder);
 
 /* suppressions.c */
 bool apply_suppressions(struct builder *builder, GError **error);

@@ -452,6 +452,21 @@ bool replay(struct reading *reading, struct chunk_reader *reader, event_visitor 
     return !state.out_of_memory || FAIL(error, "its live blocks do not fit in memory");
 }
 
+struct charger {
+    const uint32_t *targets;
+    event_visitor *visit;
+    void *data;
+};
+
+static bool visit_charged(const struct event *event, void *data)
+{
+    const struct charger *charger = data;
+    struct event charged = *event;
+    if (event->kind != EVENT_MARKER)
+        charged.block.path = charger->targets[event->block.path];
+    return charger->visit(&charged, charger->data);
+}
+
 bool profile_replay(const struct profile *profile, event_visitor *visit, void *data, GError **error)
 {
     struct builder *builder = profile->builder;
@@ -462,7 +477,9 @@ bool profile_replay(const struct profile *profile, event_visitor *visit, void *d
     if (done) {
         struct chunk_reader reader = {0};
         source_open(&reader.source, &builder->file);
-        done = replay(builder->reading, &reader, visit, data, error);
+        struct charger charger = {builder->charged_paths, visit, data};
+        done = charger.targets ? replay(builder->reading, &reader, visit_charged, &charger, error)
+                               : replay(builder->reading, &reader, visit, data, error);
         source_close(&reader.source);
     }
     if (!done)

@@ -4,6 +4,7 @@ analysis_sources += \
 	load/builder.c \
 	load/builder.h \
 	load/calls.c \
+	load/charge.c \
 	load/coverage.c \
 	load/coverage.h \
 	load/filter.c \

@@ -6,6 +6,8 @@
 #include "failure.h"
 
 const char *const marker_kind_names[] = {"mark", "snapshot", "failure"};
+const char *const fault_names[] = {"fault", "failed allocation", "free of an unknown block",
+                                   "double free"};
 
 bool metric_is_known(const struct profile *profile, enum metric metric, GError **error)
 {
@@ -27,6 +29,28 @@ bool calls_are_known(const struct profile *profile, GError **error)
     return profile->has_calls ||
            FAIL(error, profile->lacks_sites ? NEEDS_BINARY
                                             : "this needs call counts; build without mode=heap");
+}
+
+const struct thread *deepest_thread(const struct profile *profile)
+{
+    const struct thread *deepest = profile->threads;
+    for (uint32_t i = 1; i < profile->thread_count; i++)
+        if (profile->threads[i].stack_peak_bytes > deepest->stack_peak_bytes)
+            deepest = &profile->threads[i];
+    return deepest;
+}
+
+bool profile_stops_short(const struct profile *profile)
+{
+    return g_str_equal(profile->state, "unfinished") || g_str_equal(profile->state, "running");
+}
+
+uint32_t profile_heap_named(const struct profile *profile, const char *name)
+{
+    for (uint32_t i = 0; i < profile->heap_count; i++)
+        if (g_str_equal(profile->heaps[i].name, name))
+            return i;
+    return PROFILE_NONE;
 }
 
 uint64_t *profile_node_sums(const struct profile *profile, uint32_t heap, enum metric metric,
@@ -81,8 +105,12 @@ uint64_t *profile_function_sums(const struct profile *profile, uint32_t heap, en
     g_autofree bool *outermost =
         inclusive ? profile_outermost_nodes(profile, functions, profile->function_count) : NULL;
     uint64_t *sums = g_new0(uint64_t, profile->function_count);
-    for (uint32_t i = 0; i < profile->node_count; i++)
+    for (uint32_t i = 1; i < profile->node_count; i++)
         if (!inclusive || outermost[i])
             sums[functions[profile->nodes[i].location]] += by_node[i];
+    for (const struct path *path = profile->paths; path < profile->paths + profile->path_count;
+         path++)
+        if (path->node == 0 && path->heap == heap)
+            sums[functions[path->origin]] += path->metrics[metric];
     return sums;
 }

@@ -19,6 +19,9 @@
 #define SYSTEM_HEAP "system"
 /* Stands for the runtime's code. In a static link its files have this name: see file_symbol.h. */
 #define RUNTIME_FUNCTION "(memprof)"
+#define RUNTIME_EXPLANATION                                                                        \
+    RUNTIME_FUNCTION " is the profiler's own work, such as recording allocations. The plain "      \
+                     "program does not spend this time."
 
 struct module {
     const char *path;
@@ -40,6 +43,7 @@ struct function {
     struct timing *timing; /* see spans.h; null unless it was traced */
     bool probed;
     const char *code_symbol; /* at that address, such as "f.isra.0"; null if size is 0 */
+    const char *label;       /* the short name, with what tells it from others in a list */
 };
 
 /* A line in a function. Location 0 is in function 0. */
@@ -49,6 +53,7 @@ struct location {
     uint32_t function;
     uint32_t inlined; /* 1 if the function was inlined into the frame outside it */
     uint64_t address; /* at link time, of one call made here; 0 if only the line is known */
+    bool forwards;    /* the compiler says that its blocks are its caller's doing */
 };
 
 /* The tree of frames. Node 0 is the root, and no frame. A parent comes before
@@ -60,9 +65,10 @@ struct node {
 };
 
 enum fault { FAULT_NONE, FAULT_FAILED_ALLOCATION, FAULT_UNKNOWN_FREE, FAULT_DOUBLE_FREE };
+extern const char *const fault_names[];
 
-/* The blocks that came from one node in one way. Path 0 has no frames. A path's
-   metrics may all be zero; they are for a fault, which has a record in faults. */
+/* The blocks that came from one node in one way. Path 0 has no frames. A path's metrics may all
+   be zero: it is a fault's, which has a record in faults, or its blocks are charged to another. */
 struct path {
     const char *tag;    /* nested tags as "outer/inner", or empty */
     const char *type;   /* or empty */
@@ -185,7 +191,8 @@ static inline unsigned size_class_of(uint64_t size)
 
 struct profile {
     const char *command, *target, *toolchain;
-    const char *state; /* "exited", "flushed", "replaced", "running" or "unfinished" */
+    const char *selection; /* the options that chose its blocks; empty if all count */
+    const char *state;     /* "exited", "flushed", "replaced", "running" or "unfinished" */
     uint32_t process, parent_process;
     uint32_t run_count; /* over 1 if merged: then there is no timeline, and no events */
     unsigned word_size;
@@ -251,6 +258,15 @@ bool calls_are_known(const struct profile *profile, GError **error);
 /* By any of its names. */
 bool function_matches(const struct function *function, const char *glob);
 
+/* The thread with the highest stack peak. */
+const struct thread *deepest_thread(const struct profile *profile);
+
+/* Whether it did not end in good order, so that it matters where its threads were last seen. */
+bool profile_stops_short(const struct profile *profile);
+
+/* Or PROFILE_NONE. */
+uint32_t profile_heap_named(const struct profile *profile, const char *name);
+
 /* By its name or its id. A null GLOB matches all. */
 bool thread_matches(const struct thread *thread, const char *glob);
 
@@ -265,6 +281,12 @@ struct moment {
 /* TEXT names a marker or a time. Null is the start of the run or, with LAST, its end. */
 bool parse_moment(const struct marker *markers, uint32_t count, const char *text, bool last,
                   struct moment *moment, GError **error);
+
+/* The innermost frame, or else the place without probes that allocated. */
+static inline uint32_t path_location(const struct profile *profile, const struct path *path)
+{
+    return path->node ? profile->nodes[path->node].location : path->origin;
+}
 
 /* A metric for each node: of the heap's paths that end there or, if INCLUSIVE,
    pass through. Free it with g_free. */

@@ -5,6 +5,12 @@ analysis_sources += \
 	model/diff.c \
 	model/diff.h \
 	model/events.h \
+	model/groups.c \
+	model/groups.h \
+	model/inlining.c \
+	model/inlining.h \
+	model/matching.c \
+	model/matching.h \
 	model/metrics.c \
 	model/metrics.h \
 	model/numbering.c \
@@ -12,4 +18,6 @@ analysis_sources += \
 	model/profile.c \
 	model/profile.h \
 	model/spans.h \
-	model/timing.c
+	model/timing.c \
+	model/user-code.c \
+	model/user-code.h

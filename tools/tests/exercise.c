@@ -5,6 +5,7 @@
 
 #include "load/pack.h"
 #include "views/catalogue.h"
+#include "views/changes.h"
 #include "views/gates.h"
 #include "views/json.h"
 
@@ -60,7 +61,9 @@ const struct load_options *some_options(unsigned choice)
 
 static void show_diff(struct view *view)
 {
-    gate_show_diff(&(struct gate){*view, .profiles = {view->profile, view->profile}});
+    g_autoptr(Matching) matching = matching_new(view->profile, view->profile);
+    for (const struct diff_view *entry = diff_views; entry->name; entry++)
+        diff_view_show(entry, *view, matching, NULL);
 }
 
 static void show_check(struct view *view)

@@ -3,15 +3,10 @@
 #include "config.h"
 
 #include "failure.h"
+#include "model/inlining.h"
 #include "views/view.h"
 
 enum { CALLERS_SHOWN = 3, CALLER_WIDTH = 40 };
-
-static void unref_ranking(gpointer ranking)
-{
-    if (ranking)
-        g_array_unref(ranking);
-}
 
 static void show_main_callers(struct view *view, GArray *callers)
 {
@@ -36,13 +31,9 @@ void view_calls(struct view *view)
     const struct profile *profile = view->profile;
     if (!calls_are_known(profile, view->error))
         return;
-    g_autoptr(GPtrArray) callers = g_ptr_array_new_with_free_func(unref_ranking);
-    g_ptr_array_set_size(callers, (int)profile->function_count);
-    for (const struct arc *arc = profile->arcs; arc < profile->arcs + profile->arc_count; arc++) {
-        if (!callers->pdata[arc->callee])
-            callers->pdata[arc->callee] = ranking_new();
-        ranking_add(callers->pdata[arc->callee], arc->caller, arc->calls);
-    }
+    g_autoptr(GPtrArray) callers = rankings_new(profile->function_count);
+    for (const struct arc *arc = profile->arcs; arc < profile->arcs + profile->arc_count; arc++)
+        ranking_add(ranking_at(callers, arc->callee), arc->caller, arc->calls);
     g_autoptr(GArray) ranking = ranking_new();
     uint64_t total = 0;
     for (uint32_t i = 0; i < profile->function_count; i++) {
@@ -55,12 +46,37 @@ void view_calls(struct view *view)
     for (uint32_t i = 0; i < shown; i++) {
         uint32_t function = RANKED(ranking, i).index;
         put_share(view, RANKED(ranking, i).value, total, UNIT_COUNT);
-        put_name(view->terminal, STYLE_PLAIN, profile->functions[function].short_name, 0);
+        put_name(view->terminal, STYLE_PLAIN, profile->functions[function].label, 0);
         end_line(view->terminal);
         if (callers->pdata[function])
             show_main_callers(view, callers->pdata[function]);
     }
     show_remainder(view, ranking, shown, UNIT_COUNT);
+}
+
+/* Returns whether any of the subjects was. */
+static bool show_where_inlined(struct view *view, const bool *subjects)
+{
+    g_autoptr(GArray) inlinings = profile_inlinings(view->profile);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < inlinings->len; i++) {
+        const struct inlining *copy = &g_array_index(inlinings, struct inlining, i);
+        if (!subjects[copy->function] || count++ >= view->top)
+            continue;
+        if (count == 1)
+            heading(view->terminal, "%s was inlined, and is not counted there", view->function);
+        const struct location *call = &view->profile->locations[copy->location];
+        g_autofree char *file = g_path_get_basename(call->file);
+        put(view->terminal, STYLE_FIGURE, "%11s  ", copy->time ? DURATION(copy->time) : "");
+        put(view->terminal, STYLE_DIM, "into ");
+        put_name(view->terminal, STYLE_PLAIN, view->profile->functions[copy->host].label, 20);
+        if (*call->file)
+            put(view->terminal, STYLE_DIM, "  at %s:%u", file, call->line);
+        end_line(view->terminal);
+    }
+    if (count > view->top)
+        paragraph(view->terminal, STYLE_DIM, "%11s more", NUMBER(count - view->top));
+    return count > 0;
 }
 
 static void show_sites(struct view *view, const bool *subjects, bool inwards)
@@ -134,10 +150,15 @@ void view_callers(struct view *view)
 {
     const struct profile *profile = view->profile;
     g_autofree bool *subjects = g_new0(bool, profile->function_count);
-    for (uint32_t i = 1; i < profile->function_count; i++)
+    bool was_called = false;
+    for (uint32_t i = 1; i < profile->function_count; i++) {
         subjects[i] = function_matches(&profile->functions[i], view->function);
+        was_called |= subjects[i] && profile->functions[i].calls > 0;
+    }
+    bool was_inlined = show_where_inlined(view, subjects);
     if (profile->has_calls) {
-        show_sites(view, subjects, true);
+        if (was_called || !was_inlined)
+            show_sites(view, subjects, true);
         show_sites(view, subjects, false);
     }
     for (view->heap = 0; view->heap < profile->heap_count; view->heap++) {

@@ -2,6 +2,7 @@
 /* Call paths as text. */
 #include "config.h"
 
+#include "model/groups.h"
 #include "views/view.h"
 
 #include <inttypes.h>
@@ -25,27 +26,11 @@ void put_location(struct view *view, uint32_t index)
     put(view->terminal, STYLE_DIM, "%s", place->str);
 }
 
-static bool is_standard(const struct profile *profile, uint32_t node)
-{
-    const char *name = profile_node_function(profile, node)->short_name;
-    return g_str_has_prefix(name, "std::") || g_str_has_prefix(name, "__gnu_cxx::");
-}
-
-/* Some runs of frames share a line, which shows the outermost of them: recursion at one
-   location and, unless all frames are asked for, the inner workings of the C++ library. */
 static uint32_t end_of_run(struct view *view, uint32_t node)
 {
-    const struct profile *profile = view->profile;
-    if (!view->run_ends) {
-        view->run_ends = g_new0(uint32_t, profile->node_count);
-        for (uint32_t i = 1; i < profile->node_count; i++) {
-            uint32_t parent = profile->nodes[i].parent;
-            bool joined = profile->nodes[parent].location == profile->nodes[i].location ||
-                          (view->depth != UINT32_MAX && is_standard(profile, parent) &&
-                           is_standard(profile, i));
-            view->run_ends[i] = joined && parent != 0 ? view->run_ends[parent] : i;
-        }
-    }
+    if (!view->run_ends)
+        view->run_ends =
+            profile_run_ends(view->profile, view->all_frames || view->depth == UINT32_MAX);
     return view->run_ends[node];
 }
 
@@ -54,12 +39,10 @@ static uint32_t past_run(struct view *view, uint32_t node)
     return view->profile->nodes[end_of_run(view, node)].parent;
 }
 
-/* As many of the remaining callers as fit on one line. */
-static void show_outline(struct view *view, uint32_t node)
+void show_outline(struct view *view, uint32_t node)
 {
     struct terminal *terminal = view->terminal;
     const unsigned width = MIN(terminal->width, OUTLINE_WIDTH), tail = sizeof " < 1,000 more";
-    put(terminal, STYLE_PLAIN, "%*s", FRAME_INDENT - 1, "");
     for (; node != 0; node = past_run(view, node)) {
         const char *name = profile_node_function(view->profile, end_of_run(view, node))->short_name;
         if (terminal->column + text_width(name) + (unsigned)strlen(" < ") + tail > width)
@@ -84,23 +67,33 @@ void show_frames(struct view *view, uint32_t node)
         end_line(view->terminal);
         node = next;
     }
-    if (node != 0)
-        show_outline(view, node);
+    if (node == 0)
+        return;
+    put(view->terminal, STYLE_PLAIN, "%*s", FRAME_INDENT - 1, "");
+    show_outline(view, node);
+}
+
+char *describe_blocks(const struct profile *profile, const struct path *path)
+{
+    const char *const parts[][2] = {
+        {"via", path->allocator ? profile->functions[path->allocator].short_name : ""},
+        {"tag", path->tag},
+        {"type", path->type}};
+    GString *text = g_string_new("");
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (*parts[i][1])
+            g_string_append_printf(text, "%s%s %s", text->len ? ", " : "", parts[i][0],
+                                   parts[i][1]);
+    return g_string_free(text, FALSE);
 }
 
 void show_path(struct view *view, uint32_t index)
 {
-    const struct profile *profile = view->profile;
-    const struct path *path = &profile->paths[index];
+    const struct path *path = &view->profile->paths[index];
     struct terminal *terminal = view->terminal;
-    if (path->allocator)
-        put(terminal, STYLE_PLAIN, ", via %s", profile->functions[path->allocator].short_name);
-    if (*path->tag)
-        put(terminal, STYLE_PLAIN, ", tag %s", path->tag);
-    if (*path->type) {
-        put(terminal, STYLE_PLAIN, ", type ");
-        put_name(terminal, STYLE_PLAIN, path->type, 0);
-    }
+    g_autofree char *blocks = describe_blocks(view->profile, path);
+    if (*blocks)
+        put(terminal, STYLE_PLAIN, ", %s", blocks);
     end_line(terminal);
     if (path->cut)
         paragraph(terminal, STYLE_DIM, "%*s(deeper frames were lost)", FRAME_INDENT, "");
@@ -116,10 +109,12 @@ void show_path(struct view *view, uint32_t index)
 void show_paths(struct view *view, GArray *ranking, enum unit unit, path_describer *describe,
                 const void *data)
 {
-    uint64_t total = 0;
-    for (uint32_t i = 0; i < ranking->len; i++)
-        total += RANKED(ranking, i).value;
+    uint64_t total = ranking_sum(ranking, UINT32_MAX);
     uint32_t shown = ranking_sort(ranking, view->top);
+    if (has_many_paths(view, ranking)) {
+        show_sites_of(view, ranking, unit);
+        return;
+    }
     for (uint32_t i = 0; i < shown; i++) {
         put_share(view, RANKED(ranking, i).value, total, unit);
         describe(view, RANKED(ranking, i).index, data);

@@ -26,6 +26,4 @@ bool gate_can_judge(const struct gate *gate, GError **error);
 /* Shows each limit's verdict and the guilty paths. An incomplete profile never passes. */
 bool gate_passes(struct gate *gate);
 
-void gate_show_diff(struct gate *gate);
-
 #endif

@@ -2,16 +2,19 @@
 /* Tables of heap totals by function, line, file, module, type, tag, heap and thread. */
 #include "config.h"
 
+#include "model/groups.h"
+#include "model/numbering.h"
 #include "views/view.h"
 
 #include <string.h>
 #include <sys/stat.h>
 
-enum { COLUMN_WIDTH = 11, NAME_WIDTH = 30, LARGEST_SOURCE = 32 << 20 };
+enum { COLUMN_WIDTH = 11, NAME_WIDTH = 30, KINDS_SHOWN = 3, LARGEST_SOURCE = 32 << 20 };
 
 struct group {
     const char *name;
     uint32_t location; /* that stands for it, in the table of lines */
+    GArray *paths;     /* of that line, ranked */
     uint64_t metrics[METRIC_COUNT];
 };
 
@@ -47,6 +50,28 @@ static void show_source(struct view *view, GHashTable *sources, const struct loc
     end_line(view->terminal);
 }
 
+/* Ends a line's row with the calls and types of its paths: beside it, as far as they fit. */
+static void show_kinds(struct view *view, GArray *paths)
+{
+    struct terminal *terminal = view->terminal;
+    g_autoptr(GPtrArray) kinds = g_ptr_array_new_with_free_func(g_free);
+    ranking_sort(paths, 0);
+    for (uint32_t i = 0; i < paths->len && kinds->len < KINDS_SHOWN; i++) {
+        g_autofree char *kind =
+            describe_blocks(view->profile, &view->profile->paths[RANKED(paths, i).index]);
+        if (!*kind || g_ptr_array_find_with_equal_func(kinds, kind, g_str_equal, NULL))
+            continue;
+        if (kinds->len > 0 || terminal->column + 2 + text_width(kind) > terminal->width) {
+            end_line(terminal);
+            put(terminal, STYLE_PLAIN, "%*s", COLUMN_WIDTH, "");
+        }
+        put(terminal, STYLE_PLAIN, "  ");
+        put_name(terminal, STYLE_DIM, kind, 0);
+        g_ptr_array_add(kinds, g_steal_pointer(&kind));
+    }
+    end_line(terminal);
+}
+
 static void show_groups(struct view *view, const GArray *groups, const char *noun)
 {
     struct terminal *terminal = view->terminal;
@@ -74,13 +99,14 @@ static void show_groups(struct view *view, const GArray *groups, const char *nou
                 format_quantity(group->metrics[columns[i]], metric_descriptions[columns[i]].unit)
                     .text);
         put(terminal, STYLE_PLAIN, " ");
-        if (group->name)
+        if (group->name) {
             put_name(terminal, STYLE_PLAIN, group->name, 0);
-        else
+            end_line(terminal);
+        } else {
             put_location(view, group->location);
-        end_line(terminal);
-        if (!group->name)
+            show_kinds(view, group->paths);
             show_source(view, sources, &view->profile->locations[group->location]);
+        }
     }
     if (shown < ranking->len)
         paragraph(terminal, STYLE_DIM, "%*s more", COLUMN_WIDTH, NUMBER(ranking->len - shown));
@@ -97,96 +123,64 @@ static void add_metrics(struct group *group, const uint64_t *metrics)
         group->metrics[metric] += metrics[metric];
 }
 
-static uint32_t innermost_location(const struct profile *profile, const struct path *path)
-{
-    return path->node ? profile->nodes[path->node].location : path->origin;
-}
-
-typedef const char *group_name(const struct profile *profile, const struct path *path);
-
-static void show_by_name(struct view *view, group_name *name_of, const char *noun,
-                         const char *nameless)
+static void show_by_name(struct view *view, enum grouping grouping)
 {
     const struct profile *profile = view->profile;
     g_autoptr(GArray) groups = groups_new(0);
-    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+    g_autoptr(Numbering) numbers = numbering_new();
     for (const struct path *path = profile->paths; path < profile->paths + profile->path_count;
          path++) {
         if (path->heap != view->heap)
             continue;
-        const char *name = name_of(profile, path);
-        name = *name ? name : nameless;
-        guint number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, name));
-        if (number == 0) {
-            number = g_array_append_val(groups, ((struct group){.name = name}))->len;
-            g_hash_table_insert(numbers, (gpointer)name, GUINT_TO_POINTER(number));
-        }
-        add_metrics(&g_array_index(groups, struct group, number - 1), path->metrics);
+        const char *name = path_group(profile, path, grouping);
+        uint32_t number = number_of_string(numbers, name, NULL);
+        if (number == groups->len)
+            g_array_append_val(groups, ((struct group){.name = name}));
+        add_metrics(&g_array_index(groups, struct group, number), path->metrics);
     }
-    heap_heading(view, "By %s", noun);
-    show_groups(view, groups, noun);
-}
-
-static const char *file_of(const struct profile *profile, const struct path *path)
-{
-    return profile->locations[innermost_location(profile, path)].file;
-}
-
-static const char *module_of(const struct profile *profile, const struct path *path)
-{
-    uint32_t node = path->node;
-    while (profile_node_location(profile, node)->inlined)
-        node = profile->nodes[node].parent;
-    uint32_t location = node ? profile->nodes[node].location : path->origin;
-    uint32_t module = profile->functions[profile->locations[location].function].module;
-    if (module == PROFILE_NONE)
-        return "";
-    return *profile->modules[module].path ? profile->modules[module].path : "the program";
-}
-
-static const char *type_of(G_GNUC_UNUSED const struct profile *profile, const struct path *path)
-{
-    return path->type;
-}
-
-static const char *tag_of(G_GNUC_UNUSED const struct profile *profile, const struct path *path)
-{
-    return path->tag;
+    heap_heading(view, "By %s", grouping_nouns[grouping]);
+    show_groups(view, groups, grouping_nouns[grouping]);
 }
 
 void view_files(struct view *view)
 {
-    show_by_name(view, file_of, "file", "unknown");
+    show_by_name(view, BY_FILE);
 }
 
 void view_modules(struct view *view)
 {
-    show_by_name(view, module_of, "module", "unknown");
+    show_by_name(view, BY_MODULE);
 }
 
 void view_types(struct view *view)
 {
-    show_by_name(view, type_of, "type", "unknown");
+    show_by_name(view, BY_TYPE);
 }
 
 void view_tags(struct view *view)
 {
-    show_by_name(view, tag_of, "tag", "untagged");
+    show_by_name(view, BY_TAG);
 }
 
 void view_lines(struct view *view)
 {
     const struct profile *profile = view->profile;
+    g_autofree uint32_t *sites = profile_sites(profile);
     g_autoptr(GArray) groups = groups_new(profile->location_count);
+    g_autoptr(GPtrArray) members = rankings_new(profile->location_count);
     for (uint32_t i = 0; i < profile->path_count; i++) {
-        if (profile->paths[i].heap != view->heap)
+        const struct path *path = &profile->paths[i];
+        if (path->heap != view->heap ||
+            !(path->metrics[view->metric] || path->metrics[METRIC_ALLOCATIONS]))
             continue;
-        uint32_t location = innermost_location(profile, &profile->paths[i]);
-        struct group *group = &g_array_index(groups, struct group, location);
-        group->location = location;
-        add_metrics(group, profile->paths[i].metrics);
+        uint32_t site = sites[path_location(profile, path)];
+        struct group *group = &g_array_index(groups, struct group, site);
+        group->location = site;
+        group->paths = ranking_at(members, site);
+        g_array_append_val(group->paths, ((struct ranked){i, path->metrics[view->metric]}));
+        add_metrics(group, path->metrics);
     }
-    heap_heading(view, "By innermost line");
+    heap_heading(view, "By line");
     show_groups(view, groups, "line");
 }
 
@@ -198,8 +192,8 @@ void view_functions(struct view *view)
         if (!metric_is_of_any_heap(metric) && metric != view->metric)
             continue;
         g_autofree uint64_t *sums = profile_function_sums(profile, view->heap, metric, true);
-        for (uint32_t i = 1; i < profile->function_count; i++) {
-            g_array_index(groups, struct group, i).name = profile->functions[i].short_name;
+        for (uint32_t i = 0; i < profile->function_count; i++) {
+            g_array_index(groups, struct group, i).name = profile->functions[i].label;
             g_array_index(groups, struct group, i).metrics[metric] = sums[i];
         }
     }

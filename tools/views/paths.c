@@ -79,7 +79,8 @@ void view_leaks(struct view *view)
     const struct profile *profile = view->profile;
     if (profile->leaks_checked && view->heap == 0 &&
         profile->heaps[0].metrics[METRIC_LEAKED_BLOCKS] == 0)
-        heading(view->terminal, "Nothing leaked");
+        heading(view->terminal, "Nothing leaked%s%s", *profile->selection ? ", with " : "",
+                profile->selection);
     show_live_blocks(view);
 }
 
@@ -177,6 +178,7 @@ void view_growth(struct view *view)
     }
     heap_heading(view, "From %s to %s: grew by %s, shrank by %s", old ? old->name : "the end",
                  new ? new->name : "the end", BYTES(grown), BYTES(shrunk));
+    view->groups_paths = true;
     show_paths(view, ranking, UNIT_BYTES, put_change, (const struct holding *[]){before, after});
 }
 

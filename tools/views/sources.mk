@@ -3,6 +3,8 @@ analysis_sources += \
 	views/calls.c \
 	views/catalogue.c \
 	views/catalogue.h \
+	views/changes.c \
+	views/changes.h \
 	views/charts.c \
 	views/fragmentation.c \
 	views/frames.c \
@@ -16,6 +18,7 @@ analysis_sources += \
 	views/operations.c \
 	views/paths.c \
 	views/reallocs.c \
+	views/sites.c \
 	views/stack.c \
 	views/summary.c \
 	views/terminal.c \

@@ -2,31 +2,32 @@
 /* Each thread's deepest stack. */
 #include "config.h"
 
+#include "model/groups.h"
 #include "views/view.h"
 
 enum { STACK_DEPTH = 30 };
 
 static void show_stack_peak(struct view *view, const struct thread *thread)
 {
-    const struct stack_frame *frame = thread->stack_peak_frames;
-    uint32_t left = thread->stack_peak_frame_count;
-    for (uint32_t rows = view->depth ? view->depth : STACK_DEPTH; rows > 0 && left > 0; rows--) {
-        uint32_t location = frame->location, repeats = 0;
-        uint64_t bytes = 0;
-        for (; left > 0 && frame->location == location; left--, repeats++)
-            bytes += frame++->bytes;
-        if (view->profile->locations[location].inlined)
+    g_autoptr(GArray) rows = thread_stack_rows(thread);
+    uint32_t left = 0;
+    uint64_t rest = 0;
+    for (uint32_t i = 0; i < rows->len; i++) {
+        const struct stack_row *row = &g_array_index(rows, struct stack_row, i);
+        if (i >= (view->depth ? view->depth : STACK_DEPTH)) {
+            left += row->frames;
+            rest += row->bytes;
+            continue;
+        }
+        if (view->profile->locations[row->location].inlined)
             put(view->terminal, STYLE_PLAIN, "%20s", "");
         else
-            put_share(view, bytes, thread->stack_peak_bytes, UNIT_BYTES);
-        put_location(view, location);
-        if (repeats > 1)
-            put(view->terminal, STYLE_FIGURE, " (%s deep)", NUMBER(repeats));
+            put_share(view, row->bytes, thread->stack_peak_bytes, UNIT_BYTES);
+        put_location(view, row->location);
+        if (row->frames > 1)
+            put(view->terminal, STYLE_FIGURE, " (%s deep)", NUMBER(row->frames));
         end_line(view->terminal);
     }
-    uint64_t rest = 0;
-    for (uint32_t i = 0; i < left; i++)
-        rest += frame[i].bytes;
     if (left > 0)
         paragraph(view->terminal, STYLE_DIM, "%11s in %s more frame%s", BYTES(rest), NUMBER(left),
                   plural(left));
@@ -51,13 +52,4 @@ void view_stack(struct view *view)
     if (shown < ranking->len)
         paragraph(view->terminal, STYLE_DIM, "Threads with shallower stacks: %s",
                   NUMBER(ranking->len - shown));
-}
-
-const struct thread *deepest_thread(const struct profile *profile)
-{
-    const struct thread *deepest = profile->threads;
-    for (uint32_t i = 1; i < profile->thread_count; i++)
-        if (profile->threads[i].stack_peak_bytes > deepest->stack_peak_bytes)
-            deepest = &profile->threads[i];
-    return deepest;
 }

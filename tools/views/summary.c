@@ -4,8 +4,6 @@
 
 #include "views/view.h"
 
-#include <string.h>
-
 enum { SUMMARY_DEPTH = 4, SUMMARY_CALLS = 2 /* times the number of paths */ };
 
 /* Less is a handful of samples, which would rank functions by chance. */
@@ -32,8 +30,11 @@ static void show_overview(struct view *view)
         plural(metrics[METRIC_LIVE_BLOCKS]));
     uint64_t leaked = metrics[METRIC_LEAKED_BYTES];
     if (view->profile->leaks_checked && view->heap == 0)
-        put(terminal, leaked ? STYLE_BAD : STYLE_GOOD, "; %s leaked",
-            leaked ? BYTES(leaked) : "nothing");
+        put(terminal,
+            leaked                      ? STYLE_BAD
+            : *view->profile->selection ? STYLE_PLAIN
+                                        : STYLE_GOOD,
+            "; %s leaked", leaked ? BYTES(leaked) : "nothing");
     end_line(terminal);
     if (heap->inherited.bytes == 0)
         return;
@@ -84,9 +85,12 @@ void view_summary(struct view *view)
     put(terminal, STYLE_DIM, " (%s%s%s)", profile->state, profile->has_clock ? ", " : "",
         profile->has_clock ? DURATION(profile->duration) : "");
     end_line(terminal);
+    if (*profile->selection)
+        paragraph(terminal, STYLE_PLAIN, "Only what passes %s", profile->selection);
+    view->groups_paths = true;
     if (view->depth == 0)
         view->depth = SUMMARY_DEPTH;
-    if (strcmp(profile->state, "unfinished") == 0 || strcmp(profile->state, "running") == 0)
+    if (profile_stops_short(profile))
         show_last_paths(view);
     if (profile->fault_count > 0)
         view_faults(view);

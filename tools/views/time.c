@@ -2,9 +2,10 @@
 /* Where the time goes, and who calls the code that has no probes. */
 #include "config.h"
 
+#include "model/inlining.h"
 #include "views/view.h"
 
-enum { CALLERS_SHOWN = 3 };
+enum { CALLERS_SHOWN = 3, INLINED_SHOWN = 4 };
 
 static uint64_t whole_time(const struct profile *profile)
 {
@@ -61,14 +62,44 @@ static void show_callers(struct view *view, GArray *sites, uint32_t most, const 
                   NUMBER(sites->len - most));
 }
 
+/* The copies that the host's own source calls, each with what was inlined into it in turn. */
+static void show_inlined(struct view *view, const GArray *inlinings, const GArray *copies)
+{
+    const struct profile *profile = view->profile;
+    uint32_t most =
+        view->depth == UINT32_MAX || view->top == UINT32_MAX ? UINT32_MAX : INLINED_SHOWN;
+    for (uint32_t i = 0; copies && i < MIN(copies->len, most); i++) {
+        const struct inlining *copy =
+            &g_array_index(inlinings, struct inlining, RANKED(copies, i).index);
+        const struct location *call = &profile->locations[copy->location];
+        g_autofree char *file = g_path_get_basename(call->file);
+        g_autofree char *place = g_strdup_printf("  inlined at %s:%u", file, call->line);
+        put(view->terminal, STYLE_DIM, "%11s %5.1f%% %32s", DURATION(copy->time),
+            100 * (double)copy->time / (double)whole_time(profile), "");
+        put_name(view->terminal, STYLE_PLAIN, profile->functions[copy->function].short_name,
+                 text_width(place));
+        put(view->terminal, STYLE_DIM, "%s", place);
+        end_line(view->terminal);
+    }
+}
+
 void view_time(struct view *view)
 {
     const struct profile *profile = view->profile;
     if (!metric_is_known(profile, METRIC_TIME, view->error))
         return;
+    g_autofree uint64_t *times = profile_code_times(profile);
     g_autoptr(GArray) ranking = ranking_new();
     for (uint32_t i = 0; i < profile->function_count; i++)
-        ranking_add(ranking, i, profile->functions[i].self_time);
+        ranking_add(ranking, i, times[i]);
+    g_autoptr(GArray) inlinings = profile_inlinings(profile);
+    g_autoptr(GPtrArray) copies = rankings_new(profile->function_count);
+    for (uint32_t i = 0; i < inlinings->len; i++) {
+        const struct inlining *copy = &g_array_index(inlinings, struct inlining, i);
+        if (copy->is_direct)
+            ranking_add(ranking_at(copies, copy->host), i, copy->time);
+    }
+    bool shows_runtime = false;
     g_autoptr(GPtrArray) callers = library_callers(profile);
     heading(view->terminal, "%s: %s", profile->has_wall_time ? "Wall-clock time" : "Time",
             DURATION(whole_time(profile)));
@@ -76,15 +107,19 @@ void view_time(struct view *view)
     uint32_t shown = ranking_sort(ranking, view->top);
     for (uint32_t i = 0; i < shown; i++) {
         const struct function *function = &profile->functions[RANKED(ranking, i).index];
-        put_share(view, function->self_time, whole_time(profile), UNIT_NANOSECONDS);
+        put_share(view, RANKED(ranking, i).value, whole_time(profile), UNIT_NANOSECONDS);
         put(view->terminal, STYLE_FIGURE, "%11s %15s  ", DURATION(function->total_time),
             function->calls ? NUMBER(function->calls) : "");
-        put_name(view->terminal, STYLE_PLAIN, function->short_name, 0);
+        put_name(view->terminal, STYLE_PLAIN, function->label, 0);
         end_line(view->terminal);
+        shows_runtime |= g_str_equal(function->name, RUNTIME_FUNCTION);
+        show_inlined(view, inlinings, copies->pdata[RANKED(ranking, i).index]);
         show_callers(view, callers->pdata[RANKED(ranking, i).index], CALLERS_SHOWN,
                      "                    ");
     }
     show_remainder(view, ranking, shown, UNIT_NANOSECONDS);
+    if (shows_runtime)
+        paragraph(view->terminal, STYLE_DIM, RUNTIME_EXPLANATION);
 }
 
 void view_library(struct view *view)

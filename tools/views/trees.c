@@ -93,7 +93,7 @@ static void show_tree(struct tree *tree, const GArray *roots, const char *title,
             put(view->terminal, STYLE_DIM, "[%u] ", branch.level);
         uint32_t function = view->profile->locations[branch.location].function;
         if (branch.many_lines)
-            put_name(view->terminal, STYLE_PLAIN, view->profile->functions[function].short_name, 0);
+            put_name(view->terminal, STYLE_PLAIN, view->profile->functions[function].label, 0);
         else
             put_location(view, branch.location);
         end_line(view->terminal);

@@ -3,9 +3,6 @@
 
 #include "views/view.h"
 
-const char *const fault_names[] = {"fault", "failed allocation", "free of an unknown block",
-                                   "double free"};
-
 void view_clear(struct view *view)
 {
     g_clear_pointer(&view->run_ends, g_free);
@@ -37,6 +34,34 @@ void ranking_add(GArray *ranking, uint32_t index, uint64_t value)
         g_array_append_val(ranking, ((struct ranked){index, value}));
 }
 
+static void unref_ranking(gpointer ranking)
+{
+    if (ranking)
+        g_array_unref(ranking);
+}
+
+GPtrArray *rankings_new(uint32_t count)
+{
+    GPtrArray *rankings = g_ptr_array_new_with_free_func(unref_ranking);
+    g_ptr_array_set_size(rankings, (int)count);
+    return rankings;
+}
+
+GArray *ranking_at(GPtrArray *rankings, uint32_t index)
+{
+    if (!rankings->pdata[index])
+        rankings->pdata[index] = ranking_new();
+    return rankings->pdata[index];
+}
+
+uint64_t ranking_sum(const GArray *ranking, uint32_t count)
+{
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < MIN(count, ranking->len); i++)
+        sum += RANKED(ranking, i).value;
+    return sum;
+}
+
 static int compare_ranked(gconstpointer left, gconstpointer right)
 {
     const struct ranked *a = left, *b = right;
@@ -51,9 +76,7 @@ uint32_t ranking_sort(GArray *ranking, uint32_t top)
 
 void show_remainder(struct view *view, const GArray *ranking, uint32_t shown, enum unit unit)
 {
-    uint64_t sum = 0;
-    for (uint32_t i = shown; i < ranking->len; i++)
-        sum += RANKED(ranking, i).value;
+    uint64_t sum = ranking_sum(ranking, UINT32_MAX) - ranking_sum(ranking, shown);
     if (ranking->len == 0)
         paragraph(view->terminal, STYLE_DIM, "  none");
     else if (shown < ranking->len)

@@ -21,6 +21,8 @@ struct view {
     const char *thread;    /* whose stack to show, or null */
     const char *snapshots; /* "OLD,NEW", or null */
     uint64_t address;
+    bool all_frames;    /* runs of frames in libraries are spelt out */
+    bool groups_paths;  /* a list of many paths is shown by site */
     uint32_t *run_ends; /* by node; made by show_frames, freed by view_clear */
     GError **error;
 };
@@ -51,6 +53,10 @@ struct ranked {
 /* A list of `struct ranked`. Zeros are not added. */
 GArray *ranking_new(void);
 void ranking_add(GArray *ranking, uint32_t index, uint64_t value);
+/* A list of rankings that are null until ranking_at makes them. */
+GPtrArray *rankings_new(uint32_t count);
+GArray *ranking_at(GPtrArray *rankings, uint32_t index);
+uint64_t ranking_sum(const GArray *ranking, uint32_t count);
 /* Sorts, largest first, and returns how many to show. */
 uint32_t ranking_sort(GArray *ranking, uint32_t top);
 #define RANKED(ranking, i) g_array_index(ranking, struct ranked, i)
@@ -66,6 +72,8 @@ void put_share(struct view *view, uint64_t value, uint64_t total, enum unit unit
 /* "name  file.c:12" */
 void put_location(struct view *view, uint32_t index);
 
+/* Ends the line with as many names as fit, from the node outwards. */
+void show_outline(struct view *view, uint32_t node);
 void show_frames(struct view *view, uint32_t node);
 /* Ends the line with the path's type, tag and allocator, then shows its frames. */
 void show_path(struct view *view, uint32_t index);
@@ -77,10 +85,16 @@ void show_paths(struct view *view, GArray *ranking, enum unit unit, path_describ
 void show_live_blocks(struct view *view);
 void show_problems(struct view *view);
 
-/* The thread with the highest stack peak. */
-const struct thread *deepest_thread(const struct profile *profile);
-
-extern const char *const fault_names[];
+/* How many rows of a sorted ranking to show by site: enough for most of its sum. */
+uint32_t sites_to_show(const struct view *view, const GArray *ranking);
+/* Whether the top of a sorted ranking of paths leaves so much out that sites say more. */
+bool has_many_paths(const struct view *view, const GArray *ranking);
+/* Ends the line with the site of a ranking of paths, and says how they allocate and who calls. */
+void show_site(struct view *view, GArray *paths);
+/* Shows a ranking of paths by site. */
+void show_sites_of(struct view *view, const GArray *paths, enum unit unit);
+/* "via malloc, tag stock, type struct item", or less. Free it with g_free. */
+char *describe_blocks(const struct profile *profile, const struct path *path);
 
 static inline bool changes_shown_heap(const struct view *view, const struct event *event)
 {

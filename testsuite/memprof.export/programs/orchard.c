@@ -24,15 +24,15 @@ MEMPROF_ALLOC(1) MEMPROF_HEAP("shed") NOINLINE void *shed_take(size_t size)
     return shed + shed_used - size;
 }
 
-static inline __attribute__((always_inline)) void *dig(size_t size)
+static inline __attribute__((always_inline)) void *dig(void)
 {
-    return malloc(size);
+    return malloc(200);
 }
 
 NOINLINE void plant(int tree)
 {
     memprof_tag_push("trees");
-    trees[tree] = dig(200);
+    trees[tree] = dig();
     memprof_tag_pop();
 }
 

@@ -60,6 +60,7 @@ function switcher(name, labels, chosen, choose) {
         buttons.forEach((node, i) => node.setAttribute("aria-pressed", String(i === index)));
     const buttons = labels.map((label, index) => button(label, () => {
         show(index);
+        link.set(link.keyOf(name), label);
         choose(index);
     }));
     show(chosen);
@@ -70,15 +71,11 @@ function switcher(name, labels, chosen, choose) {
 function menu(name, labels, chosen, choose) {
     const select = fill(html("select"), {}, labels.map(label => html("option", {}, label)));
     select.selectedIndex = chosen;
-    select.onchange = () => choose(select.selectedIndex);
+    select.onchange = () => {
+        link.set(link.keyOf(name), labels[select.selectedIndex]);
+        choose(select.selectedIndex);
+    };
     return html("label", {class: "menu"}, name, select);
-}
-
-/** @type {(name: string, search: (lowerCaseText: string) => void) => HTMLElement} */
-function searchField(name, search) {
-    const input = html("input", {type: "search", placeholder: name, "aria-label": name});
-    input.oninput = () => search(input.value.trim().toLowerCase());
-    return input;
 }
 
 /** @type {(node: HTMLElement, actions: Record<string, () => void>) => void} */

@@ -13,9 +13,11 @@
  * @property {Frame[]} [children]
  */
 
+/** @typedef {{source: Run, byPath: number[]}} Amounts */
 /** @typedef {{frame: Frame, x: number, width: number}} Placed */
 
 const FLAME_ROW = 20, FLAME_MAX_ROWS = 150, FLAME_ANCESTORS = 3, FLAME_LEAST_WIDTH = 1.5;
+const FLAME_DIRECTIONS = ["Top-down", "Bottom-up"];
 const FLAME_HUES = [212, 186, 158, 30, 12, 266, 234, 336];
 
 /** Functions of one file have similar hues.
@@ -33,20 +35,15 @@ class FlameGraph {
     matches = html("span", {class: "matches", "aria-live": "polite"});
     reset = button("Reset zoom", () => this.zoomTo(this.root));
     scroller = box("flame", this.canvas);
-    element = box("", this.scroller, box("panel-foot", this.status, this.matches, this.reset));
-    controls = [
-        switcher("Direction", ["Top-down", "Bottom-up"], 0, index => {
-            this.bottomUp = index === 1;
-            this.rebuild();
-        }),
-        searchField("Search functions", text => {
-            this.query = text;
-            this.search();
-            this.draw();
-        }),
-    ];
-    bottomUp = false;
-    query = "";
+    element = box("", box("panel-foot", this.status, this.matches, this.reset), this.scroller);
+    bottomUp = link.index("Direction", FLAME_DIRECTIONS) === 1;
+    direction = switcher("Direction", FLAME_DIRECTIONS, Number(this.bottomUp), index => {
+        this.bottomUp = index === 1;
+        link.set("zoom", "");
+        this.rebuild();
+    });
+    /** @type {Amounts} */
+    amounts = {source: run, byPath: []};
     metric = metrics[0];
     comparing = false;
     /** By node: width, value and old value.
@@ -73,7 +70,8 @@ class FlameGraph {
             if (!frame)
                 return hideTooltip();
             const {name, file, line} = tree.functions[frame.function];
-            showTooltip(event, name, this.measure(frame), formatPlace(file, line));
+            showTooltip(event, name, this.measure(frame), formatPlace(file, line),
+                        explanation(name));
         };
         canvas.onfocus = canvas.onblur = () => this.draw();
         onKeys(canvas, {
@@ -91,11 +89,13 @@ class FlameGraph {
         return {function: callee, width: 0, value: 0, old: 0, parent, ends: [], reached: []};
     }
 
-    /** The sums are by node. A comparison keeps what has gone in sight: a path is as wide as the
-        larger of its two values.
-        @type {(metric: Metric, own: Float64Array, old?: Float64Array) => void} */
-    show(metric, own, old = undefined) {
+    /** A comparison keeps what has gone in sight: a path is as wide as the larger of its two values.
+        @type {(metric: Metric, amounts: Amounts, before?: Amounts) => void} */
+    show(metric, amounts, before = undefined) {
+        const own = tree.own(amounts.source, amounts.byPath);
+        const old = before && tree.own(before.source, before.byPath);
         this.metric = metric;
+        this.amounts = amounts;
         this.comparing = !!old;
         this.own = old ? [own.map((value, node) => Math.max(value, old[node])), own, old] : [own];
         this.totals = this.own.map(sums => tree.withCallees(sums));
@@ -116,8 +116,16 @@ class FlameGraph {
         if (this.bottomUp)
             this.root.ends = this.root.reached =
                 indices(tree.parent.length).filter(node => this.own[0][node] > 0);
+        // The zoom outlasts a metric in which its frames have no width.
+        this.zoomed = this.root;
+        for (const callee of link.get("zoom").split(".")) {
+            const frame = this.childrenOf(this.zoomed).find(each => `${each.function}` === callee);
+            if (!frame)
+                break;
+            this.zoomed = frame;
+        }
+        this.selected = this.zoomed;
         this.search();
-        this.zoomTo(this.root);
     }
 
     /** Widest first.
@@ -153,14 +161,12 @@ class FlameGraph {
     }
 
     search() {
-        this.matching = this.query ? tree.functionsMatching(this.query) : null;
-        this.matches.textContent = "";
-        if (!this.query)
-            return;
-        const nodes = tree.nodesMatching(this.query), [widths, values = widths] = this.own;
-        const found = sum(values.filter((_, node) => nodes[node]));
-        this.matches.textContent =
-            `Matched ${this.metric.format(found)} (${formatShare(found, this.root.value)})`;
+        const search = currentSearch(), {source, byPath} = this.amounts;
+        this.matching = search && search.functions();
+        const paths = search?.paths(source), found = sum(byPath.filter((_, path) => paths?.[path]));
+        this.matches.textContent = search
+            ? `Matched ${this.metric.format(found)} (${formatShare(found, this.root.value)})` : "";
+        this.draw();
     }
 
     /** @param {Frame} frame */
@@ -174,6 +180,10 @@ class FlameGraph {
     /** @param {Frame} frame */
     zoomTo(frame) {
         this.zoomed = this.selected = frame;
+        const chain = [];
+        for (let each = frame; each.parent; each = each.parent)
+            chain.push(each.function);
+        link.set("zoom", chain.reverse().join("."));
         this.scroller.scrollTop = 0;
         hideTooltip();
         this.draw();
@@ -282,12 +292,12 @@ class FlameGraph {
     label(frame, letters) {
         if (letters < 3)
             return "";
-        const {shortName} = tree.functions[frame.function], {format} = this.metric;
+        const {shortName, label} = tree.functions[frame.function], {format} = this.metric;
         const amount =
             this.comparing ? formatChange(frame.value - frame.old, format) : format(frame.value);
         // The last part of a C++ name says the most.
         const lastPart = shortName.slice(shortName.lastIndexOf(":") + 1);
-        return [`${shortName}  ${amount}`, shortName, lastPart].find(
+        return [`${label}  ${amount}`, `${shortName}  ${amount}`, shortName, lastPart].find(
                    text => text.length <= letters) ?? `${lastPart.slice(0, letters - 1)}…`;
     }
 }

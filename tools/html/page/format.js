@@ -50,3 +50,6 @@ const baseName = file => file.slice(file.lastIndexOf("/") + 1);
 
 /** @type {(file: string, line: number) => string} */
 const formatPlace = (file, line) => file && line ? `${file}:${line}` : file;
+
+/** @type {(text: string) => string} */
+const capitalised = text => text[0].toUpperCase() + text.slice(1);

@@ -6,10 +6,10 @@ const MAP_HEIGHT = 512, MAP_FULL = 255;
 /** @param {number} heap */
 function heapMapView(heap) {
     const map = data.maps[heap], title = "Heap map";
-    if (!map || map.times.length === 0)
+    if (!map || map.time.length === 0)
         return [panel(title, [], emptyNote(map ? "Nothing was allocated." :
             "The heap map needs events. Record with MEMPROF_RECORD=events."))];
-    const cells = atob(map.cells), columns = map.times.length;
+    const cells = atob(map.cells), columns = map.time.length;
     const fullness = (/** @type {number} */ column, /** @type {number} */ row) =>
         cells.charCodeAt(column * map.rows + row) / MAP_FULL;
     const address = (/** @type {number} */ row) => {
@@ -18,8 +18,8 @@ function heapMapView(heap) {
         return `0x${(BigInt(map.start[region]) + offset).toString(16)}`;
     };
     const moment = (/** @type {number} */ column) =>
-        `operation ${formatCount(Math.ceil((column + 1) * map.operations / columns))}` +
-        (data.has_clock ? `, ${formatTime(map.times[column])}` : "");
+        `operation ${formatCount(map.operation[column])}` +
+        (data.has_clock ? `, ${formatTime(map.time[column])}` : "");
 
     const canvas = html("canvas", {width: columns, height: map.rows, role: "img",
                                    "aria-label": "Addresses in use, by operation"});
@@ -41,21 +41,28 @@ function heapMapView(heap) {
     axis.style.width = `${address(map.rows - 1).length}ch`;
 
     const slider = html("input", {type: "range", min: 0, max: columns - 1, "aria-label": "Moment"});
+    const holders = box("details");
     const showMoment = (/** @type {number} */ column) => {
         slider.valueAsNumber = column;
         cursor.style.left = `${100 * (column + 0.5) / columns}%`;
         const rows = indices(map.rows).filter(row => fullness(column, row)).length;
         status.textContent = `At ${moment(column)}: ${formatBytes(map.live_bytes[column])} live, ` +
                              `spread over ${formatBytes(rows * map.row_bytes)}`;
+        holders.replaceChildren(holderTable(map.holders[column], map.live_bytes[column]));
     };
-    slider.oninput = () => showMoment(slider.valueAsNumber);
-    showMoment(map.live_bytes.indexOf(largest(map.live_bytes)));
+    const choose = (/** @type {number} */ column) => {
+        link.set("moment", String(map.operation[column]));
+        showMoment(column);
+    };
+    slider.oninput = () => choose(slider.valueAsNumber);
+    const linked = map.operation.indexOf(Number(link.get("moment")));
+    showMoment(linked < 0 ? map.live_bytes.indexOf(largest(map.live_bytes)) : linked);
 
     const cellAt = (/** @type {MouseEvent} */ {offsetX, offsetY}) => [
         clamp(Math.floor(offsetX / canvas.clientWidth * columns), 0, columns - 1),
         clamp(Math.floor((MAP_HEIGHT - offsetY) / rowHeight), 0, map.rows - 1),
     ];
-    canvas.onclick = event => showMoment(cellAt(event)[0]);
+    canvas.onclick = event => choose(cellAt(event)[0]);
     canvas.onmouseleave = hideTooltip;
     canvas.onmousemove = event => {
         const [column, row] = cellAt(event);
@@ -66,9 +73,18 @@ function heapMapView(heap) {
     const legend = span("legend dim", "free", span("ramp"), "in use");
     const key = span("dim", `${counted(map.operations, "operation")} from left to right; ` +
                             `a row is ${formatBytes(map.row_bytes)}`);
-    return [panel(title, [key, legend], box("map", axis, picture, box(""), slider),
-                  box("panel-foot", status))];
+    return [box("split",
+                panel(title, [key, legend], box("map", axis, picture, box(""), slider),
+                      box("panel-foot", status)),
+                panel("Held most at this moment", [], holders))];
 }
+
+/** @type {(holders: HeapMap["holders"][number], total: number) => HTMLElement} */
+const holderTable = ({site, bytes}, total) => new Table([
+    {title: "Line", value: row => describeLocation(run, site[row]).shortName,
+     cell: row => locationLabel(run, site[row])},
+    figureColumn("Live", formatBytes, bytes, total),
+]).show(indices(site.length).filter(row => bytes[row] > 0)).element;
 
 /** @type {(canvas: HTMLCanvasElement,
     fullness: (column: number, row: number) => number) => void} */

@@ -30,6 +30,8 @@ function notices() {
         texts.map(text => box(`notice ${tone}`, html("strong", {}, title), ` ${text}`));
     return [...list("Incomplete capture.", run.problems, "problem"),
             ...list("Incomplete base capture.", data.base?.problems ?? [], "problem"),
+            ...list("Filtered.", data.selection ? [
+                `This page counts only what passes ${data.selection}.`] : [], "selection"),
             ...list("Note.", data.notes, "")];
 }
 
@@ -46,30 +48,54 @@ function themeButton() {
     return toggle;
 }
 
-function start() {
-    const main = html("main"), heapNames = run.heaps.name.map(name => strings[name]);
-    const links = VIEWS.map(({id, title}) => html("a", {href: `#${id}`}, title));
-    /** Views keep their zoom and order while another is shown.
-        @type {Map<string, HTMLElement>} */
-    const built = new Map();
-    let heap = Math.max(run.heaps.peak_bytes.findIndex(Boolean), 0);
+/** @type {(view: typeof VIEWS[number], heap: number) => HTMLElement} */
+const buildView = (view, heap) => box("view", ...heap < run.heaps.name.length || view.id === "compare"
+    ? view.build(heap) : [emptyNote("Only the base has this heap. See Compare.")]);
 
+function start() {
+    const main = html("main"), heapMenu = box("");
+    const links = VIEWS.map(({id, title}) => html("a", {href: `#${id}`}, title));
+    /** A view is built again only if the link asks for other choices than it was left with.
+        @type {Map<string, {hash: string, content: HTMLElement}>} */
+    const built = new Map();
+    const usualHeap = Math.max(run.heaps.peak_bytes.findIndex(Boolean), 0);
+
+    // Each tab leads back to its view as it was left, in the heap that is chosen now.
+    const keepChoices = () => {
+        const shown = built.get(link.view);
+        if (shown)
+            shown.hash = link.hash;
+        VIEWS.forEach(({id}, index) => {
+            const choices = new URLSearchParams(built.get(id)?.hash.split("?")[1]);
+            if (link.get("heap"))
+                choices.set("heap", link.get("heap"));
+            links[index].href = viewHash(id, choices);
+        });
+    };
     const show = () => {
         const fallback = data.base ? "compare" : "overview";
-        const view = VIEWS.find(({id}) => `#${id}` === location.hash) ??
+        const view = VIEWS.find(({id}) => id === link.view) ??
                      VIEWS.filter(({id}) => id === fallback)[0];
-        const content = built.get(`${view.id} ${heap}`) ?? box("view", ...view.build(heap));
-        built.set(`${view.id} ${heap}`, content);
-        links.forEach((link, index) =>
-            link.setAttribute("aria-current", VIEWS[index] === view ? "page" : "false"));
+        link.view = view.id;
+        const heap = link.index("Heap", heapNames, usualHeap), known = built.get(view.id);
+        const content = known?.hash === link.hash ? known.content : buildView(view, heap);
+        built.set(view.id, {hash: link.hash, content});
+        keepChoices();
+        links.forEach((tab, index) =>
+            tab.setAttribute("aria-current", VIEWS[index] === view ? "page" : "false"));
+        if (heapNames.length > 1 && !heapMenu.contains(document.activeElement))
+            heapMenu.replaceChildren(menu("Heap", heapNames, heap, () => {
+                built.delete(link.view);
+                show();
+            }));
         main.replaceChildren(content);
         hideTooltip();
         redrawAll();
     };
-    const heapMenu = heapNames.length > 1 && menu("Heap", heapNames, heap, index => {
-        heap = index;
+    const follow = () => {
+        link.read();
         show();
-    });
+    };
     const {command} = run;
     document.title = `${command} – memprof`;
     document.body.append(
@@ -80,7 +106,8 @@ function start() {
                  themeButton())),
         ...notices(), main, tooltip);
 
-    addEventListener("hashchange", show);
+    addEventListener("hashchange", follow);
+    addEventListener("choice", keepChoices);
     addEventListener("keydown", event => {
         const typing = event.target instanceof HTMLInputElement && event.target.type === "search" ||
                        event.target instanceof HTMLSelectElement;
@@ -93,7 +120,7 @@ function start() {
         }
         links[Number(event.key) - 1]?.click();
     });
-    show();
+    follow();
 }
 
 start();

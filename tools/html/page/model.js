@@ -4,6 +4,9 @@
 /** @type {PageData} */
 const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
 const {run, strings} = data;
+const runs = data.base ? [run, data.base] : [run];
+/** Those of the run, and then those that only the base has. */
+const heapNames = data.changes?.map(({heap}) => heap) ?? run.heaps.name.map(name => strings[name]);
 
 /** @typedef {{key: string, title: string, meaning: string, format: Format}} Metric */
 
@@ -16,7 +19,7 @@ const UNIT_FORMATS =
 /** @type {Metric[]} */
 const metrics = data.metrics.filter(({key}) => key in run.metrics).map(
     ({key, title, meaning, unit}) =>
-        ({key, title: title[0].toUpperCase() + title.slice(1), meaning, format: UNIT_FORMATS[unit]}));
+        ({key, title: capitalised(title), meaning, format: UNIT_FORMATS[unit]}));
 
 /** A time in the run. Without a clock, it is a count of heap operations.
     @type {(time: number, digits?: Intl.NumberFormat) => string} */
@@ -46,62 +49,43 @@ const pathValues = (source, heap, key) => source.metrics[key].map(
 const heapTotal = (heap, key) =>
     key === "peak_bytes" ? run.heaps.peak_bytes[heap] : sum(pathValues(run, heap, key));
 
-/** @typedef {{name: string, shortName: string, file: string, line: number}} Described */
+/** @typedef {{name: string, shortName: string, label: string, file: string, line: number}}
+    Described */
 
 /** @type {(source: Run, index: number) => Described} */
 const describeFunction = ({functions}, index) => ({
     name: strings[functions.name[index]],
     shortName: strings[functions.short_name[index]],
+    label: strings[functions.label[index]],
     file: strings[functions.file[index]],
     line: functions.line[index],
 });
 
-/** @type {(location: number) => Described} */
-const describeLocation = location => ({
-    ...describeFunction(run, run.locations.function[location]),
-    file: strings[run.locations.file[location]],
-    line: run.locations.line[location],
+/** @type {(source: Run, location: number) => Described} */
+const describeLocation = (source, location) => ({
+    ...describeFunction(source, source.locations.function[location]),
+    file: strings[source.locations.file[location]],
+    line: source.locations.line[location],
 });
 
-/** The frames of one or two runs, merged by function name. Node 0 is the root, and a parent comes
-    before its children. */
-class CallTree {
-    parent = [0];
-    /** By node: an index into `functions`. */
-    function = [0];
-    /** @type {Described[]} */
-    functions = [{name: "all", shortName: "all", file: "", line: 0}];
-    /** @type {Map<number, number>} From a name's string index. */
-    functionNamed = new Map();
-    /** @type {Map<Run, Int32Array>} From a run's nodes to ours. */
-    nodesOf = new Map();
+/** @type {(name: string) => string} */
+const explanation = name => name === data.runtime_function ? data.runtime_explanation : "";
 
-    /** @param {Run[]} runs */
-    constructor(runs) {
-        /** @type {Map<number, number>[]} By function: from a parent to the child. */
-        const nodesBelow = [];
-        for (const source of runs) {
-            const functions = source.functions.name.map((name, index) => {
-                if (!this.functionNamed.has(name))
-                    this.functionNamed.set(
-                        name, this.functions.push(describeFunction(source, index)) - 1);
-                return this.functionNamed.get(name) ?? 0;
-            });
-            const nodes = new Int32Array(source.nodes.parent.length);
-            for (let node = 1; node < nodes.length; node++) {
-                const parent = nodes[source.nodes.parent[node]];
-                const callee = functions[source.locations.function[source.nodes.location[node]]];
-                const known = nodesBelow[callee] ??= new Map();
-                if (!known.has(parent)) {
-                    known.set(parent, this.parent.push(parent) - 1);
-                    this.function.push(callee);
-                }
-                nodes[node] = known.get(parent) ?? 0;
-            }
-            this.nodesOf.set(source, nodes);
-        }
-        this.firstChild = new Int32Array(this.parent.length);
-        this.nextSibling = new Int32Array(this.parent.length);
+/** The chains of one or two runs. Node 0 is the root, and a parent comes before its children. */
+class CallTree {
+    parent = data.chains.parent;
+    /** By node: an index into `functions`. */
+    function = data.chains.function;
+    /** By identity.
+        @type {Described[]} */
+    functions = [{name: "all", shortName: "all", label: "all", file: "", line: 0}];
+    firstChild = new Int32Array(this.parent.length);
+    nextSibling = new Int32Array(this.parent.length);
+
+    constructor() {
+        for (const source of runs)
+            source.functions.identity.forEach((identity, index) =>
+                this.functions[identity] ??= describeFunction(source, index));
         for (let node = this.parent.length - 1; node > 0; node--) {
             this.nextSibling[node] = this.firstChild[this.parent[node]];
             this.firstChild[this.parent[node]] = node;
@@ -110,9 +94,9 @@ class CallTree {
 
     /** By node: the sum of the paths that end there.
         @type {(source: Run, byPath: number[]) => Float64Array} */
-    own(source, byPath) {
-        const nodes = this.nodesOf.get(source) ?? [], sums = new Float64Array(this.parent.length);
-        byPath.forEach((value, path) => sums[nodes[source.paths.node[path]]] += value);
+    own({nodes, paths}, byPath) {
+        const sums = new Float64Array(this.parent.length);
+        byPath.forEach((value, path) => sums[nodes.chain[paths.node[path]]] += value);
         return sums;
     }
 
@@ -137,36 +121,6 @@ class CallTree {
         }
         return flags;
     }
-
-    /** By function.
-        @type {(text: string) => boolean[]} */
-    functionsMatching(text) {
-        return this.functions.map(
-            ({name, file}, index) => index > 0 && `${name}\n${file}`.toLowerCase().includes(text));
-    }
-
-    /** By node: 1 if it or an ancestor matches.
-        @type {(text: string) => Uint8Array} */
-    nodesMatching(text) {
-        const functions = this.functionsMatching(text), flags = new Uint8Array(this.parent.length);
-        for (let node = 1; node < flags.length; node++)
-            flags[node] = flags[this.parent[node]] | Number(functions[this.function[node]]);
-        return flags;
-    }
-
-    /** Innermost first.
-        @type {(node: number, limit: number) => Described[]} */
-    chain(node, limit) {
-        const frames = [];
-        for (; node !== 0 && frames.length < limit; node = this.parent[node])
-            frames.push(this.functions[this.function[node]]);
-        return frames;
-    }
-
-    /** @type {(path: number) => number} */
-    nodeOfPath(path) {
-        return this.nodesOf.get(run)?.[run.paths.node[path]] ?? 0;
-    }
 }
 
-const tree = new CallTree(data.base ? [run, data.base] : [run]);
+const tree = new CallTree();

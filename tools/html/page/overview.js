@@ -1,7 +1,22 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The first view: totals, the timeline, sizes, the flame graph and faults. */
 
-const FAULT_NAMES = ["", "Failed allocation", "Free of an unknown block", "Double free"];
+/** Only a search of the whole heap that found nothing is good news.
+    @param {number} heap */
+function leakCard(heap) {
+    if (heap > 0 || !("leaked_blocks" in run.metrics))
+        return card("Leaked", "unknown", heap > 0 ? "a pool is not searched" : "not searched");
+    const blocks = heapTotal(heap, "leaked_blocks");
+    const bytes = formatBytes(heapTotal(heap, "leaked_bytes"));
+    if (blocks > 0)
+        return card("Leaked", bytes, `in ${counted(blocks, "block")}`, "bad");
+    if (!data.selection)
+        return card("Leaked", bytes, "no block was lost", "good");
+    const suppressed =
+        sum(pathValues(run, heap, "live_bytes").filter((_, path) => run.paths.suppressed[path]));
+    return card("Leaked", bytes,
+                suppressed ? `${formatBytes(suppressed)} suppressed` : "of the chosen blocks");
+}
 
 /** @param {number} heap */
 function summaryCards(heap) {
@@ -10,16 +25,12 @@ function summaryCards(heap) {
     const stack = largest(data.threads.map(thread => thread.stack_peak_bytes));
     const deepest = data.threads.find(thread => thread.stack_peak_bytes === stack);
     const calls = sum(run.functions.calls);
-    const leaked = "leaked_blocks" in run.metrics && total("leaked_blocks");
     return box(
         "cards",
         card("Peak heap", formatBytes(total("peak_bytes")),
              data.duration && data.runs === 1 ? `at ${formatMoment(run.heaps.peak_time[heap])}`
                                               : counted(total("peak_bytes"), "byte"), "lead"),
-        leaked !== false &&
-            card("Leaked", formatBytes(total("leaked_bytes")),
-                 leaked ? `in ${counted(leaked, "block")}` : "no block was lost",
-                 leaked ? "bad" : "good"),
+        leakCard(heap),
         card("Live at end", formatBytes(total("live_bytes")),
              `in ${counted(total("live_blocks"), "block")}`),
         card("Allocated", formatBytes(allocated),
@@ -64,29 +75,43 @@ function sizesPanel() {
 function flamePanel(heap) {
     const flame = new FlameGraph();
     const show = (/** @type {number} */ index) =>
-        flame.show(metrics[index], tree.own(run, pathValues(run, heap, metrics[index].key)));
-    const first = Math.max(metrics.findIndex(({key}) => heapTotal(heap, key) > 0), 0);
+        flame.show(metrics[index], {source: run, byPath: pathValues(run, heap, metrics[index].key)});
+    const titles = metrics.map(({title}) => title);
+    const first = link.index("Metric", titles,
+                             Math.max(metrics.findIndex(({key}) => heapTotal(heap, key) > 0), 0));
     show(first);
-    return panel("Flame graph",
-                 [switcher("Metric", metrics.map(({title}) => title), first, show),
-                  ...flame.controls], flame.element);
+    return panel("Flame graph", [switcher("Metric", titles, first, show), flame.direction,
+                                 searchField(() => flame.search())], flame.element);
 }
 
 /** @param {number} heap */
 function faultsPanel(heap) {
     const {path, kind, count, bytes} = data.faults;
     const rows = indices(path.length).filter(row => run.paths.heap[path[row]] === heap);
-    return rows.length > 0 && panel("Faults", [], new Table([
-        {title: "Fault", value: row => FAULT_NAMES[kind[row]]},
-        chainColumn("Where", row => tree.nodeOfPath(path[row])),
+    const [details, select] = detailsFor(row => pathDetails(ownPath(path[row])));
+    return rows.length > 0 && box("split short faults", panel("Faults", [], new Table([
+        {title: "Fault", value: row => capitalised(strings[kind[row]])},
+        pathColumn("Where", row => ownPath(path[row])),
         figureColumn("Times", formatCount, count),
         figureColumn("Asked for", formatBytes, bytes),
-    ], undefined, 5).show(rows).element);
+    ], select, 5).show(rows).element), panel("Selected fault", [], details));
+}
+
+/** Where the threads were when a run crashed, was killed or was read. */
+function lastPathsPanel() {
+    const threads = data.threads.filter(thread => thread.last_node !== 0);
+    const entries = threads.map(({kind, name, last_node: node, last_callee: callee}, index) => html(
+        "details", index === 0 ? {open: ""} : {},
+        html("summary", {}, `${capitalised(kind)} ${name} `,
+             callee > 0 && span("dim", `in or after a call of ${nameIfKnown(run, callee)}`)),
+        ...frameList(run, node)));
+    return entries.length > 0 && panel("Last seen", [], box("last-paths", ...entries));
 }
 
 /** @type {(heap: number) => Child[]} */
 const overviewView = heap => [
     summaryCards(heap),
+    lastPathsPanel(),
     faultsPanel(heap),
     heap === 0 ? box("split", timelinePanel(heap), sizesPanel()) : timelinePanel(heap),
     flamePanel(heap),

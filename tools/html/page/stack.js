@@ -2,28 +2,14 @@
 /* How deep each thread's stack got, and which frames made it so. */
 
 /** @type {(thread: Thread) => Child[]} */
-function stackFrames({location, bytes, stack_peak_bytes: peak}) {
-    /** Outermost first; a recursion takes one row.
-        @type {Columns<"place" | "bytes" | "times">} */
-    const rows = {place: [], bytes: [], times: []};
-    for (let frame = location.length - 1; frame >= 0; frame--) {
-        if (location[frame] !== rows.place.at(-1)) {
-            rows.place.push(location[frame]);
-            rows.bytes.push(0);
-            rows.times.push(0);
-        }
-        rows.bytes[rows.place.length - 1] += bytes[frame];
-        rows.times[rows.place.length - 1]++;
-    }
-    let depth = 0;
-    const depths = rows.bytes.map(size => depth += size);
-    const remark = (/** @type {number} */ row) =>
-        rows.times[row] > 1 ? `× ${formatCount(rows.times[row])}`
-                            : run.locations.inlined[rows.place[row]] ? "inlined" : "";
+function stackFrames({location, frames, bytes, stack_peak_bytes: peak}) {
+    const depths = bytes.slice();
+    for (let row = depths.length - 2; row >= 0; row--)
+        depths[row] += depths[row + 1];
     const table = new Table([
-        {title: "Frame, outermost first", value: row => row,
-         cell: row => frameLabel(describeLocation(rows.place[row]), remark(row))},
-        figureColumn("Size", formatBytes, rows.bytes, largest(rows.bytes)),
+        {title: "Frame, outermost first", value: row => -row,
+         cell: row => locationLabel(run, location[row], frames[row])},
+        figureColumn("Size", formatBytes, bytes, largest(bytes)),
         figureColumn("Stack so far", formatBytes, depths, peak),
     ], undefined, 100).show(indices(depths.length));
     table.sortBy(0);

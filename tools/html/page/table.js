@@ -7,6 +7,7 @@
  * @property {(row: number) => number | string} value What it sorts by.
  * @property {Format} [format] Makes it a column of figures.
  * @property {(row: number) => Child} [cell] In place of the value.
+ * @property {boolean} [isWide] It needs more room than a name.
  * @property {() => void} [restart] Called before the cell of the first row.
  * @property {number} [total] Gives each figure a bar.
  */
@@ -14,6 +15,8 @@
 /** @type {(title: string, format: Format, values: ArrayLike<number>, total?: number) => Column} */
 const figureColumn = (title, format, values, total) =>
     ({title, format, total, value: row => values[row]});
+
+const MOST_ROWS_TO_A_LINK = 2000;
 
 class Table {
     /** @type {number[]} */
@@ -25,7 +28,8 @@ class Table {
 
     /**
      * @param {Column[]} columns The first figure sets the initial order.
-     * @param {(row: number) => void} [select] Makes rows selectable.
+     * @param {(row: number) => void} [select] Makes rows selectable, and keeps the order and the
+     *     selected row in the link. A view has one such table at most.
      * @param {number} [firstPage]
      */
     constructor(columns, select, firstPage = 25) {
@@ -34,6 +38,11 @@ class Table {
         this.firstPage = firstPage;
         this.order = Math.max(columns.findIndex(column => column.format), 0);
         this.descending = true;
+        const sorted = columns.findIndex(({title}) => select && title === link.get("sort"));
+        if (sorted >= 0) {
+            this.order = sorted;
+            this.descending = !link.get("ascending");
+        }
         this.heads = columns.map(({title, format}, index) => html(
             "th", {scope: "col", class: format ? "figure" : ""},
             button(title, () => this.sortBy(index))));
@@ -50,6 +59,10 @@ class Table {
     sortBy(index) {
         this.descending = index === this.order ? !this.descending : !!this.columns[index].format;
         this.order = index;
+        if (this.select) {
+            link.set("sort", this.columns[index].title);
+            link.set("ascending", this.descending ? "" : "1");
+        }
         this.show(this.rows);
     }
 
@@ -73,8 +86,10 @@ class Table {
         this.body.replaceChildren();
         this.columns.forEach(column => column.restart?.());
         this.shown = 0;
-        this.extend(this.firstPage);
-        this.choose(this.body.rows[0]);
+        const linked = this.select && link.get("row") ? Number(link.get("row")) : -1;
+        const place = this.rows.slice(0, MOST_ROWS_TO_A_LINK).indexOf(linked);
+        this.extend(Math.max(this.firstPage, place + 1));
+        this.choose(this.body.rows[Math.max(place, 0)]);
         return this;
     }
 
@@ -90,9 +105,10 @@ class Table {
 
     /** @param {number} row */
     line(row) {
-        const line = html("tr", {}, ...this.columns.map(({value, format, cell, total}) => {
+        const line = html("tr", {}, ...this.columns.map(({value, format, cell, total, isWide}) => {
             if (!format)
-                return html("td", {class: "name"}, cell ? cell(row) : String(value(row)));
+                return html("td", {class: isWide ? "name wide" : "name"},
+                            cell ? cell(row) : String(value(row)));
             const figure = Number(value(row));
             const node = html("td", {class: figure ? "figure" : "figure zero"},
                               cell ? cell(row) : format(figure));
@@ -104,7 +120,10 @@ class Table {
         }));
         if (this.select) {
             line.tabIndex = -1;
-            line.onfocus = () => this.choose(line);
+            line.onfocus = () => {
+                link.set("row", String(row));
+                this.choose(line);
+            };
         }
         return line;
     }
@@ -128,43 +147,3 @@ class Table {
             line.focus();
     }
 }
-
-/** Names along a path, innermost first. The inner workings of the C++ library, and a recursion,
-    show as their outermost frame.
-    @type {(node: number, frames: number) => string[]} */
-function outline(node, frames) {
-    const isStandard = (/** @type {string | undefined} */ name) =>
-        /^(std|__gnu_cxx)::/.test(name ?? "");
-    return tree.chain(node, frames)
-        .map(frame => frame.shortName)
-        .filter((name, i, names) =>
-            name !== names[i + 1] && !(isStandard(name) && isStandard(names[i + 1])))
-        .map(name => name.split("::").slice(-2).join("::"));
-}
-
-/** Paths often end in the same wrappers, so a row skips to where it parts from the rows above.
-    @type {(title: string, nodeOf: (row: number) => number) => Column} */
-function chainColumn(title, nodeOf) {
-    /** @type {Set<string>} */
-    const seen = new Set();
-    const cell = (/** @type {number} */ row) => {
-        const names = outline(nodeOf(row), 100);
-        const starts = names.map((_, count) => names.slice(0, count + 1).join("\n"));
-        const shared = starts.filter(start => seen.has(start)).length;
-        starts.forEach(start => seen.add(start));
-        const callers = shared > 3 && shared < names.length ? ["…", ...names.slice(shared - 1)]
-                                                            : names.slice(1);
-        return span("code", names[0], span("dim", callers.map(name => ` ‹ ${name}`).join("")));
-    };
-    return {title, cell, restart: () => seen.clear(), value: row => outline(nodeOf(row), 12)[0]};
-}
-
-/** @type {(labels: HTMLElement[]) => HTMLElement} */
-const frameList = labels =>
-    html("ol", {class: "frames"}, ...labels.map(label => html("li", {}, label)));
-
-/** @type {(frame: Described, remark?: string) => HTMLElement} */
-const frameLabel = ({name, shortName, file, line}, remark = "") =>
-    html("span", {class: "frame", title: `${name}\n${formatPlace(file, line)}`},
-         span("code", shortName), " ",
-         span("dim", `${formatPlace(baseName(file), line)} ${remark}`));

@@ -40,6 +40,9 @@ class Timeline {
         this.heap = heap;
         this.curve = data.curves[heap];
         this.to = this.end = Math.max(data.duration, this.curve.time.at(-1) ?? 0, 1);
+        const [from, to] = link.get("range").split("-").map(Number);
+        if (from < to && to <= this.end)
+            [this.from, this.to] = [from, to];
         whenSized(chart, () => this.draw());
         chart.onpointerdown = event => {
             this.dragStart = this.timeAt(event);
@@ -96,6 +99,7 @@ class Timeline {
         const length = Math.round(clamp(to - from, Math.max(this.end / 1e5, 10), this.end));
         this.from = Math.round(clamp(from, 0, this.end - length));
         this.to = this.from + length;
+        link.set("range", length < this.end ? `${this.from}-${this.to}` : "");
         this.draw();
     }
 

@@ -11,22 +11,30 @@
  * @typedef {object} Run
  * @property {string} command
  * @property {string[]} problems
- * @property {Columns<"name" | "short_name" | "file" | "line" | "calls">} functions
+ * @property {Columns<"identity" | "name" | "short_name" | "label" | "file" | "line" | "calls">}
+ *     functions An identity is the same in both runs.
  * @property {Columns<"function" | "file" | "line" | "inlined">} locations
- * @property {Columns<"parent" | "location">} nodes
- * @property {Columns<"node" | "heap" | "allocator" | "tag" | "type">} paths
+ * @property {Columns<"parent" | "location" | "chain" | "run_end">} nodes
+ * @property {Columns<"node" | "heap" | "allocator" | "origin" | "suppressed" | "site" | "tag"
+ *     | "type">} paths
  * @property {Record<string, number[]>} metrics Those that were measured, by path.
  * @property {Columns<"name" | "peak_time" | "peak_bytes">} heaps
  */
 
 /**
- * @typedef {{name: string, kind: string, allocations: number, stack_peak_bytes: number}
- *     & Columns<"location" | "bytes">} Thread
+ * @typedef {{name: string, kind: string, allocations: number, stack_peak_bytes: number,
+ *     last_node: number, last_callee: number} & Columns<"location" | "frames" | "bytes">} Thread
  * @typedef {{name: string, kind: string, time: number} & Columns<"path" | "live_bytes">} Marker
  * @typedef {{step: number} & Columns<"time" | "highest_bytes" | "last_bytes">} Curve
  *     A point is at its highest somewhere in the `step` after its time.
- * @typedef {{start: string[], rows: number, row_bytes: number, operations: number, cells: string}
- *     & Columns<"first_row" | "times" | "live_bytes">} HeapMap
+ * @typedef {{start: string[], rows: number, row_bytes: number, operations: number, cells: string,
+ *     holders: Columns<"site" | "bytes">[]}
+ *     & Columns<"first_row" | "operation" | "time" | "live_bytes">} HeapMap
+ * @typedef {Columns<"old" | "now" | "name" | "unit">} NamedChanges
+ * @typedef {Columns<"old" | "now" | "is_gone" | "path">} PathChanges
+ *     The path of a row that is gone is one of the base's.
+ * @typedef {{paths: PathChanges, lines: PathChanges}} Changes
+ * @typedef {{heap: string, totals: NamedChanges, metrics: Record<string, Changes>}} HeapChanges
  */
 
 /**
@@ -43,6 +51,15 @@
  * @property {Record<"key" | "title" | "meaning" | "unit", string>[]} metrics Those to show, in order.
  * @property {Run} run
  * @property {Run} [base]
+ * @property {HeapChanges[]} [changes] By heap; then those that only the base has.
+ * @property {NamedChanges} [stack_changes]
+ * @property {string} selection
+ * @property {string} runtime_function
+ * @property {string} runtime_explanation
+ * @property {Columns<"parent" | "function">} chains Of both runs; a function is an identity.
+ * @property {Columns<"file" | "module" | "type" | "tag">} groups By path.
+ * @property {number[]} code_times By function.
+ * @property {Columns<"function" | "host" | "location" | "time" | "is_direct">} inlinings
  * @property {Thread[]} threads
  * @property {Marker[]} markers
  * @property {Columns<"caller" | "callee" | "calls">} arcs

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Tells the user's own code from libraries and from wrappers of allocators. */
+#ifndef MEMPROF_MODEL_USER_CODE_H
+#define MEMPROF_MODEL_USER_CODE_H
+
+#include "model/profile.h"
+
+/* By location: whether it is in a system header or a system library. Free it with g_free. */
+bool *profile_library_locations(const struct profile *profile);
+
+/* Whether it only passes an allocation on, by the compiler's word or by its well-known name. */
+bool location_is_wrapper(const struct profile *profile, const struct location *location);
+
+#endif
