@@ -6,7 +6,9 @@ set corpus_dir [file dirname [file normalize [info script]]]
 set send_command {socat -t 600 - UNIX-CONNECT:socket,retry=300,interval=0.1}
 
 # README.md describes the keys of a file.
-set corpus_defaults {configure {} needs {} repeatable 1 forks 0 dlopens 0 crashes 0 brief_children 0}
+set corpus_defaults {
+    configure {} needs {} repeatable 1 forks 0 dlopens 0 crashes 0 brief_children 0
+}
 
 proc declare_corpus_program {file} {
     set name [file rootname [file tail $file]]

@@ -15,7 +15,9 @@ recording_variant beside-memcheck-family [list launcher [list {*}$tracing $besid
 # Probes add thread-local variables and a run path, for which the loader allocates a little more
 # in pthread_create and dlopen. Memcheck then has to run the probed build, which does not record.
 foreach tool {memcheck memcheck-family} {
-    variant $tool-off [dict merge $variants($tool) {flavour memprof environment {MEMPROF_RECORD off}}]
+    variant $tool-off [dict merge $variants($tool) {
+        flavour memprof environment {MEMPROF_RECORD off}
+    }]
 }
 
 proc verdict_of {run} {
@@ -106,9 +108,10 @@ proc leaked {figures} {
         leaked_blocks [expr {$lost_blocks + $indirectly_lost_blocks}]
 }
 
-# Memcheck runs one thread at a time. This judges a run at full speed, by another of the plain build.
+# Memcheck runs one thread at a time. This judges a run at full speed, by the plain build's.
 proc expect_heaptrack_allocations {workload native} {
-    set summary [exec heaptrack_print -p0 -a0 -T0 [dict get [run $workload small heaptrack] capture]]
+    set capture [dict get [run $workload small heaptrack] capture]
+    set summary [exec heaptrack_print -p0 -a0 -T0 $capture]
     set expected [dict get [figures $summary {calls to allocation functions: (\d+)} calls] calls]
     set actual [dict get [heap_totals [report_of $native]] allocations]
     # heaptrack counts a few blocks of the libraries that it brings.

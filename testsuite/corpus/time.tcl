@@ -74,13 +74,15 @@ proc add_perf_profile {profile_variable run tree tail_callers} {
     set names [bare_names [dict keys [concat {*}$stacks]]]
     foreach stack $stacks {
         set own [lmap {symbol file} $stack {
-            if {![string match $tree/* $file] || [regexp {@plt$|^(_start$|\[|__memprof)} $symbol]} continue
+            if {![string match $tree/* $file]} continue
+            if {[regexp {@plt$|^(_start$|\[|__memprof)} $symbol]} continue
             set symbol
         }]
         if {[llength $own] && ![is_in_runtime $stack]} {
             set in_library [expr {[lindex $own 0] ne [lindex $stack 0]}]
             set functions [lmap symbol $own {dict get $names $symbol}]
-            add_time profile [time_row $in_library $functions $tail_callers] [expr {1. / $::perf_rate}]
+            set row [time_row $in_library $functions $tail_callers]
+            add_time profile $row [expr {1. / $::perf_rate}]
         }
     }
 }
@@ -134,7 +136,8 @@ proc time_differences {ours perfs} {
         describe_row $row $ours $perfs
     }]
     if {abs([total_seconds $ours] - $seconds) > $seconds / 4} {
-        lappend differences [format "in all: memprof %.2f s, perf %.2f s" [total_seconds $ours] $seconds]
+        lappend differences \
+            [format "in all: memprof %.2f s, perf %.2f s" [total_seconds $ours] $seconds]
     }
     return $differences
 }
@@ -152,7 +155,8 @@ proc sampled_run {workload} {
 proc expect_perf_times {workload} {
     set tree $::work_dir/built
     set ours [set perfs {}]
-    for {set runs 1} {$runs <= $::most_runs && [total_seconds $perfs] < $::most_seconds} {incr runs} {
+    set runs 0
+    while {[incr runs] <= $::most_runs && [total_seconds $perfs] < $::most_seconds} {
         set run [sampled_run $workload]
         set report [report_of $run]
         if {$runs == 1} {

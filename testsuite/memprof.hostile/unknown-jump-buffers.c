@@ -11,7 +11,8 @@
 static sigjmp_buf landing;
 
 /* Stands for a libc that encrypts. The program's own buffer is filled by __sigsetjmp. */
-UNPROBED int _setjmp(struct __jmp_buf_tag buffer[1])
+int scramble(jmp_buf buffer) __asm__("_setjmp");
+UNPROBED int scramble(jmp_buf buffer)
 {
     static unsigned char noise;
     for (size_t i = 0; i < sizeof(jmp_buf); i++)

@@ -50,7 +50,7 @@ static __attribute__((cold, noinline)) bool learn(void)
 {
     struct example examples[EXAMPLES];
     for (unsigned i = 0; i < EXAMPLES; i++)
-        examples[i] = take_example(i * DEPTH_STEP);
+        examples[i] = take_example((i + 1) * DEPTH_STEP);
     for (unsigned bits = 0; bits < WORD_BITS; bits++) {
         uintptr_t guess = secret_of(examples[0], bits);
         unsigned agreeing = 1;

@@ -63,7 +63,8 @@ proc build_package {name recipe flavour} {
         }
     }
     prepare $directory $linked {
-        exec find . -type f -newer configured ( -executable -o -name *.la -o -name linked-* ) -delete
+        exec find . -type f -newer configured \
+            ( -executable -o -name *.la -o -name linked-* ) -delete
         run_build_step $environment $build
         fileutil::touch $linked
     }

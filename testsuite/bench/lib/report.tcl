@@ -8,7 +8,8 @@ proc report_of {run} {
     exec $::memprof report --json [dict get $run capture] > $report 2> $report.errors
     set summary [query $report {{complete, problems, heap}}]
     set problems [dict get $summary problems]
-    set only_crashed [expr {[llength $problems] == 1 && [string match "*not end normally*" $problems]}]
+    set only_crashed [expr {[llength $problems] == 1 &&
+                            [string match "*not end normally*" $problems]}]
     if {![dict get $summary complete] && !($only_crashed && [dict exists $run crashes])} {
         error "the capture is incomplete: [join $problems] See $report"
     }

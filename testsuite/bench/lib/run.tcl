@@ -91,7 +91,7 @@ proc measure {command {environment {}} {processors ""}} {
     finish_measuring [start_measuring $command $environment $processors]
 }
 
-# Like measure, and gives the command the file "stdin" and the shell script CLIENT, if there are any.
+# Like measure, with the file "stdin" as input and the shell script CLIENT, if there are any.
 proc measure_with_client {command environment processors limit client} {
     set started [start_measuring $command $environment $processors $limit]
     if {[file exists stdin]} {
