@@ -82,4 +82,4 @@ linux_shared_sources = \
 	linux/bind/thunks.c
 # The leak check has its own unwinder, so that C programs need not load libgcc_s.
 linux_shared_ldflags = -static-libgcc
-linux_static_sources = linux/bind/bind_static.c
+linux_static_sources = linux/bind/bind_static.c linux/intercept/unwind_tables.c

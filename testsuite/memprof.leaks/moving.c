@@ -2,6 +2,7 @@
 /* What a block points to is not lost while another thread is inside realloc with it. */
 /* { dg-do run } */
 /* { dg-options -pthread } */
+/* { dg-variants {-O2 {-O2 -static} {-O2 -DRESIZE=reallocarray}} } */
 #include "check.h"
 
 #include <pthread.h>
@@ -10,12 +11,16 @@
 
 static sem_t is_ready;
 
+#ifndef RESIZE
+#define RESIZE(block, count, size) realloc(block, (count) * (size))
+#endif
+
 static void *resizes(void *unused)
 {
     void **table = malloc(sizeof *table);
     table[0] = calloc(1, 7);
     for (unsigned round = 0; table; round++) {
-        table = realloc(table, (round % 500 + 1) * sizeof *table);
+        table = RESIZE(table, round % 500 + 1, sizeof *table);
         if (round == 1000)
             sem_post(&is_ready);
     }

@@ -2,7 +2,6 @@
 /* Other threads hold blocks in their registers and live frames, but not in their dead ones. None
    of them notices the search. */
 /* { dg-do run } */
-/* { dg-require native } */
 /* { dg-options -pthread } */
 #include "check.h"
 

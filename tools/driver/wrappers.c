@@ -86,8 +86,18 @@ void wrap_under_own_wraps(struct wrappers *wrappers)
 struct linked_file {
     GHashTable *functions; /* from name to address */
     GHashTable *exported;
+    GString *variables; /* statements that visit the allocator's */
     bool has_probed_malloc, has_allocator_probes;
 };
+
+static void add_variable(GString *statements, const char *name, const GElf_Sym *symbol)
+{
+    bool is_thread_local = GELF_ST_TYPE(symbol->st_info) == STT_TLS;
+    g_string_append_printf(statements, "{ extern %1$s char %2$s[]; visit(%2$s, %3$zu, %4$d); }\n",
+                           is_thread_local ? "__thread __attribute__((tls_model(\"initial-exec\")))"
+                                           : "__attribute__((weak))",
+                           name, (size_t)symbol->st_size, is_thread_local);
+}
 
 static void read_symbols(struct linked_file *file, Elf *elf, Elf_Scn *section)
 {
@@ -104,6 +114,9 @@ static void read_symbols(struct linked_file *file, Elf *elf, Elf_Scn *section)
         file->has_probed_malloc |= g_str_equal(name, MEMPROF_ABI_NAME(own_malloc));
         file->has_allocator_probes |= g_str_equal(name, MEMPROF_ABI_NAME(allocator_begin));
         int type = GELF_ST_TYPE(symbol.st_info);
+        if (symbol.st_shndx != SHN_UNDEF && header.sh_type == SHT_SYMTAB &&
+            g_strv_contains(PATTERNS(MEMPROF_ALLOCATOR_VARIABLES), name))
+            add_variable(file->variables, name, &symbol);
         if (symbol.st_shndx == SHN_UNDEF || (type != STT_FUNC && type != STT_GNU_IFUNC))
             continue;
         g_hash_table_insert(file->functions, name, GSIZE_TO_POINTER(symbol.st_value));
@@ -229,6 +242,11 @@ static bool wrap_families(struct wrappers *wrappers, const struct linked_file *f
         g_string_append_printf(wrappers->source,
                                "const struct memprof_wrapper MEMPROF_ABI(wrappers)[] = {%s{0}};\n",
                                list->str);
+    if (!wrappers->link->is_library)
+        g_string_append_printf(wrappers->source,
+                               "void MEMPROF_ABI(visit_allocator_variables)"
+                               "(memprof_variable_visitor *visit) {\n%s}\n",
+                               file->variables->str);
     return true;
 }
 
@@ -241,7 +259,8 @@ bool wrap_linked_allocators(struct wrappers *wrappers, const char *path)
     Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
     g_autoptr(GHashTable) functions = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) exported = g_hash_table_new(g_str_hash, g_str_equal);
-    struct linked_file file = {functions, exported, false, false};
+    g_autoptr(GString) variables = g_string_new(NULL);
+    struct linked_file file = {functions, exported, variables, false, false};
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
         read_symbols(&file, elf, section);
     bool needs_any =

@@ -63,6 +63,7 @@ MEMPROF_EXPORT void MEMPROF_ABI(allocator_end)(struct memprof_allocator_call *ca
     } else if (call->is_system) {
         memprof_heap_moved(context, &call->move, result, call->size);
         memprof_heap_allocated(context, result, call->size, memprof_known_caller(call->path), 0);
+        memprof_heap_move_ends(&call->move);
     } else if (context) {
         memprof_set_recording(context, true);
         memprof_pool_end(call, result);

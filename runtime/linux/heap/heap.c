@@ -4,6 +4,7 @@
 #include "heap/events.h"
 #include "heap/fast_path.h"
 #include "heap/inheritance.h"
+#include "thread/stack_records.h"
 
 _Static_assert((int)MEMPROF_MOST_TOTALS == MEMPROF_BLOCK_NUMBERS, "an entry holds the number");
 
@@ -287,6 +288,7 @@ struct memprof_move memprof_heap_moving(struct memprof_context *context, void *b
         return (struct memprof_move){.block = block};
     }
     memprof_set_recording(context, true);
+    memprof_note_moving(block, memprof_block_size(entry), false);
     struct memprof_move move = take_block(block, entry);
     /* The lock also keeps the block in place while the leak check reads it. */
     if (!*memprof_single_threaded) {
@@ -294,6 +296,7 @@ struct memprof_move memprof_heap_moving(struct memprof_context *context, void *b
         if (memprof_records_events)
             memprof_events_write(
                 context, (struct memprof_event_record){MEMPROF_EVENT_MOVING, .block = block});
+        memprof_note_moving(block, move.size, true);
         memprof_headroom_close(context, headroom);
     }
     memprof_set_recording(context, false);
@@ -305,6 +308,8 @@ void memprof_heap_moved(struct memprof_context *context, const struct memprof_mo
 {
     bool failed = !result && size > 0;
     if (move->totals) {
+        memprof_note_moving(failed ? move->block : result,
+                            failed || move->size < size ? move->size : size, false);
         memprof_set_recording(context, true);
         if (failed) {
             uintptr_t block = (uintptr_t)move->block;
@@ -319,4 +324,10 @@ void memprof_heap_moved(struct memprof_context *context, const struct memprof_mo
     } else if (failed) {
         leave_uncounted(NULL, move->block, 0);
     }
+}
+
+void memprof_heap_move_ends(const struct memprof_move *move)
+{
+    if (move->totals)
+        memprof_note_moving(NULL, 0, false);
 }

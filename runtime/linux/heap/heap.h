@@ -73,6 +73,8 @@ struct memprof_move memprof_heap_moving(struct memprof_context *context, void *b
 /* Comes before memprof_heap_allocated, which gets the same RESULT and SIZE. */
 void memprof_heap_moved(struct memprof_context *context, const struct memprof_move *move,
                         const void *result, size_t size);
+/* After that. Until then the leak check takes the block for reachable. */
+void memprof_heap_move_ends(const struct memprof_move *move);
 
 /* Marks the capture incomplete if more bytes are live than the allocator holds. */
 void memprof_heap_verify(void);

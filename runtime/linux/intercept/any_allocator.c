@@ -126,6 +126,7 @@ static void end(const struct call *call)
     else
         memprof_count_allocation(call->context, call->block, call->size, call->caller,
                                  effect == MEMPROF_NEWS ? 0 : MEMPROF_LEAST_SPACING);
+    memprof_heap_move_ends(&call->move);
 }
 
 /* In a handler that interrupts the allocator, this is most likely the inner call of an operation

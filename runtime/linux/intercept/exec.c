@@ -12,36 +12,35 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A shell tries each folder of its PATH, and must not pay for a leak check each time. PATH is
-   null if it is not known. */
-MEMPROF_INLINE bool begin_exec(const char *path)
+/* A shell tries each folder of its PATH, and must not pay for a leak check each time. */
+static bool begin_exec(struct memprof_way_out way, bool is_whole_path)
 {
     int error = errno;
-    bool is_absent =
-        path && faccessat(AT_FDCWD, path, F_OK, 0) != 0 && (errno == ENOENT || errno == ENOTDIR);
+    bool is_absent = is_whole_path && faccessat(AT_FDCWD, way.file, F_OK, 0) != 0 &&
+                     (errno == ENOENT || errno == ENOTDIR);
     errno = error;
     if (!is_absent) {
-        MEMPROF_NOTE_EXIT_FRAME();
+        struct memprof_way_out earlier = memprof_way_out;
+        memprof_way_out = way;
         memprof_process_may_end(MEMPROF_REPLACED);
-        memprof_exit_frame = 0;
+        memprof_way_out = earlier;
     }
     return !is_absent;
 }
 
-static const char *unless_searched(const char *file)
-{
-    return strchr(file, '/') ? file : NULL;
-}
-
-#define EXEC(name, parameters, arguments, path)                                                    \
+#define EXEC(name, parameters, arguments, is_whole_path, ...)                                      \
     MEMPROF_INTERCEPTOR(int, name, parameters)                                                     \
     {                                                                                              \
-        bool has_begun = begin_exec(path);                                                         \
+        MEMPROF_DECLARE_EXIT_WORD();                                                               \
+        bool has_begun = begin_exec((struct memprof_way_out){(uintptr_t)&exit_word, __VA_ARGS__},  \
+                                    is_whole_path);                                                \
         int result = real_##name arguments;                                                        \
         if (has_begun)                                                                             \
             memprof_process_goes_on();                                                             \
         return result;                                                                             \
     }
+
+MEMPROF_IN_NEWER_LIBC(execveat)
 
 static void change_user(uid_t user)
 {
@@ -63,12 +62,16 @@ static void change_root(void)
 
 /* clang-format off */
 EXEC(execve, (const char *path, char *const *words, char *const *settings), (path, words, settings),
-     path)
+     true, path, words, settings)
 EXEC(execvpe, (const char *file, char *const *words, char *const *settings), (file, words, settings),
-     unless_searched(file))
-EXEC(fexecve, (int file, char *const *words, char *const *settings), (file, words, settings), NULL)
-EXEC(execv, (const char *path, char *const *words), (path, words), path)
-EXEC(execvp, (const char *file, char *const *words), (file, words), unless_searched(file))
+     strchr(file, '/'), file, words, settings)
+EXEC(fexecve, (int file, char *const *words, char *const *settings), (file, words, settings),
+     false, NULL, words, settings)
+EXEC(execveat, (int from, const char *path, char *const *words, char *const *settings, int flags),
+     (from, path, words, settings, flags), false, path, words, settings)
+EXEC(execv, (const char *path, char *const *words), (path, words), true, path, words, NULL)
+EXEC(execvp, (const char *file, char *const *words), (file, words),
+     strchr(file, '/'), file, words, NULL)
 CONFINE(chroot, (const char *path), (path), change_root())
 CONFINE(pivot_root, (const char *path, const char *old), (path, old), change_root())
 CONFINE(setuid, (uid_t user), (user), change_user(user))
@@ -76,10 +79,6 @@ CONFINE(seteuid, (uid_t user), (user), change_user(user))
 CONFINE(setfsuid, (uid_t user), (user), change_user(user))
 CONFINE(setreuid, (uid_t real, uid_t user), (real, user), change_user(user))
 CONFINE(setresuid, (uid_t real, uid_t user, uid_t saved), (real, user, saved), change_user(user))
-#ifdef MEMPROF_SHARED
-EXEC(execveat, (int from, const char *path, char *const *words, char *const *settings, int flags),
-     (from, path, words, settings, flags), NULL)
-#endif
 /* clang-format on */
 
 #ifdef SYS_setuid32
@@ -98,12 +97,16 @@ bool memprof_note_system_call(long number, const long *words)
         change_user((uid_t)words[0]);
     else if (number == USER_CALL(setreuid) || number == USER_CALL(setresuid))
         change_user((uid_t)words[1]);
-    return (number == SYS_execve && begin_exec((const char *)words[0])) ||
-           (number == SYS_execveat && begin_exec(NULL));
+    if (number != SYS_execve && number != SYS_execveat)
+        return false;
+    words += number == SYS_execveat;
+    return begin_exec((struct memprof_way_out){0, (const char *)words[0], (char *const *)words[1],
+                                               (char *const *)words[2]},
+                      number == SYS_execve);
 }
 
-static int exec_list(int (*exec)(const char *, char *const *, char *const *), bool has_settings,
-                     const char *file, const char *first, va_list rest)
+static int exec_list(struct memprof_way_out way, bool searches, bool has_settings,
+                     const char *first, va_list rest)
 {
     va_list counted;
     va_copy(counted, rest);
@@ -115,22 +118,30 @@ static int exec_list(int (*exec)(const char *, char *const *, char *const *), bo
     words[0] = (char *)first;
     for (size_t i = 1; i < count; i++)
         words[i] = va_arg(rest, char *);
-    return exec(file, words, has_settings ? va_arg(rest, char *const *) : environ);
+    way.words = words;
+    way.settings = has_settings ? va_arg(rest, char *const *) : environ;
+    bool has_begun = begin_exec(way, !searches || strchr(way.file, '/'));
+    int result = (searches ? real_execvpe : real_execve)(way.file, words, way.settings);
+    if (has_begun)
+        memprof_process_goes_on();
+    return result;
 }
 
-#define EXEC_LIST(name, exec, has_settings)                                                        \
+#define EXEC_LIST(name, searches, has_settings)                                                    \
     MEMPROF_INTERCEPTOR(int, name, (const char *file, const char *first, ...))                     \
     {                                                                                              \
+        MEMPROF_DECLARE_EXIT_WORD();                                                               \
         va_list rest;                                                                              \
         va_start(rest, first);                                                                     \
-        int result = exec_list(exec, has_settings, file, first, rest);                             \
+        int result = exec_list((struct memprof_way_out){(uintptr_t)&exit_word, .file = file},      \
+                               searches, has_settings, first, rest);                               \
         va_end(rest);                                                                              \
         return result;                                                                             \
     }
 
-EXEC_LIST(execl, wrap_execve, false)
-EXEC_LIST(execle, wrap_execve, true)
-EXEC_LIST(execlp, wrap_execvpe, false)
+EXEC_LIST(execl, false, false)
+EXEC_LIST(execle, false, true)
+EXEC_LIST(execlp, true, false)
 
 #ifdef MEMPROF_SHARED
 MEMPROF_INTERCEPTOR(int, dlclose, (void *library))

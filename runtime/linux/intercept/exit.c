@@ -8,9 +8,14 @@
 #define EXIT(name, runs_handlers)                                                                  \
     MEMPROF_INTERCEPTOR(void, name, (int status))                                                  \
     {                                                                                              \
-        MEMPROF_NOTE_EXIT_FRAME();                                                                 \
-        if (!(runs_handlers))                                                                      \
+        MEMPROF_DECLARE_EXIT_WORD();                                                               \
+        uintptr_t earlier = memprof_way_out.frame;                                                 \
+        memprof_way_out.frame = (uintptr_t)&exit_word;                                             \
+        if (!(runs_handlers)) {                                                                    \
             memprof_process_exiting();                                                             \
+            /* A child of vfork has its parent's variables. */                                     \
+            memprof_way_out.frame = earlier;                                                       \
+        }                                                                                          \
         real_##name(status);                                                                       \
         (void)exit_word;                                                                           \
     }
@@ -19,3 +24,9 @@ EXIT(exit, true)
 EXIT(quick_exit, true)
 EXIT(_exit, false)
 EXIT(_Exit, false)
+
+MEMPROF_INTERCEPTOR(int, on_exit, (void (*handler)(int, void *), void *argument))
+{
+    memprof_process_await_exit();
+    return real_on_exit(handler, argument);
+}

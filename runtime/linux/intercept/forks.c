@@ -4,6 +4,7 @@
 #include "intercept/exec.h"
 #include "intercept/interceptor.h"
 #include "intercept/system_calls.h"
+#include "leak/other_threads.h"
 #include "process/fork.h"
 #include "process/process.h"
 
@@ -68,15 +69,17 @@ MEMPROF_INTERCEPTOR(int, daemon, (int keeps_directory, int keeps_descriptors))
 }
 
 /* The rest run no handlers. */
-#ifdef MEMPROF_SHARED
+MEMPROF_IN_NEWER_LIBC(_Fork)
 MEMPROF_INTERCEPTOR(pid_t, _Fork, (void))
 {
+    /* In a static program, fork itself comes here. */
+    if (memprof_holds_lock())
+        return real__Fork();
     memprof_fork_begin();
     pid_t child = real__Fork();
     end(child == 0);
     return child;
 }
-#endif
 
 /* A child with thread-local storage of its own could not run probes at all. */
 static bool is_like_fork(uint64_t flags)
@@ -95,6 +98,7 @@ static int run_clone(void *data)
     end(true);
     int status = start->function(start->argument);
     memprof_process_exiting();
+    memprof_exit_if_threads_are_stopped(status);
     return status;
 }
 

@@ -3,6 +3,8 @@
 
 #include "arch.h"
 #include "intercept/interceptor.h"
+#include "leak/exit_frames.h"
+#include "leak/signal_frame.h"
 #include "sample/sampling.h"
 #include "sample/signals.h"
 #include "thread/stack.h"
@@ -47,7 +49,8 @@ static MEMPROF_COLD void run_unrecorded(int signal, void *information, void *uco
     memprof_context_switch(context);
 }
 
-static __attribute__((noinline)) void run(int signal, void *information, void *ucontext, int index)
+static __attribute__((noinline)) void run(int signal, void *information, void *ucontext, int index,
+                                          const ucontext_t *saved)
 {
     if (memprof_guard_is_open()) {
         run_unrecorded(signal, information, ucontext, index);
@@ -67,6 +70,7 @@ static __attribute__((noinline)) void run(int signal, void *information, void *u
     if (context != &memprof_no_context)
         context->interrupts_allocator = context->in_allocator;
     *site &= ~of_call;
+    memprof_note_signal_frame(level, saved);
     ((full_handler *)(void (*)(void))handlers[index])(signal, information, ucontext);
     if ((unsigned)signal < _NSIG && delays_samples[signal])
         memprof_sampling_handler_returns((uintptr_t)handlers[index]);
@@ -85,7 +89,8 @@ static __attribute__((noinline)) void run(int signal, void *information, void *u
 #define DEFINE_WRAPPER(index)                                                                      \
     static void wrapper_##index(int signal, void *information, void *ucontext)                     \
     {                                                                                              \
-        run(signal, information, ucontext, index);                                                 \
+        run(signal, information, ucontext, index,                                                  \
+            memprof_saved_context(__builtin_dwarf_cfa(), information, ucontext));                  \
     }
 #define LIST_WRAPPER(index) (memprof_handler *)(void (*)(void))wrapper_##index,
 

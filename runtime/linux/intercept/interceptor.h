@@ -28,6 +28,8 @@ extern void *(*memprof_malloc_under_new)(size_t size)MEMPROF_HIDDEN;
 /* Set if every operator delete is the C++ library's. Their real function is then free. */
 extern bool memprof_delete_is_free MEMPROF_HIDDEN;
 
+#define MEMPROF_IN_NEWER_LIBC(name)
+
 struct memprof_interceptor {
     const char *symbol;
     void (*wrapper)(void);
@@ -48,6 +50,9 @@ enum { MEMPROF_INTERCEPTORS_ARE_OPTIONAL = false };
 
 #define memprof_malloc_under_new ((void *(*)(size_t))NULL)
 #define memprof_delete_is_free false
+
+/* For an interceptor whose real function older releases of libc lack. */
+#define MEMPROF_IN_NEWER_LIBC(name) __asm__(".weak __real_" #name);
 
 #define MEMPROF_INTERCEPTOR_AS(type, name, symbol, parameters)                                     \
     type real_##name parameters __asm__("__real_" symbol);                                         \

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Those of C's allocators that are common enough for a fast path. */
 #include "intercept/allocator.h"
-#include "thread/stack_records.h"
 
 #define ALLOCATOR(name, parameters, arguments, size)                                               \
     static __attribute__((noinline)) void *general_##name MEMPROF_AND_CALLER parameters;           \
@@ -44,15 +43,12 @@ static __attribute__((noinline)) void *general_realloc(void *block, size_t size,
                                                        struct memprof_caller caller)
 {
     struct memprof_context *context = memprof_heap_enter(caller);
-    memprof_note_moving(block, size, false);
     struct memprof_move move = memprof_heap_moving(context, block, caller);
-    memprof_note_moving(block, move.size, true);
     void *result = real_realloc(block, size);
-    memprof_note_moving(result ? result : block, move.size < size ? move.size : size, false);
     if (block)
         memprof_heap_moved(context, &move, result, size);
     memprof_count_allocation(context, result, size, caller, memprof_malloc_spacing);
-    memprof_note_moving(NULL, 0, false);
+    memprof_heap_move_ends(&move);
     return result;
 }
 

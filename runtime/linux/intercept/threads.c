@@ -6,6 +6,7 @@
 
 #include "intercept/interceptor.h"
 #include "intercept/system_calls.h"
+#include "leak/stacks.h"
 #include "sample/sampling.h"
 #include "sample/signals.h"
 #include "thread/stack.h"
@@ -66,6 +67,7 @@ static void *run_thread(void *data)
     static __thread void *volatile argument;
     argument = start.argument;
     give_back(data);
+    memprof_thread_frames_end = (uintptr_t)__builtin_dwarf_cfa();
     memprof_thread_function =
         start.function ? (uintptr_t)start.function : (uintptr_t)start.c11_function;
     uintptr_t top = memprof_libc_thread_stack_top(start.stack_size);

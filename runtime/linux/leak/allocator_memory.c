@@ -5,6 +5,8 @@
 #include "leak/stacks.h"
 #include "record/paths.h"
 
+#include <memprof/allocators.h>
+
 struct memprof_allocator_library memprof_allocator_library;
 static struct memprof_ranges mapped_by_allocator, break_of_program;
 static atomic_bool has_mapped;
@@ -57,16 +59,29 @@ static void exclude_break(void)
     }
 }
 
-static void exclude_library(void)
+static void exclude_variable(const void *variable, uintptr_t size, int is_thread_local)
+{
+    uintptr_t start = (uintptr_t)variable;
+    if (!is_thread_local) {
+        memprof_ranges_add(&memprof_not_roots, start, start + size);
+        return;
+    }
+    FOR_EACH_STACK_RECORD(stack)
+    {
+        uintptr_t copy = stack->link.first + (start - (uintptr_t)&memprof_own_stack);
+        if (size > 0 && memprof_is_still_stack(stack))
+            memprof_ranges_add(&memprof_not_roots, copy, copy + size);
+    }
+}
+
+static void exclude_variables(void)
 {
     const struct memprof_allocator_library *library = &memprof_allocator_library;
     memprof_ranges_add(&memprof_not_roots, library->memory.start, library->memory.end);
-    FOR_EACH_STACK_RECORD(stack)
-    {
-        uintptr_t tls = stack->link.first + library->tls_offset;
-        if (library->tls_size > 0 && memprof_is_still_stack(stack))
-            memprof_ranges_add(&memprof_not_roots, tls, tls + library->tls_size);
-    }
+    exclude_variable((const void *)((uintptr_t)&memprof_own_stack + library->tls_offset),
+                     library->tls_size, true);
+    if (MEMPROF_ABI(visit_allocator_variables))
+        MEMPROF_ABI(visit_allocator_variables)(exclude_variable);
 }
 
 /* The first totals of blocks from code with probes. A library's constructors come before. */
@@ -144,7 +159,7 @@ bool memprof_exclude_allocator_memory(struct memprof_ranges *writable)
         memprof_ranges_add(&memprof_not_roots, mapped_by_allocator.items[i].start,
                            mapped_by_allocator.items[i].end);
     exclude_break();
-    exclude_library();
+    exclude_variables();
     exclude_libc_heaps();
     struct memprof_range libc_data = memprof_range_after(writable, memprof_libc_data());
     if (memprof_range_holds(libc_data, memprof_libc_data()))

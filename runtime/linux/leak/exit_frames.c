@@ -9,13 +9,25 @@
 #include <stdlib.h>
 #include <unwind.h>
 
-__thread uintptr_t memprof_exit_frame;
+__thread struct memprof_way_out memprof_way_out;
+__thread bool memprof_is_unwinding;
+static __thread struct memprof_signal_frame signal_frames[MEMPROF_MOST_SIGNAL_FRAMES];
 /* A shared libc's own calls reach it past the interceptor. */
 static __attribute__((unused)) uintptr_t libc_exit;
 
 void memprof_exit_frames_start(void)
 {
     libc_exit = (uintptr_t)exit;
+}
+
+__attribute__((noinline)) void memprof_note_signal_frame(unsigned level, const ucontext_t *saved)
+{
+    if (level < MEMPROF_MOST_SIGNAL_FRAMES)
+        signal_frames[level] =
+            (struct memprof_signal_frame){(uintptr_t)__builtin_dwarf_cfa(), saved};
+    /* The handler's frame will be here, and may have gaps. */
+    uintptr_t words[32] = {0};
+    __asm__ volatile("" : : "r"(words) : "memory");
 }
 
 /* The stack pointer of the innermost function that has probes, or 0. */
@@ -45,61 +57,41 @@ static bool is_reporter(uintptr_t function)
 
 struct walk {
     struct memprof_exit_frames *frames;
-    uintptr_t probed_frame, callee_frame;
+    uintptr_t probed_frame;
     bool callee_is_way_out, has_found;
     int patience; /* how many more frames may come before a way out */
-    size_t signal_count;
 };
 
-static void save_registers(uintptr_t *words, struct _Unwind_Context *frame, uint32_t mask)
+static bool calls_handler(const struct memprof_exit_frames *frames, uintptr_t stack_pointer)
 {
-    for (int number = 0; number < MEMPROF_MOST_REGISTERS; number++)
-        words[number] = mask >> number & 1 ? _Unwind_GetGR(frame, number) : 0;
+    return frames->signal_count > 0 &&
+           stack_pointer == frames->signal_frames[frames->signal_count - 1].start;
 }
 
-/* It stops as soon as it can: the outermost frame of a fiber may lead anywhere. */
+/* It stops as soon as it can: the outermost frame of a fiber may lead anywhere, and on some
+   processors the unwinder aborts at a signal's. */
 static _Unwind_Reason_Code look_at_frame(struct _Unwind_Context *frame, void *data)
 {
     enum { MOST_BETWEEN = 3 };
     struct walk *walk = data;
     struct memprof_exit_frames *frames = walk->frames;
     uintptr_t stack_pointer = _Unwind_GetCFA(frame), function = _Unwind_GetRegionStart(frame);
-    int was_interrupted;
-    _Unwind_GetIPInfo(frame, &was_interrupted);
     if (walk->callee_is_way_out) {
         frames->live_from = stack_pointer;
-        save_registers(frames->registers[0], frame, MEMPROF_PRESERVED_REGISTERS);
+        for (int number = 0; number < MEMPROF_MOST_REGISTERS; number++)
+            if (MEMPROF_PRESERVED_REGISTERS >> number & 1)
+                frames->registers[number] = _Unwind_GetGR(frame, number);
         walk->has_found = true;
         walk->patience = MOST_BETWEEN;
     }
-    if (was_interrupted && frames->signal_count < walk->signal_count) {
-        frames->signal_frames[frames->signal_count++] =
-            (struct memprof_range){walk->callee_frame, stack_pointer};
-        save_registers(frames->registers[frames->signal_count], frame, MEMPROF_GENERAL_REGISTERS);
-    }
-    if (was_interrupted || stack_pointer == walk->probed_frame)
-        walk->patience = 0;
-    walk->callee_frame = stack_pointer;
-    walk->callee_is_way_out =
-        walk->patience-- > 0 && (memprof_exit_frame ? stack_pointer <= memprof_exit_frame
-                                                    : !walk->has_found && function == libc_exit);
-    walk->callee_is_way_out |= walk->patience >= 0 && walk->has_found && is_reporter(function);
-    return walk->patience >= 0 || frames->signal_count < walk->signal_count ? _URC_NO_REASON
-                                                                            : _URC_NORMAL_STOP;
+    if (stack_pointer == walk->probed_frame || calls_handler(frames, stack_pointer) ||
+        walk->patience-- == 0)
+        return _URC_NORMAL_STOP;
+    walk->callee_is_way_out = memprof_way_out.frame ? stack_pointer <= memprof_way_out.frame
+                                                    : !walk->has_found && function == libc_exit;
+    walk->callee_is_way_out |= walk->has_found && is_reporter(function);
+    return _URC_NO_REASON;
 }
-
-#ifdef MEMPROF_SHARED
-enum { may_unwind = true };
-#else
-/* A static program registers its unwind tables, and libgcc allocates when it first searches those.
-   They are taken off by the last destructor without a priority. */
-static bool may_unwind;
-
-static __attribute__((destructor(101))) void allow_unwinding(void)
-{
-    may_unwind = true;
-}
-#endif
 
 static bool unwind(struct memprof_exit_frames *frames)
 {
@@ -107,15 +99,12 @@ static bool unwind(struct memprof_exit_frames *frames)
     /* The unwinder begins with pthread_once, which wakes any waiters. */
     if (!memprof_may_call(SYS_futex, frames, FUTEX_WAKE_PRIVATE, INT_MAX))
         return false;
+    struct walk walk = {frames, innermost_probed_frame(), .patience = MOST_OWN_FRAMES};
+    memprof_is_unwinding = true;
     /* Without tables for its own frame, the unwinder aborts. */
-    if (!may_unwind || !_Unwind_FindEnclosingFunction((char *)_Unwind_Backtrace + 2))
-        return false;
-    size_t handlers = memprof_running_context->counters.level;
-    struct walk walk = {frames, innermost_probed_frame(), .patience = MOST_OWN_FRAMES,
-                        .signal_count = handlers < MEMPROF_MOST_SIGNAL_FRAMES
-                                            ? handlers
-                                            : MEMPROF_MOST_SIGNAL_FRAMES};
-    _Unwind_Backtrace(look_at_frame, &walk);
+    if (_Unwind_FindEnclosingFunction((char *)_Unwind_Backtrace + 2))
+        _Unwind_Backtrace(look_at_frame, &walk);
+    memprof_is_unwinding = false;
     return walk.has_found;
 }
 
@@ -125,10 +114,14 @@ static bool unwind(struct memprof_exit_frames *frames)
 
 void memprof_find_exit_frames(struct memprof_exit_frames *frames, uintptr_t lowest)
 {
+    size_t handlers = memprof_running_context->counters.level;
+    frames->signal_frames = signal_frames;
+    frames->signal_count =
+        handlers < MEMPROF_MOST_SIGNAL_FRAMES ? handlers : MEMPROF_MOST_SIGNAL_FRAMES;
     if (unwind(frames))
         return;
     bool main_has_returned = memprof_running_context->index == 1 && !innermost_probed_frame();
-    frames->live_from = memprof_exit_frame  ? memprof_exit_frame
-                        : main_has_returned ? memprof_libc_main_stack_top()
-                                            : lowest;
+    frames->live_from = memprof_way_out.frame ? memprof_way_out.frame
+                        : main_has_returned   ? memprof_libc_main_stack_top()
+                                              : lowest;
 }

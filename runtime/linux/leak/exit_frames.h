@@ -6,25 +6,39 @@
 
 #include "sys/ranges.h"
 
-/* The frame of the interceptor that this thread is leaving by, or 0. */
-extern __thread uintptr_t memprof_exit_frame MEMPROF_HIDDEN;
+#include <ucontext.h>
 
-/* For the interceptor of a way out. It puts the caller's registers on the stack, above the word. */
-#define MEMPROF_NOTE_EXIT_FRAME()                                                                  \
+/* How this thread is leaving, as far as an interceptor has seen it. */
+extern __thread struct memprof_way_out {
+    uintptr_t frame; /* the interceptor's, or 0 */
+    /* An exec's arguments are in use, even if its caller needs them no more. */
+    const char *file;
+    char *const *words, *const *settings;
+} memprof_way_out MEMPROF_HIDDEN;
+
+/* For the interceptor of a way out. It puts the caller's registers on the stack, above the word,
+   whose address is the frame. */
+#define MEMPROF_DECLARE_EXIT_WORD()                                                                \
     __builtin_unwind_init();                                                                       \
-    volatile uintptr_t exit_word = 0;                                                              \
-    memprof_exit_frame = (uintptr_t)&exit_word
+    volatile uintptr_t exit_word = 0
 
-enum { MEMPROF_MOST_SIGNAL_FRAMES = 2, MEMPROF_MOST_REGISTERS = 32 };
+/* What lies between a signal handler's own frame and the code that it interrupted. */
+struct memprof_signal_frame {
+    uintptr_t start;
+    const ucontext_t *saved; /* or null */
+};
+
+/* Call it from the frame that calls the handler. LEVEL counts the handlers that it interrupts. */
+void memprof_note_signal_frame(unsigned level, const ucontext_t *saved);
+
+enum { MEMPROF_MOST_SIGNAL_FRAMES = 4, MEMPROF_MOST_REGISTERS = 32 };
 
 struct memprof_exit_frames {
     uintptr_t live_from;
-    /* From the end of each handler's frame to the stack pointer that it interrupted, which may be
-       on another stack. Innermost first. */
-    struct memprof_range signal_frames[MEMPROF_MOST_SIGNAL_FRAMES];
+    const struct memprof_signal_frame *signal_frames; /* outermost first */
     size_t signal_count;
-    /* What the frames that are left out had saved. */
-    uintptr_t registers[1 + MEMPROF_MOST_SIGNAL_FRAMES][MEMPROF_MOST_REGISTERS];
+    /* What the frames below LIVE_FROM had saved. */
+    uintptr_t registers[MEMPROF_MOST_REGISTERS];
 };
 
 /* Before the interceptors are installed. */
@@ -33,5 +47,8 @@ void memprof_exit_frames_start(void);
 /* FRAMES is zeroed, and the caller's registers are on the stack above LOWEST. Hold no lock but the
  * guard. */
 void memprof_find_exit_frames(struct memprof_exit_frames *frames, uintptr_t lowest);
+
+/* While this is true, the unwinder must not allocate. */
+extern __thread bool memprof_is_unwinding MEMPROF_HIDDEN;
 
 #endif

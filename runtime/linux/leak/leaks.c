@@ -70,7 +70,7 @@ static bool check(const struct memprof_exit_frames *frames, bool is_final)
 }
 
 /* A sanitizer takes the search for a fault of the program's, and has terabytes of shadow. */
-static bool has_sanitizer(void)
+bool memprof_has_sanitizer(void)
 {
     extern void __sanitizer_get_allocated_size(void) __attribute__((weak));
     return __sanitizer_get_allocated_size;
@@ -94,7 +94,7 @@ static __attribute__((noinline)) void check_above(uintptr_t lowest, bool is_fina
 void memprof_check_leaks(bool is_final)
 {
     /* A block that was missed may hold the only pointer to another. */
-    if (has_sanitizer() || memprof_skipped_blocks || !memprof_heap_saw_every_block() ||
+    if (memprof_has_sanitizer() || memprof_skipped_blocks || !memprof_heap_saw_every_block() ||
         (memprof_running_context != &memprof_no_context && memprof_running_context->recording))
         return;
     /* Puts the callers' registers on the stack, above this word. */

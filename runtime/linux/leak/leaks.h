@@ -8,8 +8,12 @@
 /* Before the first allocation. */
 void memprof_leaks_start(void);
 
+/* There is no check beside one. */
+bool memprof_has_sanitizer(void);
+
 /* Writes the LEAKS tables, unless the runtime has missed some blocks. IS_FINAL: the process is
-   sure to end, so its other threads may be stopped. Hold no lock but the guard. */
+   about to end, and runs no more of the program, so its other threads may be stopped. Hold no lock
+   but the guard. */
 void memprof_check_leaks(bool is_final);
 
 #endif

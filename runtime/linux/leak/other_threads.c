@@ -16,6 +16,7 @@ static struct stop_action {
 } previous_action;
 
 static atomic_int are_stopped, unanswered;
+static bool has_stopped_any;
 
 bool memprof_is_other_running_thread(const struct memprof_stack_record *stack)
 {
@@ -25,7 +26,6 @@ bool memprof_is_other_running_thread(const struct memprof_stack_record *stack)
 
 static void on_stop_signal(int number, siginfo_t *information, void *ucontext)
 {
-    enum { SECONDS_TO_END = 5 };
     struct memprof_stack_record *stack = memprof_own_stack;
     /* These signals queue, so it does not matter if libc's is taken for ours. */
     if (information->si_code != SI_TKILL || !stack || !atomic_exchange(&stack->is_awaited, false)) {
@@ -35,11 +35,11 @@ static void on_stop_signal(int number, siginfo_t *information, void *ucontext)
     int error = errno;
     stack->stopped_at = ucontext;
     unanswered--;
-    while (are_stopped)
-        syscall(SYS_futex, &are_stopped, FUTEX_WAIT_PRIVATE, true);
-    /* The program must not see EINTR. */
-    if (memprof_arch_was_woken(ucontext))
-        nanosleep(((long[]){SECONDS_TO_END, 0}), NULL);
+    const struct memprof_context *context = memprof_running_context;
+    bool is_in_runtime =
+        memprof_holds_lock() || (context != &memprof_no_context && context->recording);
+    for (int is_searching; (is_searching = are_stopped) || !is_in_runtime;)
+        syscall(SYS_futex, &are_stopped, FUTEX_WAIT_PRIVATE, is_searching);
     errno = error;
 }
 
@@ -48,7 +48,7 @@ static bool may_handle_signal(void)
 {
     uint64_t own_filters = memprof_gate_filters();
     memprof_gate_inherit(UINT64_MAX);
-    bool may = memprof_may_call(SYS_rt_sigreturn) && memprof_may_call(SYS_nanosleep) &&
+    bool may = memprof_may_call(SYS_rt_sigreturn) &&
                memprof_may_call(SYS_futex, &are_stopped, FUTEX_WAIT_PRIVATE);
     memprof_gate_inherit(own_filters);
     return may;
@@ -86,7 +86,7 @@ void memprof_stop_other_threads(void)
 {
     if (!may_handle_signal() || !install_handler())
         return;
-    are_stopped = true;
+    are_stopped = has_stopped_any = true;
     pid_t process = getpid();
     FOR_EACH_STACK_RECORD(stack)
     {
@@ -112,11 +112,14 @@ void memprof_resume_other_threads(void)
 {
     if (!are_stopped)
         return;
-    /* A late signal still needs our handler. */
-    if (unanswered == 0)
-        set_action(&previous_action, NULL);
     FOR_EACH_STACK_RECORD(stack)
     stack->stopped_at = NULL;
     are_stopped = false;
     syscall(SYS_futex, &are_stopped, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
+
+void memprof_exit_if_threads_are_stopped(int status)
+{
+    if (has_stopped_any)
+        syscall(SYS_exit_group, status);
 }

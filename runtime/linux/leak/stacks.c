@@ -7,6 +7,8 @@
 #include "leak/other_threads.h"
 #include "registers.h"
 
+__thread uintptr_t memprof_thread_frames_end;
+
 static void exclude(uintptr_t start, uintptr_t end)
 {
     memprof_ranges_add(&memprof_not_read, start, end);
@@ -52,6 +54,19 @@ static struct memprof_range alternate_stack(void)
     return (struct memprof_range){(uintptr_t)stack.ss_sp, (uintptr_t)stack.ss_sp + stack.ss_size};
 }
 
+/* The lowest address that the interrupted code may have in use. */
+static uintptr_t lowest_in_use(const ucontext_t *saved)
+{
+    return memprof_arch_ucontext_stack_pointer(saved) - memprof_arch_red_zone(saved);
+}
+
+/* A handler may have switched to another fiber, and its stack may be gone. */
+static bool is_intact(const struct memprof_signal_frame *frame)
+{
+    char byte;
+    return frame->saved && memprof_copy_safely(&byte, (uintptr_t)frame->saved, 1) == 1;
+}
+
 /* The alternate stack, or a fiber's, may lie in a live frame of the thread's. */
 static void exclude_own_stack(const struct memprof_stack_view *view)
 {
@@ -73,7 +88,10 @@ static void exclude_own_stack(const struct memprof_stack_view *view)
         exclude((uintptr_t)hidden->ss_sp, (uintptr_t)hidden->ss_sp + hidden->ss_size);
     }
     for (size_t i = 0; i < own->signal_count; i++) {
-        struct memprof_range frame = own->signal_frames[i];
+        const struct memprof_signal_frame *noted = &own->signal_frames[i];
+        if (!is_intact(noted))
+            continue;
+        struct memprof_range frame = {noted->start, lowest_in_use(noted->saved)};
         bool is_on_alternate = memprof_range_holds(alternate, frame.start);
         if (is_on_alternate && !memprof_range_holds(alternate, frame.end)) {
             exclude(frame.start, alternate.end);
@@ -94,9 +112,7 @@ static void exclude_running_stack(const struct memprof_stack_record *stack,
     if (runs_fiber(stack)) {
         exclude_below(stack->left_at, bounds);
     } else if (stopped_at) {
-        exclude_below(memprof_arch_ucontext_stack_pointer(stopped_at) -
-                          memprof_arch_red_zone(stopped_at),
-                      bounds);
+        exclude_below(lowest_in_use(stopped_at), bounds);
     } else if (!view->is_last_search) {
         const struct memprof_slot *top = context->probes->top;
         if (top == memprof_first_slot(context) || !exclude_below(top[-1].stack_pointer, bounds))
@@ -111,6 +127,15 @@ bool memprof_is_still_stack(const struct memprof_stack_record *stack)
     return owner == stack;
 }
 
+/* libc's frames that ran the thread's destructors have gaps too. */
+static uintptr_t end_of_dead_frames(const struct memprof_stack_record *stack)
+{
+    uintptr_t end = 0,
+              offset = (uintptr_t)&memprof_thread_frames_end - (uintptr_t)&memprof_own_stack;
+    memprof_copy_safely(&end, stack->link.first + offset, sizeof end);
+    return stack->ended_at && end > stack->ended_at ? end : stack->ended_at;
+}
+
 bool memprof_exclude_dead_stacks(const struct memprof_stack_view *view)
 {
     bool are_others_running = false;
@@ -123,7 +148,7 @@ bool memprof_exclude_dead_stacks(const struct memprof_stack_view *view)
             are_others_running = true;
             exclude_running_stack(stack, view);
         } else {
-            exclude_below(stack->ended_at, bounds_of(stack, view));
+            exclude_below(end_of_dead_frames(stack), bounds_of(stack, view));
         }
     }
     return are_others_running;
@@ -135,18 +160,36 @@ static void mark_from_words(const uintptr_t *words, size_t count)
         memprof_mark_later(words[i]);
 }
 
+static void mark_from_context(const ucontext_t *saved)
+{
+    mark_from_words((const uintptr_t *)MEMPROF_CONTEXT_REGISTERS(saved->uc_mcontext),
+                    MEMPROF_CONTEXT_REGISTER_COUNT);
+}
+
+/* Those of execl are in a frame that is left out. */
+static void mark_from_exec_words(void)
+{
+    uintptr_t word;
+    for (uintptr_t at = (uintptr_t)memprof_way_out.words;
+         at && memprof_copy_safely(&word, at, sizeof word) == sizeof word && word;
+         at += sizeof word)
+        memprof_mark_later(word);
+}
+
 void memprof_mark_from_registers(const struct memprof_stack_view *view)
 {
     /* The stack itself may be a block. */
     memprof_mark_later(view->own->live_from);
-    for (size_t i = 0; i <= view->own->signal_count; i++)
-        mark_from_words(view->own->registers[i], MEMPROF_MOST_REGISTERS);
+    mark_from_words(view->own->registers, MEMPROF_MOST_REGISTERS);
+    mark_from_exec_words();
+    for (size_t i = 0; i < view->own->signal_count; i++)
+        if (is_intact(&view->own->signal_frames[i]))
+            mark_from_context(view->own->signal_frames[i].saved);
     FOR_EACH_STACK_RECORD(stack)
     {
         const ucontext_t *stopped_at = stack->stopped_at;
         if (stopped_at)
-            mark_from_words((const uintptr_t *)MEMPROF_CONTEXT_REGISTERS(stopped_at->uc_mcontext),
-                            MEMPROF_CONTEXT_REGISTER_COUNT);
+            mark_from_context(stopped_at);
         else if (view->is_last_search && memprof_is_other_running_thread(stack))
             /* Its newest block may be in its registers only. */
             memprof_mark_later(memprof_hide_address(stack->context->latest.system));

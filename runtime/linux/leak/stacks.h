@@ -6,6 +6,9 @@
 #include "leak/exit_frames.h"
 #include "thread/stack_records.h"
 
+/* Above all frames of the function that this thread was started with, or 0. */
+extern __thread uintptr_t memprof_thread_frames_end MEMPROF_HIDDEN;
+
 /* libc may have unmapped the stack since, and the program may have the address now. */
 bool memprof_is_still_stack(const struct memprof_stack_record *stack);
 

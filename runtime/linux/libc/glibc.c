@@ -21,6 +21,7 @@ void _IO_list_lock(void) WEAK, _IO_list_unlock(void) WEAK, _IO_list_resetlock(vo
 void __malloc_fork_lock_parent(void) WEAK;
 struct malloc_figures malloc_figures(void) __asm__("mallinfo2") WEAK;
 void *__sbrk(intptr_t increment);
+void __cxa_finalize(void *library);
 int __cxa_at_quick_exit(void (*function)(void *), void *library);
 
 const char *memprof_libc_single_threaded(void)
@@ -60,6 +61,11 @@ void memprof_libc_after_fork(bool in_child)
 {
     if (has_stream_list)
         (in_child ? _IO_list_resetlock : _IO_list_unlock)();
+}
+
+void memprof_libc_run_exit_handlers(void)
+{
+    __cxa_finalize(NULL);
 }
 
 void memprof_libc_close_streams(void)

@@ -31,6 +31,8 @@ uintptr_t memprof_libc_thread_stack_top(size_t size);
 /* Takes the locks that fork takes after its handlers, since their holders may be allocating. */
 void memprof_libc_before_fork(void);
 void memprof_libc_after_fork(bool in_child);
+/* Runs the handlers that atexit still has. */
+void memprof_libc_run_exit_handlers(void);
 /* Does now what exit does to streams after its last handler. */
 void memprof_libc_close_streams(void);
 void memprof_libc_at_quick_exit(void (*handler)(void *));

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: 0BSD
 # Reads the static library's symbols, in nm's POSIX format, and writes the GCC specs file that
 # links it. -u pulls a real function from a library that comes before ours, such as libstdc++ or
-# jemalloc, unless the runtime can do without it and says so with a weak reference.
+# jemalloc, unless the runtime can do without it and says so with a weak reference. Such a reference
+# would not pull what only newer releases of libc have.
 sub(/^__wrap_/, "") && $2 != "U" && $1 != "memprof_static_link_needs_specs" {
     wrapped[++count] = $1
 }
@@ -10,6 +11,7 @@ END {
     for (i = 1; i <= count; i++) {
         name = wrapped[i]
         early = name ~ /^_Z|^__cxa_|^__gxx_|alloc|memalign|^free$|^syscall$/ && !(name in optional)
+        early = early || (name in optional && name !~ /^_Z|^__|alloc|memalign/)
         pull = name ~ /^_Z|^__cxa_|^__gxx_/ ? " %{!UMEMPROF_LINKS_CXX:-u " name "}" : " -u " name
         wraps = wraps " --wrap=" name (early ? pull : "")
     }
@@ -17,7 +19,7 @@ END {
     print "%rename lib memprof_lib"
     print "%rename libgcc memprof_libgcc"
     print ""
-    # The leak check unwinds a few frames after the program's own tables are taken off.
+    # The leak check finds unwind tables through their index.
     print "*link:"
     print "%(memprof_link) %{!r:%{static|static-pie: --eh-frame-hdr" wraps \
         " --wrap=memprof_static_link_needs_specs}}"

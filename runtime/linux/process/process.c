@@ -10,6 +10,7 @@
 #include "heap/quotas.h"
 #include "heap/timeline.h"
 #include "leak/leaks.h"
+#include "leak/other_threads.h"
 #include "record/modules.h"
 #include "sample/sampling.h"
 #include "thread/overflow.h"
@@ -17,12 +18,11 @@
 #include "trace/trace_blocks.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <time.h>
 #include <unistd.h>
-
-int __cxa_atexit(void (*function)(void *), void *argument, void *library);
 
 static enum { NOT_STARTED, STARTED, FAILED } state;
 
@@ -248,16 +248,29 @@ void memprof_process_confining(enum memprof_confinement confinement)
     memprof_process_release(has_heap_lock);
 }
 
-static void finish(void *unused)
+static atomic_bool awaits_exit, have_destructors_run;
+
+/* It takes exit's last steps first: they may free blocks, and need other threads. */
+static void finish(int status, void *unused)
 {
     (void)unused;
-    if (!may_end_capture())
+    awaits_exit = false;
+    if (!have_destructors_run || !may_end_capture())
         return;
-    /* It is exit's next step, and what it does would not reach the file afterwards. */
-    if (!memprof_file_is_mapped())
+    /* A sanitizer's handler may end the process behind our back. */
+    if (!memprof_has_sanitizer())
+        memprof_libc_run_exit_handlers();
+    if (!memprof_has_sanitizer() || !memprof_file_is_mapped())
         memprof_libc_close_streams();
     memprof_modules_refresh();
     memprof_process_exiting();
+    memprof_exit_if_threads_are_stopped(status);
+}
+
+void memprof_process_await_exit(void)
+{
+    if (!atomic_exchange(&awaits_exit, true) && on_exit(finish, NULL) != 0)
+        awaits_exit = false;
 }
 
 static void finish_quickly(void *unused)
@@ -269,8 +282,8 @@ static void finish_quickly(void *unused)
 /* What a destructor registers runs after every destructor. */
 static __attribute__((destructor)) void finish_last(void)
 {
-    if (__cxa_atexit(finish, NULL, NULL) != 0)
-        finish(NULL);
+    have_destructors_run = true;
+    memprof_process_await_exit();
 }
 
 void memprof_process_await_quick_exit(void)

@@ -18,6 +18,8 @@ void memprof_process_identify(void);
 bool memprof_process_hold(void);
 void memprof_process_release(bool has_heap_lock);
 
+/* Call it before the program's on_exit, whose handler may run after every destructor. */
+void memprof_process_await_exit(void);
 /* Has quick_exit end the capture, after the handlers that the program will register. */
 void memprof_process_await_quick_exit(void);
 /* Says that the process is about to end without exit's clean-up. */

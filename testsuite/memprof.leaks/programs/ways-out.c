@@ -51,6 +51,8 @@ static void *no_memory(size_t size)
 static void exit_from_handler(int signal)
 {
     (void)signal;
+    if (IS("handler-_exit"))
+        _exit(status);
     exit(status);
 }
 
@@ -66,6 +68,11 @@ static NOINLINE void end(void)
         _exit(status);
     if (IS("exec"))
         execl("/bin/false", "false", NULL);
+    if (IS("execv")) {
+        char **words = calloc(2, sizeof *words);
+        words[0] = strdup("false");
+        execv("/bin/false", words);
+    }
     if (IS("err"))
         err(status, "bye");
     if (IS("errx"))
@@ -78,7 +85,7 @@ static NOINLINE void end(void)
         argp_failure(NULL, status, 0, "bye");
     if (IS("obstack"))
         obstack_specify_allocation(&obstack, 0, 0, no_memory, free);
-    if (IS("handler") || IS("alternate-stack"))
+    if (strstr(way, "handler") || IS("alternate-stack"))
         kill(getpid(), SIGUSR1);
 }
 
@@ -118,6 +125,15 @@ static NOINLINE void switch_to_fiber(void)
     free(held);
 }
 
+static NOINLINE void end_child_deep_down(void)
+{
+    char room[3000];
+    KEEP(room);
+    if (vfork() == 0)
+        _exit(0);
+    KEEP(room);
+}
+
 int main(int count, char **words)
 {
     static char alternate[64 << 10];
@@ -127,9 +143,14 @@ int main(int count, char **words)
     if (IS("alternate-stack"))
         sigaltstack(&(stack_t){.ss_sp = alternate, .ss_size = sizeof alternate}, NULL);
     static struct sigaction action = {.sa_handler = exit_from_handler};
-    action.sa_flags = IS("alternate-stack") ? SA_ONSTACK : 0;
+    action.sa_flags = IS("alternate-stack")            ? SA_ONSTACK
+                      : IS("handler-with-information") ? SA_SIGINFO
+                                                       : 0;
     sigaction(SIGUSR1, &action, NULL);
-    if (IS("fiber")) {
+    if (IS("vfork")) {
+        way = "errx";
+        end_child_deep_down();
+    } else if (IS("fiber")) {
         way = "errx";
         switch_to_fiber();
     } else if (IS("thread")) {

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: 0BSD */
+/* Where the kernel saves what a signal interrupts, with or without SA_SIGINFO. */
+#ifndef MEMPROF_LEAK_SIGNAL_FRAME_H
+#define MEMPROF_LEAK_SIGNAL_FRAME_H
+
+#include <signal.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+/* Takes the stack pointer that a handler began with, and its last two arguments. Only the general
+   registers of the result are sure to be there. Null if they are not known. */
+static inline const ucontext_t *memprof_saved_context(const char *frame, const void *information,
+                                                      const void *ucontext)
+{
+    (void)information;
+    (void)ucontext;
+#if defined __aarch64__ || defined __riscv
+    return (const void *)(frame + sizeof(siginfo_t));
+#elif defined __arm__
+    /* Without SA_SIGINFO, the context starts the frame. */
+    return information == frame && ucontext == frame + sizeof(siginfo_t) ? ucontext
+                                                                         : (const void *)frame;
+#else
+#if defined __powerpc__ && !defined __powerpc64__
+    enum { BEFORE_SIGCONTEXT = 64 };
+    if (information == frame + BEFORE_SIGCONTEXT)
+        return (const void *)((const char *)&((const struct sigcontext *)information)->regs -
+                              offsetof(ucontext_t, uc_mcontext.uc_regs));
+#endif
+    enum { MOST_DISTANCE = 512 };
+    return (uintptr_t)ucontext - (uintptr_t)frame < MOST_DISTANCE ? ucontext : NULL;
+#endif
+}
+
+#endif
