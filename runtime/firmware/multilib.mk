@@ -27,15 +27,17 @@ found = $(sort $(patsubst $(runtime)/%,%,$(wildcard $(addprefix $(runtime)/,$1))
 objects_of = $(patsubst %,$(out)/objects/%.o,$(basename $1))
 objects := $(call objects_of,$(call found,firmware/*.c firmware/wrap/*.c $(arch_sources)))
 semihost_objects := $(call objects_of,$(call found,transport/semihost*.c))
+rtt_objects := $(call objects_of,$(call found,transport/rtt*.c))
 minimal_objects := $(call objects_of,$(call found,firmware/minimal/*.c))
 
-options := minimal $(if $(call found,arch/$(arch)/semihost.h),semihost)
+options := minimal rtt $(if $(call found,arch/$(arch)/semihost.h),semihost)
 archives := $(out)/libmemprof.a $(options:%=$(out)/libmemprof-%-objects.a)
 scripts := $(options:%=$(out)/libmemprof-%.a)
 all: $(archives) $(scripts)
 
 $(out)/libmemprof.a: $(objects)
 $(out)/libmemprof-semihost-objects.a: $(semihost_objects)
+$(out)/libmemprof-rtt-objects.a: $(rtt_objects)
 $(out)/libmemprof-minimal-objects.a: $(minimal_objects)
 $(archives):
 	rm -f $@
@@ -57,4 +59,4 @@ $(out)/objects/%.o: $(runtime)/%.c $(firstword $(MAKEFILE_LIST)) $(settings)
 $(out)/objects/%.o: $(runtime)/%.S $(firstword $(MAKEFILE_LIST)) $(settings)
 	$(compile)
 
--include $(patsubst %.o,%.d,$(objects) $(semihost_objects) $(minimal_objects))
+-include $(patsubst %.o,%.d,$(objects) $(semihost_objects) $(rtt_objects) $(minimal_objects))

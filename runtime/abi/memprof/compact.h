@@ -30,6 +30,8 @@
 /* What a trampoline has pushed when it reads the stack pointer. */
 #define MEMPROF_TRAMPOLINE_STACK_BYTES 24
 
+#define MEMPROF_MOST_CORES 8
+
 /* What a slow path is to leave out. */
 #define MEMPROF_NO_COUNT 1
 #define MEMPROF_NO_STACK_CHECK 2
@@ -62,6 +64,16 @@ void MEMPROF_ABI(resume)(struct memprof_frame *frame, uintptr_t omit);
 
 /* Counts a call of the compiler helper TARGET, and opens a frame for it. */
 struct memprof_frame *MEMPROF_ABI(open_helper)(uintptr_t target);
+
+/* With several cores there is no one top. So code calls these in place of the probes above, gives
+   each function's frame top, and exits by a call. */
+struct memprof_frame *MEMPROF_ABI(open_cores)(uintptr_t caller, uintptr_t frame_top);
+void MEMPROF_ABI(leaf_cores)(uintptr_t caller, uintptr_t frame_top);
+struct memprof_frame *MEMPROF_ABI(open_heap_cores)(uintptr_t caller, uintptr_t frame_top);
+void MEMPROF_ABI(tail_cores)(struct memprof_frame *frame, uintptr_t target);
+void MEMPROF_ABI(resume_cores)(struct memprof_frame *frame, uintptr_t omit);
+struct memprof_frame *MEMPROF_ABI(open_helper_cores)(uintptr_t target);
+void MEMPROF_ABI(close_cores)(struct memprof_frame *frame);
 
 /* Sends gcov's data. Units built with -fprofile-info-section refer to it. */
 void MEMPROF_ABI(send_coverage)(void);

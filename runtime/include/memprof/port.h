@@ -36,6 +36,9 @@ MEMPROF_UNPROBED uint64_t memprof_port_clock_rate(void);
    an allocator, with interrupts masked. Without it the capture stays in RAM. */
 MEMPROF_UNPROBED void memprof_port_emit(const void *bytes, size_t length);
 
+/* For -lmemprof-rtt: how often a full ring is polled before bytes are dropped. */
+extern uint32_t memprof_rtt_patience;
+
 #ifdef __cplusplus
 }
 #endif
