@@ -96,6 +96,9 @@ static _Unwind_Reason_Code look_at_frame(struct _Unwind_Context *frame, void *da
 static bool unwind(struct memprof_exit_frames *frames)
 {
     enum { MOST_OWN_FRAMES = 12 };
+    /* The unwinder takes the loader's lock, which a thread of the parent's may have held. */
+    if (memprof_header->flags & MEMPROF_FORKED && !memprof_is_single_threaded())
+        return false;
     /* The unwinder begins with pthread_once, which wakes any waiters. */
     if (!memprof_may_call(SYS_futex, frames, FUTEX_WAKE_PRIVATE, INT_MAX))
         return false;
