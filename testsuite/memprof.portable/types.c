@@ -56,3 +56,5 @@ int main(void)
 /* { dg-final { type-is {struct node} 12; type-is {struct edge} 20; type-is {struct face} 28 } } */
 /* { dg-final { jq-is {[.paths[] | select(.live_bytes | IN(3, 5)) | .type]} {["unknown","unknown"]} } } */
 /* { dg-final { path-is {main} live_bytes 3 } } */
+/* { dg-final { scan-report {build +types.c:42 +via checked_malloc, type struct edge} --view lines } } */
+/* { dg-final { scan-report {build +types.c:44 +via zeroed, type struct face} --view lines } } */

@@ -9,12 +9,19 @@
 
 #include <string.h>
 
-enum { OPTION_JSON = 0x100, OPTION_THRESHOLD, OPTION_SNAPSHOTS, OPTION_ADDRESS, MOST_VIEWS = 64 };
+enum {
+    OPTION_JSON = 0x100,
+    OPTION_NO_PATHS,
+    OPTION_THRESHOLD,
+    OPTION_SNAPSHOTS,
+    OPTION_ADDRESS,
+    MOST_VIEWS = 64
+};
 
 struct request {
     struct load_options load;
     const char *file;
-    bool json, has_metric, has_address;
+    bool json, no_paths, has_metric, has_address;
     const struct view_entry *views[MOST_VIEWS];
     unsigned view_count;
     struct view settings;
@@ -42,6 +49,8 @@ static void check_request(struct argp_state *state)
         add_views(state, request->has_address ? "address" : "growth");
     if (request->view_count == 0 && request->has_metric)
         add_views(state, "paths");
+    if (request->no_paths && !request->json)
+        argp_error(state, "--no-paths is for --json");
     if (request->json && request->view_count > 0)
         argp_error(state, "--json lists everything, so it takes no view");
     if (request->view_count == 0)
@@ -63,6 +72,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     switch (key) {
     case OPTION_JSON:
         request->json = true;
+        return 0;
+    case OPTION_NO_PATHS:
+        request->no_paths = true;
         return 0;
     case 'v':
         add_views(state, argument);
@@ -121,7 +133,7 @@ static int show(struct request *request)
     if (!profile)
         return EXIT_BAD_INPUT;
     if (request->json) {
-        json_report(profile, stdout);
+        json_report(profile, !request->no_paths, stdout);
         return 0;
     }
     struct terminal terminal = terminal_for(stdout);
@@ -143,6 +155,8 @@ static int report_main(int argc, char **argv)
 {
     static const struct argp_option options[] = {
         {"json", OPTION_JSON, .doc = "Everything, as JSON"},
+        {"no-paths", OPTION_NO_PATHS,
+         .doc = "Leave the call paths, by far the most, out of the JSON"},
         {"view", 'v', "VIEW,...", .doc = "What to show; see below"},
         {"by", 'b', "METRIC",
          .doc = "Rank by peak (the default), live, count, bytes, temporary, lost or time"},

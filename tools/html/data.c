@@ -7,6 +7,7 @@
 
 #include "export/curve.h"
 #include "html/heap-map.h"
+#include "html/pruned.h"
 #include "json-writer.h"
 #include "model/diff.h"
 #include "model/inlining.h"
@@ -20,7 +21,8 @@ struct page {
     GHashTable *string_numbers;
     GPtrArray *strings;
     const struct export_job *job;
-    const struct matching *matching;
+    const struct pruned *pruned;
+    const struct matching *matching; /* of the pruned profiles */
 };
 
 static uint64_t string(struct page *page, const char *text)
@@ -159,7 +161,8 @@ static void write_threads(struct page *page, const struct profile *profile)
         json_text(page->json, "kind", thread->kind);
         json_number(page->json, "allocations", thread->allocations);
         json_number(page->json, "stack_peak_bytes", thread->stack_peak_bytes);
-        json_number(page->json, "last_node", profile_stops_short(profile) ? thread->last_node : 0);
+        json_number(page->json, "last_node",
+                    profile_stops_short(profile) ? page->pruned->nodes[thread->last_node] : 0);
         json_number(page->json, "last_callee", thread->last_callee);
         g_autoptr(GArray) list = thread_stack_rows(thread);
         const struct stack_row *rows = (void *)list->data;
@@ -180,7 +183,7 @@ static void write_markers(struct page *page, const struct profile *profile)
         json_text(page->json, "name", marker->name);
         json_text(page->json, "kind", marker_kind_names[marker->kind]);
         json_number(page->json, "time", marker->time);
-        FIELD(marker->holdings, marker->holding_count, path);
+        COLUMN("path", marker->holdings, marker->holding_count, page->pruned->paths[it->path]);
         FIELD(marker->holdings, marker->holding_count, live_bytes);
         json_close(page->json, '}');
     }
@@ -195,7 +198,7 @@ static void write_counts(struct page *page, const struct profile *profile)
     FIELD(profile->arcs, profile->arc_count, calls);
     json_close(page->json, '}');
     json_open(page->json, "faults", '{');
-    FIELD(profile->faults, profile->fault_count, path);
+    COLUMN("path", profile->faults, profile->fault_count, page->pruned->paths[it->path]);
     COLUMN("kind", profile->faults, profile->fault_count,
            string(page, fault_names[profile->paths[it->path].fault]));
     FIELD(profile->faults, profile->fault_count, count);
@@ -358,8 +361,9 @@ bool write_page_data(FILE *stream, const struct export_job *job, GError **error)
     g_autoptr(GHashTable) string_numbers = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) strings = g_ptr_array_new();
     g_auto(Json) json = json_start(stream, (struct json_style){.line_depth = 1});
-    g_autoptr(Matching) matching = matching_new(job->base, profile);
-    struct page *page = &(struct page){&json, string_numbers, strings, job, matching};
+    g_autoptr(Pruned) pruned = pruned_new(profile), base = job->base ? pruned_new(job->base) : NULL;
+    g_autoptr(Matching) matching = matching_new(base ? &base->profile : NULL, &pruned->profile);
+    struct page *page = &(struct page){&json, string_numbers, strings, job, pruned, matching};
     string(page, "");
 
     json_open(page->json, NULL, '{');
@@ -379,7 +383,7 @@ bool write_page_data(FILE *stream, const struct export_job *job, GError **error)
     write_run(page, "run", &matching->sides[SIDE_NEW]);
     if (job->base)
         write_comparison(page);
-    write_groups(page, profile);
+    write_groups(page, &pruned->profile);
     write_inlinings(page, profile);
     write_threads(page, profile);
     write_markers(page, profile);

@@ -2,7 +2,8 @@
 command_sources += \
 	html/data.c html/data.h \
 	html/heap-map.c html/heap-map.h \
-	html/html.c
+	html/html.c \
+	html/pruned.c html/pruned.h
 
 # They are joined in this order, and share one scope.
 page_scripts = \

@@ -114,10 +114,9 @@ static GArray *list_lines(const struct matched *side)
     g_autoptr(Numbering) numbers = numbering_new();
     GArray *lines = g_array_new(FALSE, FALSE, sizeof(struct line));
     for (uint32_t i = 0; i < profile->path_count; i++) {
-        static const uint64_t unused[METRIC_COUNT];
         const struct path *path = &profile->paths[i];
         side->sites[i] = sites[path_location(profile, path)];
-        if (memcmp(path->metrics, unused, sizeof unused) == 0)
+        if (!path_is_used(path))
             continue;
         uint32_t index = number_of_pair(numbers, side->sites[i], 0, NULL);
         if (index == lines->len)

@@ -282,6 +282,14 @@ struct moment {
 bool parse_moment(const struct marker *markers, uint32_t count, const char *text, bool last,
                   struct moment *moment, GError **error);
 
+static inline bool path_is_used(const struct path *path)
+{
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        if (path->metrics[metric])
+            return true;
+    return false;
+}
+
 /* The innermost frame, or else the place without probes that allocated. */
 static inline uint32_t path_location(const struct profile *profile, const struct path *path)
 {

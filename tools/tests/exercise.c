@@ -38,7 +38,7 @@ char *json_of(const void *bytes, size_t size, bool *complete)
     char *text;
     size_t length;
     FILE *stream = open_memstream(&text, &length);
-    json_report(profile, stream);
+    json_report(profile, true, stream);
     fclose(stream);
     g_assert_true(g_utf8_validate_len(text, length, NULL));
     return text;
@@ -77,7 +77,7 @@ static void show_check(struct view *view)
 
 static void show_json(struct view *view)
 {
-    json_report(view->profile, view->terminal->stream);
+    json_report(view->profile, true, view->terminal->stream);
 }
 
 static view_function *const outside_catalogue[] = {show_json, show_problems, view_info, show_diff,

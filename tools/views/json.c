@@ -14,7 +14,7 @@ struct writer {
     const struct profile *profile;
     struct json *json;
     char **frames;          /* by location, each rendered once */
-    uint32_t *path_numbers; /* each path's place in "paths" */
+    uint32_t *path_numbers; /* each path's place in "paths"; null without that list */
     uint64_t deep_frames_left;
 };
 
@@ -258,6 +258,8 @@ static void write_marker(struct writer *writer, struct json *json, uint32_t inde
     json_text(json, "thread", writer->profile->threads[marker->thread].name);
     json_number(json, "live_bytes", marker->live_bytes);
     write_frames(writer, "frames", marker->node);
+    if (!writer->path_numbers)
+        return;
     json_open(json, "holdings", '[');
     for (uint32_t i = 0; i < marker->holding_count; i++) {
         json_open(json, NULL, '{');
@@ -330,19 +332,22 @@ static void write_summary(struct writer *writer, struct json *json)
     json_close(json, '}');
 }
 
-void json_report(const struct profile *profile, FILE *stream)
+void json_report(const struct profile *profile, bool with_paths, FILE *stream)
 {
     g_autofree char **frames = g_new0(char *, profile->location_count);
     g_autofree uint32_t *path_numbers = g_new(uint32_t, profile->path_count);
     for (uint32_t i = 0, listed = 0; i < profile->path_count; listed += has_blocks(profile, i++))
         path_numbers[i] = listed;
     g_auto(Json) json = json_start(stream, (struct json_style){.line_depth = 2, .readable = true});
-    struct writer writer = {profile, &json, frames, path_numbers, DEEP_FRAME_BUDGET};
+    struct writer writer = {profile, &json, frames, with_paths ? path_numbers : NULL,
+                            DEEP_FRAME_BUDGET};
     json_open(&json, NULL, '{');
     write_summary(&writer, &json);
     write_list(&writer, "heaps", profile->heap_count, write_heap, NULL);
-    write_list(&writer, "paths", profile->path_count, write_path, has_blocks);
-    write_list(&writer, "time_paths", profile->path_count, write_time_path, has_time);
+    if (with_paths) {
+        write_list(&writer, "paths", profile->path_count, write_path, has_blocks);
+        write_list(&writer, "time_paths", profile->path_count, write_time_path, has_time);
+    }
     write_list(&writer, "faults", profile->fault_count, write_fault, NULL);
     write_list(&writer, "functions", profile->function_count, write_function, was_seen);
     write_list(&writer, "unused_functions", profile->unused_function_count, write_unused, NULL);

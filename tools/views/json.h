@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 
-void json_report(const struct profile *profile, FILE *stream);
+/* Unless WITH_PATHS, the lists that grow with the number of paths are left out. */
+void json_report(const struct profile *profile, bool with_paths, FILE *stream);
 
 #endif

@@ -74,6 +74,8 @@ void show_site(struct view *view, GArray *paths)
                         profile->functions[largest->allocator].short_name;
     }
     g_autofree char *blocks = describe_blocks(profile, largest);
+    if (!*blocks && paths->len == 1 && caller_node(profile, RANKED(paths, 0).index) == 0)
+        return;
     put(terminal, STYLE_PLAIN, "%*s", DETAIL_INDENT, "");
     /* A long type gives way to the callers. */
     unsigned width = terminal->width;

@@ -96,7 +96,7 @@ function pathColumn(title, subjectOf) {
         const shared = starts.filter(start => seen.has(start)).length;
         starts.forEach(start => seen.add(start));
         const callers =
-            shared > 2 && shared < names.length ? ["…", ...names.slice(shared)] : names.slice(1);
+            shared > 1 && shared < names.length ? ["…", ...names.slice(shared)] : names.slice(1);
         return box("", siteLabel(subject),
                    box("line code dim callers", callers.map(name => ` ‹ ${name}`).join("")));
     };
