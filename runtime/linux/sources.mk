@@ -77,6 +77,7 @@ linux_sources = \
 linux_shared_sources = \
 	linux/bind/bind_dynamic.c \
 	linux/bind/bindings.c \
+	linux/bind/direct_calls.c \
 	linux/record/loaded_object.c \
 	linux/bind/new_objects.c \
 	linux/bind/thunks.c

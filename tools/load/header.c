@@ -20,7 +20,7 @@ static const char *const losses[MEMPROF_LOSS_KINDS] = {
                                 "with the plugin",
     [MEMPROF_LOST_INTERCEPTORS] =
         "The allocator could not be intercepted, so blocks were not counted; "
-        "link statically with 'memprof cc'",
+        "link statically with 'memprof cc', or build with it any library that has its own",
     [MEMPROF_LOST_OVERFLOW] =
         "threads or fibers write call counts or stacks only at exit, as there "
         "are too many for vm.max_map_count or for 1 GiB of counters",

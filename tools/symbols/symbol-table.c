@@ -38,6 +38,58 @@ static unsigned obscurity_of(const GElf_Sym *entry, const char *name)
            (GELF_ST_BIND(entry->st_info) == STB_LOCAL ? 1U << 8 : 0) + (unsigned)strspn(name, "_");
 }
 
+/* From each word that holds what a resolver chose, to that resolver's symbol. */
+static GHashTable *resolved_words(Elf *elf, GHashTable *resolvers)
+{
+    GHashTable *words = g_hash_table_new(NULL, NULL);
+    GElf_Shdr header;
+    GElf_Rela entry;
+    Elf_Data *data;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA ||
+            !(data = elf_getdata(section, NULL)))
+            continue;
+        for (int i = 0; i < INT_MAX && gelf_getrela(data, i, &entry); i++)
+            if (GELF_R_TYPE(entry.r_info) == R_X86_64_IRELATIVE)
+                g_hash_table_insert(
+                    words, GSIZE_TO_POINTER(entry.r_offset),
+                    g_hash_table_lookup(resolvers, GSIZE_TO_POINTER(entry.r_addend)));
+    }
+    return words;
+}
+
+/* A pointer to an IFUNC, such as a function with target_clones, may point to a PLT entry that has
+   no symbol. On x86-64 that is a jump through the resolved word. */
+static void name_ifunc_entries(struct symbol_table *table, Elf *elf, GHashTable *resolvers)
+{
+    enum { JUMP_SIZE = 6, SHORTEST_ENTRY = 8 };
+    g_autoptr(GHashTable) words = resolved_words(elf, resolvers);
+    GElf_Shdr header;
+    Elf_Data *data;
+    size_t names;
+    for (Elf_Scn *section = NULL;
+         elf_getshdrstrndx(elf, &names) == 0 && (section = elf_nextscn(elf, section));) {
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (!name || !(g_str_has_prefix(name, ".plt") || g_str_equal(name, ".iplt")) ||
+            !(data = elf_getdata(section, NULL)) || !data->d_buf)
+            continue;
+        const uint8_t *code = data->d_buf;
+        for (size_t at = 0; at + JUMP_SIZE <= data->d_size; at++) {
+            int32_t distance;
+            memcpy(&distance, code + at + 2, sizeof distance);
+            uint64_t word = header.sh_addr + at + JUMP_SIZE + (uint64_t)GINT32_FROM_LE(distance);
+            const struct symbol *resolver = g_hash_table_lookup(words, GSIZE_TO_POINTER(word));
+            if (!resolver || code[at] != 0xff || code[at + 1] != 0x25)
+                continue;
+            struct symbol entry = *resolver;
+            entry.start = header.sh_addr + at / SHORTEST_ENTRY * SHORTEST_ENTRY;
+            entry.size = SHORTEST_ENTRY;
+            g_array_append_val(table->symbols, entry);
+        }
+    }
+}
+
 void symbol_table_read_elf(struct symbol_table *table, Elf *elf, Elf_Scn *section)
 {
     GElf_Ehdr file_header;
@@ -47,6 +99,7 @@ void symbol_table_read_elf(struct symbol_table *table, Elf *elf, Elf_Scn *sectio
         return;
     uint64_t thumb_bit = file_header.e_machine == EM_ARM;
     const char *file = "";
+    g_autoptr(GHashTable) resolvers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     GElf_Sym entry;
     for (int i = 0; i < INT_MAX && gelf_getsym(data, i, &entry); i++) {
         const char *name = elf_strptr(elf, header.sh_link, entry.st_name);
@@ -55,7 +108,8 @@ void symbol_table_read_elf(struct symbol_table *table, Elf *elf, Elf_Scn *sectio
             file = base_name(name);
         /* An undefined function with an address is its PLT entry, to which pointers point. */
         bool undefined = entry.st_shndx == SHN_UNDEF;
-        if (!name || !*name || type != STT_FUNC || (undefined && entry.st_value == 0))
+        if (!name || !*name || (type != STT_FUNC && type != STT_GNU_IFUNC) ||
+            (undefined && entry.st_value == 0))
             continue;
         struct symbol symbol = {.name = name,
                                 .file = GELF_ST_BIND(entry.st_info) == STB_LOCAL ? file : "",
@@ -63,8 +117,17 @@ void symbol_table_read_elf(struct symbol_table *table, Elf *elf, Elf_Scn *sectio
                                 .size =
                                     entry.st_size ? entry.st_size : 4, /* assembly may give none */
                                 .obscurity = obscurity_of(&entry, name)};
-        g_array_append_val(table->symbols, symbol);
+        if (type == STT_FUNC) {
+            g_array_append_val(table->symbols, symbol);
+            continue;
+        }
+        const struct symbol *alias = g_hash_table_lookup(resolvers, GSIZE_TO_POINTER(symbol.start));
+        if (!alias || alias->obscurity > symbol.obscurity)
+            g_hash_table_insert(resolvers, GSIZE_TO_POINTER(symbol.start),
+                                g_memdup2(&symbol, sizeof symbol));
     }
+    if (file_header.e_machine == EM_X86_64 && g_hash_table_size(resolvers) > 0)
+        name_ifunc_entries(table, elf, resolvers);
 }
 
 void symbol_table_unpack(struct symbol_table *table, struct cursor *bytes, struct quota *quota)

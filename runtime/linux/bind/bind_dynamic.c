@@ -9,6 +9,7 @@
    allocator gets a thunk. Names that share a function share an interceptor, so that pointers
    compare as they did. */
 #include "bind/bindings.h"
+#include "bind/direct_calls.h"
 #include "bind/new_objects.h"
 #include "bind/thunks.h"
 #include "capture/storage.h"
@@ -184,6 +185,23 @@ static void redirect_allocators(struct memprof_object *object)
     }
 }
 
+static void look_for_direct_calls(const struct memprof_object *object)
+{
+    for (size_t i = 0; i < MEMPROF_ALLOCATOR_FAMILIES; i++) {
+        if (memprof_allocator_families[i].list == MEMPROF_CXX_NAMES || !has_family(object, i))
+            continue;
+        if (memprof_calls_own_allocator(object))
+            memprof_lose(MEMPROF_LOST_INTERCEPTORS);
+        return;
+    }
+}
+
+static void meet_new_object(struct memprof_object *object)
+{
+    look_for_direct_calls(object);
+    redirect_allocators(object);
+}
+
 static bool holds(const struct memprof_object *object, uintptr_t address)
 {
     return address && memprof_object_segment(object, PT_LOAD, address);
@@ -196,6 +214,8 @@ static int redirect_symbols(struct dl_phdr_info *info, size_t size, void *unused
     (void)unused;
     if (!memprof_object_open(&object, info))
         return 0;
+    if (!memprof_is_off)
+        look_for_direct_calls(&object);
     FOR_EACH_INTERCEPTOR(interceptor)
     redirect(&object, interceptor);
     if (!memprof_is_off)
@@ -223,7 +243,7 @@ static int rebind_references(struct dl_phdr_info *info, size_t size, void *unuse
     if (info->dlpi_addr == memprof_libc_loader()->r_ldbase) {
         uintptr_t *malloc = memprof_rebind_loader(&object);
         if (malloc && !memprof_is_off)
-            memprof_watch_new_objects(&object, malloc, redirect_allocators);
+            memprof_watch_new_objects(&object, malloc, meet_new_object);
     } else if (joined_late && !holds(&object, (uintptr_t)sought)) {
         /* Code has run, and may have stored a pointer anywhere. */
         memprof_rebind_data(&object, true);

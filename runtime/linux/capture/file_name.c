@@ -27,6 +27,7 @@ static struct path pattern, wanted, path;
 static bool pattern_has_pid, replaces_any;
 static uint64_t version_to_replace;
 static unsigned process;
+static uint64_t inherited_run_start;
 
 const char *memprof_capture_name_wanted(void)
 {
@@ -51,9 +52,9 @@ static void add_text(struct path *to, const char *text)
         add_byte(to, *text++);
 }
 
-static void add_number(struct path *to, unsigned number)
+static void add_number(struct path *to, uint64_t number)
 {
-    unsigned power = 1;
+    uint64_t power = 1;
     while (number / power >= 10)
         power *= 10;
     for (; power > 0; power /= 10)
@@ -73,6 +74,20 @@ static bool may_replace_old_file(void)
                             memprof_file_version(old.st_ino, old.st_mtim) == version_to_replace);
 }
 
+/* "%{START}" adds nothing to a name. Returns its last byte, or null if AT has something else. */
+static const char *read_run_start(const char *at)
+{
+    uint64_t start = 0;
+    if (at[0] != '%' || at[1] != '{')
+        return NULL;
+    for (at += 2; *at >= '0' && *at <= '9'; at++)
+        start = 10 * start + (unsigned)(*at - '0');
+    if (*at != '}' || start == 0)
+        return NULL;
+    inherited_run_start = start;
+    return at;
+}
+
 void memprof_capture_name_renew(void)
 {
     memprof_capture_name_may_replace(false, 0);
@@ -85,12 +100,17 @@ void memprof_capture_name_renew(void)
             at++;
             continue;
         }
+        const char *last = read_run_start(at);
+        if (last) {
+            at = last;
+            continue;
+        }
         add_byte(&wanted, *at);
         at += at[0] == '%' && at[1] == '%';
     }
 }
 
-char *memprof_capture_name_choose(const char *given)
+char *memprof_capture_name_choose(const char *given, uint64_t *run_start)
 {
     const char *name = given && *given ? given : "memprof.%p.cap";
     if (*name != '/' && syscall(SYS_getcwd, path.text, sizeof path.text) > 0) {
@@ -100,14 +120,18 @@ char *memprof_capture_name_choose(const char *given)
     }
     add_text(&pattern, name);
     memprof_capture_name_renew();
+    if (inherited_run_start)
+        *run_start = inherited_run_start;
     if (pattern_has_pid)
         return NULL;
     /* A descendant may start after this process has ended, and nothing else
-       would then tell it from a new run. */
+       would then tell it from a new run, or a new run's descendant from it. */
     static struct path inherited;
     add_text(&inherited, SETTING);
     add_text(&inherited, pattern.text);
-    add_text(&inherited, ".%p");
+    add_text(&inherited, "%{");
+    add_number(&inherited, *run_start);
+    add_text(&inherited, "}.%p");
     return inherited.text;
 }
 

@@ -7,9 +7,9 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-/* GIVEN is MEMPROF_OUTPUT, or null. Returns the setting that descendants
-   should get in its place, or null if they can keep it. */
-char *memprof_capture_name_choose(const char *given);
+/* GIVEN is MEMPROF_OUTPUT, or null. Returns the setting that descendants should get in its place,
+   or null if they can keep it. That holds *RUN_START, which an inherited one replaces. */
+char *memprof_capture_name_choose(const char *given, uint64_t *run_start);
 /* The capture takes the place of a file of its name that no run is using: of any, or only of
    the one with this memprof_file_version. */
 void memprof_capture_name_may_replace(bool any, uint64_t version);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 /* The probes in allocators that the program defines: its own malloc or new, and declared pools. */
 #include "heap/fast_path.h"
+#include "heap/inheritance.h"
 #include "heap/pools.h"
 
 static bool is_inside(const struct memprof_context *context, uint32_t heap)
@@ -50,6 +51,7 @@ MEMPROF_EXPORT void MEMPROF_ABI(allocator_begin)(struct memprof_allocator_call *
     call->block = (uintptr_t)block;
     call->stack_pointer = (uintptr_t)__builtin_dwarf_cfa();
     memprof_set_recording(context, true);
+    memprof_begin_history_if_due(context);
     context->allocator_calls = call;
     memprof_pool_begin(call);
     memprof_set_recording(context, false);

@@ -246,6 +246,7 @@ void memprof_heap_freeing(struct memprof_context *context, void *block,
         return;
     }
     memprof_set_recording(context, true);
+    memprof_begin_history_if_due(context);
     count_free(context, taken, MEMPROF_EVENT_FREE);
     memprof_set_recording(context, false);
 }
@@ -288,6 +289,7 @@ struct memprof_move memprof_heap_moving(struct memprof_context *context, void *b
         return (struct memprof_move){.block = block};
     }
     memprof_set_recording(context, true);
+    memprof_begin_history_if_due(context);
     memprof_note_moving(block, memprof_block_size(entry), false);
     struct memprof_move move = take_block(block, entry);
     /* The lock also keeps the block in place while the leak check reads it. */

@@ -15,6 +15,14 @@ MEMPROF_INLINE uint32_t memprof_first_own_totals(void)
     return (uint32_t)(memprof_lowest_own_entry - MEMPROF_BLOCK_LIVE) >> MEMPROF_CODE_BITS;
 }
 
+/* At the start of an update. A child that a handler forked during the last one has no history yet.
+ */
+MEMPROF_INLINE void memprof_begin_history_if_due(struct memprof_context *context)
+{
+    if (unlikely(memprof_between_updates))
+        memprof_between_updates(context);
+}
+
 MEMPROF_INLINE bool memprof_is_inherited(const struct memprof_totals *totals)
 {
     return memprof_totals_number(totals) < memprof_first_own_totals();

@@ -58,7 +58,7 @@ static bool write_tables(void)
 
 static bool check(const struct memprof_exit_frames *frames, bool is_final)
 {
-    if (!memprof_pages_open())
+    if (!memprof_pages_open(is_final))
         return false;
     bool is_done = memprof_mark_start() &&
                    (memprof_all_marked() || memprof_mark_from_roots(frames, is_final)) &&

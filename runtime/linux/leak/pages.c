@@ -2,6 +2,7 @@
 #include "leak/pages.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/ioctl.h>
 
@@ -30,8 +31,26 @@ static union workspace {
     struct page_region regions[MOST_REGIONS];
 } * workspace;
 
-bool memprof_pages_open(void)
+/* A program may end with few descriptors left. It needs its own no more. */
+static void make_room_for_descriptors(void)
 {
+    enum { NEEDED = 4, FIRST = STDERR_FILENO + 1 };
+    struct rlimit64 limit;
+    if (getrlimit64(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur <= FIRST + NEEDED ||
+        limit.rlim_cur > INT_MAX)
+        return;
+    /* New ones take the lowest free numbers. The highest may be the runtime's own. */
+    if (fcntl((int)limit.rlim_cur - NEEDED, F_GETFD) < 0 ||
+        (!memprof_is_single_threaded() && syscall(SYS_unshare, CLONE_FILES) != 0))
+        return;
+    for (int number = FIRST; number < FIRST + NEEDED; number++)
+        close(number);
+}
+
+bool memprof_pages_open(bool is_final)
+{
+    if (is_final)
+        make_room_for_descriptors();
     if (!workspace && !(workspace = memprof_arena_take(&memprof_common_arena, sizeof *workspace)))
         return false;
     memprof_read_file("/proc/thread-self/status", workspace->status, sizeof workspace->status);

@@ -6,7 +6,7 @@
 
 #include "sys/ranges.h"
 
-bool memprof_pages_open(void);
+bool memprof_pages_open(bool is_final);
 void memprof_pages_close(void);
 /* False if memory that may hold pointers could not be read. */
 bool memprof_pages_were_read(void);

@@ -33,6 +33,7 @@ static struct memprof_context *begin_recording(void)
     if (!context || context->recording)
         return NULL;
     memprof_set_recording(context, true);
+    memprof_begin_history_if_due(context);
     return context;
 }
 

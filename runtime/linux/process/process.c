@@ -71,12 +71,14 @@ static uint64_t open_capture(char **environment)
 {
     const char *run = setting(environment, "MEMPROF_RUN=");
     uint64_t run_start = take_number(&run), old_version = take_number(&run);
-    char *inherited = memprof_capture_name_choose(setting(environment, "MEMPROF_OUTPUT="));
+    uint64_t own_start = run_start ? run_start : memprof_read_clock(CLOCK_REALTIME);
+    char *inherited =
+        memprof_capture_name_choose(setting(environment, "MEMPROF_OUTPUT="), &own_start);
     if (inherited)
         *find_setting(environment, "MEMPROF_OUTPUT=") = inherited;
     memprof_capture_name_may_replace(!is_set(environment, "MEMPROF_KEEP="), old_version);
     memprof_file_start();
-    return run_start ? run_start : memprof_read_clock(CLOCK_REALTIME);
+    return run_start ? run_start : own_start;
 }
 
 /* Arguments may hold a password, and a program may have put them in argv[0]. */
