@@ -2,7 +2,7 @@
 /* Finds the type that each call allocates: the one that its void * result is converted to. GIMPLE
    has no pointer casts, so this reads the front end's trees and leaves a table on the function,
    by source position. Conflicting or doubtful evidence means no type. */
-#include "passes.h"
+#include "analyse/wrappers.h"
 
 /* Only the C++ front end has it. */
 extern const char *type_as_string(tree, int) __attribute__((weak));
@@ -11,6 +11,7 @@ namespace
 {
 
 const char types_attribute[] = "memprof types";
+const char forwards_attribute[] = "memprof forwards"; /* a list of positions */
 
 HOST_WIDE_INT position_key(location_t location)
 {
@@ -51,19 +52,6 @@ bool may_take_size(tree call)
     return false;
 }
 
-/* Whether the size that CALL asks for may be one that DECL was given. */
-bool may_pass_size_on(tree decl, tree call)
-{
-    bool is_given = false, varies = false;
-    for (tree parameter = DECL_ARGUMENTS(decl); parameter; parameter = DECL_CHAIN(parameter))
-        is_given |= INTEGRAL_TYPE_P(TREE_TYPE(parameter));
-    for (int i = 0; i < call_expr_nargs(call); i++) {
-        tree argument = CALL_EXPR_ARG(call, i);
-        varies |= INTEGRAL_TYPE_P(TREE_TYPE(argument)) && !TREE_CONSTANT(argument);
-    }
-    return is_given && varies;
-}
-
 bool is_multiple(tree size, HOST_WIDE_INT unit)
 {
     size = tree_strip_any_location_wrapper(tree_strip_nop_conversions(size));
@@ -87,14 +75,12 @@ bool ends_in_array(tree type)
 class type_finder
 {
   public:
-    explicit type_finder(tree decl)
-        : function(decl), is_wrapper(is_void_pointer(TREE_TYPE(TREE_TYPE(decl))))
+    explicit type_finder(tree decl) : is_wrapper(is_void_pointer(TREE_TYPE(TREE_TYPE(decl))))
     {
         walk_tree_without_duplicates(&DECL_SAVED_TREE(decl), visit, this);
     }
 
-    /* A type's name; or, for a block that is returned as void *, whether the caller chose its size,
-       as integer_one_node or integer_zero_node. */
+    /* A type's name, or integer_zero_node for a block that is returned as void *. */
     std::map<HOST_WIDE_INT, tree> conclusions()
     {
         for (const use &each : uses)
@@ -249,12 +235,9 @@ class type_finder
         std::string name = chosen && is_credible(call, chosen) ? type_name(chosen) : "";
         if (!name.empty())
             return get_identifier(name.c_str());
-        if (!is_returned)
-            return NULL_TREE;
-        return may_pass_size_on(function, call) ? integer_one_node : integer_zero_node;
+        return is_returned ? integer_zero_node : NULL_TREE;
     }
 
-    const tree function;
     const bool is_wrapper;
     std::vector<tree> calls;
     std::vector<use> uses;
@@ -270,6 +253,14 @@ void note_allocated_types(void *function_decl, void *)
     tree decl = static_cast<tree>(function_decl);
     if (seen_error() || !DECL_SAVED_TREE(decl))
         return;
+    tree forwarded = NULL_TREE;
+    for (tree call : find_forwarded_calls(decl))
+        forwarded =
+            tree_cons(NULL_TREE,
+                      build_int_cst(long_long_integer_type_node, position_key(EXPR_LOCATION(call))),
+                      forwarded);
+    if (forwarded)
+        add_attribute(decl, forwards_attribute, forwarded);
     /* LTO cannot stream a TREE_VEC. */
     vec<constructor_elt, va_gc> *entries = nullptr;
     for (const auto &found : type_finder(decl).conclusions())
@@ -286,9 +277,12 @@ void note_allocated_types(void *function_decl, void *)
 
 block_use use_of_block(tree decl, location_t call)
 {
+    block_use use = {};
+    for (tree each = attribute_value(decl, forwards_attribute); each; each = TREE_CHAIN(each))
+        use.is_forwarded |= tree_to_shwi(TREE_VALUE(each)) == position_key(call);
     tree value = attribute_value(decl, types_attribute);
     if (!value)
-        return {};
+        return use;
     const vec<constructor_elt, va_gc> &entries = *CONSTRUCTOR_ELTS(TREE_VALUE(value));
     HOST_WIDE_INT key = position_key(call);
     const constructor_elt *entry = std::lower_bound(
@@ -296,8 +290,10 @@ block_use use_of_block(tree decl, location_t call)
             return tree_to_shwi(each.index) < wanted;
         });
     if (entry == entries.end() || tree_to_shwi(entry->index) != key)
-        return {};
+        return use;
     if (TREE_CODE(entry->value) == IDENTIFIER_NODE)
-        return {IDENTIFIER_POINTER(entry->value), false, false};
-    return {nullptr, true, integer_onep(entry->value)};
+        use.type = IDENTIFIER_POINTER(entry->value);
+    else
+        use.is_passed = true;
+    return use;
 }
