@@ -26,7 +26,7 @@ static void end(bool in_child)
 static void before_fork(void)
 {
     memprof_guard();
-    memprof_libc_before_fork();
+    memprof_libc_lock_streams();
     memprof_fork_begin();
 }
 
@@ -34,7 +34,7 @@ static void after_fork(bool in_child)
 {
     int error = errno;
     memprof_fork_end(in_child);
-    memprof_libc_after_fork(in_child);
+    memprof_libc_unlock_streams(in_child);
     memprof_unguard();
     if (is_in_daemon && !in_child)
         memprof_process_may_end(MEMPROF_EXITED);

@@ -49,7 +49,7 @@ uintptr_t memprof_libc_thread_stack_top(size_t size)
 
 static __thread bool has_stream_list;
 
-void memprof_libc_before_fork(void)
+void memprof_libc_lock_streams(void)
 {
     has_stream_list =
         !memprof_is_single_threaded() && _IO_list_lock && _IO_list_unlock && _IO_list_resetlock;
@@ -57,7 +57,7 @@ void memprof_libc_before_fork(void)
         _IO_list_lock();
 }
 
-void memprof_libc_after_fork(bool in_child)
+void memprof_libc_unlock_streams(bool in_child)
 {
     if (has_stream_list)
         (in_child ? _IO_list_resetlock : _IO_list_unlock)();

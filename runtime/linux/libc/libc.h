@@ -28,9 +28,10 @@ uintptr_t memprof_libc_thread_stack_top(size_t size);
 
 /* ---- Processes ---- */
 
-/* Takes the locks that fork takes after its handlers, since their holders may be allocating. */
-void memprof_libc_before_fork(void);
-void memprof_libc_after_fork(bool in_child);
+/* Keeps other threads from opening and closing streams. fork takes this lock after its handlers,
+   and its holder may be allocating. */
+void memprof_libc_lock_streams(void);
+void memprof_libc_unlock_streams(bool in_child);
 /* Runs the handlers that atexit still has. */
 void memprof_libc_run_exit_handlers(void);
 /* Does now what exit does to streams after its last handler. */

@@ -262,11 +262,14 @@ static void finish(int status, void *unused)
     /* A sanitizer's handler may end the process behind our back. */
     if (!memprof_has_sanitizer())
         memprof_libc_run_exit_handlers();
+    /* A stream that another thread closed after this would lose its buffer. */
+    memprof_libc_lock_streams();
     if (!memprof_has_sanitizer() || !memprof_file_is_mapped())
         memprof_libc_close_streams();
     memprof_modules_refresh();
     memprof_process_exiting();
     memprof_exit_if_threads_are_stopped(status);
+    memprof_libc_unlock_streams(false);
 }
 
 void memprof_process_await_exit(void)
