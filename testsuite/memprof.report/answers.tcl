@@ -18,7 +18,8 @@ proc capture-of {capture args} {
 }
 
 proc capture-wrappers {capture args} {
-    capture-of $capture -isystem $::answer_programs/vendor $::answer_programs/wrappers.c {*}$args
+    capture-of $capture -DSEARCHED -isystem $::answer_programs/vendor \
+        $::answer_programs/wrappers.c {*}$args
 }
 
 # The init of a.c allocates 100 bytes, and that of b.c SIZE.

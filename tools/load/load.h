@@ -21,10 +21,10 @@ struct load_options {
     struct binary_search search;
     struct filter filter;
     GSList *suppression_files;
-    bool all_frames;          /* libraries and wrappers keep their blocks */
     GSList *hidden_functions; /* globs of more wrappers */
     const char
         *kept_function; /* a glob of functions that keep their blocks all the same; or null */
+    bool all_frames;    /* libraries and wrappers keep their blocks */
     bool accepts_allocations_only; /* see struct profile */
     bool names_optional;           /* a binary of another build counts as missing */
     bool from_events; /* work the totals out from the events, even if the capture has its own */

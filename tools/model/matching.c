@@ -39,8 +39,7 @@ static GHashTable *find_namesakes(struct matching *matching)
     bool clashes = true;
     for (unsigned count = 0; clashes && count < MOST_COMPONENTS; count++) {
         clashes = false;
-        FOR_EACH_SIDE(side, matching)
-        {
+        FOR_EACH_SIDE (side, matching) {
             g_autoptr(GHashTable) seen =
                 g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
             for (uint32_t i = 0; i < side->profile->function_count; i++) {
@@ -67,8 +66,7 @@ static const char *qualifier_of(GHashTable *namesakes, const struct function *fu
 static void match_functions(struct matching *matching, GHashTable *namesakes)
 {
     g_autoptr(GHashTable) numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    FOR_EACH_SIDE(side, matching)
-    {
+    FOR_EACH_SIDE (side, matching) {
         side->functions = g_new(uint32_t, side->profile->function_count);
         for (uint32_t i = 0; i < side->profile->function_count; i++) {
             const struct function *function = &side->profile->functions[i];
@@ -84,8 +82,7 @@ static void match_chains(struct matching *matching)
 {
     g_autoptr(Numbering) numbers = numbering_new();
     matching->chains = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(struct chain)), 1);
-    FOR_EACH_SIDE(side, matching)
-    {
+    FOR_EACH_SIDE (side, matching) {
         const struct profile *profile = side->profile;
         side->chains = g_new0(uint32_t, profile->node_count);
         for (uint32_t i = 1; i < profile->node_count; i++) {
@@ -181,16 +178,15 @@ static void pair_lines(const struct matching *matching, GArray *const *lines, GH
 static void match_sites(struct matching *matching, GHashTable *namesakes)
 {
     GArray *lines[SIDE_COUNT] = {0};
-    FOR_EACH_SIDE(side, matching)
-    {
+    FOR_EACH_SIDE (side, matching) {
         side->sites = g_new(uint32_t, side->profile->path_count);
         lines[side - matching->sides] = list_lines(side);
     }
     uint32_t count = 1; /* paths that are not in use may have site 0 */
-    for (enum evidence evidence = 0; lines[SIDE_OLD] && evidence < EVIDENCE_COUNT; evidence++)
+    for (enum evidence evidence = 0;
+         lines[SIDE_OLD] && lines[SIDE_NEW] && evidence < EVIDENCE_COUNT; evidence++)
         pair_lines(matching, lines, namesakes, evidence, &count);
-    FOR_EACH_SIDE(side, matching)
-    {
+    FOR_EACH_SIDE (side, matching) {
         g_autoptr(GArray) own = lines[side - matching->sides];
         g_autofree uint32_t *numbers = g_new0(uint32_t, side->profile->location_count);
         for (uint32_t i = 0; i < own->len; i++) {
@@ -212,8 +208,7 @@ static void match_paths(struct matching *matching)
         if (metric_descriptions[metric].source == FROM_CLOCK)
             continue;
         memset(differences, 0, matching->chains->len * sizeof *differences);
-        FOR_EACH_SIDE(side, matching)
-        {
+        FOR_EACH_SIDE (side, matching) {
             for (uint32_t i = 0; i < side->profile->path_count; i++) {
                 const struct path *path = &side->profile->paths[i];
                 differences[side->chains[path->node]] +=
@@ -224,8 +219,7 @@ static void match_paths(struct matching *matching)
             changed[i] |= differences[i] != 0;
     }
     g_autoptr(Numbering) numbers = numbering_new();
-    FOR_EACH_SIDE(side, matching)
-    {
+    FOR_EACH_SIDE (side, matching) {
         side->paths = g_new(uint32_t, side->profile->path_count);
         for (uint32_t i = 0; i < side->profile->path_count; i++) {
             uint32_t chain = side->chains[side->profile->paths[i].node];
@@ -250,8 +244,7 @@ struct matching *matching_new(const struct profile *old, const struct profile *n
 
 void matching_free(struct matching *matching)
 {
-    FOR_EACH_SIDE(side, matching)
-    {
+    FOR_EACH_SIDE (side, matching) {
         g_free(side->functions);
         g_free(side->chains);
         g_free(side->sites);

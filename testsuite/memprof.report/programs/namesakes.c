@@ -3,6 +3,12 @@
 #include <check.h>
 #include <stdlib.h>
 
+#ifndef ENTRY
+#define ENTRY entry
+#define SIZE 100
+#define INLINING
+#endif
+
 static void *volatile table;
 
 static INLINING void init(void)

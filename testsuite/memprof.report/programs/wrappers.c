@@ -5,7 +5,13 @@
 #include <memprof.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* With SEARCHED, the command line says where the library is. */
+#ifdef SEARCHED
 #include <vendor.h>
+#else
+#include "vendor/vendor.h"
+#endif
 
 #ifndef SCALE
 #define SCALE 1
