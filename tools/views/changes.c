@@ -43,17 +43,20 @@ static void change_heading(struct view *view, const char *noun, const char *what
             is_named ? ", in heap " : "", is_named ? heap : "");
 }
 
-/* The paths of one side at a site, ranked by how much they changed. */
-static GArray *paths_at_site(const struct matched *matched, const GArray *path_changes,
-                             enum side side, uint32_t site)
+/* By site: its paths on the side that stands for it, ranked by how much they changed. */
+static GPtrArray *paths_by_site(const struct matching *matching, const GArray *paths,
+                                const GArray *sites)
 {
-    GArray *paths = ranking_new();
-    for (uint32_t i = 0; i < path_changes->len; i++) {
-        uint32_t path = CHANGE(path_changes, i)->items[side];
-        if (path != PROFILE_NONE && matched->sites[path] == site)
-            ranking_add(paths, path, change_size(CHANGE(path_changes, i)));
+    GPtrArray *members = rankings_new(sites->len);
+    for (uint32_t i = 0; i < paths->len; i++) {
+        for (enum side side = 0; side < SIDE_COUNT; side++) {
+            uint32_t path = CHANGE(paths, i)->items[side];
+            uint32_t site = path == PROFILE_NONE ? PROFILE_NONE : matching->sides[side].sites[path];
+            if (site != PROFILE_NONE && change_side(CHANGE(sites, site)) == side)
+                ranking_add(ranking_at(members, site), path, change_size(CHANGE(paths, i)));
+        }
     }
-    return paths;
+    return members;
 }
 
 enum rows { PATHS, SITES, SITES_IF_MANY };
@@ -75,6 +78,7 @@ static void show_changes(struct view *view, const struct matching *matching, con
         change_heading(view, by_site ? "line" : "path", metric_descriptions[view->metric].name,
                        heap);
 
+    g_autoptr(GPtrArray) sites = by_site ? paths_by_site(matching, paths, changes) : NULL;
     struct view views[SIDE_COUNT] = {*view, *view};
     uint32_t shown =
         by_site && rows != SITES ? sites_to_show(view, order) : MIN(order->len, view->top);
@@ -87,8 +91,7 @@ static void show_changes(struct view *view, const struct matching *matching, con
             show_path(&views[side], change->items[side]);
             continue;
         }
-        g_autoptr(GArray) members =
-            paths_at_site(&matching->sides[side], paths, side, RANKED(order, i).index);
+        GArray *members = ranking_at(sites, RANKED(order, i).index);
         if (members->len == 0)
             ranking_add(members, change->items[side], 1);
         put(view->terminal, STYLE_PLAIN, "  ");

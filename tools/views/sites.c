@@ -3,6 +3,7 @@
 #include "config.h"
 
 #include "model/groups.h"
+#include "model/numbering.h"
 #include "views/view.h"
 
 enum { SITES_FOR_A_PATH = 3, DETAIL_INDENT = 20, CALLERS_SHOWN = 3, CALLER_WIDTH = 24 };
@@ -37,13 +38,18 @@ static void show_callers(struct view *view, const GArray *paths)
 {
     const struct profile *profile = view->profile;
     struct terminal *terminal = view->terminal;
-    g_autofree uint64_t *sums = g_new0(uint64_t, profile->function_count);
-    for (uint32_t i = 0; i < paths->len; i++)
-        sums[profile_node_location(profile, caller_node(profile, RANKED(paths, i).index))
-                 ->function] += RANKED(paths, i).value;
+    g_autoptr(Numbering) numbers = numbering_new();
     g_autoptr(GArray) callers = ranking_new();
-    for (uint32_t i = 1; i < profile->function_count; i++)
-        ranking_add(callers, i, sums[i]);
+    for (uint32_t i = 0; i < paths->len; i++) {
+        uint32_t node = caller_node(profile, RANKED(paths, i).index);
+        uint32_t function = profile_node_location(profile, node)->function;
+        if (function == 0)
+            continue;
+        uint32_t number = number_of_pair(numbers, function, 0, NULL);
+        if (number == callers->len)
+            g_array_append_val(callers, ((struct ranked){function, 0}));
+        RANKED(callers, number).value += RANKED(paths, i).value;
+    }
     uint32_t shown = 0, most = ranking_sort(callers, CALLERS_SHOWN);
     put(terminal, STYLE_DIM, "%s paths", NUMBER(paths->len));
     for (; shown < most && terminal->column + CALLER_WIDTH < terminal->width; shown++) {
