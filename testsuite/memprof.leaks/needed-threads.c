@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The last steps of exit wait for a thread, whose sleep the search must never cut short. */
 /* { dg-do run } */
-/* { dg-options -pthread } */
+/* { dg-options {-pthread -D_GNU_SOURCE} } */
 /* { dg-output {^handler served\nstream served\n$} } */
-#define _GNU_SOURCE
 #include "check.h"
 
 #include <poll.h>

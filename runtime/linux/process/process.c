@@ -250,7 +250,8 @@ void memprof_process_confining(enum memprof_confinement confinement)
     memprof_process_release(has_heap_lock);
 }
 
-static atomic_bool awaits_exit, have_destructors_run;
+static atomic_int awaits_exit; /* some processors cannot exchange a byte */
+static atomic_bool have_destructors_run;
 
 /* It takes exit's last steps first: they may free blocks, and need other threads. */
 static void finish(int status, void *unused)

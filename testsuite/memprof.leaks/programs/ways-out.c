@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Loses 100 bytes, whose address stays all over the dead stack. Holds one block in a frame and one
    in a register, and ends as its argument says. */
-#define _GNU_SOURCE
 #include "check.h"
 
 #include <argp.h>

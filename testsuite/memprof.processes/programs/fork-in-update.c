@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* A handler forks, often in the middle of a heap operation. The child ends that, and uses a pool. */
+/* A handler forks, often in the middle of a heap operation. The child then uses a pool. */
 #include <memprof.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -26,7 +26,7 @@ static void fork_once(int signal)
 
 int main(void)
 {
-    signal(SIGALRM, fork_once);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = fork_once}, NULL);
     for (int round = 0; round < 8 && !is_child; round++) {
         setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, 1000}}, NULL);
         while (children == round) {
