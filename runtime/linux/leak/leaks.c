@@ -81,6 +81,11 @@ static __attribute__((noinline)) void check_above(uintptr_t lowest, bool is_fina
     struct memprof_exit_frames frames = {0};
     memprof_guard();
     memprof_find_exit_frames(&frames, lowest);
+    /* In a libc without tables, unwinding ends before it has come to the interceptor. */
+    if (frames.live_from < memprof_way_out.frame)
+        frames = (struct memprof_exit_frames){.live_from = memprof_way_out.frame,
+                                              .signal_frames = frames.signal_frames,
+                                              .signal_count = frames.signal_count};
     memprof_heap_lock(memprof_running_context);
     memprof_quotas_reclaim();
     memprof_lock();
