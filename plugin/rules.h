@@ -63,6 +63,24 @@ struct allocator_rule {
     struct allocator allocator;
 };
 
+/* In the order in which one function's hooks run. */
+enum task_event { TASK_CREATE, TASK_START, TASK_SWITCH, TASK_DELETE };
+
+struct task_rule {
+    const struct task_rule *next;
+    const char *glob;
+    const char *origin;
+    enum task_event event;
+    struct allocator_operand task, name;
+    const char *query; /* a function that returns the task, or null */
+    bool is_result;    /* the function itself returns it */
+};
+
+struct macro_rule {
+    const struct macro_rule *next;
+    const char *definition; /* as after -D */
+};
+
 struct rules_file {
     const struct rules_file *next;
     const char *path;
@@ -80,6 +98,8 @@ struct plugin_options {
     unsigned long min_size;
     const struct selection_rule *selection;
     const struct allocator_rule *allocators; /* latest first */
+    const struct task_rule *tasks;
+    const struct macro_rule *macros;
     const struct rules_file *files;
 };
 extern struct plugin_options user_options;
@@ -106,6 +126,7 @@ char *readable_name(const char *symbol);
 const struct selection_rule *find_selection_rule(const struct name_list *names, const char *section,
                                                  const char *file);
 const struct allocator_rule *find_allocator_rule(const char *symbol);
+const struct task_rule *find_task_rule(const char *symbol, enum task_event event);
 
 /* Describes SYMBOL if it is one of the C or C++ library's replaceable allocators. */
 bool find_system_allocator(const char *symbol, struct allocator *allocator);

@@ -3,7 +3,7 @@
    would dissolve a static allocator or clone it without its arguments. Bracketing the body also
    catches calls through pointers. Direct calls to a declared allocator whose body is elsewhere
    are bracketed too, for prebuilt libraries; the runtime counts nested brackets once. */
-#include "passes.h"
+#include "firmware.h"
 
 #include "builder.h"
 
@@ -185,18 +185,7 @@ class bracket
     {
         if (!wanted.argument)
             return build_int_cstu(pointer_sized_int_node, wanted.constant);
-        tree value =
-            wanted.argument <= arguments.size() ? arguments[wanted.argument - 1] : NULL_TREE;
-        if (wanted.members) {
-            value = pointed_to(value);
-            for (const char *name = wanted.members; value && *name; name += *name == '.') {
-                size_t length = strcspn(name, ".");
-                value = find_member(value, std::string(name, length));
-                name += length;
-            }
-        }
-        if (wanted.dereferenced)
-            value = pointed_to(value);
+        tree value = value_of_operand(wanted, arguments);
         bool is_size = strcmp(role, "size") == 0;
         if (!value || !(is_size ? INTEGRAL_TYPE_P(TREE_TYPE(value)) : is_word(TREE_TYPE(value))))
             misfit = role;
@@ -339,6 +328,24 @@ const char *record_name_of(const gimple *begin)
 
 } // namespace
 
+tree value_of_operand(const allocator_operand &wanted, const std::vector<tree> &arguments)
+{
+    tree value = wanted.argument && wanted.argument <= arguments.size()
+                     ? arguments[wanted.argument - 1]
+                     : NULL_TREE;
+    if (wanted.members) {
+        value = pointed_to(value);
+        for (const char *name = wanted.members; value && *name; name += *name == '.') {
+            size_t length = strcspn(name, ".");
+            value = find_member(value, std::string(name, length));
+            name += length;
+        }
+    }
+    if (wanted.dereferenced)
+        value = pointed_to(value);
+    return value;
+}
+
 unsigned bracket_allocators(function *fun)
 {
     gbind *body = safe_dyn_cast<gbind *>(gimple_seq_first_stmt(gimple_body(fun->decl)));
@@ -347,6 +354,7 @@ unsigned bracket_allocators(function *fun)
     check_allocator_attributes(fun->decl);
     walk_body(body, bracket_call, nullptr);
     bracket_body(fun->decl, body);
+    add_task_hooks(fun->decl, body);
     keep_for_the_linker(fun->decl);
     return 0;
 }

@@ -135,3 +135,16 @@ const struct allocator_rule *find_allocator_rule(const char *symbol)
     name_list_free(&names);
     return rule;
 }
+
+const struct task_rule *find_task_rule(const char *symbol, enum task_event event)
+{
+    const struct task_rule *rule = user_options.tasks;
+    if (!rule)
+        return NULL;
+    struct name_list names = {0};
+    name_list_add(&names, symbol);
+    while (rule && !(rule->event == event && matches_name(&names, rule->glob, false)))
+        rule = rule->next;
+    name_list_free(&names);
+    return rule;
+}

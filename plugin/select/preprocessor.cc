@@ -96,6 +96,10 @@ void start_preprocessing(void *file_name, void *arguments)
     if (depend_on_plugin(*static_cast<plugin_name_args *>(arguments)) || user_options.files)
         cpp_change_file(parse_in, LC_RENAME, static_cast<const char *>(file_name));
     cpp_define(parse_in, "__MEMPROF__");
+    /* They turn on a kernel's hooks, which only bare metal has. */
+    for (const macro_rule *rule = user_options.macros; rule && user_options.bare_metal;
+         rule = rule->next)
+        cpp_define(parse_in, rule->definition);
 }
 
 source_choice pragma_choice(tree decl)

@@ -114,6 +114,53 @@ static const char *parse_allocator(const struct allocator_kind *kind, char *text
     return NULL;
 }
 
+static bool parse_task_field(char *value, struct task_rule *rule)
+{
+    const char *key = strsep(&value, "=");
+    if (!value)
+        return false;
+    if (rule->event == TASK_CREATE && strcmp(key, "name") == 0)
+        return parse_operand(value, &rule->name) && rule->name.argument;
+    if (strcmp(key, "task") != 0)
+        return false;
+    if (rule->event == TASK_SWITCH && strcmp(value, "result") == 0)
+        return rule->is_result = true;
+    char *end = value;
+    while (isalnum((unsigned char)*end) || *end == '_')
+        end++;
+    if (end == value || strcmp(end, "()") != 0)
+        return parse_operand(value, &rule->task) && rule->task.argument;
+    *end = '\0';
+    rule->query = value;
+    return true;
+}
+
+static const char *parse_task(enum task_event event, char *text, const char *origin)
+{
+    char *fields = split_off_fields(text);
+    if (!*text)
+        return "expected a function's name";
+    struct task_rule *rule = XNEW(struct task_rule);
+    *rule = (struct task_rule){
+        .next = user_options.tasks, .glob = text, .origin = origin, .event = event};
+    char *position = NULL;
+    for (const char *field = strtok_r(fields, blanks, &position); field;
+         field = strtok_r(NULL, blanks, &position))
+        if (!parse_task_field(xstrdup(field), rule))
+            return xasprintf("'%s' has no meaning in this rule", field);
+    user_options.tasks = rule;
+    return rule->task.given || rule->query || rule->is_result ? NULL
+                                                              : "expected task=, as in task=arg1";
+}
+
+static const char *parse_macro(const char *text)
+{
+    struct macro_rule *rule = XNEW(struct macro_rule);
+    *rule = (struct macro_rule){user_options.macros, text};
+    user_options.macros = rule;
+    return isalpha((unsigned char)*text) || *text == '_' ? NULL : "expected a macro's name";
+}
+
 /* A # inside a word is no comment: demangled lambdas have one. */
 static char *trim(char *line)
 {
@@ -136,12 +183,19 @@ static const char *parse_line(char *line, const char *origin)
         {"free-all", MEMPROF_OP_FREE_ALL, false, false},
         {"free-range", MEMPROF_OP_FREE_ALL, true, true},
     };
+    static const char *const task_keywords[] = {"task-create", "task-start", "task-switch",
+                                                "task-delete"};
     char *key_end = line + strcspn(line, " \t=");
     char *value = key_end + strspn(key_end, " \t=");
     *key_end = '\0';
     for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
         if (strcmp(line, kinds[i].keyword) == 0)
             return parse_allocator(&kinds[i], value, origin);
+    for (size_t i = 0; i < ARRAY_SIZE(task_keywords); i++)
+        if (strcmp(line, task_keywords[i]) == 0)
+            return parse_task((enum task_event)i, value, origin);
+    if (strcmp(line, "define") == 0)
+        return parse_macro(value);
     const char *problem = parse_selection(line, value, origin);
     return problem == unknown_key ? xasprintf("unknown rule '%s'", line) : problem;
 }

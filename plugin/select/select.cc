@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Decides which functions get probes. This happens once every function is lowered and before any
    is inlined or cloned; clones inherit the verdict with their attributes. */
-#include "passes.h"
+#include "firmware.h"
 
 namespace
 {
@@ -92,6 +92,9 @@ decision decide(cgraph_node *node, bool in_resolver)
     const selection_rule *rule = rule_for(decl, node->get_section(), DECL_SOURCE_FILE(decl));
     if (rule && (!rule->includes || rule->subject == RULE_EXACT_NAME))
         return {rule->includes, rule->origin};
+    if (user_options.bare_metal && may_run_without_flash(node->get_section()) &&
+        !(rule && rule->subject == RULE_SECTION))
+        return {false, "its section may be in RAM, or an overlay"};
     if (!rule && user_options.only_included)
         return {false, "no include rule matches it"};
     if (user_options.min_size) {
@@ -146,10 +149,12 @@ bool makes_calls(const cgraph_node *node)
 
 bool (*target_can_inline)(tree, tree);
 
-/* An excluded function holds no probe, so what is inlined into it would vanish from paths. */
+/* An excluded function holds no probe, so what is inlined into it would vanish from paths. But
+   code that runs without flash may rely on inlining. */
 bool can_inline(tree caller, tree callee)
 {
     if (!verdict_on(caller).probed && verdict_on(callee).probed && !DECL_EXTERNAL(callee) &&
+        !(verdict_on(caller).bare_metal && may_run_without_flash(DECL_SECTION_NAME(caller))) &&
         !lookup_attribute("always_inline", DECL_ATTRIBUTES(callee))) {
         const cgraph_node *node = cgraph_node::get(callee);
         if (node && makes_calls(node))

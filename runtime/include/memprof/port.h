@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 /* What a board gives the bare-metal runtime. The library has the first two for
    Cortex-M, classic ARM, RISC-V and PowerPC; a definition in the firmware
-   replaces the library's. The other three are optional. */
+   replaces the library's. The others are optional. */
 #ifndef MEMPROF_PORT_H
 #define MEMPROF_PORT_H
 
@@ -35,6 +35,9 @@ MEMPROF_UNPROBED uint64_t memprof_port_clock_rate(void);
    them. It is never re-entered. With MEMPROF_EVENT_BYTES it may be called from
    an allocator, with interrupts masked. Without it the capture stays in RAM. */
 MEMPROF_UNPROBED void memprof_port_emit(const void *bytes, size_t length);
+
+/* 6. Which core is running, from 0, for a kernel that has a task on each. */
+MEMPROF_UNPROBED unsigned memprof_port_core(void);
 
 /* For -lmemprof-rtt: how often a full ring is polled before bytes are dropped. */
 extern uint32_t memprof_rtt_patience;

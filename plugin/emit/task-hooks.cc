@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Makes a kernel's functions call memprof_task_create and its kin, as the task- rules ask. */
+#include "firmware.h"
+
+#include "builder.h"
+
+namespace
+{
+
+tree function_named(const char *name, tree type)
+{
+    static std::map<std::string, tree> decls;
+    tree &decl = decls[name];
+    if (!decl)
+        decl = declare_runtime_function(name, type);
+    return decl;
+}
+
+void add(gimple_seq *sequence, gimple *statement, tree decl)
+{
+    gimple_set_location(statement, DECL_SOURCE_LOCATION(decl));
+    gimple_seq_add_stmt(sequence, statement);
+}
+
+/* Keeps the value in a variable, since the body may change it. Null if there is none. */
+tree hold_pointer(gimple_seq *sequence, tree decl, const allocator_operand &wanted)
+{
+    std::vector<tree> parameters;
+    for (tree parameter = DECL_ARGUMENTS(decl); parameter; parameter = DECL_CHAIN(parameter))
+        parameters.push_back(parameter);
+    tree value = value_of_operand(wanted, parameters);
+    if (value && TREE_CODE(TREE_TYPE(value)) == ARRAY_TYPE)
+        value = build_fold_addr_expr(value);
+    if (!value || !POINTER_TYPE_P(TREE_TYPE(value)))
+        return NULL_TREE;
+    gimple_seq steps = nullptr;
+    value = force_gimple_operand(fold_convert(ptr_type_node, value), &steps, true, NULL_TREE);
+    gimple_seq_add_seq(sequence, steps);
+    tree held = create_tmp_reg(ptr_type_node);
+    add(sequence, gimple_build_assign(held, value), decl);
+    return held;
+}
+
+tree keep_result(gimple_stmt_iterator *at, bool *, walk_stmt_info *info)
+{
+    const greturn *exit = dyn_cast<greturn *>(gsi_stmt(*at));
+    if (exit && gimple_return_retval(exit))
+        gsi_insert_before(
+            at, gimple_build_assign(static_cast<tree>(info->info), gimple_return_retval(exit)),
+            GSI_SAME_STMT);
+    return NULL_TREE;
+}
+
+/* Null if the function returns no pointer. */
+tree hold_result(gimple_seq *opening, tree decl, gbind *body)
+{
+    if (!POINTER_TYPE_P(TREE_TYPE(TREE_TYPE(decl))))
+        return NULL_TREE;
+    tree held = create_tmp_reg(ptr_type_node);
+    add(opening, gimple_build_assign(held, null_pointer_node), decl);
+    walk_stmt_info info = {};
+    info.info = held;
+    walk_gimple_seq_mod(gimple_bind_body_ptr(body), keep_result, nullptr, &info);
+    return held;
+}
+
+/* Arguments are read in OPENING, and the call goes in PLACE. */
+void add_hook(tree decl, gbind *body, const task_rule &rule, gimple_seq *opening, gimple_seq *place)
+{
+    tree word = ptr_type_node;
+    tree task = rule.query       ? create_tmp_reg(word)
+                : rule.is_result ? hold_result(opening, decl, body)
+                                 : hold_pointer(opening, decl, rule.task);
+    if (!task) {
+        error_at(DECL_SOURCE_LOCATION(decl), "memprof: %qD does not have the task that %s declared",
+                 decl, rule.origin);
+        return;
+    }
+    if (rule.query) {
+        gcall *query = gimple_build_call(
+            function_named(rule.query, build_function_type_list(word, NULL_TREE)), 0);
+        gimple_call_set_lhs(query, task);
+        add(place, query, decl);
+    }
+    if (rule.event != TASK_CREATE) {
+        tree hook = function_named(rule.event == TASK_DELETE ? "memprof_task_delete"
+                                                             : "memprof_task_switch",
+                                   build_function_type_list(void_type_node, word, NULL_TREE));
+        add(place, gimple_build_call(hook, 1, task), decl);
+        return;
+    }
+    /* A kernel may be configured to keep no names. */
+    tree name = hold_pointer(opening, decl, rule.name);
+    tree hook = function_named("memprof_task_create",
+                               build_function_type_list(void_type_node, word, word, NULL_TREE));
+    add(place, gimple_build_call(hook, 2, task, name ? name : null_pointer_node), decl);
+}
+
+} // namespace
+
+/* On Linux a kernel's tasks are threads, which need no hooks. */
+void add_task_hooks(tree decl, gbind *body)
+{
+    if (!user_options.bare_metal || lookup_attribute("naked", DECL_ATTRIBUTES(decl)))
+        return;
+    gimple_seq opening = nullptr, closing = nullptr;
+    for (int event = TASK_CREATE; event <= TASK_DELETE; event++)
+        if (const task_rule *rule = find_task_rule(symbol_of(decl), static_cast<task_event>(event)))
+            add_hook(decl, body, *rule, &opening, event == TASK_SWITCH ? &closing : &opening);
+    if (closing)
+        add(&opening, gimple_build_try(gimple_bind_body(body), closing, GIMPLE_TRY_FINALLY), decl);
+    else if (opening)
+        gimple_seq_add_seq(&opening, gimple_bind_body(body));
+    if (opening)
+        gimple_bind_set_body(body, opening);
+}
