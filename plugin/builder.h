@@ -5,11 +5,10 @@
 
 #include "gcc-headers.h"
 
-#include <initializer_list>
-
 enum runtime_entry {
     RUNTIME_ENTER,
     RUNTIME_REACH,
+    RUNTIME_DEEPEN,
     RUNTIME_PUSH,
     RUNTIME_INDIRECT,
     RUNTIME_CALLBACK,
@@ -44,7 +43,7 @@ class probe_code
     tree load(tree base, HOST_WIDE_INT bytes, tree type = ptr_type_node, bool is_volatile = false);
     void store(tree base, HOST_WIDE_INT bytes, tree value);
     /* Returns the result, or null for a void function. */
-    tree call(tree callee, std::initializer_list<tree> arguments);
+    tree call(tree callee, const std::vector<tree> &arguments);
     /* Volatile. */
     void assembly(const std::string &text, const std::vector<asm_operand> &outputs,
                   const std::vector<asm_operand> &inputs,
@@ -68,9 +67,10 @@ class branching_code : public probe_code
   public:
     branching_code(edge where, location_t place);
 
-    /* Until end_rare or otherwise, code runs only if the comparison holds. */
-    void begin_rare(tree_code comparison, tree left, tree right);
-    void otherwise();
+    /* Takes the rare way if the comparison holds. Several may lead to one rare way. */
+    void leave_if(tree_code comparison, tree left, tree right);
+    /* Ends the usual way. Until end_rare, code goes on the rare one. */
+    void begin_rare();
     void end_rare();
     /* Right after end_rare: the value from whichever way was taken. */
     tree merge(tree usual, tree rare);
@@ -82,6 +82,7 @@ class branching_code : public probe_code
 
     basic_block block;
     basic_block usual_block = nullptr, rare_block = nullptr, join_block = nullptr;
+    basic_block ended_rare_block = nullptr;
 };
 
 /* These split a block, and return the edge between its halves. */

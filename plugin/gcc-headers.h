@@ -24,6 +24,7 @@
 #include <cfghooks.h>
 #include <tree-pass.h>
 #include <memmodel.h>
+#include <tm_p.h>
 #include <ssa.h>
 #include <emit-rtl.h>
 #include <cgraph.h>
@@ -59,6 +60,10 @@
 #include <tree-cfg.h>
 #include <tree-into-ssa.h>
 #include <varasm.h>
+#if GCCPLUGIN_VERSION_MAJOR >= 10
+#include <regs.h>
+#include <function-abi.h>
+#endif
 // clang-format on
 
 #if GCCPLUGIN_VERSION_MAJOR >= 14
@@ -108,6 +113,15 @@ inline void forbid_dropping_calls(tree operator_decl)
 
 /* From mkdeps.h, which GCC does not install. GCC 10 renamed the type. */
 extern void deps_add_dep(decltype(cpp_get_deps(nullptr)), const char *) __attribute__((weak));
+
+inline bool is_call_clobbered(unsigned hard_register)
+{
+#if GCCPLUGIN_VERSION_MAJOR >= 10
+    return default_function_abi.clobbers_full_reg_p(hard_register);
+#else
+    return call_used_regs[hard_register];
+#endif
+}
 
 inline bool has_profile_info_section()
 {

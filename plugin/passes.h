@@ -11,7 +11,9 @@
    survey.cc                        finds the exits, and where jumps and exceptions arrive
    trace.cc                         times the function, in mode=trace
    frames.cc                        foresees the size of the frame
-   regions.cc, inline-probes.cc     place the Linux probes
+   regions.cc, publishing.cc        find where a frame record is needed, and where it is stale
+   inline-probes.cc                 places the Linux probes
+   frame-records.cc                 gives the record its place, and the descriptor its figures
    portable-probes.cc, x86-64.cc    write them
    compact.cc, failed-tails.cc      bare-metal probes
    libcalls.cc                      probes for calls that appear only in RTL
@@ -189,14 +191,44 @@ bool may_have_large_frame(function *fun, bool is_leaf);
 
 /* ---- regions.cc ---- */
 
-/* For each block's index, the block at whose start the slot that it runs under is pushed, or
+/* For each block's index, the block at whose start the record that it runs under is pushed, or
    null. ROOT is in no loop and dominates every site. */
 std::vector<basic_block> choose_regions(const probed_function &probed, basic_block root);
-/* A region's push may only find the slot. These are the calls that then occupy it: all that can
-   come first in such a region. */
-std::set<gimple *> choose_occupying_calls(const probed_function &probed,
-                                          const std::vector<basic_block> &regions);
 bool is_cold_block(basic_block block, basic_block root);
+
+/* ---- publishing.cc ---- */
+
+struct push_plan {
+    unsigned site; /* what the record's site starts as */
+    bool publishes;
+    bool holds_counters; /* in a register, where each call would load them from the record */
+};
+struct site_plan {
+    bool stores_site, publishes, is_external;
+    bool follows_push; /* closely, so what that found is still at hand */
+};
+struct record_plan {
+    std::map<int, push_plan> pushes; /* by the index of the region's head */
+    std::vector<site_plan> sites;
+};
+/* The pushes at the heads in PUBLISHING_HEADS must publish. */
+record_plan plan_records(const probed_function &probed, const std::vector<basic_block> &regions,
+                         const std::set<int> &publishing_heads);
+/* Lets the function's callers know whether it returns with the top as it found it. */
+void study_effect_on_top(const probed_function &probed, const std::vector<basic_block> &regions);
+
+/* ---- frame-records.cc ---- */
+
+/* A place in the frame of the function that is being compiled. */
+rtx reserve_frame_record(tree descriptor, bool moves_stack);
+tree frame_record_variable(tree descriptor, bool moves_stack);
+/* It is written out once the frame's layout is known. */
+tree build_descriptor(unsigned counters, uint64_t key);
+unsigned finish_descriptors(function *fun);
+
+/* ---- thread-state.cc ---- */
+
+void define_thread_state();
 
 /* ---- inline-probes.cc, compact.cc ----
    Virtual operands are renamed afterwards, and dominators dropped. */

@@ -4,58 +4,77 @@
 #define MEMPROF_PLUGIN_PROBE_WRITER_H
 
 #include "builder.h"
+#include "passes.h"
 
-/* What earlier probes have found. Any may be null. */
-struct probe_frame {
-    tree counters, slot, context;
+/* What an earlier probe has found. A probe finds for itself whichever is null. */
+struct probe_values {
+    tree counters;
+    tree thread; /* leads to the thread's state. A fiber can change threads in any call */
 };
 
-/* What a call does at its counter. */
-struct site_probe {
-    HOST_WIDE_INT offset;
-    int flags;
-    bool marks, counts;
-    bool occupies; /* the push has only found the slot */
+/* What the first probe of a function does besides. */
+struct entry_work {
+    bool counts, checks_callback;
 };
 
-enum push_kind {
-    PUSH_COLD,
-    PUSH_WHOLE,
-    PUSH_LAZY /* finds the slot, and leaves it to the first call to occupy it */
+struct probe_subject {
+    tree descriptor;
+    tree record; /* null if the function makes only tail calls */
+    bool is_heap_only;
+    bool has_few_sites; /* a byte holds any */
 };
 
 class probe_writer
 {
   public:
-    probe_writer(tree descriptor, bool is_heap_only)
-        : descriptor(descriptor), is_heap_only(is_heap_only)
-    {
-    }
+    explicit probe_writer(probe_subject subject) : subject(subject) {}
     virtual ~probe_writer() = default;
 
-    /* IS_COLD asks for a call in place of the inline work. */
-    virtual tree enter(branching_code &code, bool counts, bool is_cold) = 0;
+    /* IS_COLD asks for a call in place of the inline work. A cold push publishes, with site 0. */
+    virtual probe_values enter(branching_code &code, entry_work work, bool is_cold) = 0;
     virtual void reach(branching_code &code, bool is_cold) = 0;
     /* Without COUNTERS it enters first. */
-    virtual probe_frame push(branching_code &code, tree counters, bool counts, push_kind kind) = 0;
-    virtual void check_callback(branching_code &code, probe_frame frame) = 0;
-    virtual void direct_call(probe_code &code, probe_frame frame, site_probe site) = 0;
-    virtual void indirect_call(branching_code &code, probe_frame frame, site_probe site,
-                               tree target) = 0;
-    virtual void pop(probe_code &code, probe_frame frame) = 0;
-    /* Before a tail call, with the frame's slot, if it has one, popped. */
-    virtual void leave_mark(probe_code &code, probe_frame frame, unsigned mark, bool restarts) = 0;
-    /* Makes the frame's slot the top one again. */
-    virtual void resume(probe_code &code, probe_frame frame) = 0;
+    virtual probe_values push(branching_code &code, tree counters, entry_work work, push_plan plan,
+                              bool is_cold) = 0;
+    /* An indirect call that is counted needs branches. */
+    virtual void direct_call(probe_code &code, probe_values known, const call_site &site,
+                             site_plan plan) = 0;
+    virtual void indirect_call(branching_code &code, probe_values known, const call_site &site,
+                               site_plan plan) = 0;
+    virtual void pop(probe_code &code) = 0;
+    /* Before a tail call, in the place of the pop if it POPS. */
+    virtual void leave_mark(probe_code &code, probe_values known, bool pops, unsigned mark,
+                            bool restarts) = 0;
 
   protected:
-    const tree descriptor;
-    const bool is_heap_only;
+    tree record_field(int word, tree type = ptr_type_node) const
+    {
+        return runtime_memory(build_fold_addr_expr(subject.record), word_bytes(word), type, true);
+    }
+
+    static HOST_WIDE_INT counter_offset(const call_site &site)
+    {
+        return static_cast<HOST_WIDE_INT>(site.counter) * MEMPROF_COUNTER_SIZE;
+    }
+
+    const probe_subject subject;
 };
 
-std::unique_ptr<probe_writer> portable_probe_writer(tree descriptor, bool is_heap_only);
+/* In code for an executable, whose unit then defines the thread's state if no other does. */
+bool is_thread_state_local();
+/* The address of the running thread's state. */
+tree find_thread_state(probe_code &code);
+void store_thread_top(probe_code &code, tree link);
+/* For a rare way: a call that costs the usual way no frame and no saved registers, if the target
+   has one. Returns the result, or null for a void function. */
+tree call_rarely(probe_code &code, runtime_entry entry, const std::vector<tree> &arguments);
+
+std::unique_ptr<probe_writer> portable_probe_writer(probe_subject subject);
 /* Null on other targets, and for a function that cannot use it. */
-std::unique_ptr<probe_writer> x86_64_probe_writer(tree descriptor, bool is_heap_only);
+std::unique_ptr<probe_writer> x86_64_probe_writer(probe_subject subject);
+/* The MEMPROF_DESCRIPTOR_GAP_ flags of the frame that has just been laid out. 0 on other targets.
+ */
+unsigned x86_64_frame_gaps();
 /* A call from assembly writes below the stack pointer. Does nothing on other targets. */
 void x86_64_give_up_red_zone();
 

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: 0BSD
 source_directories = $(wildcard $(addprefix $(srcdir)/,abi arch core firmware include linux rtos transport))
+CONFIG_STATUS_DEPENDENCIES = $(srcdir)/configure.tgt
 EXTRA_DIST = COPYING VERSION configure.tgt \
 	$(shell find $(source_directories) -type f ! -name '*.o' ! -name '*.Po' ! -name '.*')
 CLEANFILES =

@@ -233,32 +233,6 @@ void describe_site(const call_site &site, scope_table &scopes)
         builtin_sites.push_back({index, gimple_location(site.call)});
 }
 
-tree build_descriptor(unsigned counters, uint64_t key)
-{
-    static unsigned descriptors;
-    char label[32];
-    ASM_GENERATE_INTERNAL_LABEL(label, "Lmemprof", descriptors++);
-    const uint64_t fields[] = {static_cast<uint32_t>(MEMPROF_NOT_YET), counters, key & UINT32_MAX,
-                               key >> 32};
-    static_assert(ARRAY_SIZE(fields) * sizeof(uint32_t) == sizeof(memprof_function_descriptor),
-                  "see abi.h");
-    vec<constructor_elt, va_gc> *values = nullptr;
-    for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-        CONSTRUCTOR_APPEND_ELT(values, size_int(i), build_int_cstu(uint32_type_node, fields[i]));
-
-    tree type = build_array_type_nelts(uint32_type_node, ARRAY_SIZE(fields));
-    tree descriptor = build_decl(BUILTINS_LOCATION, VAR_DECL, get_identifier(label), type);
-    TREE_STATIC(descriptor) = TREE_ADDRESSABLE(descriptor) = TREE_USED(descriptor) = 1;
-    DECL_ARTIFICIAL(descriptor) = DECL_IGNORED_P(descriptor) = DECL_USER_ALIGN(descriptor) = 1;
-    SET_DECL_ASSEMBLER_NAME(descriptor, DECL_NAME(descriptor));
-    DECL_INITIAL(descriptor) = build_constructor(type, values);
-    TREE_STATIC(DECL_INITIAL(descriptor)) = 1;
-    varpool_node::add(descriptor);
-    /* Assembly may name it only in its text. */
-    varpool_node::get(descriptor)->force_output = true;
-    return descriptor;
-}
-
 void begin_entry(tree decl, probe_mode mode)
 {
     unsigned flags = 0;
@@ -302,8 +276,10 @@ tree describe_function(probed_function &probed)
                  "memprof: %qD has more than %d calls, counting an indirect one as %d; exclude it",
                  decl, MEMPROF_MAX_FUNCTION_COUNTERS - MEMPROF_COUNTER_FIRST_SITE,
                  MEMPROF_INDIRECT_SITE_COUNTERS);
-    return build_descriptor(
-        counters + (probed.mode == MODE_HEAP ? MEMPROF_DESCRIPTOR_HEAP_ONLY : 0), site_table_key());
+    return build_descriptor(counters +
+                                (probed.mode == MODE_HEAP ? MEMPROF_DESCRIPTOR_HEAP_ONLY : 0) +
+                                (probed.fun->calls_alloca ? MEMPROF_DESCRIPTOR_MOVES_STACK : 0),
+                            site_table_key());
 }
 
 void list_function(const probed_function &probed)
@@ -328,7 +304,7 @@ tree describe_libcall_calls(tree decl, const std::vector<libcall_call> &helpers)
                             place_of(scope_table::place_in(where, place)),
                             targetm.strip_name_encoding(XSTR(helper.symbol, 0)), nullptr);
     }
-    return build_descriptor(counters, site_table_key());
+    return build_descriptor(counters + MEMPROF_DESCRIPTOR_LIBCALLS, site_table_key());
 }
 
 /* Only expansion to RTL settles whether a builtin such as memcpy is called. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Shrink-wraps the shadow stack: a path through a function that makes no call takes no slot.
+/* Shrink-wraps frame records: a path through a function that makes no call pushes none.
    A region is a subtree of the dominator tree, so it has one way in. */
 #include "passes.h"
 
@@ -69,19 +69,19 @@ std::vector<bool> choose_heads(const probed_function &probed, const std::vector<
 {
     std::vector<bool> cyclic = blocks_in_cycles(order, limit);
     std::vector<bool> is_head(limit);
-    std::vector<bool> needs_slot(limit);
+    std::vector<bool> needs_record(limit);
     std::vector<double> cost_below(limit);
     for (const call_site &site : probed.sites)
         if (!site.is_tail)
-            needs_slot[index_of(gimple_bb(site.call))] = true;
+            needs_record[index_of(gimple_bb(site.call))] = true;
 
     for (auto at = order.rbegin(); at != order.rend(); ++at) {
         size_t block = index_of(*at);
         size_t parent = index_of(get_immediate_dominator(CDI_DOMINATORS, *at));
         double cost = cost_below[block];
         if (cyclic[block]) {
-            needs_slot[parent] = needs_slot[parent] || needs_slot[block];
-        } else if (needs_slot[block] || (cost > 0 && region_cost(*at, root) <= cost)) {
+            needs_record[parent] = needs_record[parent] || needs_record[block];
+        } else if (needs_record[block] || (cost > 0 && region_cost(*at, root) <= cost)) {
             is_head[block] = true;
             cost = region_cost(*at, root);
         }
@@ -123,37 +123,6 @@ bool can_push_late(function *fun)
            !has_register_variables(fun);
 }
 
-/* Such as one of libatomic's: its time needs the caller in the path, though it has no site. */
-bool calls_unnoticed(basic_block block, const gimple *first_site)
-{
-    for (gimple_stmt_iterator at = gsi_start_bb(block); gsi_stmt(at) != first_site; gsi_next(&at))
-        if (gimple_call_builtin_p(gsi_stmt(at)) && !is_tail_call(gsi_stmt(at)) &&
-            !is_inexpensive_builtin(gimple_call_fndecl(gsi_stmt(at))))
-            return true;
-    return false;
-}
-
-/* The blocks of HEAD's region that can start before it has made a call. */
-std::vector<basic_block> blocks_up_to_calls(basic_block head,
-                                            const std::vector<basic_block> &regions,
-                                            const std::vector<gimple *> &first_calls,
-                                            std::vector<bool> &seen)
-{
-    std::vector<basic_block> blocks = {head};
-    seen[index_of(head)] = true;
-    for (size_t done = 0; done < blocks.size(); done++) {
-        basic_block block = blocks[done];
-        for (unsigned i = 0; !first_calls[index_of(block)] && i < EDGE_COUNT(block->succs); i++) {
-            basic_block next = EDGE_SUCC(block, i)->dest;
-            if (regions[index_of(next)] == head && !seen[index_of(next)]) {
-                seen[index_of(next)] = true;
-                blocks.push_back(next);
-            }
-        }
-    }
-    return blocks;
-}
-
 } // namespace
 
 bool is_cold_block(basic_block block, basic_block root)
@@ -190,39 +159,4 @@ std::vector<basic_block> choose_regions(const probed_function &probed, basic_blo
     }
     free_dominance_info(CDI_DOMINATORS);
     return regions;
-}
-
-std::set<gimple *> choose_occupying_calls(const probed_function &probed,
-                                          const std::vector<basic_block> &regions)
-{
-    /* Each such call grows the code, and does two of the three stores that it saves the push. */
-    const size_t most_calls = 20;
-    std::set<gimple *> occupying;
-    if (!can_push_late(probed.fun))
-        return occupying;
-    std::vector<gimple *> first_calls(regions.size());
-    for (auto site = probed.sites.rbegin(); site != probed.sites.rend(); ++site)
-        if (!site->is_tail)
-            first_calls[index_of(gimple_bb(site->call))] = site->call;
-
-    std::vector<bool> seen(regions.size());
-    for (size_t index = 0; index < regions.size(); index++) {
-        basic_block head = regions[index];
-        if (!head || index_of(head) != index)
-            continue;
-        std::vector<gimple *> calls;
-        profile_count runs = profile_count::zero();
-        bool needs_slot = false;
-        for (basic_block block : blocks_up_to_calls(head, regions, first_calls, seen)) {
-            needs_slot |= (block != head && is_landing(block)) ||
-                          calls_unnoticed(block, first_calls[index_of(block)]);
-            if (first_calls[index_of(block)]) {
-                calls.push_back(first_calls[index_of(block)]);
-                runs += block->count;
-            }
-        }
-        if (!needs_slot && calls.size() <= most_calls && runs.apply_scale(2, 3) <= head->count)
-            occupying.insert(calls.begin(), calls.end());
-    }
-    return occupying;
 }

@@ -51,7 +51,8 @@ tree runtime_function(runtime_entry entry)
     } signatures[RUNTIME_ENTRIES] = {
         {MEMPROF_ABI_NAME(enter), word, {word}},
         {MEMPROF_ABI_NAME(reach), none, {word, word, word}},
-        {MEMPROF_ABI_NAME(push), word, {word, word, word}},
+        {MEMPROF_ABI_NAME(deepen), word, {word, word}},
+        {MEMPROF_ABI_NAME(push), word, {word, word}},
         {MEMPROF_ABI_NAME(indirect), none, {word, word}},
         {MEMPROF_ABI_NAME(callback), none, {word, word}},
         {MEMPROF_ABI_NAME(allocator_begin),
@@ -111,7 +112,7 @@ void probe_code::store(tree base, HOST_WIDE_INT bytes, tree value)
     add(gimple_build_assign(runtime_memory(base, bytes, TREE_TYPE(value), true), value));
 }
 
-tree probe_code::call(tree callee, std::initializer_list<tree> arguments)
+tree probe_code::call(tree callee, const std::vector<tree> &arguments)
 {
     auto_vec<tree> values;
     for (tree argument : arguments)
@@ -169,37 +170,42 @@ void branching_code::flush()
     gsi_insert_seq_after(&end, take(), GSI_CONTINUE_LINKING);
 }
 
-void branching_code::begin_rare(tree_code comparison, tree left, tree right)
+void branching_code::leave_if(tree_code comparison, tree left, tree right)
 {
-    join_block = split_edge(single_succ_edge(block));
+    if (!rare_block) {
+        join_block = split_edge(single_succ_edge(block));
+        rare_block = create_empty_bb(join_block);
+        rare_block->count = profile_count::zero();
+        if (current_loops)
+            add_bb_to_loop(rare_block, block->loop_father);
+        make_single_succ_edge(rare_block, join_block, EDGE_FALLTHRU);
+    }
     usual_block = split_edge(single_succ_edge(block));
     edge usual = single_succ_edge(block);
     add(gimple_build_cond(comparison, left, right, NULL_TREE, NULL_TREE));
     flush();
 
-    rare_block = create_empty_bb(usual_block);
-    if (current_loops)
-        add_bb_to_loop(rare_block, block->loop_father);
     edge rare = make_edge(block, rare_block, EDGE_TRUE_VALUE);
     rare->probability = profile_probability::very_unlikely();
-    rare_block->count = rare->count();
+    rare_block->count += rare->count();
     usual->flags = (usual->flags & ~EDGE_FALLTHRU) | EDGE_FALSE_VALUE;
     usual->probability = rare->probability.invert();
     usual_block->count = usual->count();
-    make_single_succ_edge(rare_block, join_block, EDGE_FALLTHRU);
-    block = rare_block;
+    block = usual_block;
 }
 
-void branching_code::otherwise()
+void branching_code::begin_rare()
 {
     flush();
-    block = usual_block;
+    block = rare_block;
 }
 
 void branching_code::end_rare()
 {
     flush();
     block = join_block;
+    ended_rare_block = rare_block;
+    rare_block = nullptr;
 }
 
 tree branching_code::merge(tree usual, tree rare)
@@ -207,7 +213,7 @@ tree branching_code::merge(tree usual, tree rare)
     tree result = make_ssa_name(TREE_TYPE(usual));
     gphi *phi = create_phi_node(result, join_block);
     add_phi_arg(phi, usual, single_succ_edge(usual_block), UNKNOWN_LOCATION);
-    add_phi_arg(phi, rare, single_succ_edge(rare_block), UNKNOWN_LOCATION);
+    add_phi_arg(phi, rare, single_succ_edge(ended_rare_block), UNKNOWN_LOCATION);
     return result;
 }
 

@@ -7,12 +7,19 @@
 namespace
 {
 
-std::unique_ptr<probe_writer> writer_for(probed_function &probed)
+probe_subject subject_of(probed_function &probed)
 {
     tree descriptor = describe_function(probed);
-    std::unique_ptr<probe_writer> writer =
-        x86_64_probe_writer(descriptor, probed.mode == MODE_HEAP);
-    return writer ? std::move(writer) : portable_probe_writer(descriptor, probed.mode == MODE_HEAP);
+    bool has_record = !has_only_tail_calls(probed);
+    return {descriptor,
+            has_record ? frame_record_variable(descriptor, probed.fun->calls_alloca) : NULL_TREE,
+            probed.mode == MODE_HEAP, has_record && probed.sites.back().counter <= UINT8_MAX};
+}
+
+std::unique_ptr<probe_writer> writer_for(probe_subject subject)
+{
+    std::unique_ptr<probe_writer> writer = x86_64_probe_writer(subject);
+    return writer ? std::move(writer) : portable_probe_writer(subject);
 }
 
 /* A call that returns twice starts its block, and an abnormal edge leads there for the second
@@ -41,7 +48,8 @@ class inline_emitter
     explicit inline_emitter(probed_function &probed)
         : probed(probed), fun(probed.fun), counts(probed.mode != MODE_HEAP),
           counts_entries(counts && !is_counted_by_callers(fun->decl)),
-          start(DECL_SOURCE_LOCATION(fun->decl)), writer(writer_for(probed))
+          start(DECL_SOURCE_LOCATION(fun->decl)), subject(subject_of(probed)),
+          writer(writer_for(subject))
     {
     }
 
@@ -69,57 +77,46 @@ class inline_emitter
         std::vector<region *> site_regions;
         for (const call_site &site : probed.sites)
             site_regions.push_back(region_of(gimple_bb(site.call)));
-        /* An unoccupied frame would count towards a signal handler's, or hide a helper's caller. */
-        if (!has_large_frame && user_options.helpers != LIBCALLS_OFF)
-            for (gimple *call : choose_occupying_calls(probed, heads))
-                if (region_of(gimple_bb(call))->kind != PUSH_COLD) {
-                    region_of(gimple_bb(call))->kind = PUSH_LAZY;
-                    occupying_calls.insert(call);
-                }
+        record_plan plan = plan_records(probed, heads, heads_that_publish(has_large_frame));
+        study_effect_on_top(probed, heads);
 
         region *root_region = region_of(root);
-        if (has_large_frame && !root_region) {
+        bool reaches = has_large_frame && !root_region;
+        if (reaches) {
             branching_code code(split_block_after_labels(root), start);
             writer->reach(code, is_small());
             code.finish();
         }
-        /* A push that comes first enters as it goes. */
-        if (!(root_region && root == entry) && wants_counters_at_entry(site_regions))
+        /* A push that comes first enters as it goes. A reach needs an entry before it. */
+        if (!(root_region && root == entry) && (reaches || wants_counters_at_entry(site_regions)))
             emit_entry(split_edge(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(fun))));
-        for (auto &each : regions_by_head)
-            emit_push(each.second);
-        for (const planned_edge &exit : exits) {
-            branching_code code(exit.where, UNKNOWN_LOCATION);
-            writer->pop(code, exit.within->frame);
+        for (auto &each : regions_by_head) {
+            each.second.holds_counters = plan.pushes[each.first].holds_counters;
+            emit_push(each.second, plan.pushes[each.first]);
+        }
+        for (edge exit : exits) {
+            branching_code code(exit, UNKNOWN_LOCATION);
+            writer->pop(code);
             code.finish();
         }
         /* Backwards, since a split moves all the statements after it. */
         for (size_t i = probed.sites.size(); i-- > 0;)
-            emit_site(probed.sites[i], site_regions[i]);
+            emit_site(probed.sites[i], site_regions[i], plan.sites[i]);
         for (auto at = statements.rbegin(); at != statements.rend(); ++at)
-            (this->*at->emit)(at->statement, at->within);
-        for (const planned_landing &landing : landings)
-            emit_restore(split_block_after_labels(landing.block), landing.within);
+            (this->*at->emit)(at->statement);
+        for (basic_block landing : landings)
+            emit_stack_pointer(split_block_after_labels(landing), false);
     }
 
   private:
     struct region {
         basic_block head;
-        push_kind kind;
-        probe_frame frame;
-    };
-    struct planned_edge {
-        edge where;
-        region *within;
-    };
-    struct planned_landing {
-        basic_block block;
-        region *within;
+        bool is_cold, holds_counters;
+        probe_values values;
     };
     struct planned_statement {
         gimple *statement;
-        region *within;
-        void (inline_emitter::*emit)(gimple *, region *);
+        void (inline_emitter::*emit)(gimple *) const;
     };
 
     bool bracket_comes_first(basic_block first) const
@@ -140,7 +137,18 @@ class inline_emitter
         if (found != regions_by_head.end())
             return &found->second;
         bool is_cold = is_small() || (optimize && is_cold_block(head, root));
-        return &(regions_by_head[head->index] = {head, is_cold ? PUSH_COLD : PUSH_WHOLE, {}});
+        return &(regions_by_head[head->index] = {head, is_cold, false, {}});
+    }
+
+    /* A frame that is not published would count towards a signal handler's, or hide a helper's
+       caller. */
+    std::set<int> heads_that_publish(bool has_large_frame) const
+    {
+        std::set<int> heads;
+        for (const auto &each : regions_by_head)
+            if (each.second.is_cold || has_large_frame || user_options.helpers == LIBCALLS_OFF)
+                heads.insert(each.first);
+        return heads;
     }
 
     template <typename lookup> void plan_statements(lookup region_of)
@@ -150,18 +158,15 @@ class inline_emitter
         for (const call_site &site : probed.sites)
             if (site.is_tail)
                 tail_sites.insert(site.call);
-        for (gimple *move : survey.stack_moves)
-            statements.push_back(
-                {move, region_of(gimple_bb(move)), &inline_emitter::emit_stack_move});
-        for (gimple *call : survey.resumptions)
-            if (region *within = region_of(gimple_bb(call)))
-                statements.push_back({call, within, &inline_emitter::emit_restore_after});
         for (gimple *exit : survey.exits)
             if (region_of(gimple_bb(exit)) && !tail_sites.count(exit))
-                statements.push_back({exit, region_of(gimple_bb(exit)), &inline_emitter::emit_pop});
-        for (basic_block landing : survey.landings)
-            if (region_of(landing) && landing != region_of(landing)->head)
-                landings.push_back({landing, region_of(landing)});
+                statements.push_back({exit, &inline_emitter::emit_pop});
+        if (!fun->calls_alloca)
+            return;
+        for (const std::vector<gimple *> &moves : {survey.stack_moves, survey.resumptions})
+            for (gimple *move : moves)
+                statements.push_back({move, &inline_emitter::emit_stack_move});
+        landings = survey.landings;
     }
 
     template <typename lookup> void plan_region_exits(basic_block block, lookup region_of)
@@ -170,7 +175,7 @@ class inline_emitter
         for (unsigned i = 0; within && i < EDGE_COUNT(block->succs); i++) {
             edge out = EDGE_SUCC(block, i);
             if (out->dest != EXIT_BLOCK_PTR_FOR_FN(fun) && region_of(out->dest) != within)
-                exits.push_back({out, within});
+                exits.push_back(out);
         }
     }
 
@@ -185,114 +190,101 @@ class inline_emitter
         size_t needs = regions_by_head.size();
         for (size_t i = 0; i < site_regions.size(); i++)
             needs += !site_regions[i] && probed.sites[i].counted;
-        return counts_entries || (counts && needs > 1);
+        return counts_entries || (counts && (needs > 1 || fun->calls_alloca));
     }
 
-    bool may_be_called_back() const
+    entry_work work_at_entry() const
     {
-        return counts_entries &&
-               (cgraph_node::get(fun->decl)->address_taken || DECL_VIRTUAL_P(fun->decl));
+        return {counts_entries, counts_entries && (cgraph_node::get(fun->decl)->address_taken ||
+                                                   DECL_VIRTUAL_P(fun->decl))};
     }
 
     void emit_entry(basic_block block)
     {
         branching_code code(single_succ_edge(block), start);
-        counters = writer->enter(code, counts_entries, is_small());
-        if (may_be_called_back())
-            writer->check_callback(code, {counters, NULL_TREE, NULL_TREE});
+        counters = writer->enter(code, work_at_entry(), is_small()).counters;
         code.finish();
     }
 
-    void emit_push(region &within) const
+    void emit_push(region &within, push_plan plan) const
     {
         branching_code code(split_block_after_labels(within.head), start);
-        within.frame = writer->push(code, counters, counts_entries && !counters, within.kind);
-        if (may_be_called_back() && !counters)
-            writer->check_callback(code, within.frame);
+        if (fun->calls_alloca)
+            store_stack_pointer(code);
+        within.values = writer->push(code, counters, counters ? entry_work{} : work_at_entry(),
+                                     plan, within.is_cold);
         code.finish();
     }
 
-    void emit_pop(gimple *exit, region *within)
+    void emit_pop(gimple *exit) const
     {
         probe_code code(gimple_location(exit));
-        writer->pop(code, within->frame);
+        writer->pop(code);
         insert_before(exit, code);
     }
 
-    /* Frames that an exception or a jump passed over were never popped. */
-    void emit_restore(edge where, const region *within) const
+    /* The runtime cannot tell it from the descriptor. */
+    void store_stack_pointer(probe_code &code) const
     {
-        branching_code code(where, UNKNOWN_LOCATION);
-        writer->resume(code, within->frame);
-        if (fun->calls_alloca || fun->calls_setjmp)
-            code.store(within->frame.slot, word_bytes(MEMPROF_SLOT_STACK_POINTER),
-                       code.stack_pointer());
-        code.finish();
+        code.store(build_fold_addr_expr(subject.record),
+                   word_bytes(MEMPROF_RECORD_SITE) + MEMPROF_RECORD_BYTES_FROM_SITE,
+                   code.stack_pointer());
     }
 
-    void emit_restore_after(gimple *call, region *within)
+    void emit_stack_pointer(edge where, bool reaches) const
     {
-        if (edge after = normal_edge_after(call))
-            emit_restore(after, within);
-    }
-
-    /* The runtime tells dead slots by their stack pointers, so ours must follow the real one. */
-    void emit_stack_move(gimple *call, region *within)
-    {
-        edge after = normal_edge_after(call);
-        if (!after)
-            return;
-        branching_code code(after, gimple_location(call));
-        tree slot = within ? within->frame.slot : NULL_TREE;
-        if (slot)
-            code.store(slot, word_bytes(MEMPROF_SLOT_STACK_POINTER), code.stack_pointer());
-        if (counts && gimple_alloca_call_p(call))
+        branching_code code(where, start);
+        if (subject.record)
+            store_stack_pointer(code);
+        if (reaches)
             writer->reach(code, is_small());
         code.finish();
     }
 
-    /* Only a function that has had counters is known to the report. */
-    static bool needs_counters(const call_site &site)
+    void emit_stack_move(gimple *call) const
     {
-        return site.counted || site.is_tail;
+        if (edge after = normal_edge_after(call))
+            emit_stack_pointer(after, counts && gimple_alloca_call_p(call));
     }
 
-    void emit_tail(probe_code &code, const call_site &site, probe_frame frame) const
+    void emit_tail(probe_code &code, const call_site &site, probe_values known, bool pops) const
     {
-        if (frame.slot)
-            writer->pop(code, frame);
         if (site.mark)
-            writer->leave_mark(code, frame, site.mark, is_entered_from_outside(fun->decl));
+            writer->leave_mark(code, known, pops, site.mark, is_entered_from_outside(fun->decl));
+        else if (pops)
+            writer->pop(code);
     }
 
-    void emit_site(const call_site &site, const region *within) const
+    void emit_site(const call_site &site, const region *within, site_plan plan) const
     {
         location_t place = gimple_location(site.call);
-        site_probe probe = {static_cast<HOST_WIDE_INT>(site.counter) * MEMPROF_COUNTER_SIZE,
-                            site.external ? MEMPROF_SITE_EXTERNAL : 0, !site.is_tail, site.counted,
-                            occupying_calls.count(site.call) > 0};
-        probe_frame frame = within ? within->frame : probe_frame{counters, NULL_TREE, NULL_TREE};
+        probe_values known =
+            !within ? probe_values{counters, NULL_TREE}
+            : plan.follows_push
+                ? within->values
+                : probe_values{within->holds_counters ? within->values.counters : NULL_TREE,
+                               NULL_TREE};
         bool is_indirect = site.counted && !site.callee;
-        if (is_indirect || returns_twice(site.call) || (needs_counters(site) && !frame.counters)) {
+        /* Only a function that has had counters is known to the report. */
+        bool enters = !within && !counters;
+        if (is_indirect || returns_twice(site.call) || enters) {
             branching_code code(
                 is_indirect ? edge_before(site.call) : edge_before_first_return(site.call), place);
-            if (!frame.counters)
-                frame.counters = writer->enter(code, false, is_small());
+            if (enters)
+                known = writer->enter(code, {}, is_small());
             if (is_indirect)
-                writer->indirect_call(code, frame, probe,
-                                      code.convert(ptr_type_node, call_target(site.call)));
-            else if (probe.marks || probe.counts)
-                writer->direct_call(code, frame, probe);
+                writer->indirect_call(code, known, site, plan);
+            else
+                writer->direct_call(code, known, site, plan);
             if (site.is_tail)
-                emit_tail(code, site, frame);
+                emit_tail(code, site, known, within);
             code.finish();
             return;
         }
         probe_code code(place);
-        if (probe.marks || probe.counts)
-            writer->direct_call(code, frame, probe);
+        writer->direct_call(code, known, site, plan);
         if (site.is_tail)
-            emit_tail(code, site, frame);
+            emit_tail(code, site, known, within);
         insert_before(site.call, code);
     }
 
@@ -300,13 +292,13 @@ class inline_emitter
     function *const fun;
     const bool counts, counts_entries;
     const location_t start;
+    const probe_subject subject;
     const std::unique_ptr<probe_writer> writer;
     tree counters = NULL_TREE; /* if the entry finds them */
     basic_block root = nullptr;
     std::map<int, region> regions_by_head;
-    std::set<gimple *> occupying_calls;
-    std::vector<planned_edge> exits;
-    std::vector<planned_landing> landings;
+    std::vector<edge> exits;
+    std::vector<basic_block> landings;
     std::vector<planned_statement> statements;
 };
 
@@ -316,4 +308,6 @@ void insert_inline_probes(probed_function &probed)
 {
     if (probed.mode != MODE_HEAP || !probed.sites.empty())
         inline_emitter(probed).emit();
+    else
+        study_effect_on_top(probed, {});
 }

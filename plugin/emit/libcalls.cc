@@ -84,7 +84,7 @@ rtx call_probe(const char *name, rtx first, rtx second = NULL_RTX, rtx third = N
 
 rtx word_at(rtx base, int word)
 {
-    rtx memory = gen_rtx_MEM(Pmode, plus_constant(Pmode, force_reg(Pmode, base), word_bytes(word)));
+    rtx memory = gen_rtx_MEM(Pmode, plus_constant(Pmode, base, word_bytes(word)));
     set_mem_align(memory, GET_MODE_ALIGNMENT(Pmode));
     MEM_NOTRAP_P(memory) = 1;
     return validize_mem(memory);
@@ -109,8 +109,8 @@ bool passes_on_stack(const rtx_insn *sequence)
     return false;
 }
 
-/* DESCRIPTOR is null on bare metal. LATEST, if there is one, keeps the slot for the next probe. */
-void bracket_libcall(const libcall_call &helper, tree descriptor, unsigned counter, rtx latest)
+/* DESCRIPTOR and RECORD are null on bare metal. */
+void bracket_libcall(const libcall_call &helper, tree descriptor, unsigned counter, rtx record)
 {
     start_sequence();
     std::vector<std::pair<rtx, rtx>> arguments;
@@ -119,13 +119,9 @@ void bracket_libcall(const libcall_call &helper, tree descriptor, unsigned count
         if (used && REG_P(used) && HARD_REGISTER_P(used) && !fixed_regs[REGNO(used)])
             arguments.emplace_back(used, copy_to_reg(used));
     }
-    rtx frame =
-        descriptor ? call_probe(MEMPROF_ABI_NAME(helper), XEXP(DECL_RTL(descriptor), 0),
-                                GEN_INT(static_cast<HOST_WIDE_INT>(counter) * MEMPROF_COUNTER_SIZE),
-                                latest ? latest : const0_rtx)
-                   : call_probe(MEMPROF_ABI_NAME(open_helper), helper.symbol);
-    if (latest)
-        emit_move_insn(latest, frame);
+    rtx result = descriptor ? call_probe(MEMPROF_ABI_NAME(helper), XEXP(DECL_RTL(descriptor), 0),
+                                         GEN_INT(counter), copy_rtx(XEXP(record, 0)))
+                            : call_probe(MEMPROF_ABI_NAME(open_helper), helper.symbol);
     for (const auto &argument : arguments)
         emit_move_insn(argument.first, argument.second);
     rtx_insn *opening = take_sequence();
@@ -133,9 +129,11 @@ void bracket_libcall(const libcall_call &helper, tree descriptor, unsigned count
         return;
 
     start_sequence();
-    emit_move_insn(descriptor ? word_at(word_at(frame, MEMPROF_SLOT_CONTEXT), MEMPROF_CONTEXT_TOP)
-                              : word_at(gen_rtx_SYMBOL_REF(Pmode, MEMPROF_ABI_NAME(top)), 0),
-                   frame);
+    if (descriptor)
+        emit_move_insn(word_at(result, 0),
+                       force_reg(Pmode, word_at(copy_rtx(XEXP(record, 0)), MEMPROF_RECORD_LINK)));
+    else
+        emit_move_insn(word_at(gen_rtx_SYMBOL_REF(Pmode, MEMPROF_ABI_NAME(top)), 0), result);
     rtx_insn *closing = take_sequence();
     emit_insn_before_setloc(opening, helper.call, INSN_LOCATION(helper.call));
     emit_insn_after_setloc(closing, helper.call, INSN_LOCATION(helper.call));
@@ -183,16 +181,9 @@ unsigned probe_libcall_calls(function *fun)
     if (helpers.empty())
         return 0;
     tree descriptor = decided.bare_metal ? NULL_TREE : describe_libcall_calls(fun->decl, helpers);
-    /* A jump back into the function may leave anything in a register. */
-    bool remembers = descriptor && !fun->calls_setjmp && !fun->has_nonlocal_label;
-    rtx latest = remembers ? gen_reg_rtx(Pmode) : NULL_RTX;
+    rtx record = descriptor ? reserve_frame_record(descriptor, false) : NULL_RTX;
     unsigned counter = MEMPROF_COUNTER_FIRST_SITE;
     for (const libcall_call &helper : helpers)
-        bracket_libcall(helper, descriptor, counter++, latest);
-    if (latest) {
-        insert_insn_on_edge(gen_move_insn(latest, const0_rtx),
-                            single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(fun)));
-        commit_edge_insertions();
-    }
+        bracket_libcall(helper, descriptor, counter++, record);
     return 0;
 }

@@ -27,5 +27,6 @@ void finish_unit(void *, void *)
     fputs("\t.globl\t", asm_out_file);
     assemble_name_raw(asm_out_file, MEMPROF_ABI_NAME(runtime));
     fputs("\n", asm_out_file);
+    define_thread_state();
     site_table_write(asm_out_file);
 }

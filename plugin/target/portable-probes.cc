@@ -7,21 +7,6 @@
 namespace
 {
 
-tree load_from_thread(probe_code &code, int word)
-{
-    static tree variable;
-    if (!variable) {
-        variable = keep_tree(
-            build_decl(BUILTINS_LOCATION, VAR_DECL, get_identifier(MEMPROF_ABI_NAME(thread)),
-                       build_array_type_nelts(ptr_type_node, MEMPROF_THREAD_WORDS)));
-        TREE_PUBLIC(variable) = DECL_EXTERNAL(variable) = TREE_ADDRESSABLE(variable) = 1;
-        DECL_ARTIFICIAL(variable) = DECL_IGNORED_P(variable) = 1;
-        SET_DECL_ASSEMBLER_NAME(variable, DECL_NAME(variable));
-        set_decl_tls_model(variable, TLS_MODEL_INITIAL_EXEC);
-    }
-    return code.load(build_fold_addr_expr(variable), word_bytes(word), ptr_type_node, true);
-}
-
 void count(probe_code &code, tree base, HOST_WIDE_INT offset)
 {
     tree before = code.load(base, offset, uint64_type_node, true);
@@ -34,164 +19,253 @@ class portable_writer : public probe_writer
   public:
     using probe_writer::probe_writer;
 
-    tree enter(branching_code &code, bool counts, bool is_cold) override
+    probe_values enter(branching_code &code, entry_work work, bool is_cold) override
     {
-        tree counters = is_cold ? call_enter(code) : find_counters(code);
-        if (counts)
-            count(code, counters, 0);
-        return counters;
+        probe_values found = {};
+        if (is_cold) {
+            found.counters = code.call(runtime_function(RUNTIME_ENTER), {descriptor_address()});
+        } else {
+            tree offset = find_offset(code);
+            tree counters = offset;
+            if (!subject.is_heap_only) {
+                found.thread = find_thread_state(code);
+                counters = add_thread_counters(code, found.thread, offset);
+                code.leave_if(LT_EXPR, counters, offset);
+            }
+            found = rejoin(code, {code.convert(ptr_type_node, counters), found.thread}, [&] {
+                return call_rarely(code, RUNTIME_ENTER, {descriptor_address()});
+            });
+        }
+        if (work.counts)
+            count(code, found.counters, 0);
+        if (work.checks_callback)
+            check_callback(code, found.counters, load_top(code, thread_of(code, found)));
+        return found;
     }
 
     void reach(branching_code &code, bool is_cold) override
     {
-        if (!is_cold)
-            code.begin_rare(LT_EXPR, code.stack_pointer(),
-                            code.load(load_from_thread(code, MEMPROF_THREAD_CONTEXT),
-                                      word_bytes(MEMPROF_CONTEXT_STACK_LIMIT)));
-        call_with_frame(code, RUNTIME_REACH);
-        if (!is_cold)
-            code.end_rare();
-    }
-
-    probe_frame push(branching_code &code, tree counters, bool counts, push_kind kind) override
-    {
-        bool is_cold = kind == PUSH_COLD;
-        if (!counters)
-            counters = enter(code, counts, is_cold);
-        if (is_cold)
-            return {counters, call_with_frame(code, RUNTIME_PUSH), NULL_TREE};
-        tree context = load_from_thread(code, MEMPROF_THREAD_CONTEXT);
-        tree top = code.load(context, word_bytes(MEMPROF_CONTEXT_TOP));
-        if (is_heap_only)
-            code.begin_rare(GE_EXPR, top, code.load(context, word_bytes(MEMPROF_CONTEXT_END)));
-        else
-            code.begin_rare(LT_EXPR, code.stack_pointer(),
-                            code.load(top, word_bytes(MEMPROF_SLOT_STACK_LIMIT)));
-        tree pushed = call_with_frame(code, RUNTIME_PUSH);
-        code.otherwise();
-        if (kind == PUSH_WHOLE) {
-            code.store(top, word_bytes(MEMPROF_SLOT_SITE), counters);
-            occupy(code, context, top);
+        if (is_cold) {
+            code.call(runtime_function(RUNTIME_REACH), reach_arguments(code));
+            return;
         }
-        code.end_rare();
-        return {counters, code.merge(top, pushed), NULL_TREE};
-    }
-
-    void check_callback(branching_code &code, probe_frame frame) override
-    {
-        tree word = pointer_sized_int_node;
-        tree own = own_slot(code, frame);
-        tree site = code.load(own, word_bytes(MEMPROF_SLOT_SITE - MEMPROF_SLOT_WORDS), word);
-        tree external =
-            code.compute(BIT_AND_EXPR, word, site, build_int_cst(word, MEMPROF_SITE_EXTERNAL));
-        code.begin_rare(NE_EXPR, external, build_zero_cst(word));
-        code.call(runtime_function(RUNTIME_CALLBACK), {frame.counters, own});
+        check_stack(code, find_thread_state(code));
+        code.begin_rare();
+        call_rarely(code, RUNTIME_REACH, reach_arguments(code));
         code.end_rare();
     }
 
-    void direct_call(probe_code &code, probe_frame frame, site_probe site) override
+    probe_values push(branching_code &code, tree counters, entry_work work, push_plan plan,
+                      bool is_cold) override
     {
-        if (site.marks)
-            code.store(frame.slot, word_bytes(MEMPROF_SLOT_SITE),
-                       code.offset(frame.counters, site.offset | site.flags));
-        if (site.occupies)
-            occupy(code, context_of(code, frame.slot), frame.slot);
-        if (site.counts)
-            count(code, frame.counters, site.offset);
+        probe_values found = {};
+        tree link = NULL_TREE;
+        if (is_cold) {
+            found.counters =
+                code.call(runtime_function(RUNTIME_PUSH), {descriptor_address(), record_address()});
+        } else {
+            found = prepare_push(code, counters);
+            link = load_top(code, found.thread);
+            store_field(code, MEMPROF_RECORD_LINK, link);
+            store_field(code, MEMPROF_RECORD_COUNTERS, found.counters);
+            store_field(code, MEMPROF_RECORD_SITE, build_int_cstu(uint32_type_node, plan.site));
+            if (plan.publishes)
+                publish(code, found, false);
+        }
+        if (work.counts)
+            count(code, found.counters, 0);
+        if (work.checks_callback)
+            check_callback(code, found.counters, link ? link : load_link(code));
+        return found;
     }
 
-    void indirect_call(branching_code &code, probe_frame frame, site_probe site,
-                       tree target) override
+    void direct_call(probe_code &code, probe_values known, const call_site &site,
+                     site_plan plan) override
     {
-        site.counts = false;
-        direct_call(code, frame, site);
+        mark_site(code, known, site, plan);
+        if (site.counted)
+            count(code, counters_of(code, known), counter_offset(site));
+    }
+
+    void indirect_call(branching_code &code, probe_values known, const call_site &site,
+                       site_plan plan) override
+    {
+        mark_site(code, known, site, plan);
+        tree target = code.convert(ptr_type_node, call_target(site.call));
+        tree counters = counters_of(code, known);
         /* GCC's variable tracking takes cubic time over a long run of these branches. */
         const unsigned most_inline = 100;
         bool is_inline = indirect_calls++ < most_inline;
-        if (is_inline)
-            code.begin_rare(NE_EXPR, code.load(frame.counters, site.offset), target);
+        if (is_inline) {
+            code.leave_if(NE_EXPR, code.load(counters, counter_offset(site)), target);
+            count(code, code.load(counters, counter_offset(site) + MEMPROF_COUNTER_SIZE), 0);
+            code.begin_rare();
+        }
         code.call(runtime_function(RUNTIME_INDIRECT),
-                  {code.offset(frame.counters, site.offset), target});
-        if (!is_inline)
-            return;
-        code.otherwise();
-        count(code, code.load(frame.counters, site.offset + MEMPROF_COUNTER_SIZE), 0);
-        code.end_rare();
+                  {code.offset(counters, counter_offset(site)), target});
+        if (is_inline)
+            code.end_rare();
     }
 
-    void pop(probe_code &code, probe_frame frame) override
+    void pop(probe_code &code) override
     {
-        set_top(code, context_of(code, frame.slot), frame.slot, 0);
+        set_top(code, {}, load_link(code));
     }
 
-    void leave_mark(probe_code &code, probe_frame frame, unsigned mark, bool restarts) override
+    void leave_mark(probe_code &code, probe_values known, bool pops, unsigned mark,
+                    bool restarts) override
     {
-        tree own = own_slot(code, frame);
-        HOST_WIDE_INT marks =
-            word_bytes(MEMPROF_SLOT_SITE - MEMPROF_SLOT_WORDS) +
-            (BYTES_BIG_ENDIAN ? 0 : word_bytes(1) - MEMPROF_MARK_BITS / BITS_PER_UNIT);
-        tree value = build_int_cstu(uint16_type_node, mark);
-        code.store(own, marks,
-                   restarts ? value
-                            : code.compute(BIT_IOR_EXPR, uint16_type_node,
-                                           code.load(own, marks, uint16_type_node, true), value));
-    }
-
-    void resume(probe_code &code, probe_frame frame) override
-    {
-        set_top(code, context_of(code, frame.slot), frame.slot, 1);
+        const int shift = 64 - MEMPROF_MARK_BITS;
+        tree word = pointer_sized_int_node;
+        if (!pops)
+            known.thread = thread_of(code, known);
+        tree link = pops ? load_link(code) : load_top(code, known.thread);
+        if (restarts)
+            link = code.compute(BIT_AND_EXPR, word, link,
+                                build_int_cstu(word, (HOST_WIDE_INT_1U << shift) - 1));
+        set_top(code, known,
+                code.compute(BIT_IOR_EXPR, word, link,
+                             build_int_cstu(word, static_cast<uint64_t>(mark) << shift)));
     }
 
   private:
-    static tree own_slot(probe_code &code, probe_frame frame)
+    tree descriptor_address() const
     {
-        return frame.slot ? frame.slot
-                          : code.load(load_from_thread(code, MEMPROF_THREAD_CONTEXT),
-                                      word_bytes(MEMPROF_CONTEXT_TOP));
+        return build_fold_addr_expr(subject.descriptor);
     }
 
-    static tree context_of(probe_code &code, tree slot)
+    tree record_address() const
     {
-        return code.load(slot, word_bytes(MEMPROF_SLOT_CONTEXT));
+        return build_fold_addr_expr(subject.record);
     }
 
-    static void set_top(probe_code &code, tree context, tree slot, int slots_above)
+    std::vector<tree> reach_arguments(probe_code &code) const
     {
-        code.store(context, word_bytes(MEMPROF_CONTEXT_TOP),
-                   code.offset(slot, word_bytes(slots_above * MEMPROF_SLOT_WORDS)));
+        return {descriptor_address(), code.stack_pointer(), code.frame_top()};
     }
 
-    static void occupy(probe_code &code, tree context, tree slot)
+    tree find_offset(branching_code &code) const
     {
-        set_top(code, context, slot, 1);
-        code.store(slot, word_bytes(MEMPROF_SLOT_STACK_POINTER), code.stack_pointer());
+        tree offset =
+            code.convert(signed_type_for(pointer_sized_int_node),
+                         code.load(descriptor_address(), 0, signed_type_for(uint32_type_node)));
+        code.leave_if(LT_EXPR, offset, build_zero_cst(TREE_TYPE(offset)));
+        return code.convert(pointer_sized_int_node, offset);
     }
 
-    tree call_enter(probe_code &code) const
-    {
-        return code.call(runtime_function(RUNTIME_ENTER), {build_fold_addr_expr(descriptor)});
-    }
-
-    tree call_with_frame(probe_code &code, runtime_entry entry) const
-    {
-        return code.call(runtime_function(entry),
-                         {build_fold_addr_expr(descriptor), code.stack_pointer(),
-                          is_heap_only ? null_pointer_node : code.frame_top()});
-    }
-
-    tree find_counters(branching_code &code) const
+    static tree add_thread_counters(probe_code &code, tree thread, tree offset)
     {
         tree word = pointer_sized_int_node;
-        tree offset = code.convert(word, code.load(build_fold_addr_expr(descriptor), 0,
-                                                   signed_type_for(uint32_type_node)));
-        tree sum = code.compute(PLUS_EXPR, word,
-                                code.convert(word, load_from_thread(code, MEMPROF_THREAD_COUNTERS)),
-                                offset);
-        tree usual = code.convert(ptr_type_node, sum);
-        code.begin_rare(LT_EXPR, sum, offset);
-        tree entered = call_enter(code);
+        return code.compute(PLUS_EXPR, word,
+                            code.load(thread, word_bytes(MEMPROF_THREAD_COUNTERS), word, true),
+                            offset);
+    }
+
+    static void check_stack(branching_code &code, tree thread)
+    {
+        code.leave_if(
+            LT_EXPR, code.stack_pointer(),
+            code.load(thread, word_bytes(MEMPROF_THREAD_STACK_LIMIT), ptr_type_node, true));
+    }
+
+    /* Ends the usual way, which has found USUAL, and writes the rare one. */
+    template <typename counters_finder>
+    static probe_values rejoin(branching_code &code, probe_values usual,
+                               counters_finder call_runtime)
+    {
+        code.begin_rare();
+        probe_values rare = {call_runtime(), NULL_TREE};
+        rare.thread = usual.thread ? find_thread_state(code) : NULL_TREE;
         code.end_rare();
-        return code.merge(usual, entered);
+        return {code.merge(usual.counters, rare.counters),
+                usual.thread ? code.merge(usual.thread, rare.thread) : NULL_TREE};
+    }
+
+    probe_values prepare_push(branching_code &code, tree counters) const
+    {
+        tree offset = counters ? NULL_TREE : find_offset(code);
+        tree thread = find_thread_state(code);
+        if (counters && subject.is_heap_only)
+            return {counters, thread};
+        if (!subject.is_heap_only)
+            check_stack(code, thread);
+        if (!counters)
+            counters = code.convert(ptr_type_node, subject.is_heap_only
+                                                       ? offset
+                                                       : add_thread_counters(code, thread, offset));
+        return rejoin(code, {counters, thread}, [&] {
+            return call_rarely(code, RUNTIME_DEEPEN, {descriptor_address(), record_address()});
+        });
+    }
+
+    static tree thread_of(probe_code &code, probe_values known)
+    {
+        return known.thread ? known.thread : find_thread_state(code);
+    }
+
+    tree counters_of(probe_code &code, probe_values known) const
+    {
+        return known.counters ? known.counters
+                              : code.load(record_address(), word_bytes(MEMPROF_RECORD_COUNTERS),
+                                          ptr_type_node, true);
+    }
+
+    void store_field(probe_code &code, int word, tree value) const
+    {
+        code.store(record_address(), word_bytes(word), value);
+    }
+
+    tree load_link(probe_code &code) const
+    {
+        return code.load(record_address(), word_bytes(MEMPROF_RECORD_LINK), pointer_sized_int_node,
+                         true);
+    }
+
+    static tree load_top(probe_code &code, tree thread)
+    {
+        return code.load(thread, word_bytes(MEMPROF_THREAD_TOP), pointer_sized_int_node, true);
+    }
+
+    static void set_top(probe_code &code, probe_values known, tree link)
+    {
+        if (known.thread)
+            code.store(known.thread, word_bytes(MEMPROF_THREAD_TOP), link);
+        else
+            store_thread_top(code, link);
+    }
+
+    void publish(probe_code &code, probe_values known, bool is_external) const
+    {
+        tree address = code.convert(pointer_sized_int_node, record_address());
+        set_top(code, known,
+                is_external ? code.compute(PLUS_EXPR, TREE_TYPE(address), address,
+                                           build_int_cst(TREE_TYPE(address), MEMPROF_LINK_EXTERNAL))
+                            : address);
+    }
+
+    void mark_site(probe_code &code, probe_values known, const call_site &site,
+                   site_plan plan) const
+    {
+        if (plan.stores_site && subject.has_few_sites)
+            code.store(record_address(),
+                       word_bytes(MEMPROF_RECORD_SITE) + (BYTES_BIG_ENDIAN ? 3 : 0),
+                       build_int_cstu(unsigned_char_type_node, site.counter));
+        else if (plan.stores_site)
+            store_field(code, MEMPROF_RECORD_SITE, build_int_cstu(uint32_type_node, site.counter));
+        if (plan.publishes)
+            publish(code, known, plan.is_external);
+    }
+
+    static void check_callback(branching_code &code, tree counters, tree link)
+    {
+        tree word = TREE_TYPE(link);
+        code.leave_if(
+            NE_EXPR,
+            code.compute(BIT_AND_EXPR, word, link, build_int_cst(word, MEMPROF_LINK_EXTERNAL)),
+            build_zero_cst(word));
+        code.begin_rare();
+        call_rarely(code, RUNTIME_CALLBACK, {counters, code.convert(ptr_type_node, link)});
+        code.end_rare();
     }
 
     unsigned indirect_calls = 0;
@@ -199,7 +273,7 @@ class portable_writer : public probe_writer
 
 } // namespace
 
-std::unique_ptr<probe_writer> portable_probe_writer(tree descriptor, bool is_heap_only)
+std::unique_ptr<probe_writer> portable_probe_writer(probe_subject subject)
 {
-    return std::unique_ptr<probe_writer>(new portable_writer(descriptor, is_heap_only));
+    return std::unique_ptr<probe_writer>(new portable_writer(subject));
 }

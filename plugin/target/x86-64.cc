@@ -21,13 +21,20 @@ class asm_probe
     {
         result = make_ssa_name(ptr_type_node);
         outputs.push_back({"=&r", result});
-        return register_operand(outputs.size() - 1);
+        return operand(outputs.size() - 1);
+    }
+
+    /* GCC then moves none of the program's loads past the probe, where a fault would seem to come
+       from the call. */
+    void writes(tree reference)
+    {
+        outputs.push_back({"=m", reference});
     }
 
     std::string input(tree value)
     {
         inputs.push_back({"r", value});
-        return register_operand(outputs.size() + inputs.size() - 1);
+        return operand(outputs.size() + inputs.size() - 1);
     }
 
     /* Reading it makes GCC finish the prologue first. */
@@ -46,13 +53,11 @@ class asm_probe
         add(operation + "\t" + from + ", " + to);
     }
 
-    /* As a memory operand, it costs nothing where this line does not run. */
-    void load_frame_top()
+    /* As an operand, its address costs nothing where the line does not run. */
+    std::string memory(tree reference)
     {
-        std::string operand = "%" + std::to_string(outputs.size() + inputs.size());
-        inputs.push_back({"m", runtime_memory(code.frame_top(), 0, char_type_node, false)});
-        add("{leaq\t" + operand + ", %%r10|.intel_syntax noprefix\n\tlea\tr10, " + operand +
-            "\n\t.att_syntax}");
+        inputs.push_back({"m", reference});
+        return operand(outputs.size() + inputs.size() - 1);
     }
 
     void call(const char *symbol)
@@ -62,11 +67,11 @@ class asm_probe
         tail = 0;
     }
 
-    void take_result(const std::string &from, const std::string &to)
+    void take_result(const std::string &to)
     {
-        const int move_bytes = 3, load_bytes = 4;
-        add("movq", from, to);
-        tail += from.back() == ')' ? load_bytes : move_bytes;
+        const int move_bytes = 3;
+        add("movq", "%%r10", to);
+        tail += move_bytes;
     }
 
     void leave_if(const char *condition)
@@ -97,15 +102,14 @@ class asm_probe
         for (const char *scratch : {"r10", "r11"})
             if (has_call || text.find(std::string("%%") + scratch) != std::string::npos)
                 clobbers.push_back(scratch);
-        code.assembly("{|.att_syntax}" + text + "{|\n\t.intel_syntax noprefix}", outputs, inputs,
-                      clobbers);
+        if (!text.empty())
+            code.assembly(text, outputs, inputs, clobbers);
     }
 
   private:
-    /* V leaves out the prefix that -masm=intel would. */
-    static std::string register_operand(size_t number)
+    static std::string operand(size_t number)
     {
-        return "%%%V" + std::to_string(number);
+        return "%" + std::to_string(number);
     }
 
     probe_code &code;
@@ -123,26 +127,38 @@ std::string at(HOST_WIDE_INT offset, const std::string &base)
     return std::to_string(offset) + "(" + base + ")";
 }
 
-std::string field(int word, const std::string &base)
+std::string constant(HOST_WIDE_INT value)
 {
-    return at(word_bytes(word), base);
+    return "$" + std::to_string(value);
 }
 
-void find_thread(asm_probe &probe)
+/* Of a register operand. */
+std::string low_half(const std::string &operand)
 {
-    probe.add("movq", MEMPROF_ABI_NAME(thread) "@gottpoff(%%rip)", r11);
+    return "%k" + operand.substr(1);
 }
 
-std::string thread_field(int word)
+/* These give the register with the offset of the thread's state, or nothing where the linker knows
+   that. */
+std::string find_thread(asm_probe &probe, tree *result = nullptr)
 {
-    return "%%fs:" + field(word, r11);
+    if (is_thread_state_local())
+        return "";
+    std::string place = result ? probe.output(*result) : r11;
+    probe.add("movq", MEMPROF_ABI_NAME(thread) "@gottpoff(%%rip)", place);
+    return place;
 }
 
-/* Leaves it in r11. */
-void find_context(asm_probe &probe)
+std::string thread_of(asm_probe &probe, probe_values known)
 {
-    find_thread(probe);
-    probe.add("movq", thread_field(MEMPROF_THREAD_CONTEXT), r11);
+    return known.thread ? probe.input(known.thread) : find_thread(probe);
+}
+
+std::string thread_field(int word, const std::string &thread)
+{
+    return "%%fs:" + (thread.empty()
+                          ? MEMPROF_ABI_NAME(thread) "@tpoff+" + std::to_string(word_bytes(word))
+                          : at(word_bytes(word), thread));
 }
 
 class x86_64_writer : public probe_writer
@@ -150,25 +166,31 @@ class x86_64_writer : public probe_writer
   public:
     using probe_writer::probe_writer;
 
-    tree enter(branching_code &code, bool counts, bool is_cold) override
+    probe_values enter(branching_code &code, entry_work work, bool is_cold) override
     {
         asm_probe probe(code);
-        tree result = NULL_TREE;
-        std::string counters = probe.output(result);
+        probe_values found = {};
+        std::string counters = probe.output(found.counters);
         if (!is_cold) {
-            find_thread(probe);
-            find_counters(probe, counters);
+            std::string thread = find_thread(probe, &found.thread);
+            find_offset(probe, counters);
+            if (!subject.is_heap_only) {
+                probe.add("addq", thread_field(MEMPROF_THREAD_COUNTERS, thread), counters);
+                probe.leave_if("c");
+            }
             probe.begin_stub();
         }
         probe.add("leaq", descriptor_operand(), r11);
         probe.call(is_cold ? MEMPROF_ABI_NAME(enter_saving) : MEMPROF_ABI_NAME(enter_for_stub));
-        probe.take_result(r11, counters);
+        probe.take_result(counters);
         if (!is_cold)
             probe.end_stub(MEMPROF_STUB_TAIL_enter);
-        if (counts)
+        if (work.counts)
             probe.add("incq\t" + at(0, counters));
         probe.finish();
-        return result;
+        if (work.checks_callback)
+            check_callback(code, found, false);
+        return found;
     }
 
     void reach(branching_code &code, bool is_cold) override
@@ -176,199 +198,186 @@ class x86_64_writer : public probe_writer
         asm_probe probe(code);
         probe.needs_frame();
         if (!is_cold) {
-            find_context(probe);
-            probe.add("cmpq", field(MEMPROF_CONTEXT_STACK_LIMIT, r11), rsp);
-            probe.leave_if("b");
+            check_stack(probe, find_thread(probe));
             probe.begin_stub();
         }
-        pass_frame(probe);
+        probe.add("leaq", probe.memory(runtime_memory(code.frame_top(), 0, char_type_node, false)),
+                  r10);
+        probe.add("leaq", descriptor_operand(), r11);
         probe.call(is_cold ? MEMPROF_ABI_NAME(reach_saving) : MEMPROF_ABI_NAME(reach_for_stub));
         if (!is_cold)
             probe.end_stub(MEMPROF_STUB_TAIL_reach);
         probe.finish();
     }
 
-    probe_frame push(branching_code &code, tree known_counters, bool counts,
-                     push_kind kind) override
+    probe_values push(branching_code &code, tree known_counters, entry_work work, push_plan plan,
+                      bool is_cold) override
     {
-        bool is_cold = kind == PUSH_COLD;
         asm_probe probe(code);
-        probe_frame frame = {known_counters, NULL_TREE, NULL_TREE};
-        std::string slot = probe.output(frame.slot);
-        std::string context = is_cold ? "" : probe.output(frame.context);
+        probe_values found = {known_counters, NULL_TREE};
+        std::string thread = is_cold ? "" : find_thread(probe, &found.thread);
         std::string counters =
-            known_counters ? probe.input(known_counters) : probe.output(frame.counters);
-        probe.needs_frame();
+            known_counters ? probe.input(known_counters) : probe.output(found.counters);
+        std::string link = probe.memory(record_field(MEMPROF_RECORD_LINK));
         if (!is_cold) {
-            find_thread(probe);
             if (!known_counters)
-                find_counters(probe, counters);
-            find_slot(probe, context, slot);
-            if (kind == PUSH_WHOLE) {
-                probe.add("movq", counters, field(MEMPROF_SLOT_SITE, slot));
-                occupy(probe, context, slot);
-            }
+                find_offset(probe, counters);
+            if (!subject.is_heap_only)
+                check_stack(probe, thread);
+            if (!known_counters && !subject.is_heap_only)
+                probe.add("addq", thread_field(MEMPROF_THREAD_COUNTERS, thread), counters);
             probe.begin_stub();
         }
-        pass_frame(probe);
-        probe.call(is_cold ? MEMPROF_ABI_NAME(push_saving) : MEMPROF_ABI_NAME(push_for_stub));
-        probe.take_result(r11, slot);
+        probe.add("leaq", link, r10);
+        probe.add("leaq", descriptor_operand(), r11);
+        probe.call(is_cold ? MEMPROF_ABI_NAME(push_saving) : MEMPROF_ABI_NAME(deepen_for_stub));
         if (!is_cold || !known_counters)
-            probe.take_result(r10, known_counters ? r10 : counters);
+            probe.take_result(known_counters ? r10 : counters);
         if (!is_cold) {
-            probe.take_result(field(MEMPROF_SLOT_CONTEXT, r11), context);
-            probe.end_stub(MEMPROF_STUB_TAIL_push);
+            probe.end_stub(MEMPROF_STUB_TAIL_deepen);
+            probe.add("movq", thread_field(MEMPROF_THREAD_TOP, thread), r10);
+            probe.add("movq", r10, link);
+            probe.add("movq", counters, probe.memory(record_field(MEMPROF_RECORD_COUNTERS)));
+            probe.add("movl", constant(plan.site), probe.memory(site_field()));
+            if (plan.publishes)
+                publish(probe, thread, false);
         }
-        if (counts)
+        if (work.counts)
             probe.add("incq\t" + at(0, counters));
         probe.finish();
-        return frame;
+        if (work.checks_callback)
+            check_callback(code, found, true);
+        return found;
     }
 
-    void check_callback(branching_code &code, probe_frame frame) override
+    void direct_call(probe_code &code, probe_values known, const call_site &site,
+                     site_plan plan) override
     {
         asm_probe probe(code);
-        std::string own = own_slot(probe, frame);
-        probe.add("testb", "$" + std::to_string(MEMPROF_SITE_EXTERNAL),
-                  field(MEMPROF_SLOT_SITE - MEMPROF_SLOT_WORDS, own));
-        probe.leave_if("nz");
-        probe.begin_stub();
-        if (frame.slot)
-            probe.add("movq", own, r10);
-        probe.add("movq", probe.input(frame.counters), r11);
-        probe.call(MEMPROF_ABI_NAME(callback_for_stub));
-        probe.end_stub(MEMPROF_STUB_TAIL_callback);
+        if (plan.stores_site || plan.publishes)
+            probe.writes(site_field());
+        mark_site(probe, known, site, plan);
+        if (site.counted)
+            probe.add("incq\t" + at(counter_offset(site), counters_of(probe, known)));
         probe.finish();
     }
 
-    void direct_call(probe_code &code, probe_frame frame, site_probe site) override
+    void indirect_call(branching_code &code, probe_values known, const call_site &site,
+                       site_plan plan) override
     {
         asm_probe probe(code);
-        if (site.marks)
-            mark(probe, frame, site);
-        if (site.counts)
-            probe.add("incq\t" + (site.marks ? at(-site.flags, r11)
-                                             : at(site.offset, probe.input(frame.counters))));
-        probe.finish();
-    }
-
-    void indirect_call(branching_code &code, probe_frame frame, site_probe site,
-                       tree target) override
-    {
-        asm_probe probe(code);
-        std::string callee = probe.input(target);
-        mark(probe, frame, site);
-        probe.add("cmpq", callee, at(0, r11));
+        if (plan.stores_site || plan.publishes)
+            probe.writes(site_field());
+        std::string callee = probe.input(code.convert(ptr_type_node, call_target(site.call)));
+        mark_site(probe, known, site, plan);
+        std::string counters = counters_of(probe, known);
+        probe.add("cmpq", callee, at(counter_offset(site), counters));
         probe.leave_if("ne");
-        probe.add("movq", at(MEMPROF_COUNTER_SIZE, r11), r11);
+        probe.add("movq", at(counter_offset(site) + MEMPROF_COUNTER_SIZE, counters), r11);
         probe.add("incq\t" + at(0, r11));
         probe.begin_stub();
+        probe.add("leaq", at(counter_offset(site), counters), r11);
         probe.add("movq", callee, r10);
         probe.call(MEMPROF_ABI_NAME(indirect_for_stub));
         probe.end_stub(MEMPROF_STUB_TAIL_indirect);
         probe.finish();
     }
 
-    void pop(probe_code &code, probe_frame frame) override
+    void pop(probe_code &code) override
     {
         asm_probe probe(code);
-        std::string slot = probe.input(frame.slot);
-        probe.add("movq", slot, field(MEMPROF_CONTEXT_TOP, context_of(probe, frame, slot)));
+        probe.add("movq", probe.memory(record_field(MEMPROF_RECORD_LINK)), r10);
+        probe.add("movq", r10, thread_field(MEMPROF_THREAD_TOP, find_thread(probe)));
         probe.finish();
     }
 
-    void leave_mark(probe_code &code, probe_frame frame, unsigned mark, bool restarts) override
+    /* A store of the marks alone would hold up the callee's load of the whole word. */
+    void leave_mark(probe_code &code, probe_values known, bool pops, unsigned mark,
+                    bool restarts) override
     {
         asm_probe probe(code);
-        HOST_WIDE_INT marks = word_bytes(MEMPROF_SLOT_SITE + 1 - MEMPROF_SLOT_WORDS) -
-                              MEMPROF_MARK_BITS / BITS_PER_UNIT;
-        probe.add(restarts ? "movw" : "orw", "$" + std::to_string(mark),
-                  at(marks, own_slot(probe, frame)));
-        probe.finish();
-    }
-
-    void resume(probe_code &code, probe_frame frame) override
-    {
-        asm_probe probe(code);
-        std::string slot = probe.input(frame.slot);
-        set_top_above(probe, context_of(probe, {NULL_TREE, frame.slot, NULL_TREE}, slot), slot);
+        std::string top = thread_field(MEMPROF_THREAD_TOP, thread_of(probe, known));
+        std::string link = pops ? probe.memory(record_field(MEMPROF_RECORD_LINK)) : top;
+        if (restarts) {
+            probe.add("movq", link, r10);
+            probe.add("shlq", constant(MEMPROF_MARK_BITS), r10);
+            probe.add("orq", constant(mark), r10);
+            probe.add("rorq", constant(MEMPROF_MARK_BITS), r10);
+        } else {
+            probe.add("movabsq", constant(mark) + " << " + std::to_string(64 - MEMPROF_MARK_BITS),
+                      r10);
+            if (pops)
+                probe.add("orq", link, r10);
+        }
+        probe.add(restarts || pops ? "movq" : "orq", r10, top);
         probe.finish();
     }
 
   private:
-    static std::string own_slot(asm_probe &probe, probe_frame frame)
-    {
-        if (frame.slot)
-            return probe.input(frame.slot);
-        find_context(probe);
-        probe.add("movq", field(MEMPROF_CONTEXT_TOP, r11), r10);
-        return r10;
-    }
-
     std::string descriptor_operand() const
     {
-        return std::string(symbol_of(descriptor)) + "(%%rip)";
+        return std::string(symbol_of(subject.descriptor)) + "(%%rip)";
     }
 
-    void find_counters(asm_probe &probe, const std::string &counters) const
+    tree site_field() const
     {
-        probe.add("movslq", descriptor_operand(), counters);
-        probe.add("addq", thread_field(MEMPROF_THREAD_COUNTERS), counters);
-        probe.leave_if("c");
+        return record_field(MEMPROF_RECORD_SITE, uint32_type_node);
     }
 
-    void find_slot(asm_probe &probe, const std::string &context, const std::string &slot) const
+    void find_offset(asm_probe &probe, const std::string &offset) const
     {
-        probe.add("movq", thread_field(MEMPROF_THREAD_CONTEXT), context);
-        probe.add("movq", field(MEMPROF_CONTEXT_TOP, context), slot);
-        if (is_heap_only)
-            probe.add("cmpq", field(MEMPROF_CONTEXT_END, context), slot);
-        else
-            probe.add("cmpq", field(MEMPROF_SLOT_STACK_LIMIT, slot), rsp);
-        probe.leave_if(is_heap_only ? "ae" : "b");
+        probe.add("movl", descriptor_operand(), low_half(offset));
+        probe.add("testl", low_half(offset), low_half(offset));
+        probe.leave_if("s");
     }
 
-    /* Loading it from the slot makes the next push wait longer. */
-    static std::string context_of(asm_probe &probe, probe_frame frame, const std::string &slot)
+    static void check_stack(asm_probe &probe, const std::string &thread)
     {
-        if (frame.context)
-            return probe.input(frame.context);
-        probe.add("movq", field(MEMPROF_SLOT_CONTEXT, slot), r11);
+        probe.add("cmpq", thread_field(MEMPROF_THREAD_STACK_LIMIT, thread), rsp);
+        probe.leave_if("b");
+    }
+
+    std::string counters_of(asm_probe &probe, probe_values known) const
+    {
+        if (known.counters)
+            return probe.input(known.counters);
+        probe.add("movq", probe.memory(record_field(MEMPROF_RECORD_COUNTERS)), r11);
         return r11;
     }
 
-    /* So does an add to memory. */
-    static void set_top_above(asm_probe &probe, const std::string &context, const std::string &slot)
+    void publish(asm_probe &probe, const std::string &thread, bool is_external) const
     {
-        probe.add("leaq", field(MEMPROF_SLOT_WORDS, slot), r10);
-        probe.add("movq", r10, field(MEMPROF_CONTEXT_TOP, context));
+        probe.add("leaq",
+                  probe.memory(runtime_memory(build_fold_addr_expr(subject.record),
+                                              is_external ? MEMPROF_LINK_EXTERNAL : 0,
+                                              char_type_node, false)),
+                  r10);
+        probe.add("movq", r10, thread_field(MEMPROF_THREAD_TOP, thread));
     }
 
-    static void occupy(asm_probe &probe, const std::string &context, const std::string &slot)
+    void mark_site(asm_probe &probe, probe_values known, const call_site &site,
+                   site_plan plan) const
     {
-        set_top_above(probe, context, slot);
-        probe.add("movq", rsp, field(MEMPROF_SLOT_STACK_POINTER, slot));
+        if (plan.stores_site)
+            probe.add(subject.has_few_sites ? "movb" : "movl", constant(site.counter),
+                      probe.memory(site_field()));
+        if (plan.publishes)
+            publish(probe, thread_of(probe, known), plan.is_external);
     }
 
-    /* Leaves the site in r11. */
-    static void mark(asm_probe &probe, probe_frame frame, site_probe site)
+    void check_callback(probe_code &code, probe_values known, bool has_pushed) const
     {
-        probe.add("leaq", at(site.offset | site.flags, probe.input(frame.counters)), r11);
-        if (!site.marks)
-            return;
-        std::string slot = probe.input(frame.slot);
-        probe.add("movq", r11, field(MEMPROF_SLOT_SITE, slot));
-        if (site.occupies) {
-            probe.needs_frame();
-            occupy(probe, probe.input(frame.context), slot);
-        }
-    }
-
-    void pass_frame(asm_probe &probe) const
-    {
-        if (!is_heap_only)
-            probe.load_frame_top();
-        probe.add("leaq", descriptor_operand(), r11);
+        asm_probe probe(code);
+        std::string link = has_pushed ? probe.memory(record_field(MEMPROF_RECORD_LINK))
+                                      : thread_field(MEMPROF_THREAD_TOP, thread_of(probe, known));
+        probe.add("testb", constant(MEMPROF_LINK_EXTERNAL), link);
+        probe.leave_if("nz");
+        probe.begin_stub();
+        probe.add("movq", link, r10);
+        probe.add("movq", probe.input(known.counters), r11);
+        probe.call(MEMPROF_ABI_NAME(callback_for_stub));
+        probe.end_stub(MEMPROF_STUB_TAIL_callback);
+        probe.finish();
     }
 };
 
@@ -387,12 +396,32 @@ static bool has_x86_64_probes()
 {
     return !flag_split_stack && TARGET_64BIT && TARGET_LP64 && !TARGET_RED_ZONE &&
            ix86_cmodel != CM_LARGE && ix86_cmodel != CM_LARGE_PIC && !fixed_regs[R10_REG] &&
-           !fixed_regs[R11_REG];
+           !fixed_regs[R11_REG] && ix86_asm_dialect == ASM_ATT;
+}
+
+unsigned x86_64_frame_gaps()
+{
+    const ix86_frame &frame = cfun->machine->frame;
+    if (!has_x86_64_probes() || crtl->stack_realign_needed || cfun->calls_alloca || cfun->stdarg ||
+        frame.nsseregs > 0)
+        return 0;
+    HOST_WIDE_INT locals = constant_lower_bound(get_frame_size());
+    bool has_above = frame.frame_pointer_offset - frame.reg_save_offset == UNITS_PER_WORD;
+    bool has_bottom =
+        frame.outgoing_arguments_size == 0 &&
+        frame.stack_pointer_offset - frame.frame_pointer_offset - locals >= UNITS_PER_WORD;
+    return (has_above ? unsigned{MEMPROF_DESCRIPTOR_GAP_ABOVE} : 0) |
+           (has_bottom ? unsigned{MEMPROF_DESCRIPTOR_GAP_AT_BOTTOM} : 0);
 }
 
 #else
 
 void x86_64_give_up_red_zone() {}
+
+unsigned x86_64_frame_gaps()
+{
+    return 0;
+}
 
 static bool has_x86_64_probes()
 {
@@ -401,8 +430,8 @@ static bool has_x86_64_probes()
 
 #endif
 
-std::unique_ptr<probe_writer> x86_64_probe_writer(tree descriptor, bool is_heap_only)
+std::unique_ptr<probe_writer> x86_64_probe_writer(probe_subject subject)
 {
-    return std::unique_ptr<probe_writer>(
-        has_x86_64_probes() ? new x86_64_writer(descriptor, is_heap_only) : nullptr);
+    return std::unique_ptr<probe_writer>(has_x86_64_probes() ? new x86_64_writer(subject)
+                                                             : nullptr);
 }

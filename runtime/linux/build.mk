@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: 0BSD
 if ARCH_X86_64
 arch_sources = arch/x86_64/trampolines.S
+else
+arch_sources = arch/generic/trampolines.S
 endif
 
 # Assembly needs the flags of the architecture too.
 linux_cppflags = $(arch_flags) -D_GNU_SOURCE $(identity_flags) -I$(srcdir)/include -I$(srcdir)/abi \
 	-iquote $(srcdir) -iquote $(srcdir)/linux -iquote $(srcdir)/arch/$(TARGET_ARCH)
 linux_cflags = -std=gnu11 -fPIC -fvisibility=hidden -ftls-model=initial-exec -fexceptions \
-	$(WARN_CFLAGS)
+	-fno-stack-protector $(WARN_CFLAGS)
 
 targetlib_LIBRARIES = libmemprof.a
 libmemprof_a_SOURCES = $(linux_sources) $(linux_static_sources) $(arch_sources)

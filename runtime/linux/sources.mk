@@ -23,6 +23,7 @@ linux_sources = \
 	linux/intercept/forks.c \
 	linux/intercept/handlers.c \
 	linux/intercept/jumps.c \
+	linux/intercept/locked_memory.c \
 	linux/intercept/malloc.c \
 	linux/intercept/mappings.c \
 	linux/bind/start.c \
@@ -41,10 +42,12 @@ linux_sources = \
 	linux/libc/glibc.c \
 	linux/libc/jump_buffer.c \
 	linux/process/api.c \
+	linux/process/fatal_signals.c \
 	linux/process/fork.c \
 	linux/process/process.c \
 	linux/record/arcs.c \
 	linux/record/hooked.c \
+	linux/record/last_paths.c \
 	linux/record/libcalls.c \
 	linux/record/modules.c \
 	linux/record/paths.c \
@@ -57,16 +60,20 @@ linux_sources = \
 	linux/sample/timers.c \
 	linux/sample/weights.c \
 	linux/sys/calls.c \
+	linux/sys/directory.c \
 	linux/sys/filter.c \
 	linux/sys/gate.c \
 	linux/sys/hash.c \
 	linux/sys/inherited_filter.c \
 	linux/sys/lock.c \
 	linux/sys/mappings.c \
+	linux/sys/memory_locks.c \
 	linux/sys/ranges.c \
+	linux/sys/runtime_stack.c \
 	linux/sys/system.c \
 	linux/thread/context.c \
 	linux/thread/counters.c \
+	linux/thread/frames.c \
 	linux/thread/overflow.c \
 	linux/thread/stack.c \
 	linux/thread/stack_records.c \
@@ -80,6 +87,7 @@ linux_shared_sources = \
 	linux/bind/direct_calls.c \
 	linux/record/loaded_object.c \
 	linux/bind/new_objects.c \
+	linux/bind/thread_storage.c \
 	linux/bind/thunks.c
 # The leak check has its own unwinder, so that C programs need not load libgcc_s.
 linux_shared_ldflags = -static-libgcc

@@ -49,5 +49,3 @@ int main(void)
     pthread_join(thread, NULL);
     return 2;
 }
-
-/* { dg-final { complete-is false } } */

@@ -107,7 +107,7 @@ struct memprof_context_record record_context(const struct run *run, struct curso
     READ(context.slots);
     READ(context.stack_peak_bytes);
     READ(context.stack_peak_frames);
-    READ(context.reserved);
+    READ(context.last_path);
     READ(context.system_id);
     READ(context.lives);
     READ(context.kind);

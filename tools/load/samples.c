@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Sampled time. A sample has a shadow stack and an address, and neither is enough: a leaf has
-   no slot, a tail caller has given its slot up, and a slot's site is stale between calls. */
+/* Sampled time. A sample has frame records and an address, and neither is enough: a leaf has
+   no record, a tail caller has given its record up, and a record's site is stale between calls. */
 #include "config.h"
 
 #include "load/reading.h"
@@ -106,7 +106,7 @@ static void extend(struct sampler *sampler, struct spot *spot, struct memprof_fr
     }
     if (frame_key.kind == MEMPROF_KEY_SITE || frame_key.kind == MEMPROF_KEY_FUNCTION) {
         const struct key_frames *frames = key_frames(sampler->reading, frame_key);
-        /* A libcall's slot is one more for the function that calls it. */
+        /* A libcall's record is one more for the function that calls it. */
         if ((frames->site_flags & MEMPROF_CALL_LIBCALL || spot->in_libcall) &&
             frames->function == stack->function)
             stack->node = stack->base;

@@ -6,7 +6,6 @@
 #include "load/firmware.h"
 
 #include <inttypes.h>
-#include <memprof/abi.h>
 
 static const char *const kinds[] = {[MEMPROF_THREAD] = "thread",
                                     [MEMPROF_FIBER] = "fiber",
@@ -23,6 +22,8 @@ static struct resolved_stack last_resolved_stack(struct reading *reading, uint32
 {
     const struct memprof_header *header = &reading->run->header;
     struct cursor slots = run_table(reading->run, MEMPROF_SLOTS, context);
+    if (cursor_left(&slots) == 0)
+        return *reading_resolved_stack(reading, record->last_path);
     struct resolved_stack stack = resolved_stack_start(reading);
     uint64_t top = record->probe_state[0];
     uint64_t used = top > record->slots ? top - record->slots : 0;
@@ -31,7 +32,7 @@ static struct resolved_stack last_resolved_stack(struct reading *reading, uint32
         uint64_t words[MEMPROF_SLOT_WORDS];
         for (size_t i = 0; i < MEMPROF_SLOT_WORDS; i++)
             words[i] = cursor_number(&slots, header->word_size);
-        uint32_t offset = words[MEMPROF_SLOT_SITE] & header->site_mask & ~7U;
+        uint32_t offset = words[0] & header->site_mask & ~7U;
         if (offset != 0)
             resolved_stack_extend(reading, &stack,
                                   (struct memprof_frame_key){offset, 0, MEMPROF_KEY_SITE});

@@ -6,7 +6,7 @@
 #define MEMPROF_ABI_H
 
 /* Every symbol carries the version, so a mismatch is a link error. */
-#define MEMPROF_ABI(name) __memprof_##name##_v1
+#define MEMPROF_ABI(name) __memprof_##name##_v2
 #define MEMPROF_QUOTE_(text) #text
 #define MEMPROF_QUOTE(text) MEMPROF_QUOTE_(text)
 #define MEMPROF_ABI_NAME(name) MEMPROF_QUOTE(MEMPROF_ABI(name))
@@ -35,99 +35,96 @@ enum {
 
 /* One for each probed function, in writable data. */
 struct memprof_function_descriptor {
-    int32_t offset;             /* of its counters, in bytes */
-    uint32_t counters;          /* how many, plus MEMPROF_DESCRIPTOR_HEAP_ONLY */
+    int32_t offset;             /* of its counters, in bytes, or MEMPROF_NOT_YET */
+    uint32_t counters;          /* how many, plus MEMPROF_DESCRIPTOR_ flags */
     uint32_t key_low, key_high; /* names its entry in the site table */
+    uint32_t below, above;      /* the bytes of its frame below its record, and from there up */
 };
-enum { MEMPROF_DESCRIPTOR_HEAP_ONLY = 1 << 30 };
+enum {
+    /* The frame has an unused word just above the record; at its very bottom. */
+    MEMPROF_DESCRIPTOR_GAP_ABOVE = 1 << 26,
+    MEMPROF_DESCRIPTOR_GAP_AT_BOTTOM = 1 << 27,
+    MEMPROF_DESCRIPTOR_MOVES_STACK = 1 << 28, /* a word after its record has the stack pointer */
+    MEMPROF_DESCRIPTOR_LIBCALLS = 1 << 29,
+    /* It counts nothing. Its offset has this bit too, and stands for its counters. */
+    MEMPROF_DESCRIPTOR_HEAP_ONLY = 1 << 30
+};
 
-/* Stands for the offset of a function that has not run, and for the counters of a thread that has
-   none. Either makes the sum of the two carry, so one branch finds both. */
+/* The offset of a function that has not run, and the counters of a thread that has none. */
 enum { MEMPROF_NOT_YET = -1 };
 
-/* The low bits of a slot's site. A site store clears the runtime's two. */
-enum {
-    MEMPROF_SITE_EXTERNAL = 1,   /* the callee may be code without probes */
-    MEMPROF_SITE_PATH_KNOWN = 2, /* runtime: the slot's path is up to date */
-    MEMPROF_SITE_IN_PEAK = 4,    /* runtime: the stack peak holds this frame */
-    MEMPROF_SITE_FLAGS = 7
-};
-
-/* A frame of the shadow stack. */
-struct memprof_slot {
-    uintptr_t site; /* a counter's address, with MEMPROF_SITE_ flags and the tail calls' marks */
-    uintptr_t stack_pointer;
-    struct memprof_probe_state *context; /* constant, so exits need no TLS */
-    uintptr_t path;
-    /* Never below the context's. All ones in the slot at the context's end. */
-    uintptr_t stack_limit;
-};
-enum {
-    MEMPROF_SLOT_SITE,
-    MEMPROF_SLOT_STACK_POINTER,
-    MEMPROF_SLOT_CONTEXT,
-    MEMPROF_SLOT_STACK_LIMIT = 4,
-    MEMPROF_SLOT_WORDS
-};
-
-/* A thread or a fiber. */
-struct memprof_probe_state {
-    struct memprof_slot *top; /* the first free slot */
-    struct memprof_slot *end;
+/* A frame record: part of the machine frame of a function that makes calls. */
+struct memprof_frame_record {
+    uintptr_t link; /* the thread's top, as the function found it */
     char *counters;
-    uintptr_t stack_limit; /* the deepest stack pointer so far */
+    /* The number of its latest call's counter, or 0. The runtime keeps flags in the highest byte,
+       which a push must clear and a call may. */
+    uint32_t site;
+    uint32_t path; /* the runtime's own */
 };
-enum { MEMPROF_CONTEXT_TOP, MEMPROF_CONTEXT_END, MEMPROF_CONTEXT_STACK_LIMIT = 3 };
+enum { MEMPROF_RECORD_LINK, MEMPROF_RECORD_COUNTERS, MEMPROF_RECORD_SITE };
+enum { MEMPROF_RECORD_BYTES_FROM_SITE = 8 };
+
+/* A link is the address of a record, or 0. Its highest 16 bits of 64 are the marks of tail calls,
+   and its lowest bit says that the callee may be code without probes. */
+enum { MEMPROF_LINK_EXTERNAL = 1 };
 
 /* The thread-local MEMPROF_ABI(thread). */
 struct memprof_thread {
-    struct memprof_probe_state *context; /* the running one; never null */
-    char *counters;                      /* the context's, a load sooner */
+    uintptr_t top;         /* a link to the innermost record. It may be stale: never follow it */
+    uintptr_t stack_limit; /* the deepest stack pointer so far; all ones without counters */
+    char *counters;
+    uintptr_t signature; /* by which the runtime finds one that the executable has not exported */
 };
-enum { MEMPROF_THREAD_CONTEXT, MEMPROF_THREAD_COUNTERS, MEMPROF_THREAD_WORDS };
+enum { MEMPROF_THREAD_SIGNATURE = 0x6d70726f };
+enum {
+    MEMPROF_THREAD_TOP,
+    MEMPROF_THREAD_STACK_LIMIT,
+    MEMPROF_THREAD_COUNTERS,
+    MEMPROF_THREAD_WORDS
+};
 
-/* The inline code, with its out-of-line halves:
+/* The inline code, with its out-of-line halves. Each tests the descriptor before it touches the
+   thread's state, as there may be no thread-local storage yet.
 
-   enter   counters = thread.counters + descriptor.offset;
-           if (that carries) counters = enter(&descriptor);
-           counters[ENTRIES]++;
-   reach   if (sp < context->stack_limit) reach(&descriptor, sp, cfa);
-   push    slot = context->top;
-           if (sp < slot->stack_limit) slot = push(&descriptor, sp, cfa);
-           else slot->site = counters, context->top = slot + 1, slot->stack_pointer = sp;
-   call    slot->site = &counters[n]; counters[n]++;
-   pop     context->top = slot;
-   tail    after the pop: top 16 bits of context->top[-1].site |= mark;
+   enter    if (descriptor.offset < 0 || thread.counters + descriptor.offset carries)
+                counters = enter(&descriptor);
+            counters[ENTRIES]++;
+   reach    if (sp < thread.stack_limit) reach(&descriptor, sp, cfa);
+   push     if (descriptor.offset < 0 || sp < thread.stack_limit)
+                counters = deepen(&descriptor, &record);
+            record = {thread.top, counters, 0};
+   call     record.site = n; record.counters[n]++;
+   publish  thread.top = &record;
+   pop      thread.top = record.link;
+   tail     thread.top = record.link | mark << 48;
 
-   A push may leave its three stores to the calls that can come first after it, which
-   write their own site. A push does the work of reach, which is for large frames
-   that make no call.
-   mode=heap counts nothing, and calls push if slot >= context->end, with any cfa.
-   CFA is __builtin_dwarf_cfa(). */
+   A call publishes unless the top is known to be right. So it is right again after any jump, and
+   after any switch of stacks. A push does the work of reach, which is for large frames that make no
+   call. mode=heap neither counts nor checks the stack. CFA is __builtin_dwarf_cfa(). */
 #ifndef __cplusplus
-/* Returns writable counters whatever goes wrong. */
+/* These return writable counters whatever goes wrong. */
 char *MEMPROF_ABI(enter)(struct memprof_function_descriptor *descriptor);
+char *MEMPROF_ABI(deepen)(struct memprof_function_descriptor *descriptor,
+                          struct memprof_frame_record *record);
+/* A whole push, which also publishes. For code that is to be small. */
+char *MEMPROF_ABI(push)(struct memprof_function_descriptor *descriptor,
+                        struct memprof_frame_record *record);
 void MEMPROF_ABI(reach)(struct memprof_function_descriptor *descriptor, uintptr_t stack_pointer,
                         uintptr_t frame_top);
-/* Returns a writable slot whatever goes wrong. */
-struct memprof_slot *MEMPROF_ABI(push)(struct memprof_function_descriptor *descriptor,
-                                       uintptr_t stack_pointer, uintptr_t frame_top);
 /* Counts an indirect call to another target than the first that the site remembers. */
 void MEMPROF_ABI(indirect)(char *site, uintptr_t target);
-/* A function whose address is taken was entered during an external call. The slot before OWN is
-   that of the call. */
-void MEMPROF_ABI(callback)(char *counters, const struct memprof_slot *own);
+/* A function whose address is taken has found LINK, which is external, on top. */
+void MEMPROF_ABI(callback)(char *counters, uintptr_t link);
 #endif
 
 /* ---- Compiler helpers ----
 
-   A function's calls of helpers have a descriptor of their own. This counts one
-   and pushes a slot for it, which the caller pops as usual. PREVIOUS is what it
-   last returned to this activation of the function, or null. */
+   A function's calls of helpers have a descriptor and a record of their own. This counts one, and
+   pushes and publishes the record. It returns where the caller must put the link back. */
 #ifndef __cplusplus
-struct memprof_slot *MEMPROF_ABI(helper)(struct memprof_function_descriptor *descriptor,
-                                         uintptr_t counter_offset,
-                                         const struct memprof_slot *previous);
+uintptr_t *MEMPROF_ABI(helper)(struct memprof_function_descriptor *descriptor, uintptr_t site,
+                               struct memprof_frame_record *record);
 #endif
 
 /* ---- Allocator probes ----

@@ -54,7 +54,7 @@ enum memprof_chunk_kind {
     MEMPROF_CONTEXTS,       /* memprof_context_record[]; index 0 is unused */
     MEMPROF_COUNTERS,       /* the counters of abi.h; all chunks add up */
     MEMPROF_ARCS,           /* memprof_arc[] */
-    MEMPROF_SLOTS,          /* per context: the shadow stack of abi.h, in target words */
+    MEMPROF_SLOTS,          /* version 1: a context's frames, outermost first */
     MEMPROF_STACK_PEAK,     /* per context: memprof_stack_frame[], outermost first */
     MEMPROF_SIZES,          /* memprof_count[][MEMPROF_SIZE_CLASSES], to be added up */
     MEMPROF_TIMELINE,       /* memprof_timeline */
@@ -239,19 +239,22 @@ struct memprof_inheritance {
 enum memprof_context_kind { MEMPROF_THREAD = 1, MEMPROF_FIBER, MEMPROF_TASK, MEMPROF_INTERRUPT };
 
 struct memprof_context_record {
-    /* The memprof_probe_state of abi.h, in target words, then zeros. With a SLOTS
-       table, (top - slots) gives how much of it is in use. */
+    /* Zeros, except with a SLOTS table. The first target word here, less slots, then gives how
+       many of its bytes are in use. */
     uint64_t probe_state[4];
     uint64_t slots;
     uint64_t stack_peak_bytes;
     uint32_t stack_peak_frames; /* records in use in STACK_PEAK */
-    uint32_t reserved;
+    uint32_t last_path;         /* where it was at the end, or at its latest allocation or sample */
     uint32_t system_id;
     uint32_t lives; /* how many threads have had this record, one after another */
     uint8_t kind;
     uint8_t ended;
     char name[62]; /* NUL-ended; pads the record to whole cache lines */
 };
+
+/* A frame of a SLOTS table is this many target words, of which the first is its site. */
+enum { MEMPROF_SLOT_WORDS = 5 };
 
 struct memprof_stack_frame {
     struct memprof_frame_key frame_key;

@@ -41,7 +41,7 @@ enum memprof_call_flags {
     MEMPROF_CALL_EXPANDED = 8, /* a builtin that became inline code: no call */
     /* The function returns the result as void *: the next site outwards may know the type. */
     MEMPROF_CALL_PASSES_BLOCK = 16,
-    /* A call that the compiler made up, such as __muldf3. It has a slot of its own. */
+    /* A call that the compiler made up, such as __muldf3. It has a record of its own. */
     MEMPROF_CALL_LIBCALL = 32,
     /* Only such sites call the callee, so it does not count its own entries. */
     MEMPROF_CALL_ENTERS = 64,

@@ -3,13 +3,13 @@
 #if defined __thumb2__
 #include "thumb2.inc"
 
-function __memprof_open_heap_thumb2_v1
+function __memprof_open_heap_thumb2_v2
         push    {SAVED, lr}
         ldr     r1, =memprof_state
         ldr     r2, [r1, #4]
         cmp     r1, r2
         bne     5f
-        ldr     r0, =__memprof_top_v1
+        ldr     r0, =__memprof_top_v2
         ldr     r4, [r0]
         ldrd    r1, r5, [r4, #MEMPROF_FRAME_LIMIT_AT]
         cbz     r1, 5f

@@ -75,7 +75,7 @@
         .endm
 
 /* All are in one section, to share their literals. */
-function __memprof_open_thumb2_v1
+function __memprof_open_thumb2_v2
         find_arc
         ldr     r4, [r5]
         ldrd    r1, ip, [r4, #MEMPROF_FRAME_LIMIT_AT]
@@ -87,16 +87,16 @@ function __memprof_open_thumb2_v1
         find_next_arc
         open_slowly
         mov     r4, r0
-        ldr     r5, =__memprof_top_v1
+        ldr     r5, =__memprof_top_v2
         pop     {r0, r1, r2, pc}
 
-entry __memprof_tail_thumb2_v1
-        ldr     ip, =__memprof_top_v1
+entry __memprof_tail_thumb2_v2
+        ldr     ip, =__memprof_top_v2
         str     r4, [ip]
         ldr     ip, [r4, #MEMPROF_FRAME_CALLER_AT]
         subs    r4, r3, #1
         mov     r3, ip
-entry __memprof_forward_thumb2_v1
+entry __memprof_forward_thumb2_v2
         find_arc 1
         check_stack
         count
@@ -119,14 +119,14 @@ entry __memprof_forward_thumb2_v1
         bl      memprof_open
         b       6f
 
-entry __memprof_leaf_thumb2_v1
+entry __memprof_leaf_thumb2_v2
         find_arc
         check_stack
         count
         pop     {SAVED, pc}
         find_next_arc
         open_slowly
-6:      ldr     r1, =__memprof_top_v1
+6:      ldr     r1, =__memprof_top_v2
         str     r0, [r1]
         pop     {r0, r1, r2, pc}
         .ltorg

@@ -50,6 +50,65 @@
     __builtin_unreachable()
 #endif
 
+/* Probes count on no more than a call keeps, except on AArch64: there a call keeps only half of
+   these registers, which a compiler cannot be told of an asm statement. */
+struct memprof_vector_state {
+#ifdef __aarch64__
+    uint64_t words[16];
+#else
+    char nothing;
+#endif
+};
+#ifdef __aarch64__
+#define MEMPROF_EACH_VECTOR(operation, state)                                                      \
+    __asm__ volatile(operation " q8, q9, [%0]\n" operation " q10, q11, [%0, 32]\n" operation       \
+                               " q12, q13, [%0, 64]\n" operation " q14, q15, [%0, 96]"             \
+                     :                                                                             \
+                     : "r"(state)                                                                  \
+                     : "memory")
+#else
+#define MEMPROF_EACH_VECTOR(operation, state) ((void)(state))
+#endif
+#define memprof_arch_save_vectors(state) MEMPROF_EACH_VECTOR("stp", state)
+#define memprof_arch_restore_vectors(state) MEMPROF_EACH_VECTOR("ldp", state)
+
+/* On a processor that is not listed, it is taken to be set. */
+static inline uintptr_t memprof_arch_thread_pointer(void)
+{
+    uintptr_t pointer = 1;
+#if defined __aarch64__ || defined __arm__
+    pointer = (uintptr_t)__builtin_thread_pointer();
+#elif defined __riscv
+    __asm__ volatile("mv %0, tp" : "=r"(pointer));
+#elif defined __powerpc__ && !defined __powerpc64__
+    __asm__ volatile("mr %0, 2" : "=r"(pointer));
+#endif
+    return pointer;
+}
+
+static inline void memprof_arch_set_thread_pointer(uintptr_t pointer)
+{
+#if defined __aarch64__
+    __asm__ volatile("msr tpidr_el0, %0" : : "r"(pointer) : "memory");
+#elif defined __arm__
+    enum { SET_TLS = 0xf0005 };
+    register uintptr_t argument __asm__("r0") = pointer;
+    __asm__ volatile("push {r7}; mov r7, %1; svc 0; pop {r7}"
+                     : "+r"(argument)
+                     : "r"(SET_TLS)
+                     : "memory");
+#elif defined __riscv
+    __asm__ volatile("mv tp, %0" : : "r"(pointer) : "memory");
+#elif defined __powerpc__ && !defined __powerpc64__
+    __asm__ volatile("mr 2, %0" : : "r"(pointer) : "memory");
+#else
+    (void)pointer;
+#endif
+}
+
+/* While the thread pointer is null. */
+#define MEMPROF_ARCH_THREAD_OFFSET(variable) ((uintptr_t) & (variable))
+
 static inline void memprof_arch_relax(void)
 {
     __asm__ volatile("" ::: "memory");

@@ -3,7 +3,9 @@
 #ifndef MEMPROF_ARCH_H
 #define MEMPROF_ARCH_H
 
+#include <asm/prctl.h>
 #include <stdint.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
 
 /* trampolines.S leaves it to a quick half to save the registers that it uses. */
@@ -11,6 +13,43 @@
 
 /* One instruction, which a signal cannot split. */
 #define memprof_arch_count(count) __asm__ volatile("incq %0" : "+m"(count))
+
+/* Probes keep the program's vector registers, which libc may change. */
+struct memprof_vector_state {
+    _Alignas(64) uint64_t words[344];
+};
+void memprof_arch_save_vectors(struct memprof_vector_state *state);
+void memprof_arch_restore_vectors(const struct memprof_vector_state *state);
+
+/* These two need no thread-local storage. */
+static inline long memprof_arch_prctl(int operation, uintptr_t argument)
+{
+    long result = SYS_arch_prctl;
+    __asm__ volatile("syscall"
+                     : "+a"(result)
+                     : "D"(operation), "S"(argument)
+                     : "rcx", "r11", "memory");
+    return result;
+}
+
+static inline uintptr_t memprof_arch_thread_pointer(void)
+{
+    uintptr_t pointer = 1;
+    memprof_arch_prctl(ARCH_GET_FS, (uintptr_t)&pointer);
+    return pointer;
+}
+
+static inline void memprof_arch_set_thread_pointer(uintptr_t pointer)
+{
+    memprof_arch_prctl(ARCH_SET_FS, pointer);
+}
+
+#define MEMPROF_ARCH_THREAD_OFFSET(variable)                                                       \
+    ({                                                                                             \
+        uintptr_t offset;                                                                          \
+        __asm__("mov " MEMPROF_QUOTE(variable) "@gottpoff(%%rip), %0" : "=r"(offset));             \
+        offset;                                                                                    \
+    })
 
 static inline void memprof_arch_relax(void)
 {

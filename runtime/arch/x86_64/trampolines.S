@@ -1,16 +1,14 @@
 /* SPDX-License-Identifier: 0BSD */
 /* The register-saving trampolines of the probes' slow paths (see abi-x86-64.h).
 
-   Each first tries a quick version, which is built without vector registers and
-   calls no library. Only if that gives 0 does it pay for saving the vector
-   state and call the full version. */
+   Each first tries a quick version, which saves the few registers that it uses. The runtime is
+   built without vector registers, and saves them before it calls a library. */
 
 #include <cet.h>
 #include <memprof/abi-x86-64.h>
 #include <memprof/abi.h>
 
 #define VECTOR_COMPONENTS 0xe7 /* x87, SSE, AVX and AVX-512 */
-#define VECTOR_BYTES 2752
 #define XSAVE_HEADER 512
 
     .macro save registers:vararg
@@ -29,28 +27,12 @@
 
     .macro load_arguments name
     mov %r11, %rdi
-    .ifc \name, enter
-    .exitm
-    .endif
-    mov %r10, %rsi
-    .irp with_stack, reach, push
-    .ifc \name, \with_stack
+    .ifc \name, reach
     lea 40(%rsp), %rsi
     mov %r10, %rdx
+    .else
+    mov %r10, %rsi
     .endif
-    .endr
-    .endm
-
-/* Leaves the result in rax. */
-    .macro run name
-    load_arguments \name
-    call memprof_\name\()_quickly
-    test %rax, %rax
-    jnz 1f
-    load_arguments \name
-    mov __memprof_\name\()_v1@GOTPCREL(%rip), %rax
-    call keeping_all
-1:
     .endm
 
 /* DW_CFA_val_expression for the return address: the target of the backward jump that comes TAIL
@@ -80,9 +62,9 @@
 
     .macro trampoline name, kind, tail=-1
     .p2align 4
-    .globl __memprof_\name\()_\kind\()_v1
-    .type __memprof_\name\()_\kind\()_v1, @function
-__memprof_\name\()_\kind\()_v1:
+    .globl __memprof_\name\()_\kind\()_v2
+    .type __memprof_\name\()_\kind\()_v2, @function
+__memprof_\name\()_\kind\()_v2:
     .cfi_startproc
     .if \tail >= 0
     return_past_stub \tail
@@ -92,19 +74,18 @@ __memprof_\name\()_\kind\()_v1:
     count_if_remembered
     .endif
     save rax, rdi, rsi, rdx
-    run \name
-    .ifc \name, push
-    mov %rax, %r10
-    run enter
-    mov %r10, %r11
-    mov %rax, %r10
-    .else
-    mov %rax, %r11
-    .endif
+    load_arguments \name
+    call memprof_\name\()_quickly
+    test %rax, %rax
+    jnz 1f
+    load_arguments \name
+    mov __memprof_\name\()_v2@GOTPCREL(%rip), %rax
+    call keeping_all
+1:  mov %rax, %r10
     restore rdx, rsi, rdi, rax
     ret
     .cfi_endproc
-    .size __memprof_\name\()_\kind\()_v1, . - __memprof_\name\()_\kind\()_v1
+    .size __memprof_\name\()_\kind\()_v2, . - __memprof_\name\()_\kind\()_v2
     .endm
 
     .text
@@ -113,7 +94,7 @@ __memprof_\name\()_\kind\()_v1:
     trampoline push, saving
     trampoline enter, for_stub, MEMPROF_STUB_TAIL_enter
     trampoline reach, for_stub, MEMPROF_STUB_TAIL_reach
-    trampoline push, for_stub, MEMPROF_STUB_TAIL_push
+    trampoline deepen, for_stub, MEMPROF_STUB_TAIL_deepen
     trampoline indirect, for_stub, MEMPROF_STUB_TAIL_indirect
     trampoline callback, for_stub, MEMPROF_STUB_TAIL_callback
 
@@ -126,13 +107,35 @@ keeping_all:
     .cfi_offset %rbp, -16
     mov %rsp, %rbp
     .cfi_def_cfa_register %rbp
-    .irp register, rcx, r8, r9, r10, r11
+    .irp register, rcx, r8, r9
     push %\register
     .endr
-    mov %rax, %r11
-    sub $VECTOR_BYTES, %rsp
-    and $-64, %rsp
-    mov %rdx, %r8
+    and $-16, %rsp
+    call *%rax
+    lea -24(%rbp), %rsp
+    .irp register, r9, r8, rcx
+    pop %\register
+    .endr
+    leave
+    .cfi_def_cfa %rsp, 8
+    ret
+    .cfi_endproc
+    .size keeping_all, . - keeping_all
+
+    .macro function name
+    .globl \name
+    .hidden \name
+    .type \name, @function
+\name:
+    .cfi_startproc
+    .endm
+
+    .macro end_function name
+    .cfi_endproc
+    .size \name, . - \name
+    .endm
+
+    function memprof_arch_save_vectors
     cmpb $0, has_xsave(%rip)
     jge 1f
     mov %rbx, %r9
@@ -145,31 +148,25 @@ keeping_all:
     je 2f
     xor %edx, %edx
     .irp word, 0, 1, 2, 3, 4, 5, 6, 7
-    mov %rdx, XSAVE_HEADER + 8 * \word(%rsp)
+    mov %rdx, XSAVE_HEADER + 8 * \word(%rdi)
     .endr
     mov $VECTOR_COMPONENTS, %eax
-    xsave64 (%rsp)
-    mov %r8, %rdx
-    call *%r11
-    mov %rax, %r8
+    xsave64 (%rdi)
+    ret
+2:  fxsave64 (%rdi)
+    ret
+    end_function memprof_arch_save_vectors
+
+    function memprof_arch_restore_vectors
+    cmpb $0, has_xsave(%rip)
+    je 1f
     mov $VECTOR_COMPONENTS, %eax
     xor %edx, %edx
-    xrstor64 (%rsp)
-    mov %r8, %rax
-    jmp 3f
-2:  fxsave64 (%rsp)
-    mov %r8, %rdx
-    call *%r11
-    fxrstor64 (%rsp)
-3:  lea -40(%rbp), %rsp
-    .irp register, r11, r10, r9, r8, rcx
-    pop %\register
-    .endr
-    leave
-    .cfi_def_cfa %rsp, 8
+    xrstor64 (%rdi)
     ret
-    .cfi_endproc
-    .size keeping_all, . - keeping_all
+1:  fxrstor64 (%rdi)
+    ret
+    end_function memprof_arch_restore_vectors
 
     .data
 has_xsave: /* negative until asked */

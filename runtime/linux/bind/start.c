@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Starts the runtime, and connects the lower layers to the higher ones. */
+#include "bind/thread_storage.h"
 #include "heap/heap.h"
 #include "intercept/forks.h"
 #include "intercept/interceptor.h"
@@ -23,6 +24,7 @@ const struct memprof_context_observer memprof_context_observer = {
     .thread_begins = memprof_sampling_thread_begins,
     .thread_counts_calls = memprof_sampling_start,
     .thread_ends = end_thread,
+    .function_begins = memprof_process_has_probes,
     .before_switch = memprof_trace_suspend,
     .after_switch = memprof_trace_resume};
 
@@ -32,6 +34,10 @@ static void start_first(int count, char **arguments, char **environment)
 {
     (void)count;
     (void)arguments;
+    memprof_saw_thread_storage = true;
+#ifdef MEMPROF_SHARED
+    memprof_bind_thread_state();
+#endif
     memprof_lock();
     bool started = memprof_process_start(environment);
     if (started)

@@ -2,6 +2,7 @@
 /* The NAMES table. Equal names share an offset. */
 #include "capture/storage.h"
 #include "sys/hash.h"
+#include "sys/runtime_stack.h"
 
 #include <string.h>
 
@@ -42,6 +43,17 @@ static uint32_t add(const char *text, struct memprof_link key)
     return name->offset;
 }
 
+static uintptr_t find_or_add(uintptr_t text, uintptr_t hash)
+{
+    struct memprof_link key = {hash, 0, NULL};
+    memprof_lock();
+    uint32_t offset = find((const char *)text, &key);
+    if (!offset)
+        offset = add((const char *)text, key);
+    memprof_unlock();
+    return offset;
+}
+
 uint32_t memprof_name(const char *text)
 {
     if (!text || !*text)
@@ -50,14 +62,8 @@ uint32_t memprof_name(const char *text)
     for (const char *at = text; *at; at++)
         key.first = key.first * 131 + (unsigned char)*at;
     uint32_t offset = find(text, &key);
-    if (offset)
-        return offset;
-    memprof_lock();
-    offset = find(text, &key);
-    if (!offset)
-        offset = add(text, key);
-    memprof_unlock();
-    return offset;
+    return offset ? offset
+                  : (uint32_t)memprof_on_runtime_stack(find_or_add, (uintptr_t)text, key.first);
 }
 
 void memprof_names_after_fork(void)

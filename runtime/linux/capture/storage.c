@@ -3,6 +3,7 @@
 
 #include "capture/file.h"
 #include "core/chunk.h"
+#include "sys/runtime_stack.h"
 
 #include <endian.h>
 #include <memprof/trace.h>
@@ -136,14 +137,18 @@ static bool grow(struct memprof_table *table, size_t size)
     return true;
 }
 
-bool memprof_table_grow(struct memprof_table *table, size_t size)
+static uintptr_t lock_and_grow(uintptr_t table, uintptr_t size)
 {
-    if (size > table->capacity)
-        return false;
     memprof_lock();
-    bool grown = grow(table, size);
+    bool grown = grow((struct memprof_table *)table, size);
     memprof_unlock();
     return grown;
+}
+
+bool memprof_table_grow(struct memprof_table *table, size_t size)
+{
+    return size <= table->capacity &&
+           memprof_on_runtime_stack(lock_and_grow, (uintptr_t)table, size);
 }
 
 void memprof_table_shrink(struct memprof_table *table, size_t capacity)

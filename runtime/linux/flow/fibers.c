@@ -22,7 +22,7 @@ struct fiber {
 };
 
 /* Sorted by ceiling. Two stacks are apart, or one is inside the other. */
-static struct fiber *volatile placed[MOST_STACKS];
+static struct fiber *volatile *placed;
 static atomic_size_t placed_count;
 /* Odd while the holder of the lock changes the array. */
 static atomic_uint version;
@@ -182,8 +182,7 @@ static void give_context(struct fiber *fiber)
         fiber->context = memprof_context_create(MEMPROF_FIBER, "fiber");
     if (fiber->context) {
         contexts_held++;
-        fiber->context->stack_floor = fiber->floor;
-        fiber->context->stack_ceiling = fiber->ceiling;
+        fiber->context->stack = (struct memprof_stack_bounds){fiber->floor, fiber->ceiling, false};
     } else {
         fiber->was_refused = true;
         memprof_lose(MEMPROF_LOST_PATHS);
@@ -191,22 +190,26 @@ static void give_context(struct fiber *fiber)
     memprof_unlock();
 }
 
-/* A fiber that never returned leaves its stack on record. It is over if
-   another's frame is there now: SLOT is the running context's. */
-static void end_fiber_under(const struct memprof_slot *slot)
+/* A fiber that never returned leaves its stack on record. It is over if another's frame is there
+   now: the running context's innermost one above FLOOR. */
+static void end_fiber_under_frame(uintptr_t floor)
 {
-    const struct fiber *fiber = fiber_at(slot->stack_pointer);
-    if (fiber && fiber->context != memprof_running_context && !fiber->was_refused)
-        memprof_fiber_end(slot->stack_pointer);
+    const struct memprof_context *context = memprof_running_context;
+    struct memprof_walk walk;
+    memprof_walk_begin(&walk, context, MEMPROF_ABI(thread).top, (uintptr_t)__builtin_dwarf_cfa());
+    do {
+        if (!memprof_walk_step(&walk, context))
+            return;
+    } while (walk.bottom <= floor);
+    const struct fiber *fiber = fiber_at(walk.bottom);
+    if (fiber && fiber->context != context && !fiber->was_refused)
+        memprof_fiber_end(walk.bottom);
 }
 
 static void end_fiber_among_frames(uintptr_t stack_pointer)
 {
     const struct fiber *fiber = fiber_at(stack_pointer);
-    const struct memprof_slot *slot = memprof_running_context->probes->top - 1;
-    while (fiber && slot->stack_pointer <= fiber->floor)
-        slot--;
-    end_fiber_under(slot);
+    end_fiber_under_frame(fiber ? fiber->floor : 0);
 }
 
 /* A task of the API stays what its scheduler says. */
@@ -278,7 +281,7 @@ void memprof_ucontext_save(const ucontext_t *ucontext)
         return;
     if (is_displaced(ucontext))
         bring_back(ucontext, 0);
-    end_fiber_under(memprof_running_context->probes->top - 1);
+    end_fiber_under_frame(0);
     struct fiber *fiber = running_fiber();
     if (fiber)
         fiber->link.first = (uintptr_t)ucontext;
@@ -288,7 +291,9 @@ void memprof_fiber_add(const ucontext_t *ucontext)
 {
     memprof_lock();
     uintptr_t floor = (uintptr_t)ucontext->uc_stack.ss_sp;
-    struct fiber *fiber = memprof_spares_take(&spare_fibers, sizeof *fiber);
+    if (!placed)
+        placed = memprof_map(MOST_STACKS * sizeof(void *), PROT_READ | PROT_WRITE);
+    struct fiber *fiber = placed ? memprof_spares_take(&spare_fibers, sizeof *fiber) : NULL;
     if (fiber) {
         *fiber = (struct fiber){.floor = floor, .ceiling = floor + ucontext->uc_stack.ss_size};
         place(fiber);

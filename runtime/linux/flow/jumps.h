@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Follows control flow that skips the exit probes. A probed function heals the
-   shadow stack where a jump lands; one without probes cannot. */
+   top where a jump lands; one without probes cannot. */
 #ifndef MEMPROF_FLOW_JUMPS_H
 #define MEMPROF_FLOW_JUMPS_H
 

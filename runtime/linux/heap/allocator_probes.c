@@ -3,6 +3,7 @@
 #include "heap/fast_path.h"
 #include "heap/inheritance.h"
 #include "heap/pools.h"
+#include "record/modules.h"
 
 static bool is_inside(const struct memprof_context *context, uint32_t heap)
 {
@@ -12,12 +13,27 @@ static bool is_inside(const struct memprof_context *context, uint32_t heap)
     return call && call->level == context->counters.level;
 }
 
+/* NAME is a literal. */
+static uint32_t find_pool(struct memprof_context *context, const char *name)
+{
+    if (likely(context->latest_pool.name == name &&
+               context->latest_pool.unloads == memprof_unloads && context->counters.level == 0))
+        return context->latest_pool.index;
+    uint32_t index = memprof_pool_named(name);
+    if (index && context->counters.level == 0) {
+        context->latest_pool.name = name;
+        context->latest_pool.index = index;
+        context->latest_pool.unloads = memprof_unloads;
+    }
+    return index;
+}
+
 MEMPROF_EXPORT void MEMPROF_ABI(allocator_begin)(struct memprof_allocator_call *call,
                                                  const char *heap, int operation, void *block,
                                                  uintptr_t size)
 {
     struct memprof_caller caller = {MEMPROF_CALLER().stack_pointer, 0};
-    if (unlikely(memprof_is_off)) {
+    if (unlikely(memprof_is_off || !memprof_has_thread_storage())) {
         call->context = NULL;
         call->is_system = false;
         return;
@@ -32,14 +48,14 @@ MEMPROF_EXPORT void MEMPROF_ABI(allocator_begin)(struct memprof_allocator_call *
             call->move = memprof_heap_moving(call->context, block, caller);
         if (call->context && operation != MEMPROF_OP_FREE && !call->context->recording) {
             memprof_set_recording(call->context, true);
-            call->path = memprof_path_here(call->context, caller);
+            call->path = memprof_path_in_heap(call->context, caller, 0);
             memprof_set_recording(call->context, false);
         }
         return;
     }
     struct memprof_context *context = memprof_context_here();
-    call->heap = context ? (uint16_t)memprof_pool_named(heap) : 0;
-    if (!call->heap || context->recording) {
+    call->heap = context && !context->recording ? (uint16_t)find_pool(context, heap) : 0;
+    if (!call->heap) {
         memprof_lose(MEMPROF_LOST_BLOCKS);
         return;
     }

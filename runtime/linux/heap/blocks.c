@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "heap/blocks.h"
 
+#include "sys/runtime_stack.h"
+
 #include <sys/mman.h>
 
 struct memprof_leaf memprof_leaves[MEMPROF_LEAF_BUCKETS];
@@ -24,14 +26,20 @@ static struct memprof_leaf *make_leaf(uintptr_t address)
     return memprof_all_leaves = leaf;
 }
 
-static MEMPROF_COLD struct memprof_leaf *add_leaf(uintptr_t address)
+static uintptr_t lock_and_add_leaf(uintptr_t address, uintptr_t unused)
 {
+    (void)unused;
     memprof_lock();
     struct memprof_leaf *leaf = memprof_find_leaf(address);
     if (!leaf)
         leaf = make_leaf(address);
     memprof_unlock();
-    return leaf;
+    return (uintptr_t)leaf;
+}
+
+static MEMPROF_COLD struct memprof_leaf *add_leaf(uintptr_t address)
+{
+    return (struct memprof_leaf *)memprof_on_runtime_stack(lock_and_add_leaf, address, 0);
 }
 
 static uint32_t *make_side_entry(struct memprof_leaf *leaf, uintptr_t block)

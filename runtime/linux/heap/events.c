@@ -2,6 +2,7 @@
 #include "heap/events.h"
 
 #include "core/events.h"
+#include "sys/runtime_stack.h"
 
 #include <string.h>
 
@@ -30,8 +31,10 @@ void memprof_events_after_fork(void)
     chunks_size = 0;
 }
 
-static MEMPROF_COLD bool start_chunk(void)
+static uintptr_t start_chunk(uintptr_t unused, uintptr_t also_unused)
 {
+    (void)unused;
+    (void)also_unused;
     if (chunk.used)
         memprof_storage_retire(chunk.used);
     memset(&chunk, 0, sizeof chunk);
@@ -69,7 +72,8 @@ static uint8_t *put_time(uint8_t *out)
 
 void memprof_events_write(const struct memprof_context *context, struct memprof_event_record record)
 {
-    if (chunk.end - chunk.next < MEMPROF_LONGEST_EVENT && !start_chunk()) {
+    if (chunk.end - chunk.next < MEMPROF_LONGEST_EVENT &&
+        !memprof_on_runtime_stack(start_chunk, 0, 0)) {
         memprof_lose(MEMPROF_LOST_EVENTS);
         return;
     }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: 0BSD */
-/* The common case of heap/heap.h: one thread, no events, a small block and a path
+/* The common case of heap/heap.h: one thread or a quota, no events, a small block and a path
    that is in the cache. It is inline, and leaves any other case untouched. */
 #ifndef MEMPROF_HEAP_FAST_PATH_H
 #define MEMPROF_HEAP_FAST_PATH_H
@@ -23,6 +23,7 @@ MEMPROF_INLINE void memprof_book_allocation(struct memprof_context *context,
                                             memprof_count *headroom, struct memprof_totals *totals,
                                             void *block, size_t size)
 {
+    context->record->last_path = totals->path;
     memprof_account_allocation(memprof_system_account(context, headroom), totals, (uintptr_t)block,
                                size);
 }
@@ -37,7 +38,7 @@ MEMPROF_INLINE void memprof_book_free(struct memprof_context *context, memprof_c
 /* BLOCK is not null. */
 MEMPROF_INLINE bool memprof_allocate_quickly(struct memprof_context *context, void *block,
                                              size_t size, struct memprof_caller caller,
-                                             size_t spacing)
+                                             size_t spacing, bool is_alone)
 {
     uintptr_t address = (uintptr_t)block;
     const struct memprof_leaf *leaf = memprof_find_leaf(address);
@@ -48,17 +49,20 @@ MEMPROF_INLINE bool memprof_allocate_quickly(struct memprof_context *context, vo
         !(entry = memprof_side_entry(leaf, address)))
         return false;
     if (unlikely(*entry & MEMPROF_BLOCK_LIVE) ||
-        !memprof_path_cache_find(context, caller, &number) || !memprof_tick_can_wait(context, 0))
+        !memprof_path_cache_find(context, caller, &number) || !memprof_tick_can_wait(context, 0) ||
+        (!is_alone && !memprof_quota_open(context, size)))
         return false;
     memprof_prefetch_around(entry);
     *entry = memprof_live_entry(address, number, (uint32_t)size);
-    memprof_book_allocation(context, &memprof_system_heap->headroom,
+    memprof_book_allocation(context, is_alone ? &memprof_system_heap->headroom : &context->quota,
                             memprof_numbered_totals(number), block, size);
+    if (!is_alone)
+        memprof_quota_close(context);
     return true;
 }
 
 MEMPROF_INLINE bool memprof_free_quickly(struct memprof_context *context, void *block,
-                                         size_t spacing)
+                                         size_t spacing, bool is_alone)
 {
     uintptr_t address = (uintptr_t)block;
     const struct memprof_leaf *leaf = memprof_find_leaf(address);
@@ -69,13 +73,16 @@ MEMPROF_INLINE bool memprof_free_quickly(struct memprof_context *context, void *
         (!memprof_goes_aside(address, spacing) || !(entry = memprof_side_entry(leaf, address)) ||
          !memprof_entry_is_own_and_small(old = *entry, address)))
         return false;
-    if (!memprof_tick_can_wait(context, 0))
+    struct memprof_totals *totals = memprof_numbered_totals(memprof_entry_number(old));
+    if (!memprof_tick_can_wait(context, 0) ||
+        (!is_alone && (totals->context != context->index || !memprof_quota_open(context, 0))))
         return false;
     memprof_prefetch_around(entry);
     *entry = memprof_freed_entry(address);
-    memprof_book_free(context, &memprof_system_heap->headroom,
-                      (struct memprof_move){block, memprof_entry_code(old),
-                                            memprof_numbered_totals(memprof_entry_number(old))});
+    memprof_book_free(context, is_alone ? &memprof_system_heap->headroom : &context->quota,
+                      (struct memprof_move){block, memprof_entry_code(old), totals});
+    if (!is_alone)
+        memprof_quota_close(context);
     return true;
 }
 
@@ -84,8 +91,8 @@ MEMPROF_INLINE void *memprof_count_allocation(struct memprof_context *context, v
                                               size_t size, struct memprof_caller caller,
                                               size_t spacing)
 {
-    if (!*memprof_single_threaded || !context || !block || memprof_is_paused ||
-        !memprof_allocate_quickly(context, block, size, caller, spacing))
+    if (!context || !block || memprof_is_paused || context->recording ||
+        !memprof_allocate_quickly(context, block, size, caller, spacing, *memprof_single_threaded))
         return memprof_heap_allocated(context, block, size, caller, spacing);
     memprof_keep_order();
     memprof_heap_leave(context);
@@ -95,7 +102,8 @@ MEMPROF_INLINE void *memprof_count_allocation(struct memprof_context *context, v
 MEMPROF_INLINE void memprof_count_free(struct memprof_context *context, void *block,
                                        struct memprof_caller caller)
 {
-    if (!*memprof_single_threaded || !context || !memprof_free_quickly(context, block, 0))
+    if (!context || context->recording ||
+        !memprof_free_quickly(context, block, 0, *memprof_single_threaded))
         memprof_heap_freeing(context, block, caller);
 }
 

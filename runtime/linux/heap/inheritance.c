@@ -56,11 +56,7 @@ void memprof_forget_paths(struct memprof_context *context)
     context->root.totals = NULL;
     context->latest = (struct memprof_latest_blocks){0};
     memprof_hash_clear(&context->nodes);
-    for (struct memprof_slot *slot = memprof_first_slot(context); slot <= context->probes->end;
-         slot++) {
-        slot->site &= ~(uintptr_t)MEMPROF_SITE_PATH_KNOWN;
-        slot->path = (uintptr_t)&context->root;
-    }
+    memprof_forget_paths_in_records();
 }
 
 static void inherit_context(struct memprof_context *context)

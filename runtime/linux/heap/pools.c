@@ -201,17 +201,30 @@ static struct memprof_cct_node *path_of(const struct memprof_allocator_call *cal
 {
     /* Just below the frame that holds the call, as MEMPROF_CALLER would give. */
     struct memprof_caller caller = {call->stack_pointer - 2 * sizeof(void *), 0};
-    return memprof_extend_path(call->context, memprof_path_here(call->context, caller),
-                               MEMPROF_KEY_HEAP, call->heap);
+    return memprof_path_in_heap(call->context, caller, call->heap);
+}
+
+MEMPROF_INLINE bool lock_if_shared(const struct memprof_allocator_call *call)
+{
+    if (*memprof_single_threaded)
+        return false;
+    memprof_heap_lock(call->context);
+    return true;
+}
+
+MEMPROF_INLINE void unlock_if(bool is_locked)
+{
+    if (is_locked)
+        memprof_heap_unlock();
 }
 
 static void record_release(struct memprof_allocator_call *call, bool is_moving)
 {
     uintptr_t key = memprof_hide_address(call->block);
-    memprof_heap_lock(call->context);
+    bool is_locked = lock_if_shared(call);
     bool is_known = memprof_block_table_release(call, is_moving);
     bool was_freed = !is_known && *recent_free(key) == key;
-    memprof_heap_unlock();
+    unlock_if(is_locked);
     if (!is_known)
         memprof_fault(call->context, path_of(call),
                       was_freed ? MEMPROF_KEY_DOUBLE_FREE : MEMPROF_KEY_UNKNOWN_FREE, call->heap,
@@ -228,7 +241,7 @@ static void free_at(const struct memprof_allocator_call *call, uintptr_t address
 static void record_free_all(struct memprof_allocator_call *call)
 {
     uintptr_t arena = call->size ? 0 : memprof_hide_address(call->block);
-    memprof_heap_lock(call->context);
+    bool is_locked = lock_if_shared(call);
     uintptr_t step = address_bits & -address_bits;
     struct memprof_live_block *head = memprof_hash_find(&blocks, arena, 2 * call->heap + 1U);
     /* For a range, tries each address or each block, whichever are fewer. */
@@ -244,14 +257,14 @@ static void record_free_all(struct memprof_allocator_call *call)
                 free_at(call, address_of(block));
         }
     }
-    memprof_heap_unlock();
+    unlock_if(is_locked);
 }
 
 static uintptr_t record_move_end(struct memprof_allocator_call *call, bool has_failed)
 {
-    memprof_heap_lock(call->context);
+    bool is_locked = lock_if_shared(call);
     uintptr_t arena = memprof_block_table_end_move(call, has_failed);
-    memprof_heap_unlock();
+    unlock_if(is_locked);
     return arena;
 }
 
@@ -262,9 +275,9 @@ static void record_allocation(struct memprof_allocator_call *call, uintptr_t add
     struct memprof_totals *totals = NULL;
     if (!memprof_is_paused && !(totals = memprof_totals_of(call->context, call->path)))
         memprof_lose(MEMPROF_LOST_BLOCKS);
-    memprof_heap_lock(call->context);
+    bool is_locked = lock_if_shared(call);
     memprof_block_table_add(call, totals, address, arena);
-    memprof_heap_unlock();
+    unlock_if(is_locked);
 }
 
 static void record_failure(struct memprof_allocator_call *call)

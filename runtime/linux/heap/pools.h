@@ -11,7 +11,7 @@
 struct memprof_allocator_call {
     struct memprof_allocator_call *outer;
     struct memprof_context *context; /* null if the call is not counted */
-    /* Taken at the start, while the shadow stack still ends at the caller. */
+    /* Taken at the start, while the frames still end at the caller. */
     struct memprof_cct_node *path;
     size_t size;
     union {

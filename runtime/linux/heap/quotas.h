@@ -3,12 +3,18 @@
 
    The headroom below the peak (see ledger.h) is the heap's, under the heap lock. A
    context whose updates have left the peak alone for a while gets a quota: it keeps
-   what it frees as headroom of its own, under a lock of its own. Whoever runs short
-   takes every quota back, so the peak rises only when there is no headroom anywhere. */
+   what it frees as headroom of its own. Whoever runs short takes every quota back, so the peak
+   rises only when there is no headroom anywhere. A context that has long been the only one at work
+   gets all the headroom, and may raise the peak itself.
+
+   A quota is used with no atomic instruction. Whoever takes it back has the kernel put a barrier
+   on the other threads instead. */
 #ifndef MEMPROF_HEAP_QUOTAS_H
 #define MEMPROF_HEAP_QUOTAS_H
 
 #include "thread/context.h"
+
+enum { MEMPROF_NO_QUOTA, MEMPROF_SHARE_OF_HEADROOM, MEMPROF_WHOLE_HEADROOM };
 
 extern struct memprof_heap *memprof_system_heap MEMPROF_HIDDEN;
 /* Points to true while updates need no lock: one thread, and no events. */
@@ -16,6 +22,10 @@ extern const char *memprof_single_threaded MEMPROF_HIDDEN;
 
 /* With MAY_GRANT false, every update holds the heap lock. */
 void memprof_quotas_start(bool may_grant);
+
+/* Before a seccomp filter, which might forbid the kernel's barriers. */
+void memprof_quotas_do_without_kernel(void);
+extern atomic_bool memprof_quotas_need_fence MEMPROF_HIDDEN;
 
 /* It comes before the lock of sys/system.h. */
 void memprof_heap_lock(const struct memprof_context *context);
@@ -27,27 +37,41 @@ memprof_count memprof_live_bytes(void);
 memprof_count *memprof_headroom_open_shared(struct memprof_context *context, memprof_count needed);
 void memprof_headroom_close_shared(struct memprof_context *context);
 
+MEMPROF_INLINE void memprof_quota_close(struct memprof_context *context)
+{
+    atomic_store_explicit(&context->uses_quota, false, memory_order_release);
+}
+
+/* False, and closed again, unless the context has a quota that covers NEEDED. */
+MEMPROF_INLINE bool memprof_quota_open(struct memprof_context *context, memprof_count needed)
+{
+    atomic_store_explicit(&context->uses_quota, true, memory_order_relaxed);
+    memprof_keep_order();
+    if (unlikely(atomic_load_explicit(&memprof_quotas_need_fence, memory_order_relaxed)))
+        atomic_thread_fence(memory_order_seq_cst);
+    unsigned kind = atomic_load_explicit(&context->quota_kind, memory_order_acquire);
+    if (likely(kind == MEMPROF_WHOLE_HEADROOM ||
+               (kind != MEMPROF_NO_QUOTA && needed <= context->quota)))
+        return true;
+    memprof_quota_close(context);
+    return false;
+}
+
 /* The ledger and the context's own totals may be changed between these two. */
 MEMPROF_INLINE memprof_count *memprof_headroom_open(struct memprof_context *context,
                                                     memprof_count needed)
 {
     if (*memprof_single_threaded)
         return &memprof_system_heap->headroom;
-    if (likely(atomic_load_explicit(&context->has_quota, memory_order_relaxed))) {
-        memprof_spin_acquire(&context->quota_lock, context);
-        if (likely(atomic_load_explicit(&context->has_quota, memory_order_relaxed) &&
-                   needed <= context->quota))
-            return &context->quota;
-        memprof_spin_release(&context->quota_lock);
-    }
-    return memprof_headroom_open_shared(context, needed);
+    return memprof_quota_open(context, needed) ? &context->quota
+                                               : memprof_headroom_open_shared(context, needed);
 }
 
 MEMPROF_INLINE void memprof_headroom_close(struct memprof_context *context,
                                            const memprof_count *headroom)
 {
     if (likely(headroom == &context->quota))
-        memprof_spin_release(&context->quota_lock);
+        memprof_quota_close(context);
     else if (!*memprof_single_threaded)
         memprof_headroom_close_shared(context);
 }

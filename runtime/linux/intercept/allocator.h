@@ -71,7 +71,8 @@ MEMPROF_INLINE void *memprof_allocated_fast(void *block, size_t size, struct mem
         return memprof_heap_enter_allocated(block, size, caller);
     context->in_allocator = caller.stack_pointer;
     memprof_keep_order();
-    if (unlikely(!memprof_allocate_quickly(context, block, size, caller, MEMPROF_LIBC_SPACING)))
+    if (unlikely(
+            !memprof_allocate_quickly(context, block, size, caller, MEMPROF_LIBC_SPACING, true)))
         return memprof_heap_allocated(context, block, size, caller, MEMPROF_LIBC_SPACING);
     memprof_keep_order();
     context->in_allocator = 0;
@@ -85,7 +86,7 @@ MEMPROF_INLINE bool memprof_freeing_fast(void *block, struct memprof_caller call
         return false;
     context->in_allocator = caller.stack_pointer;
     memprof_keep_order();
-    bool is_done = memprof_free_quickly(context, block, MEMPROF_LIBC_SPACING);
+    bool is_done = memprof_free_quickly(context, block, MEMPROF_LIBC_SPACING, true);
     memprof_keep_order();
     context->in_allocator = 0;
     return is_done;

@@ -7,6 +7,7 @@
 #include "leak/other_threads.h"
 #include "process/fork.h"
 #include "process/process.h"
+#include "thread/frames.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -96,6 +97,7 @@ static int run_clone(void *data)
 {
     const struct clone_start *start = data;
     end(true);
+    memprof_frames_go_on_elsewhere();
     int status = start->function(start->argument);
     memprof_process_exiting();
     memprof_exit_if_threads_are_stopped(status);

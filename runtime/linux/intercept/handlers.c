@@ -5,8 +5,10 @@
 #include "intercept/interceptor.h"
 #include "leak/exit_frames.h"
 #include "leak/signal_frame.h"
+#include "process/fatal_signals.h"
 #include "sample/sampling.h"
 #include "sample/signals.h"
+#include "thread/frames.h"
 #include "thread/stack.h"
 
 #include <limits.h>
@@ -49,6 +51,12 @@ static MEMPROF_COLD void run_unrecorded(int signal, void *information, void *uco
     memprof_context_switch(context);
 }
 
+/* Apart, as a handler that switches fibers may return in another thread. */
+static __attribute__((noinline)) void put_top_back(uintptr_t top)
+{
+    MEMPROF_ABI(thread).top = top;
+}
+
 static __attribute__((noinline)) void run(int signal, void *information, void *ucontext, int index,
                                           const ucontext_t *saved)
 {
@@ -56,12 +64,7 @@ static __attribute__((noinline)) void run(int signal, void *information, void *u
         run_unrecorded(signal, information, ucontext, index);
         return;
     }
-    volatile struct memprof_slot *free_slot = MEMPROF_ABI(thread).context->top;
-    /* A probe writes its site just before it occupies the slot. */
-    uintptr_t next_site = free_slot->site;
-    volatile uintptr_t *site = &free_slot[-1].site;
-    /* The handler is neither a callback of the interrupted call nor one of its tail calls. */
-    const uintptr_t of_call = MEMPROF_SITE_EXTERNAL | MEMPROF_SITE_MARKS, hidden = *site & of_call;
+    uintptr_t top = MEMPROF_ABI(thread).top;
     struct memprof_context *context = memprof_running_context;
     uintptr_t frame = (uintptr_t)__builtin_dwarf_cfa();
     unsigned level =
@@ -69,13 +72,13 @@ static __attribute__((noinline)) void run(int signal, void *information, void *u
     bool was_interrupting = context->interrupts_allocator;
     if (context != &memprof_no_context)
         context->interrupts_allocator = context->in_allocator;
-    *site &= ~of_call;
+    /* The handler is neither a callback of the interrupted call nor one of its tail calls. */
+    MEMPROF_ABI(thread).top = top & ~(MEMPROF_LINK_EXTERNAL | MEMPROF_LINK_MARKS);
     memprof_note_signal_frame(level, saved);
     ((full_handler *)(void (*)(void))handlers[index])(signal, information, ucontext);
     if ((unsigned)signal < _NSIG && delays_samples[signal])
         memprof_sampling_handler_returns((uintptr_t)handlers[index]);
-    *site = (*site & ~of_call) | hidden;
-    free_slot->site = next_site;
+    put_top_back(top);
     context->interrupts_allocator = was_interrupting;
     memprof_counters_return(context, level);
 }
@@ -102,7 +105,7 @@ memprof_handler *memprof_handler_unwrap(memprof_handler *installed)
     for (size_t i = 0; i < MOST_HANDLERS; i++)
         if (wrappers[i] == installed)
             return handlers[i];
-    return installed;
+    return memprof_is_fatal_signal_handler(installed) ? SIG_DFL : installed;
 }
 
 memprof_handler *memprof_handler_wrap(memprof_handler *handler)
@@ -124,7 +127,10 @@ memprof_handler *memprof_handler_wrap(memprof_handler *handler)
     MEMPROF_INTERCEPTOR(memprof_handler *, name, (int signal, memprof_handler *handler))           \
     {                                                                                              \
         note_ucontext(signal, false);                                                              \
-        return memprof_handler_unwrap(real_##name(signal, memprof_handler_wrap(handler)));         \
+        memprof_handler *old = real_##name(signal, memprof_handler_wrap(handler));                 \
+        if (handler == SIG_DFL && old != SIG_ERR)                                                  \
+            memprof_fatal_signal_is_default(signal);                                               \
+        return memprof_handler_unwrap(old);                                                        \
     }
 
 INSTALLER(signal)
@@ -151,7 +157,11 @@ MEMPROF_INTERCEPTOR(int, sigaction,
         note_ucontext(number, wanted->sa_flags & SA_SIGINFO);
     if (result == 0 && wanted)
         delays_samples[number] = memprof_signals_are_in(&wanted->sa_mask);
-    if (result == 0 && old) {
+    if (result == 0 && wanted && wanted->sa_handler == SIG_DFL)
+        memprof_fatal_signal_is_default(number);
+    if (result == 0 && old && memprof_is_fatal_signal_handler(old->sa_handler)) {
+        *old = (struct sigaction){.sa_handler = SIG_DFL};
+    } else if (result == 0 && old) {
         old->sa_handler = memprof_handler_unwrap(old->sa_handler);
         /* Past the kernel's signals, glibc copies from its stack, whose stale pointers hide leaks.
          */

@@ -6,6 +6,7 @@
 #include "intercept/interceptor.h"
 #include "leak/allocator_memory.h"
 #include "sample/sampling.h"
+#include "thread/frames.h"
 #include "thread/stack_records.h"
 
 #include <stdarg.h>
@@ -65,8 +66,7 @@ static bool is_allocators_call(const void *return_address)
     /* One that is linked into other code is known by its constructor: that has no probes, and runs
        before there is any block. */
     return memprof_allocator_library.memory.end ||
-           (!memprof_all_leaves &&
-            (!has_context || context->probes->top == memprof_first_slot(context)));
+           (!memprof_all_leaves && !memprof_link_address(MEMPROF_ABI(thread).top));
 }
 
 static void *note_mapping(void *pages, size_t size, const void *return_address)

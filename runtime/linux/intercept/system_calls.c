@@ -3,7 +3,9 @@
 #include "intercept/system_calls.h"
 
 #include "capture/file.h"
+#include "heap/quotas.h"
 #include "intercept/interceptor.h"
+#include "process/fatal_signals.h"
 #include "process/process.h"
 #include "record/arcs.h"
 #include "record/modules.h"
@@ -49,10 +51,8 @@ static void grow_ahead(void)
     memprof_storage_grow_ahead();
     memprof_counters_admit(memprof_counter_bytes_in_use + MEMPROF_BYTES_AHEAD / 4);
     struct memprof_context *context = memprof_running_context;
-    if (context != &memprof_no_context) {
-        memprof_table_grow_ahead(&context->slots);
+    if (context != &memprof_no_context)
         memprof_table_grow_ahead(&context->stack_peak);
-    }
 }
 
 static void prepare_for(const struct memprof_filter *filter)
@@ -63,11 +63,13 @@ static void prepare_for(const struct memprof_filter *filter)
     if (!filter->code)
         memprof_trace_lose_clock();
     memprof_sampling_confine(filter);
+    memprof_quotas_do_without_kernel();
     bool may_create_files =
         memprof_filter_allows_pwrite(filter, 0) &&
         memprof_filter_allows(filter,
                               &(struct memprof_call){SYS_openat, {AT_FDCWD, 1, O_RDWR | O_CREAT}});
     memprof_lock();
+    memprof_fatal_signals_stop();
     memprof_file_pin(!may_create_files);
     if (!memprof_file_outlasts(filter))
         grow_ahead();

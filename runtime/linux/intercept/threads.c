@@ -55,8 +55,7 @@ static void drop_frames(void *unused)
 {
     (void)unused;
     memprof_context_switch(NULL);
-    if (memprof_running_context != &memprof_no_context)
-        memprof_running_context->probes->top = memprof_first_slot(memprof_running_context);
+    MEMPROF_ABI(thread).top = MEMPROF_LINK_EXTERNAL;
 }
 
 static void *run_thread(void *data)
@@ -72,7 +71,7 @@ static void *run_thread(void *data)
         start.function ? (uintptr_t)start.function : (uintptr_t)start.c11_function;
     uintptr_t top = memprof_libc_thread_stack_top(start.stack_size);
     if (top)
-        memprof_thread_stack = (struct memprof_stack_bounds){top - start.stack_size, top};
+        memprof_thread_stack = (struct memprof_stack_bounds){top - start.stack_size, top, false};
     void *volatile result = NULL;
     pthread_cleanup_push(drop_frames, NULL);
     result = start.function ? start.function(argument)

@@ -3,6 +3,7 @@
 
 #include "registers.h"
 #include "thread/context.h"
+#include "thread/frames.h"
 
 #include <limits.h>
 #include <linux/futex.h>
@@ -34,9 +35,7 @@ __attribute__((noinline)) void memprof_note_signal_frame(unsigned level, const u
 static uintptr_t innermost_probed_frame(void)
 {
     const struct memprof_context *context = memprof_running_context;
-    return context != &memprof_no_context && context->probes->top > memprof_first_slot(context)
-               ? context->probes->top[-1].stack_pointer
-               : 0;
+    return context != &memprof_no_context ? memprof_innermost_frame(context) : 0;
 }
 
 #ifdef MEMPROF_PRESERVED_REGISTERS

@@ -3,6 +3,7 @@
 
 #include "registers.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
 

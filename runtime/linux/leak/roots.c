@@ -6,6 +6,7 @@
 #include "leak/other_threads.h"
 #include "leak/stacks.h"
 #include "sys/mappings.h"
+#include "sys/runtime_stack.h"
 #include "thread/overflow.h"
 
 #include <string.h>
@@ -94,10 +95,12 @@ static void exclude_runtime_memory(void)
         /* This thread's may hold live frames: see leak/stacks.c. */
         if (!memprof_own_stack || context != memprof_own_stack->context)
             exclude(stack->ss_sp, stack->ss_size);
-        exclude(context, (size_t)(context->slots.base - (const char *)context));
-        exclude(context->slots.base, context->slots.capacity);
+        exclude(context, (size_t)(context->stack_peak.base - (const char *)context));
         exclude(context->stack_peak.base, context->stack_peak.capacity);
     }
+    for (const struct memprof_runtime_stack *stack = memprof_runtime_stacks; stack;
+         stack = stack->older)
+        exclude(stack, sizeof *stack);
     for (const struct memprof_slab *slab = memprof_slabs; slab; slab = slab->older)
         exclude((const void *)slab->start, slab->end - slab->start);
     for (const struct memprof_arena_pages *pages = memprof_arena_pages; pages; pages = pages->older)

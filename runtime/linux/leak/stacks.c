@@ -6,6 +6,7 @@
 #include "leak/mark.h"
 #include "leak/other_threads.h"
 #include "registers.h"
+#include "thread/frames.h"
 
 __thread uintptr_t memprof_thread_frames_end;
 
@@ -67,6 +68,24 @@ static bool is_intact(const struct memprof_signal_frame *frame)
     return frame->saved && memprof_copy_safely(&byte, (uintptr_t)frame->saved, 1) == 1;
 }
 
+/* A record brings padding into its frame, where old pointers survive. */
+static void exclude_gaps_in_frames(uintptr_t live_from)
+{
+    enum { MOST_FRAMES = 1000 };
+    const struct memprof_context *context = memprof_running_context;
+    if (context == &memprof_no_context)
+        return;
+    struct memprof_walk walk;
+    memprof_walk_begin(&walk, context, MEMPROF_ABI(thread).top, live_from);
+    for (int i = 0; i < MOST_FRAMES && memprof_walk_step(&walk, context) && walk.may_write; i++) {
+        uintptr_t end = (uintptr_t)(walk.record + 1);
+        exclude((uintptr_t)walk.record,
+                end + (walk.flags & MEMPROF_DESCRIPTOR_GAP_ABOVE ? sizeof end : 0));
+        if (walk.flags & MEMPROF_DESCRIPTOR_GAP_AT_BOTTOM)
+            exclude(walk.bottom, walk.bottom + sizeof end);
+    }
+}
+
 /* The alternate stack, or a fiber's, may lie in a live frame of the thread's. */
 static void exclude_own_stack(const struct memprof_stack_view *view)
 {
@@ -79,7 +98,7 @@ static void exclude_own_stack(const struct memprof_stack_view *view)
         exclude_below(memprof_own_stack->left_at, thread);
         bool has_bounds = running->record->kind == MEMPROF_FIBER;
         present =
-            (struct memprof_range){running->stack_floor, has_bounds ? running->stack_ceiling : 0};
+            (struct memprof_range){running->stack.floor, has_bounds ? running->stack.ceiling : 0};
     }
     if (!exclude_below(own->live_from, alternate) && !exclude_below(own->live_from, present))
         exclude((uintptr_t)__builtin_dwarf_cfa() - SEARCH_DEPTH, own->live_from);
@@ -114,8 +133,8 @@ static void exclude_running_stack(const struct memprof_stack_record *stack,
     } else if (stopped_at) {
         exclude_below(lowest_in_use(stopped_at), bounds);
     } else if (!view->is_last_search) {
-        const struct memprof_slot *top = context->probes->top;
-        if (top == memprof_first_slot(context) || !exclude_below(top[-1].stack_pointer, bounds))
+        uintptr_t innermost = memprof_innermost_frame(context);
+        if (!innermost || !exclude_below(innermost, bounds))
             exclude(bounds.start, bounds.end);
     }
 }
@@ -140,6 +159,7 @@ bool memprof_exclude_dead_stacks(const struct memprof_stack_view *view)
 {
     bool are_others_running = false;
     exclude_own_stack(view);
+    exclude_gaps_in_frames(view->own->live_from);
     FOR_EACH_STACK_RECORD(stack)
     {
         if (stack == memprof_own_stack || !memprof_is_still_stack(stack))

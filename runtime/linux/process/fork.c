@@ -21,7 +21,6 @@ static bool has_heap_lock;
 void memprof_fork_begin(void)
 {
     has_heap_lock = memprof_process_hold();
-    memprof_contexts_before_fork();
     memprof_storage_before_fork();
     forking_context = memprof_running_context;
     memprof_context_detach();

@@ -11,6 +11,8 @@
 #include "heap/timeline.h"
 #include "leak/leaks.h"
 #include "leak/other_threads.h"
+#include "process/fatal_signals.h"
+#include "record/last_paths.h"
 #include "record/modules.h"
 #include "sample/sampling.h"
 #include "thread/overflow.h"
@@ -168,6 +170,17 @@ static bool owns_capture(void)
     return state == STARTED && !memprof_is_off && memprof_header->process == (uint32_t)getpid();
 }
 
+void memprof_process_has_probes(void)
+{
+    static atomic_bool is_known;
+    if (is_known || !owns_capture())
+        return;
+    memprof_lock();
+    memprof_fatal_signals_start();
+    is_known = true;
+    memprof_unlock();
+}
+
 /* Under the guard it is the runtime that was stopped, by a fault, and in no fit state. */
 static bool may_end_capture(void)
 {
@@ -195,6 +208,7 @@ static void end_capture(enum memprof_run_state new_state, bool is_certain)
     bool has_heap_lock = memprof_process_hold();
     if (has_heap_lock)
         memprof_timeline_note();
+    memprof_save_last_paths();
     memprof_storage_catch_up();
     memprof_overflow_save();
     bool seals = memprof_contexts_finish() && is_certain && has_heap_lock;

@@ -32,4 +32,7 @@ enum memprof_confinement { MEMPROF_NEW_ROOT, MEMPROF_NEW_USER };
 /* Says that the capture may soon be out of reach by its name. */
 void memprof_process_confining(enum memprof_confinement confinement);
 
+/* Probed code has begun to run. */
+void memprof_process_has_probes(void);
+
 #endif

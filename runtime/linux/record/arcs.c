@@ -3,11 +3,12 @@
 
 #include "record/modules.h"
 #include "record/probes.h"
+#include "sys/runtime_stack.h"
 #include "thread/stack.h"
 
 struct arc {
-    /* Indirect: the site and the target. Callback: the site with its EXTERNAL
-       flag, and the callee's counters. */
+    /* Indirect: the site and the target. Callback: the site plus CALLBACK, and the callee's
+       counters. */
     struct memprof_link link;
     memprof_count *calls;
 };
@@ -20,34 +21,39 @@ struct remembered {
 
 static struct memprof_table arcs = {.kind = MEMPROF_ARCS, .capacity = 512 << 20};
 
-static struct arc *add_arc(struct memprof_link key, enum memprof_arc_kind kind)
+enum { CALLBACK = 1 };
+
+static uintptr_t add_arc(uintptr_t site, uintptr_t target)
 {
     struct memprof_context *context = memprof_running_context;
-    /* Spilled counters belong to no context, and their loss is counted already. */
-    if (memprof_holds_lock() || !memprof_counters_hold(&context->counters, key.first))
-        return NULL;
-    struct memprof_frame_key callee =
-        kind == MEMPROF_ARC_INDIRECT
-            ? memprof_address_key(key.second, MEMPROF_KEY_FUNCTION)
-            : (struct memprof_frame_key){memprof_site_offset(context, key.second), 0,
-                                         MEMPROF_KEY_SITE};
+    struct memprof_arc wanted = {
+        {memprof_counter_offset((char *)site), 0, MEMPROF_KEY_SITE},
+        site & CALLBACK ? (struct memprof_frame_key){memprof_counter_offset((char *)target), 0,
+                                                     MEMPROF_KEY_SITE}
+                        : memprof_address_key(target, MEMPROF_KEY_FUNCTION),
+        site & CALLBACK ? MEMPROF_ARC_CALLBACK : MEMPROF_ARC_INDIRECT,
+        context->index,
+        0};
     memprof_lock();
-    struct arc *arc = memprof_hash_find(&context->arcs, key.first, key.second);
+    struct arc *arc = memprof_hash_find(&context->arcs, site, target);
     struct memprof_arc *record = arc ? NULL : memprof_table_append(&arcs, sizeof *record);
     if (record && (arc = memprof_arena_take(&memprof_common_arena, sizeof *arc))) {
-        *record =
-            (struct memprof_arc){{memprof_site_offset(context, key.first), 0, MEMPROF_KEY_SITE},
-                                 callee,
-                                 kind,
-                                 context->index,
-                                 0};
-        *arc = (struct arc){key, &record->calls};
+        *record = wanted;
+        *arc = (struct arc){{site, target, NULL}, &record->calls};
         memprof_hash_insert(&context->arcs, &memprof_common_arena, &arc->link);
     }
     memprof_unlock();
     if (!arc)
         memprof_lose(MEMPROF_LOST_CALLS);
-    return arc;
+    return (uintptr_t)arc;
+}
+
+static const struct arc *find_or_add_arc(uintptr_t site, uintptr_t target)
+{
+    const struct arc *arc = memprof_hash_find(&memprof_running_context->arcs, site, target);
+    return arc || memprof_holds_lock() || memprof_running_context == &memprof_no_context
+               ? arc
+               : (const struct arc *)memprof_on_runtime_stack(add_arc, site, target);
 }
 
 MEMPROF_INLINE void put(volatile struct remembered *place, uintptr_t target, memprof_count *calls)
@@ -69,6 +75,8 @@ MEMPROF_QUICK uintptr_t memprof_indirect_quickly(char *site, uintptr_t target)
 {
     /* Targets that take turns would otherwise all miss. */
     enum { MISSES_TO_BE_REMEMBERED = 16 };
+    if (unlikely(memprof_is_spilled(site)))
+        return 1;
     const struct arc *arc =
         memprof_hash_find(&memprof_running_context->arcs, (uintptr_t)site, target);
     if (unlikely(!arc))
@@ -83,34 +91,66 @@ MEMPROF_EXPORT void MEMPROF_ABI(indirect)(char *site, uintptr_t target)
 {
     if (likely(memprof_indirect_quickly(site, target)))
         return;
-    const struct arc *arc =
-        add_arc((struct memprof_link){(uintptr_t)site, target, NULL}, MEMPROF_ARC_INDIRECT);
+    const struct arc *arc = find_or_add_arc((uintptr_t)site, target);
     if (!arc)
         return;
     memprof_arch_count(*arc->calls);
     remember(site, arc);
 }
 
-MEMPROF_INLINE uintptr_t calling_site(const struct memprof_slot *own)
+MEMPROF_INLINE uintptr_t calling_site(const struct memprof_frame_record *record)
 {
-    return memprof_bare_site(own[-1].site) | (own[-1].site & MEMPROF_SITE_EXTERNAL);
+    return memprof_site_identity(record, record->site & MEMPROF_RECORD_SITE_MASK) + CALLBACK;
 }
 
-MEMPROF_QUICK uintptr_t memprof_callback_quickly(char *counters, const struct memprof_slot *own)
+/* A library may call a thread back from deep down before its own code runs. So this many moves of a
+   context's outermost frame are followed, and then those that come with a new function. */
+MEMPROF_INLINE void follow_outermost_frame(struct memprof_context *context, uintptr_t place)
 {
-    const struct arc *arc =
-        memprof_hash_find(&memprof_running_context->arcs, calling_site(own), (uintptr_t)counters);
+    enum { MOST_MOVES = 1000 };
+    if (place != context->outermost_place && context->outermost_moves < MOST_MOVES &&
+        context != &memprof_no_context) {
+        context->outermost_place = place;
+        context->outermost_moves++;
+        memprof_stack_doubt(context);
+    }
+}
+
+/* Only a record that a walk has believed can have an arc. */
+MEMPROF_QUICK uintptr_t memprof_callback_quickly(char *counters, uintptr_t link)
+{
+    if (unlikely(memprof_is_spilled(counters)))
+        return 1;
+    struct memprof_context *context = memprof_running_context;
+    uintptr_t address = memprof_link_address(link), here = (uintptr_t)__builtin_dwarf_cfa();
+    if (unlikely(!address)) {
+        follow_outermost_frame(context, here);
+        return 1;
+    }
+    if (unlikely(address < here || address > memprof_last_safe_record(context, here) ||
+                 link & MEMPROF_LINK_HOOKED))
+        return 0;
+    const struct arc *arc = memprof_hash_find(
+        &context->arcs, calling_site((const struct memprof_frame_record *)address),
+        (uintptr_t)counters);
     if (likely(arc))
         memprof_arch_count(*arc->calls);
     return (uintptr_t)arc;
 }
 
-MEMPROF_EXPORT void MEMPROF_ABI(callback)(char *counters, const struct memprof_slot *own)
+MEMPROF_EXPORT void MEMPROF_ABI(callback)(char *counters, uintptr_t link)
 {
-    if (likely(memprof_callback_quickly(counters, own)))
+    if (likely(memprof_callback_quickly(counters, link)))
         return;
-    const struct arc *arc = add_arc(
-        (struct memprof_link){calling_site(own), (uintptr_t)counters, NULL}, MEMPROF_ARC_CALLBACK);
+    struct memprof_context *context = memprof_running_context;
+    if (context == &memprof_no_context)
+        return;
+    struct memprof_walk walk;
+    memprof_walk_begin(&walk, context, link, (uintptr_t)__builtin_dwarf_cfa());
+    const struct arc *arc =
+        memprof_walk_step(&walk, context) && !memprof_is_spilled(walk.record->counters)
+            ? find_or_add_arc(calling_site(walk.record), (uintptr_t)counters)
+            : NULL;
     if (arc)
         memprof_arch_count(*arc->calls);
 }

@@ -1,43 +1,27 @@
 /* SPDX-License-Identifier: 0BSD */
-/* The probe before a call of a compiler helper. A helper can be shorter than a
-   read of TLS or a fence, so the usual way has neither. */
+/* The probe before a call of a compiler helper. */
 #include "record/probes.h"
-#include "thread/context.h"
 
-/* Never has room, so it sends the next probe the slow way too. */
-static struct memprof_probe_state no_room;
-static struct memprof_slot spilled = {.context = &no_room};
-
-/* The running probes, with counters for DESCRIPTOR; or null. */
-static __attribute__((noinline)) struct memprof_probe_state *
-find_context(struct memprof_function_descriptor *descriptor)
+MEMPROF_INLINE uintptr_t *count_and_push(char *counters, uintptr_t site,
+                                         struct memprof_frame_record *record)
 {
-    if (unlikely(descriptor->offset == MEMPROF_NOT_YET ||
-                 MEMPROF_ABI(thread).counters == MEMPROF_NO_COUNTERS)) {
-        memprof_function_counters(descriptor);
-        if (!memprof_enter_quickly(descriptor))
-            return NULL;
-    }
-    struct memprof_context *context = memprof_running_context;
-    if (unlikely(context->probes->top >= context->probes->end))
-        memprof_context_add_slots(context);
-    return context->probes;
+    ((uint64_t *)counters)[site]++;
+    memprof_push_record(record, counters, (uint32_t)site, (uintptr_t)record);
+    return &MEMPROF_ABI(thread).top;
 }
 
-MEMPROF_EXPORT struct memprof_slot *
-MEMPROF_ABI(helper)(struct memprof_function_descriptor *descriptor, uintptr_t counter_offset,
-                    const struct memprof_slot *previous)
+/* Apart, as the thread pointer may have changed. */
+static MEMPROF_COLD uintptr_t *push_first(char *counters, uintptr_t site,
+                                          struct memprof_frame_record *record)
 {
-    struct memprof_probe_state *probes = previous ? previous->context : &no_room;
-    if (unlikely(probes->top >= probes->end) && !(probes = find_context(descriptor)))
-        return &spilled;
-    uint64_t *counter = (uint64_t *)(probes->counters + descriptor->offset + counter_offset);
-    ++*counter;
-    volatile struct memprof_slot *slot = probes->top;
-    if (unlikely(slot >= probes->end))
-        return &spilled;
-    slot->site = (uintptr_t)counter;
-    *(struct memprof_slot *volatile *)&probes->top = (struct memprof_slot *)slot + 1;
-    slot->stack_pointer = (uintptr_t)__builtin_dwarf_cfa();
-    return (struct memprof_slot *)slot;
+    return count_and_push(counters, site, record);
+}
+
+MEMPROF_EXPORT uintptr_t *MEMPROF_ABI(helper)(struct memprof_function_descriptor *descriptor,
+                                              uintptr_t site, struct memprof_frame_record *record)
+{
+    int32_t offset = descriptor->offset;
+    if (unlikely(offset < 0 || MEMPROF_ABI(thread).counters == MEMPROF_NO_COUNTERS))
+        return push_first(memprof_function_counters(descriptor), site, record);
+    return count_and_push(MEMPROF_ABI(thread).counters + offset, site, record);
 }

@@ -130,11 +130,18 @@ static bool move_symbols(struct memprof_object *object)
     return true;
 }
 
+ElfW(Sym) * memprof_object_writable_symbol(struct memprof_object *object, size_t index)
+{
+    return open_pages(object, (uintptr_t)&object->symbols[index]) || move_symbols(object)
+               ? &object->symbols[index]
+               : NULL;
+}
+
 bool memprof_object_redefine(struct memprof_object *object, size_t index, uintptr_t function)
 {
-    if (!open_pages(object, (uintptr_t)&object->symbols[index]) && !move_symbols(object))
+    ElfW(Sym) *symbol = memprof_object_writable_symbol(object, index);
+    if (!symbol)
         return false;
-    ElfW(Sym) *symbol = &object->symbols[index];
     symbol->st_info = (unsigned char)ELF32_ST_INFO(ELF32_ST_BIND(symbol->st_info), STT_FUNC);
     __atomic_store_n(&symbol->st_value, function - object->info->dlpi_addr, __ATOMIC_RELEASE);
     return true;

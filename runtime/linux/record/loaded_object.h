@@ -26,7 +26,9 @@ bool memprof_object_open(struct memprof_object *object, const struct dl_phdr_inf
 /* Protects again what memprof_object_write has made writable. */
 void memprof_object_close(struct memprof_object *object);
 bool memprof_object_write(struct memprof_object *object, uintptr_t *place, uintptr_t value);
-/* Makes a symbol stand for another function. No page of code is made writable. */
+/* Or null. No page of code is made writable. */
+ElfW(Sym) * memprof_object_writable_symbol(struct memprof_object *object, size_t index);
+/* Makes a symbol stand for another function. */
 bool memprof_object_redefine(struct memprof_object *object, size_t index, uintptr_t function);
 
 /* What a dynamic tag points to, or null. */

@@ -4,7 +4,8 @@
 #include "record/arcs.h"
 #include "sys/hash.h"
 #include "sys/mappings.h"
-#include "thread/context.h"
+#include "sys/runtime_stack.h"
+#include "thread/frames.h"
 
 #include <limits.h>
 #include <link.h>
@@ -234,10 +235,18 @@ struct memprof_frame_key memprof_known_address_key(uintptr_t address, enum mempr
                                       (uint16_t)kind};
 }
 
+static uintptr_t refresh(uintptr_t unused, uintptr_t also_unused)
+{
+    (void)unused;
+    (void)also_unused;
+    memprof_modules_refresh();
+    return 0;
+}
+
 struct memprof_frame_key memprof_address_key(uintptr_t address, enum memprof_key_kind kind)
 {
     if (!find_placement(address))
-        memprof_modules_refresh();
+        memprof_on_runtime_stack(refresh, 0, 0);
     return memprof_known_address_key(address, kind);
 }
 
@@ -248,8 +257,7 @@ static uint32_t find_counters(const struct memprof_function_descriptor *descript
     if (known && known->record->key_high == descriptor->key_high)
         return known->record->offset;
     uint32_t offset = memprof_counter_bytes_in_use,
-             size =
-                 (descriptor->counters & (MEMPROF_DESCRIPTOR_HEAP_ONLY - 1)) * MEMPROF_COUNTER_SIZE;
+             size = (descriptor->counters & MEMPROF_RECORD_SITE_MASK) * MEMPROF_COUNTER_SIZE;
     if (size > memprof_header->site_mask - offset || !memprof_counters_admit(offset + size))
         return 0;
     struct memprof_function *record = memprof_table_append(&functions, sizeof *record);
@@ -281,7 +289,9 @@ void memprof_function_register_as(struct memprof_function_descriptor *descriptor
 {
     memprof_lock();
     uint32_t offset = descriptor->offset == MEMPROF_NOT_YET ? find_counters(descriptor, module) : 0;
-    if (offset)
-        __atomic_store_n(&descriptor->offset, (int32_t)offset, __ATOMIC_RELEASE);
+    if (offset && memprof_frames_admit(descriptor, offset))
+        __atomic_store_n(&descriptor->offset,
+                         (int32_t)(offset | (descriptor->counters & MEMPROF_DESCRIPTOR_HEAP_ONLY)),
+                         __ATOMIC_RELEASE);
     memprof_unlock();
 }

@@ -2,6 +2,7 @@
 #include "record/paths.h"
 
 #include "record/modules.h"
+#include "sys/directory.h"
 
 /* A node's kind shares a word with its parent's address. Sites have 0 there. */
 enum { SHARE_KIND = 15 };
@@ -11,6 +12,11 @@ static struct memprof_table paths = {
     .kind = MEMPROF_PATHS, .capacity = 1 << 30, .used = sizeof(struct memprof_path)};
 struct memprof_table memprof_totals_table = {
     .kind = MEMPROF_TOTALS, .capacity = 1U << 31, .continues_after_fork = true};
+
+/* The nodes that records name. */
+static struct memprof_directory numbered;
+static _Atomic uint32_t numbers_given;
+static uint32_t first_valid_number;
 
 static struct memprof_cct_node *add_node(struct memprof_context *context, struct memprof_link key,
                                          uint32_t path)
@@ -52,8 +58,6 @@ struct memprof_cct_node *memprof_extend_path(struct memprof_context *context,
     struct memprof_cct_node *node = memprof_hash_find(&context->nodes, link.first, link.second);
     if (node)
         return node;
-    if (kind == MEMPROF_KEY_SITE)
-        frame_key.key = memprof_site_offset(context, key);
     if (is_address(kind))
         frame_key = memprof_address_key(key, kind);
     struct memprof_path *path = memprof_table_append(&paths, sizeof *path);
@@ -69,20 +73,96 @@ struct memprof_cct_node *memprof_extend_path(struct memprof_context *context,
     return node;
 }
 
-struct memprof_cct_node *memprof_finish_path(struct memprof_context *context,
-                                             struct memprof_cct_node *frames, uintptr_t address)
+void memprof_forget_paths_in_records(void)
 {
-    struct memprof_cct_node *node = frames;
+    first_valid_number = numbers_given + 1;
+}
+
+/* The root's number is 0. */
+static struct memprof_cct_node *path_in(const struct memprof_frame_record *record)
+{
+    if (!(record->site & MEMPROF_RECORD_HAS_PATH))
+        return NULL;
+    if (record->path == 0)
+        return &memprof_running_context->root;
+    return record->path >= first_valid_number ? memprof_directory_get(&numbered, record->path)
+                                              : NULL;
+}
+
+static bool has_path(const struct memprof_frame_record *record)
+{
+    return path_in(record);
+}
+
+static bool give_number(struct memprof_cct_node *node)
+{
+    if (node->path == 0 || node->number != 0)
+        return true;
+    uint32_t number = ++numbers_given;
+    if (memprof_directory_set(&numbered, number, node))
+        node->number = number;
+    return node->number != 0;
+}
+
+static void leave_path_in(struct memprof_frame_record *record, struct memprof_cct_node *node)
+{
+    if (!give_number(node))
+        return;
+    record->path = node->number;
+    memprof_keep_order();
+    record->site |= MEMPROF_RECORD_HAS_PATH;
+}
+
+/* Lists the frames that no record has the path of. Returns the path outside them. */
+static struct memprof_cct_node *list_new_frames(struct memprof_context *context,
+                                                uintptr_t stack_pointer)
+{
+    struct memprof_walk *walk = &context->path_walk;
+    memprof_on_own_stack(context, stack_pointer);
+    memprof_walk_begin(walk, context, MEMPROF_ABI(thread).top, stack_pointer);
+    if (!memprof_walk_list(walk, context, &context->frames, has_path))
+        memprof_lose(MEMPROF_LOST_PATHS);
+    context->has_strays |= walk->met_stray;
+    struct memprof_cct_node *known =
+        context->frames.count > 0 && walk->record ? path_in(walk->record) : NULL;
+    return known
+               ? known
+               : memprof_after_tail_calls(context, &context->root, context->frames.outermost_marks);
+}
+
+static struct memprof_cct_node *resolve_new_frames(struct memprof_context *context,
+                                                   struct memprof_cct_node *node)
+{
+    if (context->frames.count == 0)
+        return &context->root;
+    for (size_t i = context->frames.count; i-- > 0;) {
+        const struct memprof_listed_frame *frame = &context->frames.frames[i];
+        if (frame->record)
+            leave_path_in(frame->record, node);
+        node = memprof_extend_by_frame(context, node, frame);
+    }
+    return node;
+}
+
+static struct memprof_cct_node *finish_path(struct memprof_context *context,
+                                            struct memprof_cct_node *node, uintptr_t address)
+{
     if (node == &context->root && address)
         node = memprof_extend_path(context, node, MEMPROF_KEY_ORIGIN, address);
-    context->overflowed &= context->probes->top == context->probes->end;
-    if (context->overflowed)
-        node = memprof_extend_path(context, node, MEMPROF_KEY_CUT, 0);
-    if (context->overflowed || context->tag_depth > MEMPROF_MOST_TAGS)
+    if (context->tag_depth > MEMPROF_MOST_TAGS)
         memprof_lose(MEMPROF_LOST_PATHS);
     for (size_t i = 0; i < context->tag_depth && i < MEMPROF_MOST_TAGS; i++)
         node = memprof_extend_path(context, node, MEMPROF_KEY_TAG, context->tags[i]);
     return node;
+}
+
+struct memprof_cct_node *memprof_path_here(struct memprof_context *context,
+                                           struct memprof_caller caller)
+{
+    if (caller.stack_pointer == UINTPTR_MAX)
+        return (struct memprof_cct_node *)caller.address;
+    struct memprof_cct_node *known = list_new_frames(context, caller.stack_pointer);
+    return finish_path(context, resolve_new_frames(context, known), caller.address);
 }
 
 struct memprof_totals *memprof_new_totals(struct memprof_context *context,
@@ -107,13 +187,32 @@ struct memprof_totals *memprof_share_of(struct memprof_context *context, uint32_
     return node ? memprof_totals_of(context, node) : NULL;
 }
 
-/* Whether the sites alone settle the path. */
-static bool are_in_order(const struct memprof_slot *known, const struct memprof_slot *top,
-                         uintptr_t stack_pointer)
+/* Whether the latest walk went the way of memprof_hash_records. */
+static bool are_new_frames_as_hashed(const struct memprof_context *context)
 {
-    while (known < top && known->stack_pointer >= known[1].stack_pointer)
-        known++;
-    return known == top && top->stack_pointer >= stack_pointer;
+    const struct memprof_walk *walk = &context->path_walk;
+    return context->frames.count > 0 && walk->is_straight &&
+           (has_path(walk->record) || !memprof_link_address(walk->link));
+}
+
+struct memprof_cct_node *memprof_path_in_heap(struct memprof_context *context,
+                                              struct memprof_caller caller, uint32_t heap)
+{
+    /* A hit marks no record, so a long key would stay long. */
+    enum { HITS_BETWEEN_WALKS = 512 };
+    uint64_t hash = 0;
+    bool has_key =
+        context->tag_depth == 0 && memprof_hash_records(context, caller.stack_pointer, &hash);
+    hash = (hash + heap + 1) * MEMPROF_GOLDEN;
+    struct memprof_path_cache_entry *cached = memprof_path_cache_entry_for(context, hash);
+    if (likely(has_key && cached->hash == hash && ++context->path_hits % HITS_BETWEEN_WALKS != 0))
+        return memprof_directory_get(&numbered, cached->number);
+    struct memprof_cct_node *node = memprof_path_here(context, caller);
+    if (heap != 0)
+        node = memprof_extend_path(context, node, MEMPROF_KEY_HEAP, heap);
+    if (has_key && are_new_frames_as_hashed(context) && node->path != 0 && give_number(node))
+        *cached = (struct memprof_path_cache_entry){hash, node->number};
+    return node;
 }
 
 /* Null while the context has few paths. A larger table starts empty. */
@@ -134,15 +233,16 @@ static struct memprof_path_cache_entry *whole_path_entry(struct memprof_context 
     return count ? &context->whole_path_cache[hash & (count - 1)] : NULL;
 }
 
-static uint64_t hash_whole_path(const struct memprof_slot *known, const struct memprof_slot *top)
+static uint64_t hash_whole_path(const struct memprof_cct_node *known,
+                                const struct memprof_frame_list *list)
 {
-    uint64_t hash = ((const struct memprof_cct_node *)known->path)->hash;
-    for (;; hash = extend_hash(hash, memprof_bare_site(known->site))) {
-        if (memprof_tail_marks(known))
-            hash = extend_hash(hash, memprof_tail_marks(known));
-        if (known++ == top)
-            return hash;
+    uint64_t hash = known->hash;
+    for (size_t i = list->count; i-- > 0;) {
+        hash = extend_hash(hash, list->frames[i].site);
+        if (list->frames[i].marks)
+            hash = extend_hash(hash, list->frames[i].marks);
     }
+    return hash;
 }
 
 void (*memprof_between_updates)(struct memprof_context *context);
@@ -150,25 +250,27 @@ void (*memprof_between_updates)(struct memprof_context *context);
 struct memprof_totals *memprof_path_cache_fill(struct memprof_context *context,
                                                struct memprof_caller caller, bool walks)
 {
-    /* A hit marks no slot, so a long key would stay long. */
+    /* A hit marks no record, so a long key would stay long. */
     enum { LONGEST = 24 };
     if (unlikely(memprof_between_updates))
         memprof_between_updates(context);
-    const struct memprof_slot *top = context->probes->top - 1, *known = top;
-    uint64_t hash = memprof_hash_slots(context, &known);
-    if (top < memprof_first_slot(context) || top - known > LONGEST || context->tag_depth > 0 ||
-        top + 1 >= context->probes->end || !are_in_order(known, top, caller.stack_pointer))
+    uint64_t hash;
+    if (caller.stack_pointer == UINTPTR_MAX || context->tag_depth > 0 ||
+        !memprof_hash_records(context, caller.stack_pointer, &hash))
         return memprof_totals_of(context, memprof_path_here(context, caller));
-
-    uint64_t whole = hash_whole_path(known, top);
-    struct memprof_path_cache_entry *cached = whole_path_entry(context, whole);
+    struct memprof_cct_node *known = list_new_frames(context, caller.stack_pointer);
+    size_t count = context->frames.count;
+    bool was_believed = are_new_frames_as_hashed(context);
+    uint64_t whole = hash_whole_path(known, &context->frames);
+    struct memprof_path_cache_entry *cached =
+        was_believed ? whole_path_entry(context, whole) : NULL;
     uint32_t number;
-    if (cached && cached->hash == whole && !walks) {
-        number = cached->totals;
+    if (cached && cached->hash == whole && !walks && count <= LONGEST) {
+        number = cached->number;
     } else {
-        struct memprof_cct_node *node = memprof_path_here(context, caller);
-        struct memprof_totals *totals = memprof_totals_of(context, node);
-        if (!totals || node != memprof_past_tail_calls(context, top) || node == &context->root)
+        struct memprof_totals *totals = memprof_totals_of(
+            context, finish_path(context, resolve_new_frames(context, known), caller.address));
+        if (!totals || !was_believed)
             return totals;
         number = memprof_totals_number(totals);
         if (cached)

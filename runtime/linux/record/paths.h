@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: 0BSD */
-/* Turns the shadow stack into a path, and a path into its totals. Each context
+/* Turns the frame records into a path, and a path into its totals. Each context
    numbers paths on its own, so nothing here takes a lock in steady state. The
    caller sets the context's recording flag. */
 #ifndef MEMPROF_RECORD_PATHS_H
@@ -7,52 +7,33 @@
 
 #include "thread/stack.h"
 
-/* PARENT and one more frame key. KEY is a slot's site for a SITE frame key, and a
+/* PARENT and one more frame key. KEY is a counter's offset for a SITE frame key, and a
    run-time address for the address kinds. Gives PARENT if there is no room. */
 struct memprof_cct_node *memprof_extend_path(struct memprof_context *context,
                                              struct memprof_cct_node *parent,
                                              enum memprof_key_kind kind, uintptr_t key);
 
-/* The slot's path, and the tail calls that have been made under it. */
-MEMPROF_INLINE struct memprof_cct_node *memprof_past_tail_calls(struct memprof_context *context,
-                                                                const struct memprof_slot *slot)
+MEMPROF_INLINE struct memprof_cct_node *memprof_after_tail_calls(struct memprof_context *context,
+                                                                 struct memprof_cct_node *node,
+                                                                 uint16_t marks)
 {
-    struct memprof_cct_node *node = (struct memprof_cct_node *)slot->path;
-    uintptr_t marks = memprof_tail_marks(slot);
     return unlikely(marks) ? memprof_extend_path(context, node, MEMPROF_KEY_TAIL_MARKS, marks)
                            : node;
 }
 
-/* The probed frames that are alive for code at STACK_POINTER; the root if none.
-   A slot keeps its node until its site changes, and even then the old node is
-   the first guess, so the cost does not depend on the depth. */
-MEMPROF_INLINE struct memprof_cct_node *memprof_frames(struct memprof_context *context,
-                                                       uintptr_t stack_pointer)
+MEMPROF_INLINE struct memprof_cct_node *
+memprof_extend_by_frame(struct memprof_context *context, struct memprof_cct_node *parent,
+                        const struct memprof_listed_frame *frame)
 {
-    struct memprof_slot *top = context->probes->top - 1;
-    if (unlikely(top->stack_pointer < stack_pointer))
-        top = memprof_live_slot(context, top, stack_pointer);
-    struct memprof_slot *slot = top;
-    while (!(slot->site & MEMPROF_SITE_PATH_KNOWN))
-        slot--;
-    struct memprof_cct_node *node = memprof_past_tail_calls(context, slot);
-    while (slot++ != top) {
-        if (unlikely(slot[-1].stack_pointer < slot->stack_pointer))
-            node = memprof_past_tail_calls(
-                context, memprof_live_slot(context, slot - 1, slot->stack_pointer));
-        struct memprof_cct_node *guess = (struct memprof_cct_node *)slot->path;
-        uintptr_t site = slot->site, key = memprof_bare_site(site);
-        if (guess->link.first != (uintptr_t)node || guess->link.second != key) {
-            guess = memprof_hash_find(&context->nodes, (uintptr_t)node, key);
-            if (unlikely(!guess))
-                guess = memprof_extend_path(context, node, MEMPROF_KEY_SITE, key);
-            slot->path = (uintptr_t)guess;
-        }
-        slot->site = site | MEMPROF_SITE_PATH_KNOWN;
-        node = memprof_past_tail_calls(context, slot);
-    }
-    return top < memprof_first_slot(context) ? &context->root : node;
+    struct memprof_cct_node *node =
+        memprof_hash_find(&context->nodes, (uintptr_t)parent, frame->site);
+    if (unlikely(!node))
+        node = memprof_extend_path(context, parent, MEMPROF_KEY_SITE, frame->site);
+    return memprof_after_tail_calls(context, node, frame->marks);
 }
+
+/* In a forked child, whose paths start afresh. */
+void memprof_forget_paths_in_records(void);
 
 /* Where an allocator was called from. */
 struct memprof_caller {
@@ -71,20 +52,10 @@ MEMPROF_INLINE struct memprof_caller memprof_known_caller(struct memprof_cct_nod
     return (struct memprof_caller){UINTPTR_MAX, (uintptr_t)path};
 }
 
-struct memprof_cct_node *memprof_finish_path(struct memprof_context *context,
-                                             struct memprof_cct_node *frames, uintptr_t address);
-
-/* The frames, then what else belongs to the moment: origin, cut and tags. */
-MEMPROF_INLINE struct memprof_cct_node *memprof_path_here(struct memprof_context *context,
-                                                          struct memprof_caller caller)
-{
-    if (unlikely(caller.stack_pointer == UINTPTR_MAX))
-        return (struct memprof_cct_node *)caller.address;
-    struct memprof_cct_node *node = memprof_frames(context, caller.stack_pointer);
-    if (unlikely(node == &context->root || context->tag_depth > 0 || context->overflowed))
-        node = memprof_finish_path(context, node, caller.address);
-    return node;
-}
+/* The probed frames, then what else belongs to the moment: origin and tags. A record keeps the path
+   of the frames outside it, so the cost does not depend on the depth. */
+struct memprof_cct_node *memprof_path_here(struct memprof_context *context,
+                                           struct memprof_caller caller);
 
 /* The map of blocks has this many numbers for them. */
 enum { MEMPROF_MOST_TOTALS = 1 << 22 };
@@ -109,18 +80,34 @@ MEMPROF_INLINE struct memprof_totals *memprof_numbered_totals(uint32_t number)
     return (struct memprof_totals *)memprof_totals_table.base + number;
 }
 
-/* The path cache leads from the slots that have changed, and the node under them,
-   straight to the system heap's totals. They are known by a 64-bit hash. */
-MEMPROF_INLINE uint64_t memprof_hash_slots(const struct memprof_context *context,
-                                           const struct memprof_slot **top_then_known)
+/* The path cache leads from the records up to the first that has a path straight to the system
+   heap's totals. They are known by a 64-bit hash, and only those that a walk has believed are
+   entered. False if a link needs a closer look. */
+MEMPROF_INLINE bool memprof_hash_records(const struct memprof_context *context,
+                                         uintptr_t stack_pointer, uint64_t *result)
 {
-    const struct memprof_slot *slot = *top_then_known;
+    uintptr_t link = MEMPROF_ABI(thread).top,
+              last = memprof_last_safe_record(context, stack_pointer);
     uint64_t hash = context->tag_depth * MEMPROF_GOLDEN;
-    uintptr_t site;
-    for (; !((site = slot->site) & MEMPROF_SITE_PATH_KNOWN); slot--)
-        hash = (hash + site) * MEMPROF_GOLDEN;
-    *top_then_known = slot;
-    return (hash + site + slot->path) * MEMPROF_GOLDEN;
+    for (uintptr_t inner = stack_pointer, address;; inner = address) {
+        address = link & ~(uintptr_t)MEMPROF_LINK_EXTERNAL;
+        if (unlikely(address <= inner || address > last)) {
+            /* Marks make a link look too high. */
+            hash = (hash + memprof_link_marks(link)) * MEMPROF_GOLDEN;
+            address &= ~MEMPROF_LINK_MARKS;
+            *result = hash;
+            if (address <= inner || address > last)
+                return !address && hash;
+        }
+        const struct memprof_frame_record *record = (const struct memprof_frame_record *)address;
+        uint32_t site = record->site;
+        hash = (hash + memprof_site_identity(record, site)) * MEMPROF_GOLDEN;
+        if (site & MEMPROF_RECORD_HAS_PATH) {
+            *result = (hash + record->path) * MEMPROF_GOLDEN;
+            return true;
+        }
+        link = record->link;
+    }
 }
 
 MEMPROF_INLINE struct memprof_path_cache_entry *
@@ -129,15 +116,18 @@ memprof_path_cache_entry_for(struct memprof_context *context, uint64_t hash)
     return &context->path_cache[hash >> (64 - MEMPROF_PATH_CACHE_BITS)];
 }
 
+/* The path here in the heap with this index, by way of the same cache. */
+struct memprof_cct_node *memprof_path_in_heap(struct memprof_context *context,
+                                              struct memprof_caller caller, uint32_t heap);
+
 MEMPROF_INLINE bool memprof_path_cache_find(struct memprof_context *context,
                                             struct memprof_caller caller, uint32_t *totals_number)
 {
-    const struct memprof_slot *slot = context->probes->top - 1;
-    if (unlikely(slot->stack_pointer < caller.stack_pointer))
+    uint64_t hash;
+    if (unlikely(!memprof_hash_records(context, caller.stack_pointer, &hash)))
         return false;
-    uint64_t hash = memprof_hash_slots(context, &slot);
     const struct memprof_path_cache_entry *cached = memprof_path_cache_entry_for(context, hash);
-    *totals_number = cached->totals;
+    *totals_number = cached->number;
     return likely(cached->hash == hash);
 }
 
@@ -145,7 +135,7 @@ MEMPROF_INLINE bool memprof_path_cache_find(struct memprof_context *context,
 extern void (*memprof_between_updates)(struct memprof_context *context) MEMPROF_HIDDEN;
 
 /* The totals of the path here, or null if there is no room. WALKS asks for the long way, which
-   marks the slots, even if a hash of the whole path knows the answer. */
+   marks the records, even if a hash of the whole path knows the answer. */
 struct memprof_totals *memprof_path_cache_fill(struct memprof_context *context,
                                                struct memprof_caller caller, bool walks);
 

@@ -40,17 +40,6 @@ bool memprof_samples_open(uint32_t flags)
     return sampling;
 }
 
-/* The end of the slots in use, without those that a jump left behind. */
-static const struct memprof_slot *live_end(const struct memprof_context *context,
-                                           uintptr_t stack_pointer)
-{
-    const struct memprof_slot *end = context->probes->top;
-    if (stack_pointer >= context->probes->stack_limit && stack_pointer <= context->stack_base)
-        while (end[-1].stack_pointer < stack_pointer)
-            end--;
-    return end;
-}
-
 static bool has_recurred(uint32_t site, uint32_t walk)
 {
     enum { REMEMBERED = 2048 };
@@ -72,29 +61,32 @@ static struct memprof_cct_node *extend_path(struct memprof_cct_node *node,
     return memprof_hash_find(&keeper.nodes, (uintptr_t)node + kind - 1, key);
 }
 
-static struct memprof_cct_node *past_tail_calls(struct memprof_cct_node *node,
-                                                const struct memprof_slot *slot)
+static struct memprof_cct_node *after_tail_calls(struct memprof_cct_node *node, uint16_t marks)
 {
-    uintptr_t marks = memprof_tail_marks(slot);
     return node && marks ? extend_path(node, MEMPROF_KEY_TAIL_MARKS, marks) : node;
 }
 
-/* Adds the functions that handlers interrupted while SLOT was the first free one. Such a function
-   has no slot if it has made no call. */
+/* Adds the functions that handlers interrupted while the top was ADDRESS_ON_TOP. Such a
+   function has no record if it has made no call. */
 static struct memprof_cct_node *past_interrupted(struct memprof_cct_node *node,
                                                  const struct memprof_context *context,
-                                                 const struct memprof_slot *slot)
+                                                 uintptr_t address_on_top)
 {
     /* The reader looks two bytes back from a return address. */
     enum { AS_RETURN_ADDRESS = 2 };
     for (unsigned level = 1; node && level <= context->counters.level; level++) {
         struct memprof_interruption at = context->counters.interruptions[level];
         uintptr_t address = at.address + AS_RETURN_ADDRESS;
-        if (at.top == slot && at.address &&
+        if (memprof_link_address(at.top) == address_on_top && at.address &&
             memprof_known_address_key(address, MEMPROF_KEY_RETURN).key)
             node = extend_path(node, MEMPROF_KEY_RETURN, address);
     }
     return node;
+}
+
+size_t memprof_sample_depth(void)
+{
+    return keeper.frames.count;
 }
 
 /* Recursion makes paths without end. Once there are many, a site stands only
@@ -103,22 +95,28 @@ static struct memprof_cct_node *path_of(const struct memprof_context *context,
                                         uintptr_t stack_pointer)
 {
     static uint32_t walks;
-    const struct memprof_slot *slot = memprof_first_slot(context);
-    const struct memprof_slot *end = live_end(context, stack_pointer);
-    bool folds = keeper.nodes.count + (size_t)(end - slot) > FOLD_FROM_STEPS;
-    struct memprof_cct_node *node = past_tail_calls(&keeper.root, slot - 1);
-    for (walks++; node && slot < end; slot++) {
-        uint32_t site = memprof_site_offset(context, slot->site);
-        if (!(node = past_interrupted(node, context, slot)))
-            break;
-        if (folds && has_recurred(site, walks) && slot + 1 < end)
+    const struct memprof_frame_list *list = &keeper.frames;
+    /* Under an emulator, the kernel gives a sleeper's stack pointer in the emulator. */
+    if (context != memprof_running_context &&
+        (stack_pointer < context->stack.floor || stack_pointer >= context->stack.ceiling))
+        stack_pointer = 0;
+    memprof_walk_begin(&keeper.path_walk, context, memprof_top_of(context), stack_pointer);
+    if (!memprof_walk_list(&keeper.path_walk, context, &keeper.frames, NULL))
+        return NULL;
+    bool folds = keeper.nodes.count + list->count > FOLD_FROM_STEPS;
+    struct memprof_cct_node *node =
+        past_interrupted(after_tail_calls(&keeper.root, list->outermost_marks), context, 0);
+    walks++;
+    for (size_t i = list->count; node && i-- > 0;) {
+        const struct memprof_listed_frame *frame = &list->frames[i];
+        if (folds && has_recurred(frame->site, walks) && i > 0)
             sampling->flags |= MEMPROF_SAMPLES_FOLDED;
         else
-            node = past_tail_calls(extend_path(node, MEMPROF_KEY_SITE, site), slot);
+            node = after_tail_calls(extend_path(node, MEMPROF_KEY_SITE, frame->site), frame->marks);
+        node = past_interrupted(node, context, frame->address);
     }
-    node = past_interrupted(node, context, end);
-    if (node && context->overflowed && end == context->probes->end)
-        node = extend_path(node, MEMPROF_KEY_CUT, 0);
+    if (node && list->count > 0)
+        context->record->last_path = node->path;
     for (size_t i = 0; node && i < context->tag_depth && i < MEMPROF_MOST_TAGS; i++)
         node = extend_path(node, MEMPROF_KEY_TAG, context->tags[i]);
     return node;

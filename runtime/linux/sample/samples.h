@@ -17,6 +17,8 @@ memprof_count *memprof_sample_at(const struct memprof_context *context,
 memprof_count *memprof_sample_in_runtime(uint32_t context, uint32_t flags);
 /* For time of which only this is known: it was spent under FUNCTION, unless that is 0. */
 memprof_count *memprof_not_sampled(uint32_t context, uintptr_t function, uint32_t flags);
+/* How many frames the latest sample had. */
+size_t memprof_sample_depth(void);
 
 /* Finds the modules of samples in code that was loaded since the last look,
    which a signal handler cannot do. Call it before code is unloaded. */

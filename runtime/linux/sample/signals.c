@@ -2,6 +2,7 @@
 #include "sample/signals.h"
 
 #include "sample/sampling.h"
+#include "sys/runtime_stack.h"
 
 #include <limits.h>
 #include <string.h>
@@ -22,7 +23,6 @@ static struct claim {
 } claims[2];
 static atomic_bool first_stands_in;
 static atomic_uint handlers_running;
-static __thread char *hidden_stack;
 
 static bool swap_action(int number, const struct action *action, struct action *old)
 {
@@ -63,6 +63,22 @@ static bool prepare_action(void)
     /* A sanitizer puts in a handler of its own. */
     ours.handler = on_signal;
     return true;
+}
+
+void memprof_signal_replace(int number, memprof_own_handler *old, memprof_own_handler *handler)
+{
+    struct action found, wanted = {0};
+    if ((!ours.handler && !prepare_action()) || !swap_action(number, NULL, &found) ||
+        found.handler != old)
+        return;
+    if (handler) {
+        wanted = ours;
+        wanted.handler = handler;
+        wanted.flags |= SA_ONSTACK;
+    }
+    /* Another thread may have installed one in between. */
+    if (swap_action(number, &wanted, &found) && found.handler != old)
+        swap_action(number, &found, NULL);
 }
 
 bool memprof_signal_has_hidden_stack(int number)
@@ -112,7 +128,7 @@ void memprof_signals_before_cancel(void)
 
 bool memprof_is_hidden_stack(const stack_t *stack)
 {
-    return hidden_stack && stack->ss_sp == hidden_stack;
+    return memprof_hidden_stack.ss_sp && stack->ss_sp == memprof_hidden_stack.ss_sp;
 }
 
 static bool install_hidden_stack(stack_t *kept)
@@ -125,7 +141,7 @@ static bool install_hidden_stack(stack_t *kept)
         mprotect(pages, guard, PROT_NONE);
         *kept = (stack_t){.ss_sp = pages + guard, .ss_size = size};
     }
-    hidden_stack = kept->ss_sp;
+    memprof_hidden_stack = *kept;
     return syscall(SYS_sigaltstack, kept, NULL) == 0;
 }
 

@@ -32,6 +32,11 @@ bool memprof_signal_is_blocked(int number);
 void memprof_signals_set_ordinary(sigset_t *mask, bool is_member);
 bool memprof_signals_are_in(const sigset_t *mask);
 
+/* If the signal has the handler OLD, gives it HANDLER, on the hidden stack. Null stands for the
+   default action. The first call needs the lock. */
+typedef void memprof_own_handler(int number, siginfo_t *information, void *ucontext);
+void memprof_signal_replace(int number, memprof_own_handler *old, memprof_own_handler *handler);
+
 /* Puts our handler back in front of one that has replaced it. Hold the lock. */
 void memprof_signals_reclaim(void);
 /* glibc's handler for cancellation must not find itself on the hidden stack. */

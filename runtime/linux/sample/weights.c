@@ -118,9 +118,7 @@ void memprof_weights_record(struct memprof_weights *weights, const struct mempro
         weights->first_share = weights->for_next_sample;
     }
     give(weights->latest, &weights->for_next_sample);
-    weights->next_due =
-        weights->total +
-        (uint64_t)(context->probes->top - memprof_first_slot(context)) * REST_FOR_A_FRAME;
+    weights->next_due = weights->total + (uint64_t)memprof_sample_depth() * REST_FOR_A_FRAME;
 }
 
 static void settle_short_thread(struct memprof_weights *weights)

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: 0BSD */
+#include "sys/memory_locks.h"
 #include "sys/system.h"
 
 #include <errno.h>
@@ -55,7 +56,7 @@ bool memprof_filter_allows_pwrite(const struct memprof_filter *filter, int file)
             memprof_filter_allows(filter, &(struct memprof_call){SYS_pwrite64, {file}}));
 }
 
-void *memprof_mmap(void *address, size_t size, int protection, int flags, int file, off64_t offset)
+static void *map(void *address, size_t size, int protection, int flags, int file, off64_t offset)
 {
 #ifdef SYS_mmap2
     return (void *)syscall(SYS_mmap2, address, size, protection, flags, file,
@@ -63,6 +64,40 @@ void *memprof_mmap(void *address, size_t size, int protection, int flags, int fi
 #else
     return (void *)syscall(SYS_mmap, address, size, protection, flags, file, offset);
 #endif
+}
+
+/* A mapping that grows from one unlocked page is not locked, and not weighed against the limit. */
+static void *map_unlocked(void *address, size_t size, int protection, int flags, int file,
+                          off64_t offset)
+{
+    size_t page = memprof_whole_pages(1);
+    void *seed = map(NULL, page, protection, flags & ~MAP_FIXED, file, offset);
+    if (seed == MAP_FAILED)
+        return seed;
+    munlock(seed, page);
+    void *pages =
+        mremap(seed, page, size, MREMAP_MAYMOVE | (flags & MAP_FIXED ? MREMAP_FIXED : 0), address);
+    if (pages == MAP_FAILED)
+        syscall(SYS_munmap, seed, page);
+    return pages;
+}
+
+void *memprof_mmap(void *address, size_t size, int protection, int flags, int file, off64_t offset)
+{
+    void *pages = memprof_locks_new_mappings
+                      ? map_unlocked(address, size, protection, flags, file, offset)
+                      : MAP_FAILED;
+    if (pages == MAP_FAILED)
+        pages = map(address, size, protection, flags, file, offset);
+    if (pages != MAP_FAILED && !(flags & MAP_FIXED))
+        memprof_own_mapping_add(pages, size);
+    return pages;
+}
+
+int memprof_munmap(void *pages, size_t size)
+{
+    memprof_own_mapping_remove(pages, size);
+    return MEMPROF_INT_CALL(munmap, pages, size);
 }
 
 #ifdef SYS_fstat64

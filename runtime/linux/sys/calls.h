@@ -37,6 +37,7 @@ bool memprof_filter_allows_pwrite(const struct memprof_filter *filter, int file)
 
 /* Those that differ with the size of a word. */
 void *memprof_mmap(void *address, size_t size, int protection, int flags, int file, off64_t offset);
+int memprof_munmap(void *pages, size_t size);
 int memprof_fstat(int file, struct stat64 *status);
 int memprof_fstatat(int directory, const char *path, struct stat64 *status, int flags);
 int memprof_ftruncate(int file, off64_t size);
@@ -94,7 +95,7 @@ static inline int memprof_as_int(long result)
 #define mremap(...) ((void *)memprof_syscall(SYS_mremap, __VA_ARGS__))
 #define msync(...) MEMPROF_INT_CALL(msync, __VA_ARGS__)
 #define munlock(...) MEMPROF_INT_CALL(munlock, __VA_ARGS__)
-#define munmap(...) MEMPROF_INT_CALL(munmap, __VA_ARGS__)
+#define munmap(...) memprof_munmap(__VA_ARGS__)
 
 #ifdef SYS_getuid32
 #define geteuid() ((uid_t)memprof_syscall(SYS_geteuid32))

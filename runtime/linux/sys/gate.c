@@ -30,18 +30,31 @@ static __thread unsigned depth;
 static _Atomic(const void *) closed_by;
 
 /* libc's own, which the interceptor of that name does not see. */
+#ifdef MEMPROF_SHARED
+typedef long system_caller(long number, ...);
+
+MEMPROF_INLINE system_caller *find_real_syscall(void)
+{
+    /* The first call comes before the interceptors do. */
+    static system_caller *found;
+    if (!found)
+        found = syscall;
+    return found;
+}
+#define real_syscall find_real_syscall()
+#else
+extern long real_syscall(long, ...) __asm__("__real_syscall");
+#endif
+
 long memprof_call_kernel(const struct memprof_call *call)
 {
-#ifdef MEMPROF_SHARED
-    /* The first call comes before the interceptors do. */
-    static long (*real_syscall)(long, ...);
-    if (!real_syscall)
-        real_syscall = syscall;
-#else
-    extern long real_syscall(long, ...) __asm__("__real_syscall");
-#endif
     const long *words = call->words;
     return real_syscall(call->number, words[0], words[1], words[2], words[3], words[4], words[5]);
+}
+
+long memprof_gate_set_mask(int how, const unsigned long *signals, unsigned long *old)
+{
+    return real_syscall(SYS_rt_sigprocmask, (long)how, signals, old, (long)MEMPROF_MASK_SIZE);
 }
 
 /* A thread may never come back: a signal handler can jump away, and fork leaves threads behind. */
@@ -110,6 +123,14 @@ bool memprof_gate_allows(long number, ...)
 {
     MEMPROF_READ_CALL(call, number);
     return allows(&call);
+}
+
+bool memprof_gate_allows_masks(void)
+{
+    static const struct memprof_call calls[] = {
+        {SYS_rt_sigprocmask, {SIG_BLOCK, (long)calls, (long)calls, MEMPROF_MASK_SIZE}},
+        {SYS_rt_sigprocmask, {SIG_SETMASK, (long)calls, 0, MEMPROF_MASK_SIZE}}};
+    return allows(&calls[0]) && allows(&calls[1]);
 }
 
 long memprof_gate_call(long number, ...)

@@ -33,6 +33,10 @@ bool memprof_gate_allows(long number, ...);
 void memprof_gate_enter(void);
 void memprof_gate_leave(void);
 
+/* The same for the signal mask, with little stack. Enter the gate first, and ask once. */
+bool memprof_gate_allows_masks(void);
+long memprof_gate_set_mask(int how, const unsigned long *signals, unsigned long *old);
+
 /* A bit for each of the program's filters that is on the calling thread. A thread that is not told
    which it inherited assumes that it has them all. */
 uint64_t memprof_gate_filters(void);

@@ -17,27 +17,32 @@ static __thread struct {
     int error, cancel_state;
 } before;
 
+void memprof_back_off(unsigned tries)
+{
+    enum { SPINS = 200, YIELDS = 20, SHORTEST_NAP = 50000, MOST_DOUBLINGS = 10 };
+    int error = errno;
+    if (tries < SPINS) {
+        memprof_arch_relax();
+    } else if (tries < SPINS + YIELDS) {
+        syscall(SYS_sched_yield);
+    } else {
+        /* A holder of lower priority runs only if we sleep, and one among thousands of
+           waiters only if they sleep long. */
+        unsigned doublings = (tries - SPINS - YIELDS) / 2;
+        long nap = (long)SHORTEST_NAP << (doublings < MOST_DOUBLINGS ? doublings : MOST_DOUBLINGS);
+        syscall(SYS_nanosleep, (long[]){0, nap}, NULL);
+    }
+    errno = error;
+}
+
 void memprof_spin_wait(memprof_spin_lock *lock, const void *owner)
 {
-    enum { SPINS = 200, YIELDS = 20, SHORTEST_NAP = 50000, LONGEST_NAP = 50000000 };
-    int error = errno;
-    long nap = SHORTEST_NAP;
     for (unsigned tries = 0;; tries++) {
         const void *holder = atomic_load_explicit(lock, memory_order_relaxed);
         if (!holder && atomic_compare_exchange_weak(lock, &holder, owner))
             break;
-        if (tries < SPINS) {
-            memprof_arch_relax();
-        } else if (tries < SPINS + YIELDS) {
-            syscall(SYS_sched_yield);
-        } else {
-            /* A holder of lower priority runs only if we sleep, and one among thousands of
-               waiters only if they sleep long. */
-            syscall(SYS_nanosleep, (long[]){0, nap}, NULL);
-            nap += nap < LONGEST_NAP ? nap / 2 : 0;
-        }
+        memprof_back_off(tries);
     }
-    errno = error;
 }
 
 /* A program may recover from a stack overflow, so that must strike before the lock is held. */
@@ -49,22 +54,23 @@ static __attribute__((noinline)) void probe_stack(void)
     (void)*(volatile char *)lowest;
 }
 
+/* A blocked fault would kill a program that handles its own stack overflows, and libc keeps its
+   own two signals open. */
+#define BIT(signal) (UINT64_C(1) << ((signal)-1))
+#define BLOCKED                                                                                    \
+    (~(BIT(SIGSEGV) | BIT(SIGBUS) | BIT(MEMPROF_CANCEL_SIGNAL) | BIT(MEMPROF_SETXID_SIGNAL)))
+
+/* This and its callees keep their frames small, as they run on the program's stack. */
 static void begin_guard(bool blocks)
 {
+    static const unsigned long blocked[4] = {(unsigned long)BLOCKED,
+                                             (unsigned long)(BLOCKED >> 32)};
     int error = errno;
     memprof_gate_enter();
-    /* Old stack in a set would hide leaks. */
-    sigset_t blocked = {0}, signals = {0};
-    sigfillset(&blocked);
-    /* A blocked fault would kill a program that handles its own stack overflows. */
-    sigdelset(&blocked, SIGSEGV);
-    sigdelset(&blocked, SIGBUS);
-    blocks = blocks &&
-             memprof_may_call(SYS_rt_sigprocmask, SIG_SETMASK, &signals, NULL, MEMPROF_MASK_SIZE) &&
-             syscall(SYS_rt_sigprocmask, SIG_BLOCK, &blocked, &signals, MEMPROF_MASK_SIZE) == 0;
+    blocks = blocks && memprof_gate_allows_masks() &&
+             memprof_gate_set_mask(SIG_BLOCK, blocked, before.signals) == 0;
     guard_depth = 1;
     memprof_keep_order();
-    memcpy(before.signals, &signals, sizeof before.signals);
     before.has_blocked = blocks;
     before.error = error;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before.cancel_state);
@@ -80,6 +86,11 @@ void memprof_guard(void)
     }
 }
 
+void memprof_guard_briefly(void)
+{
+    begin_guard(true);
+}
+
 void memprof_unguard(void)
 {
     if (guard_depth > 1) {
@@ -90,7 +101,7 @@ void memprof_unguard(void)
     memprof_keep_order();
     guard_depth = 0;
     if (saved.has_blocked)
-        syscall(SYS_rt_sigprocmask, SIG_SETMASK, saved.signals, NULL, MEMPROF_MASK_SIZE);
+        memprof_gate_set_mask(SIG_SETMASK, saved.signals, NULL);
     memprof_gate_leave();
     pthread_setcancelstate(saved.cancel_state, NULL);
     errno = saved.error;

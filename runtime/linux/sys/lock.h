@@ -3,7 +3,7 @@
 
      1. the guard, which holds off signals and cancellation
      2. the heap lock     (heap/quotas.h)
-     3. quota locks       (the same)
+     3. quotas in use     (the same)
      4. the lock, for everything rare. It brings the guard with it
 
    Only a heap operation takes 2 or 3 without the guard, as it cannot afford a system call. Its
@@ -22,6 +22,8 @@
 
 /* It nests, and gives errno back at the end. */
 void memprof_guard(void);
+/* The same, for a caller that is about to leave the program's stack. */
+void memprof_guard_briefly(void);
 void memprof_unguard(void);
 /* True under a guard that a seccomp filter has kept from blocking signals. */
 bool memprof_guard_is_open(void);
@@ -38,6 +40,9 @@ void memprof_at_unlock(void (*action)(void));
 bool memprof_try_lock(void);
 /* True under the guard: in a program's own memcpy, say, when the runtime called it. */
 bool memprof_holds_lock(void);
+
+/* Waits for another thread: the longer, the more TRIES have failed. */
+void memprof_back_off(unsigned tries);
 
 /* A lock for a few instructions. It holds its owner, or null. */
 typedef _Atomic(const void *) memprof_spin_lock;

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "sys/system.h"
 
+#include "sys/runtime_stack.h"
+
 #include <errno.h>
 #include <link.h>
 #include <string.h>
@@ -86,13 +88,19 @@ size_t memprof_affordable(size_t wanted)
     return memprof_whole_pages(wanted);
 }
 
+static uintptr_t map_writable(uintptr_t size, uintptr_t unused)
+{
+    (void)unused;
+    return (uintptr_t)memprof_map(size, WRITABLE);
+}
+
 void *memprof_arena_take(struct memprof_arena *arena, size_t size)
 {
     enum { FIRST_STEP = 16 << 10 };
     size = (size + 15) & ~(size_t)15;
     if (size > arena->left) {
         size_t step = memprof_whole_pages(size + FIRST_STEP + arena->taken / 4);
-        struct memprof_arena_pages *pages = memprof_map(step, PROT_READ | PROT_WRITE);
+        struct memprof_arena_pages *pages = (void *)memprof_on_runtime_stack(map_writable, step, 0);
         if (!pages)
             return NULL;
         *pages = (struct memprof_arena_pages){memprof_arena_pages, step};

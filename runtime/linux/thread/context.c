@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "thread/context.h"
 
+#include "sys/runtime_stack.h"
 #include "thread/overflow.h"
 #include "thread/stack.h"
 #include "thread/stack_records.h"
@@ -14,22 +15,22 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-_Static_assert(sizeof(struct memprof_slot) == MEMPROF_SLOT_WORDS * sizeof(void *) &&
-                   offsetof(struct memprof_slot, context) ==
-                       MEMPROF_SLOT_CONTEXT * sizeof(void *) &&
-                   offsetof(struct memprof_probe_state, stack_limit) ==
-                       MEMPROF_CONTEXT_STACK_LIMIT * sizeof(void *),
+_Static_assert(offsetof(struct memprof_frame_record, site) ==
+                       MEMPROF_RECORD_SITE * sizeof(void *) &&
+                   sizeof(struct memprof_frame_record) ==
+                       MEMPROF_RECORD_SITE * sizeof(void *) + MEMPROF_RECORD_BYTES_FROM_SITE &&
+                   offsetof(struct memprof_thread, counters) ==
+                       MEMPROF_THREAD_COUNTERS * sizeof(void *),
                "the plugin knows these fields by number");
 
 enum {
     /* Up to this many, every thread keeps a record of its own. */
     REUSE_FROM = 64,
-    REUSE_TRIES = 4,
-    SLOTS_A_STEP = 96
+    REUSE_TRIES = 4
 };
 
 struct memprof_context memprof_no_context = {
-    .probes = &MEMPROF_ABI(no_context), .in_allocator = UINTPTR_MAX, .recording = true};
+    .counters.in_use = MEMPROF_NO_COUNTERS, .in_allocator = UINTPTR_MAX, .recording = true};
 
 __thread struct memprof_context *memprof_running_context = &memprof_no_context;
 static __thread struct memprof_context *thread_context;
@@ -70,7 +71,7 @@ static void on_thread_exit(void *data)
     offer_for_reuse(context);
     memprof_unlock();
     /* pthread_exit and cancellation pop nothing. */
-    context->probes->top = memprof_first_slot(context);
+    MEMPROF_ABI(thread).top = MEMPROF_LINK_EXTERNAL;
     memprof_context_observer.thread_ends();
 }
 
@@ -80,30 +81,10 @@ void memprof_contexts_start(void)
     memprof_counters_start();
 }
 
-/* Probes read the slot at the end, too. */
-static size_t size_with_more_slots(const struct memprof_context *context)
-{
-    return (size_t)((char *)(context->probes->end + SLOTS_A_STEP + 1) - context->slots.base);
-}
-
-static bool add_slots(struct memprof_context *context)
-{
-    if (!memprof_table_ensure(&context->slots, size_with_more_slots(context)))
-        return false;
-    for (size_t i = 0; i <= SLOTS_A_STEP; i++)
-        context->probes->end[i] = (struct memprof_slot){.context = context->probes,
-                                                        .path = (uintptr_t)&context->root,
-                                                        .stack_limit = UINTPTR_MAX};
-    context->probes->end += SLOTS_A_STEP;
-    return true;
-}
-
 static void shrink(struct memprof_context *context, size_t divisor)
 {
-    if (context->is_overflow)
-        return;
-    memprof_table_shrink(&context->slots, context->slots.capacity / divisor);
-    memprof_table_shrink(&context->stack_peak, context->stack_peak.capacity / divisor);
+    if (!context->is_overflow)
+        memprof_table_shrink(&context->stack_peak, context->stack_peak.capacity / divisor);
 }
 
 void memprof_contexts_shrink(size_t divisor)
@@ -115,24 +96,23 @@ void memprof_contexts_shrink(size_t divisor)
 
 /* The parts of a context's pages, in order. */
 struct layout {
-    size_t head, slots, stack_peak;
+    size_t head, stack_peak;
     size_t arena, signal_stack; /* of an overflow context, which can have no mappings */
 };
 
 static size_t size_of(struct layout layout)
 {
-    return layout.head + layout.slots + layout.stack_peak + layout.arena + layout.signal_stack;
+    return layout.head + layout.stack_peak + layout.arena + layout.signal_stack;
 }
 
 static struct layout lay_out(bool is_overflow)
 {
     enum { OVERFLOW_ARENA = 64 << 10 };
-    size_t slots = context_count == 0 ? 1 << 30 : is_overflow ? 1 << 26 : 1 << 27;
+    size_t stack_peak = context_count == 0 ? 1 << 29 : is_overflow ? 1 << 25 : 1 << 26;
     return (struct layout){
         memprof_whole_pages(sizeof(struct memprof_context) +
-                            (sizeof(struct memprof_path_cache_entry) << MEMPROF_PATH_CACHE_BITS) +
-                            sizeof(struct memprof_slot)),
-        memprof_affordable(slots >> halvings), memprof_affordable(slots / 2 >> halvings),
+                            (sizeof(struct memprof_path_cache_entry) << MEMPROF_PATH_CACHE_BITS)),
+        memprof_affordable(stack_peak >> halvings),
         is_overflow ? memprof_whole_pages(OVERFLOW_ARENA) : 0,
         is_overflow ? memprof_signal_stack_size() : 0};
 }
@@ -140,13 +120,13 @@ static struct layout lay_out(bool is_overflow)
 /* Contexts aim at an eighth of the address space, and never take half: the program comes first. */
 static bool make_room(bool is_overflow)
 {
-    enum { FEW = 16, FEWEST_SLOT_BYTES = 32 << 10 };
+    enum { FEW = 16, SMALLEST_STACK_PEAK = 16 << 10 };
     if (context_count < FEW)
         return true;
     struct layout layout = lay_out(is_overflow);
     uint64_t share = memprof_address_space() / context_count;
     size_t size = size_of(layout) + memprof_counters_size();
-    if (size <= share / 8 || layout.slots <= FEWEST_SLOT_BYTES)
+    if (size <= share / 8 || layout.stack_peak <= SMALLEST_STACK_PEAK)
         return size <= share / 2;
     halvings++;
     memprof_counters_shrink(2);
@@ -188,50 +168,29 @@ static struct memprof_context *build_context(void)
         return NULL;
     }
     struct memprof_context *context = (struct memprof_context *)pages;
-    char *slots = pages + layout.head, *stack_peak = slots + layout.slots;
-    char *arena = stack_peak + layout.stack_peak;
+    char *stack_peak = pages + layout.head, *arena = stack_peak + layout.stack_peak;
     uint32_t index = ++context_count;
-    *context = (struct memprof_context){
-        .probes = (struct memprof_probe_state *)record->probe_state,
-        .index = index,
-        .sizes = sizes,
-        .record = record,
-        .slots = {slots, layout.slots, .owner = index, .kind = MEMPROF_SLOTS, is_overflow},
-        .stack_peak = {stack_peak, layout.stack_peak, .owner = index, .kind = MEMPROF_STACK_PEAK,
-                       is_overflow},
-        .arena = {arena, layout.arena},
-        .next = memprof_contexts,
-        .is_overflow = is_overflow};
+    *context =
+        (struct memprof_context){.index = index,
+                                 .sizes = sizes,
+                                 .record = record,
+                                 .stack_peak = {stack_peak, layout.stack_peak, .owner = index,
+                                                .kind = MEMPROF_STACK_PEAK, is_overflow},
+                                 .arena = {arena, layout.arena},
+                                 .next = memprof_contexts,
+                                 .is_overflow = is_overflow};
     if (is_overflow) {
         context->sampler.signal_stack =
             (stack_t){.ss_sp = arena + layout.arena, .ss_size = layout.signal_stack};
         memprof_lose(MEMPROF_LOST_OVERFLOW);
     }
-    struct memprof_slot *first = memprof_first_slot(context);
-    first[-1] = (struct memprof_slot){MEMPROF_SITE_PATH_KNOWN | MEMPROF_SITE_IN_PEAK, UINTPTR_MAX,
-                                      context->probes, (uintptr_t)&context->root, UINTPTR_MAX};
-    context->limits_end = first;
-    *context->probes = (struct memprof_probe_state){.top = first, .end = first};
-    record->slots = (uintptr_t)first;
-    if (!add_slots(context))
-        return NULL;
     memprof_contexts = context;
     return context;
 }
 
-bool memprof_context_add_slots(struct memprof_context *context)
-{
-    if (!memprof_table_ensure(&context->slots, size_with_more_slots(context)))
-        return false;
-    memprof_lock();
-    bool added = add_slots(context);
-    memprof_unlock();
-    return added;
-}
-
 /* A thread frees memory to its last instruction, after every destructor: only
    the kernel knows when it is gone. */
-static bool is_over(const struct memprof_context *context)
+bool memprof_context_is_over(const struct memprof_context *context)
 {
     return context->is_free ||
            (context->thread && syscall(SYS_tgkill, getpid(), context->thread, 0) != 0 &&
@@ -243,7 +202,7 @@ static void look_for_silent_end(void)
 {
     static struct memprof_context *cursor;
     cursor = cursor && cursor->next ? cursor->next : memprof_contexts;
-    if (cursor && !cursor->is_offered && is_over(cursor))
+    if (cursor && !cursor->is_offered && memprof_context_is_over(cursor))
         offer_for_reuse(cursor);
 }
 
@@ -252,7 +211,7 @@ static struct memprof_context *find_reusable(enum memprof_context_kind kind, uin
     look_for_silent_end();
     for (struct memprof_context **place = &ended[kind], *context; (context = *place) && tries > 0;
          place = &context->next_ended, tries--) {
-        if (is_over(context)) {
+        if (memprof_context_is_over(context)) {
             *place = context->next_ended;
             context->is_offered = false;
             return context;
@@ -287,14 +246,15 @@ struct memprof_context *memprof_context_create(enum memprof_context_kind kind, c
     if (!context)
         context = find_reusable(kind, context_count);
     if (context) {
-        context->probes->top = memprof_first_slot(context);
-        memprof_stack_reset(context);
+        context->running_in = NULL;
         memprof_counters_return(context, 0);
         context->in_allocator = context->tag_depth = 0;
         context->recording = context->interrupts_allocator = context->is_free = false;
         context->latest = (struct memprof_latest_blocks){0};
         context->allocator_calls = NULL;
         context->thread = kind == MEMPROF_THREAD ? (int)syscall(SYS_gettid) : 0;
+        memprof_stack_reset(context);
+        context->record->last_path = 0;
         context->record->system_id = (uint32_t)context->thread;
         context->record->kind = (uint8_t)kind;
         context->record->ended = 0;
@@ -308,11 +268,25 @@ struct memprof_context *memprof_context_create(enum memprof_context_kind kind, c
 void memprof_context_release(struct memprof_context *context)
 {
     memprof_lock();
-    context->probes->top = memprof_first_slot(context);
     context->record->ended = 1;
     context->is_free = true;
     offer_for_reuse(context);
     memprof_unlock();
+}
+
+/* A thread has frames before it has a context, and after. */
+static void hand_over_top(struct memprof_context *from, struct memprof_context *to)
+{
+    struct memprof_thread *thread = &MEMPROF_ABI(thread);
+    if (from != &memprof_no_context) {
+        from->top = thread->top;
+        atomic_store_explicit(&from->running_in, NULL, memory_order_release);
+    }
+    if (to == &memprof_no_context)
+        return;
+    if (from != &memprof_no_context)
+        thread->top = to->top;
+    atomic_store_explicit(&to->running_in, thread, memory_order_release);
 }
 
 void memprof_context_switch(struct memprof_context *context)
@@ -320,8 +294,11 @@ void memprof_context_switch(struct memprof_context *context)
     if (!context)
         context = thread_context ? thread_context : &memprof_no_context;
     memprof_context_observer.before_switch();
+    hand_over_top(memprof_running_context, context);
     memprof_running_context = context;
-    memprof_thread_state_set(context->probes);
+    if (unlikely(!memprof_own_stack) && context->thread && memprof_holds_lock())
+        memprof_stack_record_begin(context);
+    memprof_thread_state_update();
     if (thread_context)
         atomic_store_explicit(&thread_context->sampler.running, context, memory_order_relaxed);
     memprof_context_observer.after_switch();
@@ -346,10 +323,10 @@ struct memprof_context *memprof_thread_context(void)
     return thread_context;
 }
 
-struct memprof_context *memprof_context_attach(void)
+static uintptr_t attach(uintptr_t unused, uintptr_t also_unused)
 {
-    if (refused || memprof_holds_lock())
-        return NULL;
+    (void)unused;
+    (void)also_unused;
     memprof_lock();
     refused = !memprof_context_observer.start_runtime() || !memprof_thread_context();
     memprof_storage_unseal();
@@ -357,7 +334,14 @@ struct memprof_context *memprof_context_attach(void)
     if (!refused)
         memprof_context_observer.thread_begins();
     memprof_unlock();
-    return thread_context;
+    return (uintptr_t)thread_context;
+}
+
+struct memprof_context *memprof_context_attach(void)
+{
+    if (refused || memprof_holds_lock())
+        return NULL;
+    return (struct memprof_context *)memprof_on_runtime_stack(attach, 0, 0);
 }
 
 static bool survives_fork(const struct memprof_context *context)
@@ -365,28 +349,10 @@ static bool survives_fork(const struct memprof_context *context)
     return context == thread_context || !(context->thread || context->is_free);
 }
 
-void memprof_contexts_before_fork(void)
-{
-    for (struct memprof_context *context = memprof_contexts; context; context = context->next) {
-        context->slots.is_inherited = survives_fork(context);
-        context->slots.used = (size_t)((char *)(context->probes->top + 2) - context->slots.base);
-    }
-}
-
 static void start_counting_again(struct memprof_context *context)
 {
-    struct memprof_probe_state *probes = context->probes;
-    struct memprof_slot *first = memprof_first_slot(context),
-                        *last = first + context->slots.ready / sizeof *first - 1;
-    probes->end = probes->end < last ? probes->end : last;
-    probes->top = probes->top < last ? probes->top : last;
-    for (struct memprof_slot *slot = first; slot <= probes->end; slot++)
-        slot->site &= ~(uintptr_t)MEMPROF_SITE_IN_PEAK;
-    uintptr_t base = context->stack_base, outermost_marks = first[-1].site;
-    context->limits_end = probes->end + 1;
-    memprof_stack_reset(context);
-    context->stack_base = base;
-    first[-1].site = outermost_marks;
+    context->stack_limit = UINTPTR_MAX;
+    context->record->last_path = 0;
     memprof_count *sizes = new_size_counts();
     context->sizes = sizes ? sizes : context->sizes;
     context->record->lives = 1;
@@ -413,6 +379,7 @@ void memprof_contexts_after_fork(void)
         thread_context->thread = getpid();
         thread_context->record->system_id = (uint32_t)thread_context->thread;
     }
+    memprof_thread_state_update();
 }
 
 static void read_thread_name(struct memprof_context *context)
@@ -432,7 +399,7 @@ bool memprof_contexts_finish(void)
     for (struct memprof_context *context = memprof_contexts; context; context = context->next) {
         if (context == thread_context) {
             prctl(PR_GET_NAME, context->record->name);
-        } else if (context->thread && !is_over(context)) {
+        } else if (context->thread && !memprof_context_is_over(context)) {
             read_thread_name(context);
             alone = false;
         }

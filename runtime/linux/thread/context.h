@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: 0BSD */
-/* A context is a thread or a fiber: whatever has a shadow stack of its own. Only
+/* A context is a thread or a fiber: whatever has paths and totals of its own. Only
    the code running on it touches its fields, unless a comment says otherwise. */
 #ifndef MEMPROF_THREAD_CONTEXT_H
 #define MEMPROF_THREAD_CONTEXT_H
@@ -9,6 +9,7 @@
 #include "thread/counters.h"
 #include "thread/sampler_state.h"
 #include "thread/thread_state.h"
+#include "thread/walk.h"
 
 #include <memprof/abi.h>
 #include <memprof/core.h>
@@ -18,28 +19,34 @@ struct memprof_cct_node {
     _Alignas(16) struct memprof_link link; /* the parent node with a kind in its low bits; a key */
     struct memprof_totals *totals;         /* null until something is counted here */
     uint32_t path;
-    uint64_t hash; /* of all its keys, from the root */
+    uint32_t number; /* by which frame records know it, or 0 */
+    uint64_t hash;   /* of all its keys, from the root */
 };
 
 /* See record/paths.h. */
 struct memprof_path_cache_entry {
     uint64_t hash;
-    uint32_t totals;
+    uint32_t number; /* of totals, or of a node */
 };
 
 /* A sample names its context in 16 bits. */
 enum { MEMPROF_MOST_CONTEXTS = UINT16_MAX };
 enum { MEMPROF_MOST_TAGS = 64, MEMPROF_PATH_CACHE_BITS = 12 };
 
+struct memprof_stack_bounds {
+    uintptr_t floor, ceiling;
+    bool may_grow; /* past its floor, as the main thread's can */
+};
+
 struct memprof_context {
-    struct memprof_probe_state *probes;
+    struct memprof_stack_bounds stack; /* zeros for a task */
     /* A stack address in the outermost call to the system heap, or 0. */
     uintptr_t in_allocator;
     /* Paths or totals are being changed: a signal handler must keep off. */
     volatile bool recording;
     /* A signal handler runs, and its thread was inside the system heap. */
     bool interrupts_allocator;
-    bool overflowed; /* the shadow stack has been full */
+    bool has_strays; /* see met_stray in thread/walk.h */
     uint32_t index;
     size_t tag_depth;
     struct memprof_latest_blocks latest;
@@ -50,30 +57,49 @@ struct memprof_context {
     intptr_t until_tick, tick_interval;
     uint64_t latest_tick;
 
-    /* heap/quotas.c. Other threads take the room back under quota_lock. */
-    memprof_spin_lock quota_lock;
-    atomic_bool has_quota;
+    /* heap/quotas.c. Other threads take the room back once it is not in use. */
+    atomic_bool uses_quota;
+    atomic_uchar quota_kind;
     memprof_count quota;
     unsigned calm_updates, shortages_seen;
     struct memprof_context *next_quota_holder;
 
     /* thread/stack.c */
-    uintptr_t stack_base;                 /* the top of the outermost probed frame */
-    uintptr_t stack_floor, stack_ceiling; /* 0 until needed */
-    struct memprof_slot *limits_end;      /* slots from here on have no stack limit yet */
-    unsigned outermost_pushes;
+    uintptr_t stack_limit;
+    uintptr_t stack_base,
+        peak_base; /* the top of the outermost probed frame, now and at the peak */
+    uintptr_t outermost_place;
+    unsigned outermost_moves;
+    struct memprof_walk peak_walk;
     volatile bool noting_stack;
 
+    /* The state of the thread that runs it, which then has the top. Others may read these. */
+    _Atomic(const struct memprof_thread *) running_in;
+    uintptr_t top;
+    uintptr_t top_on_old_stack; /* in the child of clone */
+    struct {
+        struct memprof_hooked_frame *frames;
+        uint32_t count, capacity;
+    } hooked;
+
+    /* The declared heap that it named last, while no library has been unloaded. */
+    struct {
+        const char *name;
+        uint32_t index, unloads;
+    } latest_pool;
     struct memprof_allocator_call *allocator_calls; /* innermost first */
     struct memprof_context_record *record;
     struct memprof_counters counters;
-    struct memprof_table slots, stack_peak;
+    struct memprof_table stack_peak;
     struct memprof_arena arena;
     struct memprof_cct_node root;
     /* A path cache by whole path, once there are too many paths for those below. */
     struct memprof_path_cache_entry *whole_path_cache;
     size_t whole_path_cache_size;
     uint32_t tags[MEMPROF_MOST_TAGS];
+    unsigned path_hits;
+    struct memprof_walk path_walk;
+    struct memprof_frame_list frames;
     struct memprof_sampler sampler;
     struct memprof_context_trace *trace; /* null until it makes a timed call */
 
@@ -86,7 +112,6 @@ struct memprof_context {
     struct memprof_path_cache_entry path_cache[];
 };
 
-MEMPROF_EXPORT extern __thread struct memprof_thread MEMPROF_ABI(thread);
 /* Never null: a thread starts with memprof_no_context, which sends every probe
    and interceptor down its slow path. */
 extern __thread struct memprof_context *memprof_running_context MEMPROF_HIDDEN;
@@ -98,6 +123,7 @@ extern struct memprof_context *memprof_contexts MEMPROF_HIDDEN;
 extern const struct memprof_context_observer {
     bool (*start_runtime)(void); /* false if it cannot run */
     void (*thread_begins)(void), (*thread_counts_calls)(void), (*thread_ends)(void);
+    void (*function_begins)(void); /* for the first time */
     void (*before_switch)(void), (*after_switch)(void);
 } memprof_context_observer MEMPROF_HIDDEN;
 
@@ -111,15 +137,6 @@ MEMPROF_INLINE struct memprof_context *memprof_context_here(void)
     return likely(context != &memprof_no_context) ? context : memprof_context_attach();
 }
 
-/* The slot before the first is a guard that ends every walk down. */
-MEMPROF_INLINE struct memprof_slot *memprof_first_slot(const struct memprof_context *context)
-{
-    return (struct memprof_slot *)context->slots.base;
-}
-
-/* Makes more slots usable. */
-bool memprof_context_add_slots(struct memprof_context *context);
-
 /* For fibers. Null if there can be no more. */
 struct memprof_context *memprof_context_create(enum memprof_context_kind kind, const char *name);
 void memprof_context_release(struct memprof_context *context);
@@ -129,9 +146,10 @@ void memprof_context_switch(struct memprof_context *context);
 /* For the holder of the lock. */
 /* The calling thread's own, made if need be; or null. */
 struct memprof_context *memprof_thread_context(void);
-void memprof_contexts_before_fork(void);
 /* Abandons those that cannot run in the child, and starts the others' counts again. */
 void memprof_contexts_after_fork(void);
+/* Whether its thread is gone, or it was released. */
+bool memprof_context_is_over(const struct memprof_context *context);
 /* Gives back the address space of the contexts' tables, but for this share of it. */
 void memprof_contexts_shrink(size_t divisor);
 /* THREAD is the kernel's number. */

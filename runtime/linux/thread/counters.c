@@ -19,7 +19,7 @@ void memprof_counters_start(void)
 {
     enum { LARGEST = 128 << 20 };
     memprof_header->site_mask =
-        (uint32_t)(memprof_affordable(LARGEST) - 1) & ~(uint32_t)MEMPROF_SITE_FLAGS;
+        (uint32_t)(memprof_affordable(LARGEST) - 1) & -(uint32_t)MEMPROF_COUNTER_SIZE;
 }
 
 #define FOR_EACH_AREA(area)                                                                        \
@@ -122,8 +122,8 @@ void memprof_counters_return(struct memprof_context *context, unsigned level)
     memprof_keep_order();
     const struct memprof_table *area = &context->counters.areas[level];
     bool is_usable = area->base && memprof_table_has(area, admitted);
-    context->probes->counters = is_usable ? area->base : MEMPROF_NO_COUNTERS;
-    memprof_thread_state_set(MEMPROF_ABI(thread).context);
+    context->counters.in_use = is_usable ? area->base : MEMPROF_NO_COUNTERS;
+    memprof_thread_state_update();
 }
 
 unsigned memprof_counters_interrupt(struct memprof_context *context, uintptr_t frame,
@@ -134,7 +134,7 @@ unsigned memprof_counters_interrupt(struct memprof_context *context, uintptr_t f
         memprof_counters_return(context, level + 1);
         context->counters.handler_frames[level + 1] = frame;
         context->counters.interruptions[level + 1] =
-            (struct memprof_interruption){context->probes->top, address};
+            (struct memprof_interruption){MEMPROF_ABI(thread).top, address};
     }
     return level;
 }
@@ -144,7 +144,7 @@ static bool is_on(const stack_t *stack, uintptr_t address)
     return address - (uintptr_t)stack->ss_sp < stack->ss_size;
 }
 
-void memprof_counters_unwind(struct memprof_context *context, uintptr_t stack_pointer)
+unsigned memprof_counters_level_at(const struct memprof_context *context, uintptr_t stack_pointer)
 {
     int error = errno;
     stack_t alternate = {0};
@@ -157,5 +157,5 @@ void memprof_counters_unwind(struct memprof_context *context, uintptr_t stack_po
         if (is_same_stack ? stack_pointer < frame : !is_on(&alternate, frame))
             break;
     }
-    memprof_counters_return(context, level);
+    return level;
 }

@@ -16,14 +16,15 @@ struct memprof_context;
 /* The context's own code, then handlers that interrupt one another. */
 enum { MEMPROF_COUNTER_LEVELS = 8 };
 
-/* Where a handler came in: the slots in use, and the instruction or 0. */
+/* Where a handler came in: the top, and the instruction or 0. */
 struct memprof_interruption {
-    const struct memprof_slot *top;
+    uintptr_t top;
     uintptr_t address;
 };
 
 struct memprof_counters {
     unsigned level;
+    char *in_use; /* that level's area, or MEMPROF_NO_COUNTERS */
     struct memprof_table areas[MEMPROF_COUNTER_LEVELS];
     uintptr_t handler_frames[MEMPROF_COUNTER_LEVELS]; /* a stack address above each handler */
     struct memprof_interruption interruptions[MEMPROF_COUNTER_LEVELS];
@@ -45,16 +46,7 @@ void memprof_counters_after_fork(struct memprof_context *context);
 /* Probes read any function's counters in any area, so all have one size. */
 MEMPROF_INLINE size_t memprof_counters_size(void)
 {
-    return ((size_t)memprof_header->site_mask | MEMPROF_SITE_FLAGS) + 1;
-}
-
-MEMPROF_INLINE bool memprof_counters_hold(const struct memprof_counters *counters,
-                                          uintptr_t address)
-{
-    for (size_t i = 0; i < MEMPROF_COUNTER_LEVELS; i++)
-        if (address - (uintptr_t)counters->areas[i].base < counters->areas[i].ready)
-            return true;
-    return false;
+    return ((size_t)memprof_header->site_mask | (MEMPROF_COUNTER_SIZE - 1)) + 1;
 }
 
 /* Gives the running code its area, if there is room. */
@@ -65,7 +57,7 @@ void memprof_counters_make(struct memprof_context *context);
 unsigned memprof_counters_interrupt(struct memprof_context *context, uintptr_t frame,
                                     uintptr_t address);
 void memprof_counters_return(struct memprof_context *context, unsigned level);
-/* Goes back past the handlers that a jump to STACK_POINTER leaves. */
-void memprof_counters_unwind(struct memprof_context *context, uintptr_t stack_pointer);
+/* The level without the handlers that a jump to STACK_POINTER leaves. */
+unsigned memprof_counters_level_at(const struct memprof_context *context, uintptr_t stack_pointer);
 
 #endif

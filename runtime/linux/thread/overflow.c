@@ -109,7 +109,7 @@ static bool save_stacks(void)
     /* Only what is touched takes memory, and a running thread may go deeper meanwhile. */
     size_t room = 0;
     FOR_EACH_OVERFLOW_CONTEXT(context)
-    room += 2 * sizeof(struct memprof_chunk) + context->slots.ready + context->stack_peak.ready;
+    room += sizeof(struct memprof_chunk) + context->stack_peak.ready;
     if (room == 0)
         return true;
     room = memprof_whole_pages(room);
@@ -118,8 +118,6 @@ static bool save_stacks(void)
         return false;
     FOR_EACH_OVERFLOW_CONTEXT(context)
     {
-        end = memprof_table_copy(end, &context->slots,
-                                 (size_t)((char *)context->probes->top - context->slots.base));
         end = memprof_table_copy(end, &context->stack_peak,
                                  context->record->stack_peak_frames *
                                      sizeof(struct memprof_stack_frame));

@@ -1,23 +1,42 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "thread/thread_state.h"
 
-static struct memprof_slot no_slots[2] = {[1].stack_limit = UINTPTR_MAX};
-struct memprof_probe_state MEMPROF_ABI(no_context) = {&no_slots[1], &no_slots[1],
-                                                      MEMPROF_NO_COUNTERS, 0};
+#include "arch.h"
+#include "thread/context.h"
+
 MEMPROF_EXPORT __thread struct memprof_thread MEMPROF_ABI(thread) = MEMPROF_NEW_THREAD_STATE;
+atomic_bool memprof_saw_thread_storage;
 
-/* The same in every thread, since both are in static TLS. */
-static uintptr_t distance_to_copy;
-
-void memprof_thread_state_set(struct memprof_probe_state *probes)
+void memprof_thread_state_update(void)
 {
-    struct memprof_thread *own = &MEMPROF_ABI(thread);
-    *own = (struct memprof_thread){probes, probes->counters};
-    *(struct memprof_thread *)((uintptr_t)own + distance_to_copy) = *own;
+    const struct memprof_context *context = memprof_running_context;
+    char *counters = context->counters.in_use;
+    /* A push trusts the counters if it passes the limit. */
+    MEMPROF_ABI(thread).stack_limit = UINTPTR_MAX;
+    memprof_keep_order();
+    MEMPROF_ABI(thread).counters = counters;
+    memprof_keep_order();
+    if (counters != MEMPROF_NO_COUNTERS)
+        MEMPROF_ABI(thread).stack_limit = context->stack_limit;
 }
 
-void MEMPROF_ABI(keep_copy)(struct memprof_thread *copy)
+/* The loader has the storage early, but fills it in only after it has run resolvers. */
+static __attribute__((noinline)) bool is_filled_in(void)
 {
-    distance_to_copy = (uintptr_t)copy - (uintptr_t)&MEMPROF_ABI(thread);
-    *copy = MEMPROF_ABI(thread);
+    return memprof_running_context;
+}
+
+bool memprof_look_for_thread_storage(void)
+{
+    static struct memprof_thread stand_in = MEMPROF_NEW_THREAD_STATE;
+    static uintptr_t pointer_to_stand_in;
+    uintptr_t pointer = memprof_arch_thread_pointer();
+    if (!pointer) {
+        pointer_to_stand_in =
+            (uintptr_t)&stand_in - MEMPROF_ARCH_THREAD_OFFSET(MEMPROF_ABI(thread));
+        memprof_arch_set_thread_pointer(pointer_to_stand_in);
+    } else if (pointer != pointer_to_stand_in && is_filled_in()) {
+        memprof_saw_thread_storage = true;
+    }
+    return memprof_saw_thread_storage;
 }

@@ -38,6 +38,8 @@ NOINLINE static void die(const char *how)
         abort();
     else if (strcmp(how, "_exit") == 0)
         _exit(3);
+    else if (strcmp(how, "term") == 0)
+        raise(SIGTERM);
     else if (strcmp(how, "kill") == 0)
         raise(SIGKILL);
     CALL(CHECK(system(how) == 0));

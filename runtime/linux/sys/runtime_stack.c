@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: 0BSD */
+#include "sys/runtime_stack.h"
+
+#include "arch.h"
+
+/* Moving the stack pointer to another stack must touch nothing on the way. */
+#pragma GCC optimize("no-stack-clash-protection")
+
+__thread stack_t memprof_hidden_stack;
+static struct memprof_runtime_stack first_stack;
+_Atomic(struct memprof_runtime_stack *) memprof_runtime_stacks;
+
+static bool try_to_take(struct memprof_runtime_stack *stack)
+{
+    return !atomic_load_explicit(&stack->user, memory_order_relaxed) &&
+           atomic_compare_exchange_strong(&stack->user, &(const void *){NULL}, stack);
+}
+
+static __attribute__((noinline)) struct memprof_runtime_stack *take_stack(void)
+{
+    for (struct memprof_runtime_stack *stack = memprof_runtime_stacks; stack; stack = stack->older)
+        if (try_to_take(stack))
+            return stack;
+    struct memprof_runtime_stack *stack = &first_stack;
+    if (memprof_runtime_stacks || !try_to_take(stack))
+        stack = memprof_map(sizeof *stack, PROT_READ | PROT_WRITE);
+    if (stack) {
+        stack->user = stack;
+        stack->older = memprof_runtime_stacks;
+        while (!atomic_compare_exchange_weak(&memprof_runtime_stacks, &stack->older, stack))
+            continue;
+    }
+    return stack;
+}
+
+static __attribute__((noinline)) uintptr_t run(memprof_rare_work *work, uintptr_t first,
+                                               uintptr_t second)
+{
+    struct memprof_vector_state state;
+    memprof_arch_save_vectors(&state);
+    uintptr_t result = work(first, second);
+    memprof_arch_restore_vectors(&state);
+    return result;
+}
+
+/* An array of the right length is the one way to set the stack pointer that every target has. */
+static __attribute__((noinline)) uintptr_t run_below(const char *top, memprof_rare_work *work,
+                                                     uintptr_t first, uintptr_t second)
+{
+    char *gap = __builtin_alloca((uintptr_t)__builtin_dwarf_cfa() - (uintptr_t)top);
+    __asm__ volatile("" : : "r"(gap));
+    uintptr_t result = run(work, first, second);
+    __asm__ volatile("" : : "r"(gap));
+    return result;
+}
+
+MEMPROF_INLINE bool is_on_hidden_stack(void)
+{
+    return (uintptr_t)__builtin_dwarf_cfa() - (uintptr_t)memprof_hidden_stack.ss_sp <
+           memprof_hidden_stack.ss_size;
+}
+
+uintptr_t memprof_on_runtime_stack(memprof_rare_work *work, uintptr_t first, uintptr_t second)
+{
+    if (memprof_holds_lock())
+        return run(work, first, second);
+    memprof_guard_briefly();
+    struct memprof_runtime_stack *stack = is_on_hidden_stack() ? NULL : take_stack();
+    uintptr_t result =
+        stack ? run_below((char *)(stack + 1), work, first, second) : run(work, first, second);
+    if (stack)
+        memprof_spin_release(&stack->user);
+    memprof_unguard();
+    return result;
+}
