@@ -35,3 +35,7 @@ if {$failed_rows} {
     puts stderr "bench: $failed_rows rows failed"
     exit 1
 }
+if {$goals_met < $goals_set} {
+    puts stderr "bench: [expr {$goals_set - $goals_met}] goals were missed"
+    exit 3
+}

@@ -32,7 +32,7 @@ proc cc1_cells {workload} {
         string cat $calls \t $name \n
     }]
     fileutil::writeFile $::work_dir/cc1-functions.txt [join $listing ""]
-    list [cost_cell [dict get $costs plain]] [cell %.2f [slowdown $costs memprof] 1.3] \
+    list [cost_cell [dict get $costs plain]] [cell %.2f [slowdown $costs memprof] 1.18] \
         [cell "%.0f MB" [expr {[dict get $plain resident] / 1e6}]] \
         [cell %.2f [expr {double([dict get $profiled resident]) / [dict get $plain resident]}] 1.5] \
         [llength $listing] \

@@ -21,11 +21,11 @@ section slowdown {
     }
     columns {Plain Default `mode=heap` "Recording off" gprof heaptrack Share}
     rows {
-        lua-calls {"Lua calls" 1.10 1.03}
-        sqlite {SQLite 1.10 1.03}
+        lua-calls {"Lua calls" 1.08 1.03}
+        sqlite {SQLite 1.08 1.03}
         json {JSON 1.10 "" 10}
-        lua-trees {"Lua trees" 1.45 "" 10}
-        tcc {TinyCC}
+        lua-trees {"Lua trees" 1.33 "" 10}
+        tcc {TinyCC 1.08}
         astyle {"Artistic Style"}
     }
     cells slowdown_cells

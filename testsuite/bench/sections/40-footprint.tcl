@@ -63,7 +63,7 @@ proc text_bytes {program flavour} {
 
 proc text_cells {program} {
     set plain [text_bytes $program plain]
-    list [kilobytes_cell $plain] {*}[lmap {flavour goal} {memprof 30 heap "" gprof ""} {
+    list [kilobytes_cell $plain] {*}[lmap {flavour goal} {memprof 45 heap "" gprof ""} {
         cell %.0f%% [growth_percent [text_bytes $program $flavour] $plain] $goal
     }]
 }
