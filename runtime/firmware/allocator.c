@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Brackets a call of an allocator, and hands the outermost to totals or events. */
-#include "state.h"
+#include "frames.h"
 
 CHECK_AT_BUILD(call_fits, sizeof(struct memprof_allocator_call) <=
                               MEMPROF_ALLOCATOR_CALL_WORDS * sizeof(uintptr_t));
@@ -42,24 +42,69 @@ static MEMPROF_NOINLINE struct memprof_context *find_context(void)
     return context;
 }
 
+/* Tells the innermost function that is outside a call at STACK_POINTER. */
+MEMPROF_INLINE uintptr_t anchor_of(uintptr_t stack_pointer)
+{
+    const struct memprof_frame *frame = memprof_live_top(stack_pointer)->previous;
+    return frame ? frame->function : 0;
+}
+
+/* Forgets the open calls that a jump has left, now that the stack is at INNER. Their records may
+   have been overwritten since. Returns whether one that remains is of its heap. */
+static MEMPROF_NOINLINE bool is_in_allocator(struct memprof_context *context,
+                                             const struct memprof_allocator_call *inner)
+{
+    bool is_in = false;
+    const struct memprof_allocator_call *call = inner;
+    unsigned left = UINT8_MAX; /* garbage may form a loop */
+    for (const struct memprof_allocator_call *open = context->open_call;
+         left-- && is_inside(call, open) && open->context == context; open = open->outer) {
+        is_in |= open->heap == inner->heap;
+        if (!open->outer && (MEMPROF_ABI(top)->context != context ||
+                             anchor_of(open->stack_pointer) == context->call_anchor))
+            return is_in;
+        call = open;
+    }
+    context->open_call = NULL;
+    return false;
+}
+
 /* Only a context itself changes its own fields, so they need no lock. */
 void memprof_allocator_begin(struct memprof_allocator_call *call)
 {
-    struct memprof_context *context = memprof_running_task();
-    if (unlikely(!context) && !(context = find_context())) {
+    struct memprof_context *context = MEMPROF_ABI(top)->context;
+    if ((unlikely(!context || context != memprof_running_task()) && !(context = find_context())) ||
+        (unlikely(context->open_call) && is_in_allocator(context, call))) {
         call->is_ignored = true;
         return;
     }
-    struct memprof_allocator_call **open = &context->open_calls[call->heap];
-    /* What a longjmp left may have been overwritten since. */
-    if (is_inside(call, *open) && (*open)->context == context && (*open)->heap == call->heap) {
-        call->is_ignored = true;
-        return;
+    call->outer = context->open_call;
+    if (likely(!call->outer)) {
+        context->call_anchor = anchor_of(call->stack_pointer);
+        context->failed_call = NULL;
     }
-    *open = call;
     call->context = context;
-    call->open = open;
+    context->open_call = call;
     record_call(call, CALLERS_STACK_POINTER());
+}
+
+void memprof_fail_open_call(void)
+{
+    struct memprof_context *context = memprof_running_task();
+    if (!context || !context->open_call)
+        return;
+    struct memprof_allocator_call here;
+    here.stack_pointer = CALLERS_STACK_POINTER();
+    here.heap = 0;
+    is_in_allocator(context, &here);
+    struct memprof_allocator_call *call = context->open_call;
+    if (!call || call->operation > MEMPROF_OP_REALLOCATE)
+        return;
+    uint8_t operation = call->operation;
+    call->operation = MEMPROF_OP_ALLOCATE;
+    memprof_recorder_end(NULL, call);
+    call->operation = operation;
+    context->failed_call = context->open_call = call;
 }
 #endif
 

@@ -25,7 +25,7 @@ CLEANFILES += memprof.specs
 wrapped_symbols = $(basename $(notdir $(wildcard $(none_dir)/wrap/*.c)))
 memprof.specs: $(none_dir)/wrap $(none_dir)/build.mk settings
 	$(AM_V_GEN)printf '%s\n' '*link:' \
-		'+ %{!r:$(addprefix --wrap=,$(wrapped_symbols)) -L$(targetlibdir)/%M}' '' \
+		'+ %{!r:-u memprof_port_emit $(addprefix --wrap=,$(wrapped_symbols)) -L$(targetlibdir)/%M}' '' \
 		'%rename libgcc memprof_libgcc' '' '*libgcc:' '-lmemprof %(memprof_libgcc)' '' >$@
 
 install-exec-local:

@@ -9,23 +9,40 @@
 /* The minimal build has this too, so a link of both fails on its name. */
 const char memprof_minimal_has_no_tasks_tags_or_markers = 0;
 
-struct memprof_context *memprof_add_context(enum memprof_context_kind kind)
+struct memprof_context *memprof_add_context(enum memprof_context_kind kind,
+                                            struct memprof_context *ended, uintptr_t key)
 {
-    if (memprof_state.contexts == memprof_layout.max_contexts) {
-        memprof_lose(LOSS(STORAGE, FULL_CONTEXTS));
+    unsigned frames = (memprof_layout.slab_bytes - (unsigned)sizeof(struct memprof_short_context)) /
+                      (unsigned)sizeof(struct memprof_short_frame);
+    /* It waits here for a record if it gets none at once. */
+    static struct memprof_context *unused;
+    if (!ended && !unused)
+        unused = memprof_take(TABLE_PRIVATE, sizeof *unused);
+    struct memprof_context *context = ended ? ended : unused;
+    struct memprof_short_context *record =
+        context && memprof_state.context_count < UINT16_MAX - 1
+            ? memprof_take(TABLE_CONTEXTS,
+                           (unsigned)sizeof *record +
+                               frames * (unsigned)sizeof(struct memprof_short_frame))
+            : NULL;
+    if (!record) {
+        memprof_want((uint32_t)key, 4U * memprof_layout.slab_bytes, MEMPROF_LOST_STORAGE);
         return NULL;
     }
-    unsigned words = sizeof(struct memprof_short_context) / 4 + 2U * memprof_layout.peak_frames;
-    unsigned index = memprof_state.contexts++;
-    struct memprof_context *context = &memprof_layout.contexts[index];
-    context->index = memprof_state.contexts;
-    context->open_calls = &memprof_layout.open_calls[index * memprof_layout.max_heaps];
-    context->top = &context->first;
-    context->first.context = context;
-    context->record =
-        (struct memprof_short_context *)&memprof_layout.context_records[index * words];
-    context->record->frame_room = memprof_layout.peak_frames;
-    context->record->kind = (uint8_t)kind;
+    if (ended) {
+        memprof_finish_slab((struct memprof_chunk *)ended->record - 1);
+        memprof_disarm(ended);
+    } else {
+        unused = NULL;
+        context->next = memprof_state.contexts;
+        memprof_state.contexts = context->first.context = context;
+        context->top = &context->first;
+    }
+    context->index = (uint16_t)++memprof_state.context_count;
+    context->root = 0;
+    context->record = record;
+    record->frame_room = (uint16_t)frames;
+    record->kind = (uint8_t)kind;
     return context;
 }
 
@@ -42,8 +59,8 @@ struct memprof_context *memprof_switch_context(void)
     unsigned interrupt = memprof_running_interrupt();
 
     /* Whoever last moved the top was running then, so all above it had returned. */
-    struct memprof_context *context = NULL, *each = memprof_layout.contexts;
-    for (unsigned left = memprof_state.contexts; left > 0; left--, each++) {
+    struct memprof_context *context = NULL;
+    FOR_EACH_CONTEXT (each) {
         if (each->nesting > nesting) {
             each->nesting = 0;
             each->top = &each->first;
@@ -53,7 +70,8 @@ struct memprof_context *memprof_switch_context(void)
     }
     if (!interrupt) {
         context = memprof_state.task;
-    } else if (context || (context = memprof_add_context(MEMPROF_INTERRUPT)) != NULL) {
+    } else if (context ||
+               (context = memprof_add_context(MEMPROF_INTERRUPT, NULL, interrupt)) != NULL) {
         context->interrupt = interrupt;
         context->record->system_id = interrupt % FIRST_NESTED_INTERRUPT;
         if (!context->nesting)

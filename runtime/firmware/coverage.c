@@ -21,7 +21,7 @@ struct file {
 
 static void send_piece(struct file *file)
 {
-    memprof_send_chunk(&file->table, file->sent, memprof_layout.piece, file->waiting);
+    memprof_send_chunk(&file->table, file->sent, memprof_piece, file->waiting);
     file->sent += file->waiting;
     file->waiting = 0;
 }
@@ -32,7 +32,7 @@ static void put_bytes(const void *bytes, unsigned length, void *data)
     for (const uint8_t *byte = bytes; length > 0; length--) {
         if (file->waiting == MEMPROF_PIECE_BYTES)
             send_piece(file);
-        memprof_layout.piece[file->waiting++] = *byte++;
+        ((uint8_t *)memprof_piece)[file->waiting++] = *byte++;
     }
 }
 

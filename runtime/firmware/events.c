@@ -10,9 +10,9 @@ static struct stream {
     /* Below here, an event of the same owner needs nothing before it. */
     uint8_t *quiet_end;
     uint8_t *start;
+    uint32_t bytes;
     uint32_t *count; /* the chunk's, unless that is being sent */
     uint32_t spare_count;
-    bool is_due; /* the buffer is half full */
     struct memprof_encoder encoder;
 } stream;
 
@@ -22,28 +22,42 @@ MEMPROF_INLINE void commit(uint8_t *end)
     *stream.count = (uint32_t)(end - stream.start);
 }
 
-static uint32_t used_bytes(void)
+/* The chunk's payload begins with the count of bytes in use. */
+MEMPROF_INLINE uint32_t *payload(void)
 {
-    if (!stream.start) {
-        stream.count = memprof_layout.events;
-        stream.out = stream.start = (uint8_t *)(stream.count + 1);
-        if (!HAS_CLOCK)
-            stream.quiet_end = stream.start + memprof_layout.event_bytes / 2;
-    }
-    return *stream.count;
+    return (uint32_t *)stream.start - 1;
+}
+
+void memprof_events_start(void)
+{
+#if MEMPROF_MINIMAL
+    stream.bytes = memprof_layout.event_bytes;
+#else
+    memprof_state.is_streaming = HAS_TRANSPORT;
+    stream.bytes = memprof_layout.ram_bytes / 64 * (HAS_TRANSPORT ? 4 : 16);
+#endif
+    stream.count = memprof_add_table(MEMPROF_EVENTS, 0, stream.bytes + 4);
+    stream.out = stream.start = (uint8_t *)(stream.count + 1);
+    if (!HAS_CLOCK)
+        stream.quiet_end = stream.start + stream.bytes / 2;
+    memprof_layout.header->flags = MEMPROF_HAS_EVENTS;
+#if !MEMPROF_MINIMAL
+    memprof_start_slabs();
+    memprof_state.tables[TABLE_PATHS].reserve = 2 * memprof_state.few_slabs;
+#endif
 }
 
 MEMPROF_INLINE void send_buffer(uint32_t bytes)
 {
-    memprof_send_chunk((const struct memprof_chunk *)memprof_layout.events - 1, 0,
-                       memprof_layout.events, bytes + (uint32_t)sizeof *memprof_layout.events);
+    memprof_send_chunk((const struct memprof_chunk *)payload() - 1, 0, payload(),
+                       bytes + (uint32_t)sizeof *payload());
 }
 
 #if MEMPROF_MINIMAL
 /* Interrupts are masked. */
 void memprof_send_events(void)
 {
-    send_buffer(used_bytes());
+    send_buffer(*stream.count);
     stream.encoder.step.end = 0;
     commit(stream.start);
 }
@@ -52,20 +66,20 @@ void memprof_send_events(void)
 void memprof_send_events(void)
 {
     uintptr_t lock = memprof_port_lock();
-    uint32_t sent = stream.spare_count = used_bytes();
+    uint32_t sent = stream.spare_count = *stream.count;
     stream.encoder.time = stream.encoder.step.end = stream.encoder.context = stream.encoder.heap =
         0;
     stream.count = &stream.spare_count;
     memprof_port_unlock(lock);
 
-    send_buffer(sent);
+    if (sent)
+        send_buffer(sent);
 
     lock = memprof_port_lock();
     uint8_t *out = stream.start;
     for (; out + sent < stream.out; out++)
         *out = out[sent];
-    stream.count = memprof_layout.events;
-    stream.is_due = false;
+    stream.count = payload();
     commit(out);
     memprof_port_unlock(lock);
 }
@@ -74,8 +88,8 @@ void memprof_send_events(void)
 /* Returns where to write an event, or null if it is lost. */
 static MEMPROF_NOINLINE uint8_t *reserve(void)
 {
-    uint32_t most = memprof_layout.event_bytes - MEMPROF_LONGEST_EVENT;
-    if (used_bytes() > most)
+    uint32_t most = stream.bytes - MEMPROF_LONGEST_EVENT;
+    if (*stream.count > most)
         memprof_send(MEMPROF_RUNNING);
     if (*stream.count <= most)
         return stream.out;
@@ -97,7 +111,8 @@ static MEMPROF_NOINLINE uint8_t *put_changes(unsigned context, unsigned heap)
     uint8_t *out = reserve();
     if (!out)
         return NULL;
-    stream.is_due = memprof_port_emit && *stream.count >= memprof_layout.event_bytes / 2;
+    if (*stream.count >= stream.bytes / 2)
+        memprof_state.is_due = memprof_state.is_streaming;
     if (HAS_CLOCK) {
         memprof_read_clock();
         out = memprof_encode_time(out, &stream.encoder, memprof_layout.header->duration);
@@ -114,11 +129,11 @@ MEMPROF_INLINE uint8_t *begin_event(const struct memprof_allocator_call *call)
     return put_changes(context, call->heap);
 }
 
-void memprof_marker_event(const struct memprof_context *context, unsigned marker)
+void memprof_events_mark(const struct memprof_context *context)
 {
     uint8_t *out = put_changes(context->index, stream.encoder.heap);
     if (out)
-        commit(memprof_encode(out, MEMPROF_EVENT_MARKER, marker));
+        commit(memprof_encode(out, MEMPROF_EVENT_MARKER, memprof_state.markers - 1));
 }
 #endif
 
@@ -164,7 +179,14 @@ MEMPROF_INLINE void record_release(struct memprof_allocator_call *call, bool is_
 
 MEMPROF_INLINE void record_free_all(__attribute__((unused)) struct memprof_allocator_call *call)
 {
+#if MEMPROF_MINIMAL
     memprof_lose(LOSS(BLOCKS, NO_BLOCK_TABLE));
+#else
+    uint8_t *out = put_changes(call->context->index, call->heap);
+    if (out)
+        commit(memprof_encode_number(memprof_encode(out, MEMPROF_EVENT_FREE_ALL, call->block),
+                                     call->size));
+#endif
 }
 
 MEMPROF_INLINE uintptr_t record_move_end(struct memprof_allocator_call *call, bool has_failed)
@@ -174,16 +196,23 @@ MEMPROF_INLINE uintptr_t record_move_end(struct memprof_allocator_call *call, bo
 }
 
 MEMPROF_INLINE void record_allocation(struct memprof_allocator_call *call, uintptr_t address,
-                                      __attribute__((unused)) uintptr_t arena)
+                                      uintptr_t arena)
 {
-    if (MEMPROF_MINIMAL || !memprof_state.stopped)
-        put_common_event(call, MEMPROF_EVENT_ALLOCATE, memprof_event_path(call, false), address);
+    if (!MEMPROF_MINIMAL && memprof_state.stopped)
+        return;
+    unsigned path = memprof_event_path(call, false);
+    uint8_t *out;
+    if (!MEMPROF_MINIMAL && unlikely(arena) && (out = reserve()) != NULL)
+        commit(memprof_encode(out, MEMPROF_EVENT_ARENA, arena));
+    put_common_event(call, MEMPROF_EVENT_ALLOCATE, path, address);
 }
 
 MEMPROF_INLINE void record_failure(struct memprof_allocator_call *call)
 {
-    if (!MEMPROF_MINIMAL && memprof_state.stopped)
+#if !MEMPROF_MINIMAL
+    if (memprof_state.stopped || call == call->context->failed_call)
         return;
+#endif
     unsigned path = memprof_event_path(call, true);
     put_event(call, MEMPROF_EVENT_FAULT, path, 0);
 #if !MEMPROF_MINIMAL
@@ -191,19 +220,11 @@ MEMPROF_INLINE void record_failure(struct memprof_allocator_call *call)
 #endif
 }
 
-/* Sending here, not when the buffer is full, leaves interrupts on. */
-MEMPROF_INLINE void unlock_and_send(uintptr_t lock)
-{
-    memprof_port_unlock(lock);
-    if (!MEMPROF_MINIMAL && unlikely(stream.is_due))
-        memprof_send(MEMPROF_RUNNING);
-}
-
 void memprof_events_begin(struct memprof_allocator_call *call)
 {
     uintptr_t lock = memprof_port_lock();
     memprof_bracket_begin(call);
-    unlock_and_send(lock);
+    memprof_unlock_and_send(lock);
 }
 
 void *memprof_events_end(void *result, struct memprof_allocator_call *call)
@@ -212,7 +233,7 @@ void *memprof_events_end(void *result, struct memprof_allocator_call *call)
         return result;
     uintptr_t lock = memprof_port_lock();
     memprof_bracket_end(call, (uintptr_t)result);
-    unlock_and_send(lock);
+    memprof_unlock_and_send(lock);
     memprof_close_call(call);
     return result;
 }

@@ -11,31 +11,41 @@ static unsigned find_heap(__attribute__((unused)) const char *name)
 #else
 static unsigned add_heap(const char *name)
 {
-    unsigned stored = memprof_intern(name);
-    struct memprof_heap *each = memprof_layout.heaps;
-    for (unsigned heap = 1; stored && heap < memprof_layout.max_heaps; heap++) {
-        if (!(++each)->name || each->name == stored) {
-            each->name = stored;
-            memprof_layout.heap_literals[heap] = name;
-            return heap;
-        }
+    unsigned index = 1;
+    struct memprof_known_heap *last = &memprof_state.system_heap;
+    for (; last->next; last = last->next, index++)
+        if (memprof_is_same(last->next->name, name))
+            return index;
+    /* It waits here for a record if it gets none at once. */
+    static struct memprof_known_heap *heap;
+    if (!heap)
+        heap = memprof_take(TABLE_PRIVATE, sizeof *heap);
+    if (!heap || index > UINT8_MAX ||
+        !(heap->record = memprof_take(TABLE_HEAPS, sizeof *heap->record))) {
+        memprof_want((uint32_t)(uintptr_t)name, 2U * memprof_layout.slab_bytes,
+                     MEMPROF_LOST_BLOCKS);
+        return 0;
     }
-    memprof_lose(stored ? LOSS(BLOCKS, FULL_HEAPS) : MEMPROF_LOST_BLOCKS);
-    return 0;
+    heap->record->name = memprof_name(heap->name = name);
+    memprof_keep_order(); /* find_heap takes no lock */
+    last->next = heap;
+    heap = NULL;
+    return index;
 }
 
 /* Returns the index of the heap with this name; or 0, and counts the loss. A name is a literal, so
    its address usually finds its heap. */
 static unsigned find_heap(const char *name)
 {
-    unsigned heap = memprof_layout.max_heaps;
-    while (--heap > 0)
-        if (memprof_layout.heap_literals[heap] == name)
-            return heap;
+    unsigned index = 1;
+    for (const struct memprof_known_heap *heap = memprof_state.system_heap.next; heap;
+         heap = heap->next, index++)
+        if (heap->name == name)
+            return index;
     uintptr_t lock = memprof_begin_and_lock();
-    heap = add_heap(name);
+    index = add_heap(name);
     memprof_port_unlock(lock);
-    return heap;
+    return index;
 }
 #endif
 

@@ -2,43 +2,29 @@
 /* The API that marks moments and pauses the recording. */
 #include "names.h"
 
-#include "core/snapshot.h"
-
-#pragma weak memprof_marker_event
-
-static void take_snapshot(unsigned marker)
-{
-    size_t count = memprof_copy_holdings(NULL, 0, memprof_layout.totals, memprof_state.totals);
-    struct memprof_holding *holdings =
-        memprof_add_table(MEMPROF_SNAPSHOT, marker, (uint32_t)(count * sizeof *holdings));
-    if (holdings)
-        memprof_copy_holdings(holdings, count, memprof_layout.totals, memprof_state.totals);
-    else
-        memprof_lose(LOSS(STORAGE, FULL_SNAPSHOTS));
-}
-
 static void add_marker(const struct memprof_context *context, unsigned path, uint32_t name,
                        enum memprof_marker_kind kind)
 {
     if (!context) /* which has counted as a loss */
         return;
-    if (memprof_state.markers == memprof_layout.max_markers) {
-        memprof_lose(LOSS(STORAGE, FULL_MARKERS));
+    struct memprof_marker *marker = memprof_take(TABLE_MARKERS, sizeof *marker);
+    if (!marker) {
+        memprof_want(memprof_layout.header->lost[MEMPROF_LOST_STORAGE],
+                     kind == MEMPROF_MARK ? sizeof *marker : 4U * memprof_layout.slab_bytes,
+                     MEMPROF_LOST_STORAGE);
         return;
     }
-    unsigned index = memprof_state.markers++;
-    struct memprof_marker *marker = &memprof_layout.markers[index];
+    memprof_state.markers++;
     memprof_read_clock();
     marker->time = memprof_layout.header->duration;
-    marker->live_bytes = memprof_layout.heaps->peak_bytes - memprof_layout.heaps->headroom;
     marker->name = name;
     marker->path = path;
     marker->context = context->index;
     marker->kind = kind;
-    if (memprof_layout.events)
-        memprof_marker_event(context, index);
-    else if (memprof_has_snapshot(kind))
-        take_snapshot(index);
+    if (memprof_layout.header->flags & MEMPROF_HAS_EVENTS)
+        memprof_events_mark(context);
+    else
+        memprof_totals_mark(marker);
 }
 
 void memprof_mark_failure(const struct memprof_context *context, unsigned path)
@@ -50,7 +36,7 @@ static void mark(enum memprof_marker_kind kind, const char *name)
 {
     uintptr_t lock = memprof_begin_and_lock();
     add_marker(memprof_switch_context(), 0, memprof_intern(name), kind);
-    memprof_port_unlock(lock);
+    memprof_unlock_and_send(lock);
 }
 
 void memprof_mark(const char *name)
@@ -66,7 +52,7 @@ void memprof_snapshot(const char *name)
 static MEMPROF_NOINLINE void set_stopped(uint8_t stopped)
 {
     MEMPROF_ABI(begin)();
-    memprof_state.ever_stopped |= memprof_state.stopped = stopped;
+    memprof_room()->was_stopped |= memprof_state.stopped = stopped;
     memprof_tell_trace();
 }
 

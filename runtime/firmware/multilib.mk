@@ -25,7 +25,13 @@ flags := -std=gnu99 $(CFLAGS) -Os -ffreestanding -fno-pic -fno-stack-protector -
 
 found = $(sort $(patsubst $(runtime)/%,%,$(wildcard $(addprefix $(runtime)/,$1))))
 objects_of = $(patsubst %,$(out)/objects/%.o,$(basename $1))
-objects := $(call objects_of,$(call found,firmware/*.c firmware/wrap/*.c $(arch_sources)))
+# The link chooses the recorder and the default RAM, as it searches the archive in this order, again
+# and again. The specs ask for memprof_port_emit, so without a transport the first search takes
+# ram-only.o, and that leads to storage.o, as tasks.o does. A later search finds the first two.
+first_sources := $(addprefix firmware/,default/streamed.c default/more-arcs.c default/ram-only.c \
+	totals.c tasks.c storage.c)
+objects := $(call objects_of,$(first_sources) \
+	$(filter-out $(first_sources),$(call found,firmware/*.c firmware/wrap/*.c $(arch_sources))))
 semihost_objects := $(call objects_of,$(call found,transport/semihost*.c))
 rtt_objects := $(call objects_of,$(call found,transport/rtt*.c))
 minimal_objects := $(call objects_of,$(call found,firmware/minimal/*.c))

@@ -2,16 +2,24 @@
 /* Names, and the tags that are made of them. */
 #include "names.h"
 
+bool memprof_is_same(const char *one, const char *other)
+{
+    while (*one == *other++)
+        if (!*one++)
+            return true;
+    return false;
+}
+
 unsigned memprof_intern(const char *name)
 {
-    const char *names = memprof_layout.names;
-    if (!name)
-        name = "";
-    for (unsigned at = 1; at <= memprof_state.names; at++) {
-        unsigned same = 0;
-        while (!names[at - 1] && names[at + same] == name[same])
-            if (!name[same++])
-                return at;
+    if (!name || !*name)
+        return 0;
+    FOR_EACH_SLAB (slab) {
+        const char *names = (const char *)(slab + 1);
+        if (slab->kind == MEMPROF_NAMES && SLAB_STATE(slab) != SLAB_FREE)
+            for (unsigned at = 0; at < slab->length; at++)
+                if ((at == 0 || !names[at - 1]) && memprof_is_same(names + at, name))
+                    return slab->offset + at;
     }
     return memprof_name(name);
 }
@@ -22,7 +30,7 @@ void memprof_tag_push(const char *name)
     struct memprof_context *context = memprof_switch_context();
     if (context && context->tag_depth++ < MEMPROF_DEEPEST_TAG)
         context->tags[context->tag_depth - 1] = (uint16_t)memprof_intern(name);
-    memprof_port_unlock(lock);
+    memprof_unlock_and_send(lock);
 }
 
 void memprof_tag_pop(void)

@@ -7,5 +7,6 @@
 
 /* Stores NAME once. Returns 0, and counts the loss, if there is no room. */
 unsigned memprof_intern(const char *name);
+bool memprof_is_same(const char *one, const char *other);
 
 #endif

@@ -10,6 +10,15 @@
 unsigned memprof_extend_path(uint32_t parent_and_kind, uint32_t caller, uint32_t key);
 #define PATH_FROM(parent, kind) ((parent) | (uint32_t)(kind) << MEMPROF_KEY_KIND_SHIFT)
 
+/* A path's index is its place in RAM. */
+MEMPROF_INLINE struct memprof_short_path *memprof_path_at(unsigned index)
+{
+    return (struct memprof_short_path *)memprof_state.first_slab + index;
+}
+
+/* Counts the loss of a call's whole path, and the room that it needs. */
+void memprof_want_path(const struct memprof_allocator_call *call);
+
 /* A frame with a lower stack pointer is not in the call's path. */
 MEMPROF_INLINE uintptr_t memprof_call_floor(const struct memprof_allocator_call *call)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Entry probes: frames and stack peaks. They run where the stack is deepest, and should add no
-   more than 64 bytes to it. So the work is in steps with small frames. */
+   more than 144 bytes to it. So the work is in steps with small frames. */
 #include "frames.h"
 
 /* Names the frames of a new deepest stack, which ends at INNERMOST. */
@@ -38,9 +38,8 @@ MEMPROF_INLINE void arm(struct memprof_frame *frame)
     if (frame == &context->overflow)
         return;
     if (!frame->next) {
-        frame->next = memprof_state.frames < memprof_layout.max_frames
-                          ? &memprof_layout.frames[memprof_state.frames++]
-                          : &context->overflow;
+        struct memprof_frame *next = memprof_take(TABLE_PRIVATE, sizeof *next);
+        frame->next = next ? next : &context->overflow;
         frame->next->previous = frame;
         frame->next->context = context;
     }
@@ -72,6 +71,11 @@ static MEMPROF_NOINLINE bool fill_frame(struct memprof_frame *frame, uintptr_t c
     if (!context)
         return false;
     memprof_push_frame(frame, caller, function, STACK_POINTER_OF(work));
+    if (!frame->next) { /* each depth wants a frame and a step of a path */
+        memprof_sketch(memprof_room()->wanted, (uint32_t)work);
+        memprof_sketch(memprof_room()->wanted, (uint32_t)~work);
+        memprof_sketch(memprof_room()->wanted, (uint32_t)work + 1);
+    }
     uintptr_t depth = context->stack_base - STACK_POINTER_OF(work);
     if (work & MEMPROF_NO_STACK_CHECK ||
         (intptr_t)depth <= (intptr_t)context->record->stack_peak_bytes)
@@ -80,32 +84,10 @@ static MEMPROF_NOINLINE bool fill_frame(struct memprof_frame *frame, uintptr_t c
     return true;
 }
 
-/* Start-up code fills the arcs first, with calls that it makes only once. Such an
-   arc gives up the place where this one's search begins, and is counted anew. It
-   stays if a flush could then send it twice, or if a carry may refer to it. */
-static MEMPROF_NOINLINE struct memprof_call_count *place_to_take(uint32_t caller)
-{
-    struct memprof_call_count *home = &memprof_layout.arcs[(caller & memprof_layout.arc_mask) / 4];
-    return home->countdown == ~1U && !home->target && !memprof_state.sending &&
-                   !memprof_state.carries
-               ? home
-               : NULL;
-}
-
 MEMPROF_INLINE void count_entry(const struct memprof_frame *frame, uint32_t caller, uint32_t callee)
 {
-    struct memprof_call_count *home = place_to_take(caller);
     /* The outermost call may begin an interrupt: no fast path finds this key. */
-    if (!frame->previous)
-        callee &= ~1U;
-    if (home) {
-        uint32_t old_caller = home->caller, old_callee = home->callee;
-        home->caller = caller;
-        home->callee = callee;
-        caller = old_caller;
-        callee = old_callee;
-    }
-    memprof_add_call(caller, callee, 0);
+    memprof_add_call(caller, frame->previous ? callee : callee & ~1U, 0);
 }
 
 static MEMPROF_NOINLINE bool can_record(void)
@@ -128,7 +110,7 @@ static MEMPROF_NOINLINE bool begin_probe(void)
 static MEMPROF_NOINLINE void end_probe(uintptr_t lock)
 {
     memprof_state.busy = 0;
-    memprof_port_unlock(lock);
+    memprof_unlock_and_send(lock);
 }
 
 struct memprof_frame *memprof_open(uintptr_t caller, uintptr_t function, uintptr_t frame_top,

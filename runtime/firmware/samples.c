@@ -57,11 +57,10 @@ static const struct memprof_frame *top_of(const struct memprof_context *context)
 static const struct memprof_context *interrupted_context(void)
 {
     const struct memprof_context *found = memprof_state.task, *latest = MEMPROF_ABI(top)->context;
-    const struct memprof_context *each = memprof_layout.contexts;
     unsigned own = memprof_running_interrupt();
-    for (unsigned left = memprof_state.contexts; latest && left > 0; left--, each++)
-        if (each->nesting > (found ? found->nesting : 0) && each->nesting <= latest->nesting &&
-            each->interrupt != own && top_of(each)->previous)
+    FOR_EACH_CONTEXT (each)
+        if (latest && each->nesting > (found ? found->nesting : 0) &&
+            each->nesting <= latest->nesting && each->interrupt != own && top_of(each)->previous)
             found = each;
     return found;
 }

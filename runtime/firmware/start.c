@@ -22,15 +22,12 @@ extern const struct build_id_note {
 
 void *memprof_add_table(unsigned kind, unsigned owner, uint32_t bytes)
 {
-    uint32_t end = memprof_state.capture_bytes + memprof_table_span(bytes);
-    if (end > memprof_layout.capture_bytes)
-        return NULL;
     struct memprof_chunk *chunk = (void *)(memprof_layout.capture + memprof_state.capture_bytes);
     chunk->flags = MEMPROF_CHUNK_LIVE;
     chunk->kind = (uint16_t)kind;
     chunk->owner = owner;
     memprof_frame_chunk(chunk, memprof_layout.header->chunks++, bytes);
-    memprof_state.capture_bytes = end;
+    memprof_state.capture_bytes += memprof_table_span(bytes);
     return chunk + 1;
 }
 
@@ -38,22 +35,25 @@ void *memprof_add_table(unsigned kind, unsigned owner, uint32_t bytes)
 static void add_tables(void)
 {
     memprof_add_table(MEMPROF_HEADER, 0, sizeof(struct memprof_header));
-    memprof_add_table(MEMPROF_EVENTS, 0, memprof_layout.event_bytes + 4);
-    memprof_layout.header->flags = MEMPROF_HAS_EVENTS;
+    memprof_events_start();
 }
 #else
 unsigned memprof_name(const char *name)
 {
-    char *names = memprof_layout.names;
-    unsigned start = memprof_state.names + 1U;
-    for (unsigned at = start; at < memprof_layout.name_bytes; at++) {
-        if (!(names[at] = *name++)) {
-            memprof_state.names = (uint16_t)at;
-            return start;
-        }
+    unsigned length = 0;
+    uint32_t hash = 0;
+    while (name[length] && length + 1 < memprof_layout.slab_bytes)
+        hash = hash * 31 + (uint8_t)name[length++];
+    char *copy = memprof_take(TABLE_NAMES, length + 1);
+    const struct memprof_table *table = &memprof_state.tables[TABLE_NAMES];
+    unsigned end = table->slab->offset + table->used;
+    if (!copy || end > UINT16_MAX) {
+        memprof_want(hash, length + 1, MEMPROF_LOST_STORAGE);
+        return 0;
     }
-    memprof_lose(LOSS(STORAGE, FULL_NAMES));
-    return 0;
+    for (unsigned at = 0; at < length; at++)
+        copy[at] = name[at];
+    return end - length - 1;
 }
 
 void memprof_read_clock(void)
@@ -67,7 +67,8 @@ void memprof_read_clock(void)
 
 static void identify_program(void)
 {
-    struct memprof_module *module = memprof_layout.module;
+    struct memprof_module *module = &memprof_first_tables()->module;
+    memprof_name("");
     memprof_layout.header->target = memprof_name(MEMPROF_TARGET);
     memprof_layout.header->toolchain = memprof_name(MEMPROF_TOOLCHAIN);
     module->start = (uintptr_t)&memprof_layout;
@@ -76,17 +77,34 @@ static void identify_program(void)
             module->build_id[i] = memprof_build_id.id[i];
 }
 
+void memprof_start_slabs(void)
+{
+    memprof_state.path_buckets = memprof_add_table(
+        MEMPROF_PRIVATE, 0, (memprof_layout.bucket_mask + 1U) * (uint32_t)sizeof(uint16_t));
+    /* The trace has what lies between. */
+    uint32_t bytes = (memprof_layout.ram_bytes & ~7U) - memprof_state.capture_bytes;
+    memprof_state.first_slab = memprof_state.unused_slab =
+        (struct memprof_chunk *)(memprof_layout.capture + memprof_layout.capture_bytes - bytes);
+    uint32_t span = memprof_table_span(memprof_layout.slab_bytes);
+    for (; bytes >= span; bytes -= span)
+        memprof_state.free_slabs++;
+    memprof_state.few_slabs = memprof_state.free_slabs / 8 + 1;
+}
+
 static void add_tables(void)
 {
-    for (const struct memprof_table_size *table = memprof_layout.tables; table->kind; table++)
-        memprof_add_table(table->kind, 0, table->bytes);
-    memprof_layout.header->flags =
-        MEMPROF_SHORT_RECORDS | (memprof_layout.events ? MEMPROF_HAS_EVENTS : MEMPROF_HAS_TOTALS);
+    memprof_add_table(MEMPROF_HEADER, 0, sizeof(struct memprof_header));
+    memprof_add_table(MEMPROF_MODULES, 0, sizeof(struct memprof_module));
+    memprof_add_table(MEMPROF_ROOM, 0, sizeof(struct memprof_room));
+    memprof_room()->ram_bytes = memprof_layout.ram_bytes;
+    memprof_add_table(MEMPROF_CALL_COUNTS, 0, 4 * (uint32_t)memprof_layout.arc_mask + 16);
+    memprof_recorder_start();
+    memprof_layout.header->flags |= MEMPROF_SHORT_RECORDS;
+    memprof_state.system_heap.record = memprof_take(TABLE_HEAPS, sizeof(struct memprof_heap));
     identify_program();
     if (HAS_CLOCK)
         memprof_state.first_clock = memprof_state.clock = memprof_port_clock();
-    memprof_state.totals = memprof_layout.max_heaps;
-    memprof_state.task = memprof_add_context(MEMPROF_THREAD);
+    memprof_state.task = memprof_add_context(MEMPROF_THREAD, NULL, 0);
 }
 #endif
 
@@ -99,14 +117,22 @@ static void begin_capture(void)
     memprof_state.self = &memprof_state;
 }
 
-/* The priority puts it before the program's own constructors. */
-__attribute__((constructor(101))) void MEMPROF_ABI(begin)(void)
+void MEMPROF_ABI(begin)(void)
 {
     memprof_link_needs_specs_or_memprof_cc();
     uintptr_t lock = memprof_port_lock();
     if (!memprof_state.capture_bytes)
         begin_capture();
     memprof_port_unlock(lock);
+}
+
+/* The priority puts it before any of the program's own. GCC ignores a priority that is given
+   after a function's first declaration, so this is a function of its own. */
+#pragma GCC diagnostic ignored "-Wpragmas"
+#pragma GCC diagnostic ignored "-Wprio-ctor-dtor"
+__attribute__((constructor(100))) static void begin_early(void)
+{
+    MEMPROF_ABI(begin)();
 }
 
 uintptr_t memprof_begin_and_lock(void)

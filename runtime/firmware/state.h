@@ -19,8 +19,45 @@
 /* A port may leave these out. */
 #pragma weak memprof_port_clock
 #pragma weak memprof_port_clock_rate
-#pragma weak memprof_port_emit
 #define HAS_CLOCK (!MEMPROF_MINIMAL && memprof_port_clock)
+
+/* Stands in for memprof_port_emit in a firmware that has none. */
+__attribute__((weak)) __typeof__(memprof_port_emit) memprof_no_transport;
+#define HAS_TRANSPORT (memprof_port_emit != memprof_no_transport)
+#define DEFINE_NO_TRANSPORT                                                                        \
+    void memprof_no_transport(__attribute__((unused)) const void *bytes,                           \
+                              __attribute__((unused)) size_t length)                               \
+    {                                                                                              \
+    }                                                                                              \
+    __typeof__(memprof_port_emit) memprof_port_emit                                                \
+        __attribute__((weak, alias("memprof_no_transport")));
+
+/* The tables that grow. The records of those before TABLE_PRIVATE never change. */
+enum memprof_table_index {
+    TABLE_ARCS,
+    TABLE_MARKERS,
+    TABLE_NAMES,
+    TABLE_PRIVATE,
+    TABLE_CONTEXTS,
+    TABLE_HEAPS,
+    TABLE_PATHS,
+    TABLE_TOTALS,
+    TABLE_SNAPSHOT,
+    TABLE_COUNT
+};
+
+struct memprof_table {
+    struct memprof_chunk *slab; /* the latest */
+    uint16_t used;              /* of its bytes */
+    uint16_t reserve;           /* free slabs that it leaves to more needful tables */
+};
+
+struct memprof_known_heap {
+    struct memprof_known_heap *next; /* by index */
+    struct memprof_heap *record;
+    const char *name;
+    struct memprof_totals *rest; /* with totals: for blocks whose own find no room */
+};
 
 struct memprof_state {
     struct memprof_context *task; /* null if the running task found no context */
@@ -34,16 +71,25 @@ struct memprof_state {
     uint8_t nesting;                          /* of memprof_interrupt_enter */
     uint8_t busy; /* a probe is at work; only an unmaskable interrupt can see this */
     uint8_t sending;
-    uint8_t carries;
-    uint8_t stopped, ever_stopped;
-    uint8_t contexts, heaps, markers;
-    uint16_t frames, paths, names, totals, blocks; /* handed out so far */
-    struct memprof_live_block *free_block;
-    uint32_t unmapped; /* live blocks that found no room */
-    uint32_t arcs;
-    uint32_t capture_bytes;
+    uint8_t stopped;
+    uint32_t capture_bytes; /* of the tables that are not slabs */
     uint32_t sequence;
+#if !MEMPROF_MINIMAL
+    uint8_t is_streaming;    /* events go to a transport, and so do finished slabs */
+    uint8_t is_due;          /* and it is time to send them */
+    uint8_t arcs_are_pinned; /* a flush would send one twice if it moved */
+    uint8_t evictions;
+    uint8_t sends; /* since the latest flush */
+    uint16_t free_slabs, few_slabs;
+    struct memprof_context *contexts;
+    struct memprof_chunk *first_slab, *unused_slab;
+    uint16_t *path_buckets;
+    struct memprof_known_heap system_heap;
+    uint32_t context_count, markers;
+    uint32_t changes; /* of what must stand still for a flush to add up */
     uint32_t clock, first_clock, clock_wraps;
+    struct memprof_table tables[TABLE_COUNT];
+#endif
 };
 extern struct memprof_state memprof_state;
 
@@ -56,13 +102,11 @@ struct memprof_allocator_call {
     uint8_t heap;
     bool is_ignored;
     bool has_frame; /* the allocator has opened a frame, which is in no path */
+    struct memprof_allocator_call *outer;
 #if !MEMPROF_MINIMAL
     struct memprof_context *context;
-    struct memprof_allocator_call **open; /* where the context keeps it */
-    struct memprof_live_block *moving;    /* with totals */
+    struct memprof_live_block *moving; /* with totals */
 #else
-    /* An interrupt's call comes on top of the one before. */
-    struct memprof_allocator_call *outer;
     uintptr_t interrupt;
 #endif
 };
@@ -84,14 +128,49 @@ void memprof_lose(unsigned loss);
 enum { LOSS_CAUSE_SHIFT = 4 };
 #define LOSS(what, cause) (MEMPROF_LOST_##what | MEMPROF_##cause << LOSS_CAUSE_SHIFT)
 
+/* slabs.c */
+/* Returns a new record of zeros, or null. */
+void *memprof_take(enum memprof_table_index index, unsigned bytes);
+/* The slab will not change again, so a transport may take it. */
+void memprof_finish_slab(struct memprof_chunk *slab);
+/* Counts a loss for want of BYTES. Equal keys would have shared them. */
+void memprof_want(uint32_t key, unsigned bytes, unsigned loss);
+void memprof_sketch(uint16_t *sketch, uint32_t key);
+
+/* A live chunk has no other use for this field. */
+#define SLAB_STATE(slab) ((slab)->payload_checksum)
+enum { SLAB_IN_USE, SLAB_FINISHED, SLAB_FREE };
+#define FOR_EACH_SLAB(slab)                                                                        \
+    for (struct memprof_chunk *slab = memprof_state.first_slab; slab != memprof_state.unused_slab; \
+         slab = memprof_next_slab(slab))
+
+#if !MEMPROF_MINIMAL
+MEMPROF_INLINE struct memprof_chunk *memprof_next_slab(struct memprof_chunk *slab)
+{
+    return (struct memprof_chunk *)((uint8_t *)(slab + 1) + memprof_layout.slab_bytes);
+}
+
+MEMPROF_INLINE struct memprof_first_tables *memprof_first_tables(void)
+{
+    return (struct memprof_first_tables *)memprof_layout.capture;
+}
+
+MEMPROF_INLINE struct memprof_room *memprof_room(void)
+{
+    return &memprof_first_tables()->room;
+}
+#endif
+
 /* arcs.c */
 void memprof_add_call(uint32_t caller, uint32_t callee, uint32_t target);
 
 /* start.c */
 /* Outside the critical section, which it enters. */
 uintptr_t memprof_begin_and_lock(void);
-/* Returns the payload of a new chunk, or null. */
+/* Returns the payload of a new chunk that is no slab. */
 void *memprof_add_table(unsigned kind, unsigned owner, uint32_t bytes);
+/* Makes slabs of the rest of the RAM. The recorder calls this once it has added its tables. */
+void memprof_start_slabs(void);
 /* Returns 0, and counts the loss, if there is no room. */
 unsigned memprof_name(const char *name);
 /* Brings the header's duration up to date. */
@@ -104,8 +183,12 @@ MEMPROF_INLINE uint32_t memprof_table_span(uint32_t bytes)
 
 /* contexts.c */
 enum { FIRST_NESTED_INTERRUPT = 0x8000 };
-/* Returns null if there is no room. */
-struct memprof_context *memprof_add_context(enum memprof_context_kind kind);
+#define FOR_EACH_CONTEXT(context)                                                                  \
+    for (struct memprof_context *context = memprof_state.contexts; context; context = context->next)
+/* Gives a new record to an ENDED context, or to a new one if that is null. Returns null if there
+   is no room. KEY tells it from others. */
+struct memprof_context *memprof_add_context(enum memprof_context_kind kind,
+                                            struct memprof_context *ended, uintptr_t key);
 /* Makes the top that of whatever is running, and returns its context or null. */
 struct memprof_context *memprof_switch_context(void);
 /* Sends the next entry through each of the context's frames down the slow path. */
@@ -145,19 +228,33 @@ void memprof_allocator_begin(struct memprof_allocator_call *call);
 /* Ends a call that makes no block; memprof_recorder_end ends the others. */
 void memprof_allocator_leave(const struct memprof_allocator_call *call);
 
+/* An allocator that flushes or exits has run out, and may never return. */
+__attribute__((weak)) void memprof_fail_open_call(void);
+
 MEMPROF_INLINE void memprof_close_call(const struct memprof_allocator_call *call)
 {
     memprof_state.wrapper_stack_pointer = 0;
 #if MEMPROF_MINIMAL
     memprof_state.open_call = call->outer;
 #else
-    *call->open = NULL;
+    call->context->open_call = call->outer;
 #endif
 }
 
 /* send.c; outside the critical section. */
 /* Sends everything, or for MEMPROF_RUNNING only the header and the events. */
 void memprof_send(enum memprof_run_state state);
+/* Leaves the critical section first, so that interrupts are on while what is due is sent. */
+MEMPROF_INLINE void memprof_unlock_and_send(uintptr_t lock)
+{
+    memprof_port_unlock(lock);
+#if !MEMPROF_MINIMAL
+    if (unlikely(memprof_state.is_due))
+        memprof_send(MEMPROF_RUNNING);
+#endif
+}
+/* The copy that is on its way. */
+extern uint64_t memprof_piece[MEMPROF_PIECE_BYTES / 8];
 /* Completes a frame whose flags, kind, owner and offset are set. */
 void memprof_frame_chunk(struct memprof_chunk *chunk, uint32_t sequence, uint32_t length);
 void memprof_send_table(const struct memprof_chunk *table, enum memprof_run_state state);
@@ -176,13 +273,16 @@ MEMPROF_INLINE void memprof_tell_trace(void)
     if (memprof_trace_follow)
         memprof_trace_follow();
 }
-/* timeline.c */
-/* For a port with a clock. */
-void memprof_note_heap(unsigned heap, bool is_peak);
+
+/* The recorder's part of the latest marker. */
+__attribute__((weak)) void memprof_events_mark(const struct memprof_context *context);
+__attribute__((weak)) void memprof_totals_mark(struct memprof_marker *marker);
+
+/* markers.c */
+void memprof_mark_failure(const struct memprof_context *context, unsigned path);
 
 /* events.c, which only a firmware that keeps events links. */
 void memprof_define_path(unsigned index, unsigned parent, unsigned kind, uint32_t key);
-void memprof_marker_event(const struct memprof_context *context, unsigned marker);
 /* Outside the critical section. */
 void memprof_send_events(void);
 
@@ -192,6 +292,8 @@ unsigned memprof_event_path(const struct memprof_allocator_call *call, bool has_
 /* The host has lost some definitions of paths, or has only just joined. */
 void memprof_forget_paths(void);
 /* Not in the minimal build. */
+/* Gives the slabs of paths back. */
+__attribute__((weak)) void memprof_drop_paths(void);
 void memprof_announce_path(unsigned index);
 void memprof_note_failure(const struct memprof_context *context, unsigned path);
 

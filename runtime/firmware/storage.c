@@ -1,4 +1,4 @@
 /* SPDX-License-Identifier: 0BSD */
-/* The tables of a firmware that does not choose their sizes. */
+/* The RAM of a firmware that does not choose its size. */
 #define MEMPROF_ENABLE
 #include <memprof/storage.h>

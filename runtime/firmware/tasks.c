@@ -4,40 +4,40 @@
 
 static struct memprof_context *find_task(const void *task)
 {
-    struct memprof_context *context = memprof_layout.contexts;
-    for (unsigned left = memprof_state.contexts; left > 0; left--, context++)
+    FOR_EACH_CONTEXT (context)
         if (context->task == task && !context->record->ended)
             return context;
     return NULL;
 }
 
-/* A task that is created again and again keeps one record. */
-static struct memprof_context *revive_task(unsigned name)
-{
-    struct memprof_context *context = memprof_layout.contexts;
-    for (unsigned left = memprof_state.contexts; left > 0; left--, context++) {
-        struct memprof_short_context *record = context->record;
-        if (record->ended && context != memprof_state.task && record->name == name) {
-            record->ended = 0;
-            context->top = &context->first;
-            for (unsigned heap = 0; heap < memprof_layout.max_heaps; heap++)
-                context->open_calls[heap] = NULL;
-            context->latest.system = context->latest.declared = 0;
-            context->tag_depth = 0;
-            return context;
-        }
-    }
-    return memprof_add_context(MEMPROF_TASK);
-}
-
+/* A new task takes the room of one that has ended. One that is created again and again under its
+   name keeps one record, as does any that finds no room for its own. */
 static struct memprof_context *add_task(const void *task, unsigned name)
 {
     memprof_switch_context(); /* the top may still be that of an ended task */
-    struct memprof_context *context = revive_task(name);
+    struct memprof_context *context = NULL;
+    FOR_EACH_CONTEXT (each)
+        if (each->record->ended && each != memprof_state.task &&
+            (!context || each->record->name == name))
+            context = each;
+    if (!context || context->record->name != name ||
+        (!name && memprof_layout.header->lost[MEMPROF_LOST_STORAGE])) {
+        memprof_room()->renewals += context != NULL;
+        struct memprof_context *renewed =
+            memprof_add_context(MEMPROF_TASK, context, (uintptr_t)task);
+        if (renewed) {
+            context = renewed;
+            context->record->name = (uint16_t)name;
+        }
+    }
     if (context) {
         context->task = task;
+        context->top = &context->first;
+        context->open_call = NULL;
+        context->latest.system = context->latest.declared = 0;
+        context->tag_depth = 0;
+        context->record->ended = 0;
         context->record->lives++;
-        context->record->name = (uint16_t)name;
     }
     return context;
 }
@@ -55,7 +55,7 @@ void memprof_task_create(const void *task, const char *name)
     end_task(task);
     if (task)
         add_task(task, memprof_intern(name));
-    memprof_port_unlock(lock);
+    memprof_unlock_and_send(lock);
 }
 
 void memprof_task_delete(const void *task)

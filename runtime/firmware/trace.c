@@ -11,19 +11,24 @@
 enum {
     /* What an entry returns names its context too: a task that has announced
        a switch still returns from its own calls. */
-    CONTEXT_SHIFT = 22,
+    CONTEXT_SHIFT = 16,
     DEPTH_MASK = (1 << CONTEXT_SHIFT) - 1
+};
+
+struct memprof_traced_context {
+    struct memprof_open_calls calls;
+    struct memprof_context *interrupted; /* the one that an interrupt took the time from */
 };
 
 static struct memprof_tracer tracer;
 static struct memprof_trace_setup *setup;
 static uint32_t sequence;
-static unsigned running;  /* the context whose time passes, or 0 */
-static uint64_t approach; /* when the coming entry's probes began, or 0 */
+static struct memprof_context *running; /* whose time passes, or null */
+static uint64_t approach;               /* when the coming entry's probes began, or 0 */
 
-MEMPROF_INLINE struct memprof_open_calls *calls_of(unsigned index)
+MEMPROF_INLINE struct memprof_open_calls *calls_of(const struct memprof_context *context)
 {
-    return &room.contexts[index - 1].calls;
+    return &context->traced->calls;
 }
 
 MEMPROF_INLINE struct memprof_chunk *chunk_of(void *payload)
@@ -46,7 +51,7 @@ static void stop_time(void)
 {
     if (running)
         memprof_tracer_run(&tracer, trace_clock(), 0);
-    running = 0;
+    running = NULL;
 }
 
 static void send_block(void)
@@ -66,7 +71,7 @@ static void send_block(void)
 static void take_block(void)
 {
     stop_time();
-    if (room.blocks == 1 && sequence > 0 && memprof_port_emit)
+    if (room.blocks == 1 && sequence > 0 && HAS_TRANSPORT)
         send_block();
     uint8_t *first = (uint8_t *)setup + memprof_table_span(sizeof *setup);
     void *block = first + (sequence & (room.blocks - 1)) * memprof_table_span(room.block_bytes);
@@ -77,14 +82,15 @@ static void take_block(void)
         memprof_frame_chunk(chunk, chunk->sequence, chunk->length);
     }
     memprof_tracer_begin(&tracer, block, 0, ++sequence, trace_clock());
-    for (unsigned index = memprof_state.contexts; index > 0; index--)
-        calls_of(index)->is_listed = 0;
+    FOR_EACH_CONTEXT (context)
+        if (context->traced)
+            calls_of(context)->is_listed = 0;
 }
 
-/* Lets the time of context INDEX pass. Returns whether an event of its own can follow. */
-static int run(unsigned index)
+/* Lets the time of CONTEXT pass. Returns whether an event of its own can follow. */
+static int run(struct memprof_context *context)
 {
-    struct memprof_open_calls *calls = calls_of(index);
+    struct memprof_open_calls *calls = calls_of(context);
     if (memprof_state.stopped || memprof_state.sending) {
         calls->has_gap = 1;
         return 0;
@@ -93,37 +99,44 @@ static int run(unsigned index)
             (memprof_tracer_needs_list(calls) ? MEMPROF_TRACE_LIST_BYTES : 0) >
         room.block_bytes)
         take_block();
-    if (running != index)
-        memprof_tracer_run(&tracer, trace_clock(), running = index);
-    memprof_tracer_list(&tracer, calls, index);
+    if (running != context)
+        memprof_tracer_run(&tracer, trace_clock(), context->index);
+    running = context;
+    memprof_tracer_list(&tracer, calls, context->index);
     return 1;
 }
 
-/* Or 0. */
-static unsigned context_of(const struct memprof_context *context)
+/* Returns CONTEXT, ready to be timed; or null. */
+static struct memprof_context *prepared(struct memprof_context *context)
 {
     if (!context)
-        return 0;
-    memprof_open_calls_renew(calls_of(context->index), context->record->lives);
-    return context->index;
+        return NULL;
+    if (!context->traced &&
+        !(context->traced = memprof_take(TABLE_PRIVATE, sizeof *context->traced))) {
+        memprof_want(context->index, sizeof *context->traced, MEMPROF_LOST_STORAGE);
+        return NULL;
+    }
+    memprof_open_calls_renew(calls_of(context),
+                             context->record->lives + ((uint32_t)context->index << 16));
+    return context;
 }
 
-MEMPROF_INLINE int is_open_interrupt(unsigned index)
+MEMPROF_INLINE int is_open_interrupt(const struct memprof_context *context)
 {
-    return index && memprof_layout.contexts[index - 1].interrupt && calls_of(index)->depth;
+    return context && context->interrupt && calls_of(context)->depth;
 }
 
 /* Gives the time to the innermost timed interrupt, or else to the task. */
-static void run_whoever_is_due(unsigned index)
+static void run_whoever_is_due(struct memprof_context *context)
 {
-    if (!is_open_interrupt(index) && index)
-        index = room.contexts[index - 1].interrupted;
-    if (!is_open_interrupt(index))
-        index = context_of(memprof_state.task);
-    if (!index)
+    if (!is_open_interrupt(context) && context)
+        context = context->traced->interrupted;
+    if (!is_open_interrupt(context))
+        context = prepared(memprof_state.task);
+    if (!context)
         stop_time();
-    else if (index != running)
-        run(index);
+    else if (context != running)
+        run(context);
 }
 
 /* Times the real probes, called as a program calls them, and takes their events back. */
@@ -149,15 +162,14 @@ static void measure_cost(void)
         tracer.block->used = used;
     }
     memprof_state.stopped = was_stopped;
-    running = sequence = 0;
+    running = NULL;
+    sequence = 0;
     take_block();
 }
 
 static int start_tracing(void)
 {
-    uint32_t bytes =
-        memprof_table_span(sizeof *setup) + room.blocks * memprof_table_span(room.block_bytes);
-    if (!memprof_port_clock || memprof_state.capture_bytes + bytes > memprof_layout.capture_bytes)
+    if (!memprof_port_clock)
         return 0;
     setup = memprof_add_table(MEMPROF_TRACE_SETUP, 0, sizeof *setup);
     setup->tick_length = (uint64_t)1 << 32;
@@ -170,18 +182,17 @@ static int start_tracing(void)
     return 1;
 }
 
-static uintptr_t push(unsigned index, uint32_t function)
+static uintptr_t push(struct memprof_context *context, uint32_t function)
 {
-    struct memprof_open_calls *calls = calls_of(index);
+    struct memprof_open_calls *calls = calls_of(context);
     if (calls->depth == 0)
-        room.contexts[index - 1].interrupted =
-            memprof_layout.contexts[index - 1].interrupt ? running : 0;
+        context->traced->interrupted = context->interrupt ? running : NULL;
     if (running && approach >= tracer.ticks && approach && !memprof_state.stopped)
         memprof_tracer_put(&tracer, approach, MEMPROF_TRACE_SKIP);
     approach = 0;
-    if (run(index))
+    if (run(context))
         memprof_tracer_put(&tracer, trace_clock(), function);
-    return (uintptr_t)index << CONTEXT_SHIFT | memprof_open_calls_push(calls, function);
+    return (uintptr_t)context->index << CONTEXT_SHIFT | memprof_open_calls_push(calls, function);
 }
 
 MEMPROF_NOINLINE void MEMPROF_ABI(trace_approach)(void)
@@ -203,9 +214,9 @@ MEMPROF_NOINLINE uintptr_t MEMPROF_ABI(trace_enter)(uint32_t *number)
     uintptr_t lock = memprof_port_lock();
     if (!memprof_state.busy && (setup || start_tracing())) {
         memprof_state.busy = 1;
-        unsigned index = context_of(memprof_running_context());
-        if (index) /* The call before the return address is at least two bytes long. */
-            depth = push(index, (uint32_t)RETURN_ADDRESS() - 2);
+        struct memprof_context *context = prepared(memprof_running_context());
+        if (context) /* The call before the return address is at least two bytes long. */
+            depth = push(context, (uint32_t)RETURN_ADDRESS() - 2);
         memprof_state.busy = 0;
     }
     if (setup && depth == MEMPROF_UNTIMED)
@@ -218,16 +229,19 @@ MEMPROF_NOINLINE void MEMPROF_ABI(trace_leave)(uintptr_t depth)
 {
     if (depth >= MEMPROF_UNTIMED)
         return;
-    unsigned index = (unsigned)(depth >> CONTEXT_SHIFT);
-    struct memprof_open_calls *calls = calls_of(index);
-    depth &= DEPTH_MASK;
     uintptr_t lock = memprof_port_lock();
-    if (depth < calls->depth) {
+    struct memprof_context *context = running;
+    if (!context || context->index != depth >> CONTEXT_SHIFT)
+        for (context = memprof_state.contexts; context && context->index != depth >> CONTEXT_SHIFT;)
+            context = context->next;
+    depth &= DEPTH_MASK;
+    if (context && depth < calls_of(context)->depth) {
+        struct memprof_open_calls *calls = calls_of(context);
         memprof_state.busy = 1;
-        if (run(index))
+        if (run(context))
             memprof_tracer_leave(&tracer, trace_clock(), calls, (uint32_t)depth);
         calls->depth = (uint32_t)depth;
-        run_whoever_is_due(index);
+        run_whoever_is_due(context);
         memprof_state.busy = 0;
     }
     memprof_port_unlock(lock);

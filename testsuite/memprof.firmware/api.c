@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Pausing, tags, snapshots, a declared heap, and who held the heap at a failure. */
 /* { dg-do run } */
-/* { dg-variants {-Os {-O2 -DMEMPROF_EVENT_BYTES=256}} } */
+/* { dg-variants {-Os {-O2 -DMEMPROF_KEEP_EVENTS=0}} } */
 #include "heap.h"
 
 #include <memprof/storage.h>

@@ -2,7 +2,7 @@
 /* Nested handlers that only memprof_interrupt_enter tells of, as on every
    architecture but Cortex-M. They come in the middle of an allocator. */
 /* { dg-do run } */
-/* { dg-variants {-Os {-O2 -DMEMPROF_EVENT_BYTES=256}} } */
+/* { dg-variants {-Os {-O2 -DMEMPROF_KEEP_EVENTS=0}} } */
 #include "heap.h"
 
 #include <memprof/storage.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A clock that wraps, as a 24-bit and as a 32-bit counter. */
 /* { dg-do run } */
-/* { dg-variants {-Os {-Os -DBITS=32 -DMEMPROF_EVENT_BYTES=256}} } */
+/* { dg-variants {-Os {-Os -DBITS=32 -DMEMPROF_KEEP_EVENTS=0}} } */
 #include "heap.h"
 
 #include <memprof/port.h>

@@ -2,7 +2,7 @@
 /* Arcs that collide in a small table, and move when they were called only once,
    keep their counts. So do many callees of one site. */
 /* { dg-do run } */
-/* { dg-variants {{-Os -DMEMPROF_MAX_ARCS=64} {-O2 -DMEMPROF_MAX_ARCS=64}} } */
+/* { dg-variants {{-Os -DMEMPROF_RAM=4096} {-O2 -DMEMPROF_RAM=4096 -DMEMPROF_KEEP_EVENTS=0}} } */
 #include "heap.h"
 
 #include <memprof/storage.h>

@@ -33,9 +33,3 @@ proc stack-is {name frames least most} {
     }
     check "there is a thread named $name" 0 [report-field threads]
 }
-
-# The report must name the macro that the variant defines last, and no other.
-proc names-full-table {} {
-    regexp {.*-D(MEMPROF_\w+)} $::case(variant) - macro
-    jq-is {[.problems[] | scan("MEMPROF_[A-Z_]+")] | join(" ")} $macro
-}

@@ -6,7 +6,9 @@
 #include "heap.h"
 
 #ifdef EVENTS
-#define MEMPROF_EVENT_BYTES 1024
+#define MEMPROF_KEEP_EVENTS 1
+#else
+#define MEMPROF_KEEP_EVENTS 0
 #endif
 #include <memprof/storage.h>
 

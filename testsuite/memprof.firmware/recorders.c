@@ -9,10 +9,10 @@
 #define MEMPROF_EVENT_BYTES 128
 #include <memprof/minimal.h>
 #elif defined EVENTS
-#define MEMPROF_EVENT_BYTES 128
-#define MEMPROF_MAX_STEPS 12
+#define MEMPROF_RAM 4096
 #include <memprof/storage.h>
 #else
+#define MEMPROF_KEEP_EVENTS 0
 #include <memprof/storage.h>
 #endif
 

@@ -8,7 +8,7 @@
 #include <memprof/freertos.h>
 #include <stdlib.h>
 
-#define MEMPROF_MAX_CONTEXTS 4
+#define MEMPROF_RAM 8192
 #include <memprof/storage.h>
 
 enum { ROUNDS = 400, STACK_WORDS = 240, SAVED_WORDS = 16 };

@@ -5,6 +5,7 @@
 /* { dg-variants {-Os -O2} } */
 #include "heap.h"
 
+#define MEMPROF_KEEP_EVENTS 0
 #include <memprof/storage.h>
 
 #define SKIPPED_ROUNDS (UINT32_MAX - 4)
@@ -35,19 +36,30 @@ NOINLINE int round_of_calls(void)
     return forwarder(1);
 }
 
-static UNPROBED void skip_rounds(void)
+static UNPROBED void skip_totals(struct memprof_totals *totals, size_t count)
 {
-    for (size_t i = 0; i < MEMPROF_MAX_ARCS; i++)
-        if (memprof_layout.arcs[i].callee)
-            memprof_layout.arcs[i].countdown -= SKIPPED_ROUNDS;
-    for (size_t i = 0; i < memprof_layout.max_totals; i++) {
-        struct memprof_totals *totals = &memprof_layout.totals[i];
+    for (; count > 0; count--, totals++) {
         if (totals->bytes_allocated == 1) {
             totals->allocations += SKIPPED_ROUNDS;
             totals->frees = totals->temporaries = totals->bytes_allocated = totals->allocations;
         }
     }
-    memprof_layout.sizes[1] += SKIPPED_ROUNDS;
+}
+
+static UNPROBED void skip_rounds(void)
+{
+    for (size_t i = 0; i < MEMPROF_ARCS_IN(MEMPROF_RAM); i++)
+        if (memprof_layout.arcs[i].callee)
+            memprof_layout.arcs[i].countdown -= SKIPPED_ROUNDS;
+    for (size_t at = 0; at < memprof_layout.capture_bytes; at += 8) {
+        struct memprof_chunk *chunk = (void *)(memprof_layout.capture + at);
+        if (chunk->magic[0] != 0x89 || chunk->magic[1] != 'M' || chunk->magic[2] != 'P')
+            continue;
+        if (chunk->kind == MEMPROF_TOTALS)
+            skip_totals((void *)(chunk + 1), chunk->length / sizeof(struct memprof_totals));
+        if (chunk->kind == MEMPROF_SIZES)
+            ((memprof_count *)(chunk + 1))[1] += SKIPPED_ROUNDS;
+    }
 }
 
 int main(void)

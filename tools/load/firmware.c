@@ -5,6 +5,8 @@
 
 #include "capture/limits.h"
 
+#include <inttypes.h>
+
 struct carry {
     uint64_t place; /* first, for g_int64_hash */
     uint32_t wraps;
@@ -25,19 +27,25 @@ static struct memprof_call_count record_call_count(struct cursor *table)
     return record;
 }
 
-void read_carries(struct reading *reading)
+static void add_carries(struct reading *reading, struct cursor table)
 {
-    reading->carries = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    struct cursor table = run_table(reading->run, MEMPROF_CALL_COUNTS, 0);
     while (more_records(reading, &table)) {
         struct memprof_call_count record = record_call_count(&table);
         if (record.callee != MEMPROF_CARRY)
             continue;
-        const struct carry carry = {place_of(record.target, record.caller), ~record.countdown};
+        struct carry carry = {place_of(record.target, record.caller), ~record.countdown};
+        carry.wraps += (uint32_t)(reading_carry(reading, record.target, record.caller) >> 32);
         g_hash_table_add(reading->carries, g_memdup2(&carry, sizeof carry));
         builder_within(reading->builder, g_hash_table_size(reading->carries), MAX_RECORDS,
                        "wrapped counts");
     }
+}
+
+void read_carries(struct reading *reading)
+{
+    reading->carries = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    for (uint32_t owner = 0; owner < MEMPROF_CALL_COUNT_TABLES; owner++)
+        add_carries(reading, run_table(reading->run, MEMPROF_CALL_COUNTS, owner));
 }
 
 uint64_t reading_carry(const struct reading *reading, uint32_t kind, size_t offset)
@@ -90,7 +98,9 @@ void read_short_paths(struct reading *reading)
             continue;
         struct resolved_stack stack =
             resolved_stack_to_call(reading, (uint16_t)parent_and_kind, caller);
-        extend(reading, &stack, parent_and_kind >> MEMPROF_KEY_KIND_SHIFT, key);
+        /* A path that has lost its outer frames starts with a cut, and goes on. */
+        if (parent_and_kind >> MEMPROF_KEY_KIND_SHIFT != MEMPROF_KEY_CUT || stack.node != 0)
+            extend(reading, &stack, parent_and_kind >> MEMPROF_KEY_KIND_SHIFT, key);
         reading->resolved_stacks[reading->resolved_stack_count++] = stack;
     }
 }
@@ -101,6 +111,21 @@ uint32_t short_record_path(struct reading *reading, uint32_t path, uint32_t call
     extend(reading, &stack, MEMPROF_KEY_HEAP, (uint8_t)(path >> MEMPROF_PATH_HEAP_SHIFT));
     extend(reading, &stack, path >> MEMPROF_PATH_FAULT_SHIFT, 0);
     return resolved_stack_path(reading, &stack);
+}
+
+uint32_t short_record_context(const struct reading *reading, uint32_t path)
+{
+    for (uint32_t index = (uint16_t)path, child = UINT32_MAX; index < child;) {
+        struct cursor table = run_table(reading->run, MEMPROF_SHORT_PATHS, 0);
+        table.next += MIN(cursor_left(&table), index * sizeof(struct memprof_short_path));
+        uint32_t parent_and_kind = cursor_u32(&table);
+        cursor_u32(&table);
+        if (parent_and_kind >> MEMPROF_KEY_KIND_SHIFT == MEMPROF_KEY_CONTEXT)
+            return cursor_u32(&table);
+        child = index;
+        index = (uint16_t)parent_and_kind;
+    }
+    return 0;
 }
 
 struct call_counts {
@@ -127,11 +152,10 @@ static void add_site(const struct call_counts *counts, uint32_t caller, uint32_t
     builder_within(reading->builder, counts->sites->len, MAX_RECORDS, "call sites");
 }
 
-GArray *read_call_counts(struct reading *reading, bool of_libcalls)
+/* Version 1 has carries for these counts. */
+static void add_call_counts(const struct call_counts *counts, struct cursor table)
 {
-    const struct call_counts counts = {reading, g_array_new(FALSE, FALSE, sizeof(struct call_site)),
-                                       of_libcalls};
-    struct cursor table = run_table(reading->run, MEMPROF_CALL_COUNTS, 0);
+    struct reading *reading = counts->reading;
     for (size_t offset = offsetof(struct memprof_call_count, countdown);
          more_records(reading, &table); offset += sizeof(struct memprof_call_count)) {
         struct memprof_call_count record = record_call_count(&table);
@@ -139,38 +163,99 @@ GArray *read_call_counts(struct reading *reading, bool of_libcalls)
         if (record.callee == 0 || record.callee == MEMPROF_CARRY || calls == 0)
             continue;
         if (record.target == 0 || record.target & 1)
-            add_site(&counts, record.caller, record.callee, calls);
+            add_site(counts, record.caller, record.callee, calls);
         if (record.target != 0) {
-            add_site(&counts, record.callee, record.target, calls);
-            add_site(&counts, record.caller, record.target, -calls);
+            add_site(counts, record.callee, record.target, calls);
+            add_site(counts, record.caller, record.target, -calls);
         }
     }
+}
+
+GArray *read_call_counts(struct reading *reading, bool of_libcalls)
+{
+    const struct call_counts counts = {reading, g_array_new(FALSE, FALSE, sizeof(struct call_site)),
+                                       of_libcalls};
+    for (uint32_t owner = 0; owner < MEMPROF_CALL_COUNT_TABLES; owner++)
+        add_call_counts(&counts, run_table(reading->run, MEMPROF_CALL_COUNTS, owner));
     return counts.sites;
+}
+
+struct memprof_room record_room(const struct run *run)
+{
+    struct cursor table = run_table(run, MEMPROF_ROOM, 0);
+    struct memprof_room room = {.ram_bytes = cursor_u32(&table)};
+    room.renewals = cursor_u32(&table);
+    room.was_stopped = cursor_u32(&table);
+    room.most_unmapped = cursor_u32(&table);
+    for (size_t i = 0; i < MEMPROF_SKETCH_SIZE; i++)
+        room.wanted[i] = (uint16_t)cursor_number(&table, sizeof(uint16_t));
+    for (size_t i = 0; i < MEMPROF_SKETCH_SIZE; i++)
+        room.arcs[i] = (uint16_t)cursor_number(&table, sizeof(uint16_t));
+    return room;
+}
+
+/* The more keys fell in a place, the nearer their highest hash is to the top. The estimate's
+   standard error is under a fifth, and this adds three of those. */
+static double most_keys(const uint16_t *sketch)
+{
+    double gaps = 0;
+    for (size_t i = 0; i < MEMPROF_SKETCH_SIZE; i++)
+        gaps += 1 - sketch[i] / 65536.0;
+    return gaps == MEMPROF_SKETCH_SIZE ? 0 : 1.6 * MEMPROF_SKETCH_SIZE * MEMPROF_SKETCH_SIZE / gaps;
+}
+
+/* Roughly the bytes that records can have of RAM. A small buffer of events takes as much as the
+   buckets of totals do. */
+static double room_in(uint32_t ram, const struct reading *reading)
+{
+    double slab = MEMPROF_SLAB_BYTES(ram, reading->run->header.word_size);
+    double slabs = (ram - ram / 16.0 - MEMPROF_ARCS_IN(ram) * 16.0 - 1024) /
+                   (slab + sizeof(struct memprof_chunk));
+    return slabs * slab;
+}
+
+static uint32_t enough_ram(const struct reading *reading)
+{
+    enum { STEP = 1024, MOST = 8 << 20, BLOCK_WORDS = 5, PARTLY_USED_SLABS = 16 };
+    const struct memprof_header *header = &reading->run->header;
+    struct memprof_room room = record_room(reading->run);
+    uint32_t ram = CLAMP(room.ram_bytes, STEP, MOST);
+    double bytes = room_in(ram, reading) + most_keys(room.wanted) * MEMPROF_WANTED_UNIT +
+                   (double)room.most_unmapped * BLOCK_WORDS * header->word_size;
+    double arcs = header->lost[MEMPROF_LOST_CALLS] || header->lost[MEMPROF_LOST_CARRIES]
+                      ? 1.5 * (MEMPROF_ARCS_IN(ram) + most_keys(room.arcs))
+                      : 0;
+    /* Slabs grow with the RAM, and paths leave an eighth of them alone. */
+    for (ram = ram / STEP * STEP + STEP; ram < MOST; ram += STEP)
+        if (MEMPROF_ARCS_IN(ram) >= arcs &&
+            room_in(ram, reading) * 7 / 8 >=
+                bytes + PARTLY_USED_SLABS * (MEMPROF_SLAB_BYTES(ram, header->word_size) - 128) +
+                    (double)room.renewals * MEMPROF_SLAB_BYTES(ram, header->word_size))
+            break;
+    return ram;
 }
 
 void state_full_tables(struct reading *reading)
 {
-    static const char *const macros[] = {[MEMPROF_FULL_BLOCKS] = "MEMPROF_MAX_BLOCKS",
-                                         [MEMPROF_FULL_PATHS] = "MEMPROF_MAX_PATHS",
-                                         [MEMPROF_FULL_STEPS] = "MEMPROF_MAX_STEPS",
-                                         [MEMPROF_FULL_FRAMES] = "MEMPROF_MAX_FRAMES",
-                                         [MEMPROF_FULL_ARCS] = "MEMPROF_MAX_ARCS",
-                                         [MEMPROF_FULL_CONTEXTS] = "MEMPROF_MAX_CONTEXTS",
-                                         [MEMPROF_FULL_HEAPS] = "MEMPROF_MAX_HEAPS",
-                                         [MEMPROF_FULL_MARKERS] = "MEMPROF_MAX_MARKERS",
-                                         [MEMPROF_FULL_SNAPSHOTS] = "MEMPROF_SNAPSHOT_BYTES",
-                                         [MEMPROF_FULL_NAMES] = "MEMPROF_NAME_BYTES",
-                                         [MEMPROF_FULL_EVENTS] = "MEMPROF_EVENT_BYTES"};
     uint32_t full = reading->run->header.full_tables;
-    for (size_t i = MEMPROF_FULL_BLOCKS; i < G_N_ELEMENTS(macros); i++)
-        if (full >> i & 1)
-            builder_say(reading->builder, LIST_PROBLEMS,
-                        "A table of the firmware was full: raise %s.", macros[i]);
+    if (full >> MEMPROF_FULL_RAM & 1)
+        builder_say(reading->builder, LIST_PROBLEMS,
+                    "The firmware's recorder ran out of RAM: set MEMPROF_RAM to %" PRIu32 ".",
+                    enough_ram(reading));
+    if (full & ((1U << MEMPROF_FULL_EVENTS) - (1U << MEMPROF_FULL_BLOCKS)))
+        builder_say(reading->builder, LIST_PROBLEMS,
+                    "A table of the firmware was full: link it with this version of memprof.");
+    if (full >> MEMPROF_FULL_EVENTS & 1)
+        builder_say(
+            reading->builder, LIST_PROBLEMS,
+            "The firmware's buffer of events was full: use a faster transport, or raise %s.",
+            record_room(reading->run).ram_bytes ? "MEMPROF_RAM" : "MEMPROF_EVENT_BYTES");
     if (full >> MEMPROF_FULL_TAGS & 1)
         builder_say(reading->builder, LIST_PROBLEMS,
                     "Tags were nested too deeply, and the inner ones were left out.");
     if (full >> MEMPROF_NO_BLOCK_TABLE & 1)
-        builder_say(reading->builder, LIST_PROBLEMS,
-                    "An allocator freed many blocks at once, which events cannot follow: set "
-                    "MEMPROF_EVENT_BYTES to 0.");
+        builder_say(
+            reading->builder, LIST_PROBLEMS,
+            "An allocator freed many blocks at once, which the minimal build and the events "
+            "of version 1 cannot follow.");
 }

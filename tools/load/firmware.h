@@ -5,10 +5,14 @@
 
 #include "load/reading.h"
 
+#include <memprof/room.h>
+
 static inline bool has_short_records(const struct reading *reading)
 {
     return reading->run->header.flags & MEMPROF_SHORT_RECORDS;
 }
+
+struct memprof_room record_room(const struct run *run);
 
 void read_carries(struct reading *reading);
 /* What the count at this offset of a table has lost by wrapping. */
@@ -18,6 +22,8 @@ void widen_totals(const struct reading *reading, struct memprof_totals *totals, 
 void read_short_paths(struct reading *reading);
 /* The profile's path for the first two words of totals or of a holding. */
 uint32_t short_record_path(struct reading *reading, uint32_t path, uint32_t caller);
+/* The context that such a path began in, or 0. */
+uint32_t short_record_context(const struct reading *reading, uint32_t path);
 
 /* Of call_site. Equal sites may recur, and the calls that a tail call took from one are negative.
  */

@@ -3,7 +3,7 @@
 #include "config.h"
 
 #include "capture/limits.h"
-#include "load/reading.h"
+#include "load/firmware.h"
 #include "model/block-map.h"
 
 enum { BATCH_SIZE = 64, CACHED_BLOCKS = 4096 };
@@ -46,6 +46,8 @@ struct replay {
     GHashTable *redefined;         /* index to stack, once events define paths */
     struct live_block reallocated; /* moved away; its free waits for the new block */
     uint32_t reallocating_thread;
+    uint64_t arena; /* of the next allocation */
+    bool sees_all_blocks;
     uint64_t time;
     bool window_open, stopped, out_of_memory;
 
@@ -121,8 +123,8 @@ static inline struct live_block new_block(const struct replay *replay, uint32_t 
                     (filter->max_size == 0 || size <= filter->max_size) &&
                     replay->threads[replay->thread].selected &&
                     (!replay->wanted_paths || replay->wanted_paths[path]);
-    return (struct live_block){address,        size, replay->time, path,
-                               replay->thread, 0,    selected,     true};
+    return (struct live_block){address, size,     replay->time, path,         replay->thread,
+                               0,       selected, true,         replay->arena};
 }
 
 static inline void insert(struct replay *replay, struct block_map *map,
@@ -141,6 +143,9 @@ static inline void allocate(struct replay *replay, const struct operation *opera
 {
     struct live_block block =
         new_block(replay, operation->path, operation->address, operation->size);
+    if (G_UNLIKELY(replay->reallocated.used) && replay->reallocating_thread == replay->thread)
+        block.arena = replay->reallocated.arena;
+    replay->arena = 0;
     insert(replay, &replay->maps[replay->heap], &block);
     bool reallocation = replay->reallocated.used && replay->reallocated.selected &&
                         block.selected && replay->reallocating_thread == replay->thread;
@@ -155,11 +160,16 @@ static void report_fault(struct replay *replay, uint32_t path, uint64_t address,
 }
 
 /* A target that keeps no totals cannot tell a bad free. If nothing is missing, we can. */
+static bool sees_all_blocks(const struct run *run)
+{
+    return !(run->header.flags & (MEMPROF_HAS_TOTALS | MEMPROF_FORKED | MEMPROF_JOINED_LATE)) &&
+           !run_is_damaged(run) && !run->header.lost[MEMPROF_LOST_EVENTS] &&
+           !record_room(run).was_stopped;
+}
+
 static void free_unknown(struct replay *replay, uint64_t address)
 {
-    const struct run *run = replay->reading->run;
-    if (run->header.flags & (MEMPROF_HAS_TOTALS | MEMPROF_FORKED | MEMPROF_JOINED_LATE) ||
-        run_is_damaged(run) || run->header.lost[MEMPROF_LOST_EVENTS])
+    if (!replay->sees_all_blocks)
         return;
     struct resolved_stack stack = resolved_stack_start(replay->reading);
     stack.heap = reading_heap(replay->reading, replay->heap);
@@ -175,6 +185,19 @@ static inline void free_block(struct replay *replay, uint64_t address)
         emit(replay, EVENT_FREE, &block, replay->thread, false);
     else
         free_unknown(replay, address);
+}
+
+static void free_all(struct replay *replay, struct cursor *events)
+{
+    uint64_t start = cursor_uleb(events), size = cursor_uleb(events);
+    struct block_map *map = &replay->maps[replay->heap];
+    for (uint32_t i = 1; i < map->entries && map->count > 0 && !events->overrun; i++) {
+        const struct live_block *block = &map->blocks[i];
+        if (block->used && (size ? block->address - start < size : !start || block->arena == start))
+            free_block(replay, block->address);
+    }
+    if (map->count == 0)
+        block_map_clear(map); /* so that the next search is short */
 }
 
 static void start_moving(struct replay *replay, struct cursor *events)
@@ -296,6 +319,12 @@ static void decode_rare(struct replay *replay, struct cursor *events, unsigned c
         break;
     case MEMPROF_EVENT_UNIT:
         replay->unit_shift = cursor_below(events, 64);
+        break;
+    case MEMPROF_EVENT_ARENA:
+        replay->arena = cursor_uleb(events);
+        break;
+    case MEMPROF_EVENT_FREE_ALL:
+        free_all(replay, events);
         break;
     case MEMPROF_EVENT_MOVING:
         start_moving(replay, events);
@@ -427,7 +456,8 @@ bool replay(struct reading *reading, struct chunk_reader *reader, event_visitor 
                            .filter = &builder->options->filter,
                            .wanted_paths = builder->wanted_paths,
                            .address_mask = UINT64_MAX >> (64 - 8 * reading->run->header.word_size),
-                           .threads = threads};
+                           .threads = threads,
+                           .sees_all_blocks = sees_all_blocks(reading->run)};
     for (uint32_t i = first; i < thread_count; i++)
         threads[i].selected =
             thread_matches(ITEM(builder, LIST_THREADS, struct thread, i), state.filter->thread);

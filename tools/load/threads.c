@@ -48,7 +48,7 @@ static struct memprof_stack_frame record_short_frame(struct reading *reading, st
         frame.frame_key.kind = MEMPROF_KEY_CUT;
         builder_say(reading->builder, LIST_NOTES,
                     "The inner frames of a deepest stack are shown as one; its depth is exact. "
-                    "To name them, raise MEMPROF_PEAK_FRAMES and MEMPROF_MAX_FRAMES.");
+                    "To name them, raise MEMPROF_RAM.");
     }
     return frame;
 }
@@ -136,7 +136,7 @@ void read_threads(struct reading *reading)
         g_array_append_val(reading->threads, thread);
     }
     table = run_table(reading->run, MEMPROF_SHORT_CONTEXTS, 0);
-    for (uint32_t left = UINT8_MAX; left > 0 && more_records(reading, &table); left--) {
+    for (uint32_t left = UINT16_MAX; left > 0 && more_records(reading, &table); left--) {
         uint32_t thread = add_short_context(reading, &table, first);
         g_array_append_val(reading->threads, thread);
     }

@@ -166,7 +166,8 @@ static void add_record(struct reading *reading, struct memprof_totals totals, co
     add_totals(builder, path, &totals, record_signed(run, totals.allocations - totals.frees));
     if (totals.allocations == 0)
         return;
-    uint32_t context = has_short_records(reading) ? 0 : totals.context;
+    uint32_t context =
+        has_short_records(reading) ? short_record_context(reading, totals.path) : totals.context;
     index = builder_share(builder, path, reading_thread(reading, context));
     struct share *share = ITEM(builder, LIST_SHARES, struct share, index);
     share->allocations += totals.allocations;

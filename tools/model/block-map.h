@@ -13,6 +13,7 @@ struct live_block {
     uint32_t path, thread;
     uint32_t next; /* the map's own: in the bucket, or in the free list */
     bool selected, used;
+    uint64_t arena;
 };
 
 /* All zeros is an empty map. Entries count from 1, so that 0 ends a chain. */

@@ -184,7 +184,7 @@ void view_unused(struct view *view)
         (void)FAIL(view->error,
                    profile->lost_calls
                        ? "some calls were not counted, so any function may have run; in firmware, "
-                         "raise MEMPROF_MAX_ARCS"
+                         "raise MEMPROF_RAM"
                        : NEEDS_BINARY);
         return;
     }

@@ -25,8 +25,9 @@
 #define MEMPROF_FRAME_CALLER_AT 8
 #define MEMPROF_ARC_COUNTDOWN_AT 12
 /* Set in the step of a search of the arcs: it makes the step odd, and makes the
-   sum of 64 steps overflow, which ends a search of RAM that holds garbage. */
-#define MEMPROF_ARC_STEP_BITS 0x04040404
+   sum of MEMPROF_ARC_WAYS steps overflow, which ends the search. */
+#define MEMPROF_ARC_STEP_BITS 0x44444444
+#define MEMPROF_ARC_WAYS 4
 /* What a trampoline has pushed when it reads the stack pointer. */
 #define MEMPROF_TRAMPOLINE_STACK_BYTES 24
 

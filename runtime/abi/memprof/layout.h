@@ -14,6 +14,7 @@
 #include <memprof/compact.h>
 #include <memprof/core.h>
 #include <memprof/port.h>
+#include <memprof/room.h>
 
 /* Frames come from one pool and stay chained to the context that first needed
    them, so no task needs a size of its own. */
@@ -36,14 +37,18 @@ enum { MEMPROF_DEEPEST_TAG = 6 };
 struct memprof_context {
     uintptr_t interrupt; /* its number, or 0 */
 #if !MEMPROF_MINIMAL
-    /* For each heap, the call of its allocator that has not ended, or null. */
-    struct memprof_allocator_call **open_calls;
-    struct memprof_frame *top; /* while another is running */
+    struct memprof_context *next;
+    struct memprof_allocator_call *open_call; /* the innermost that has not ended, or null */
+    uintptr_t call_anchor;                    /* tells the frame that made the outermost */
+    const struct memprof_allocator_call *failed_call; /* a flush has counted its failure */
+    struct memprof_frame *top;                        /* while another is running */
     struct memprof_latest_blocks latest;
     uintptr_t stack_base;
     struct memprof_short_context *record;
     const void *task;
-    uint8_t index;
+    struct memprof_traced_context *traced;
+    uint16_t index;
+    uint16_t root;   /* the path that its others extend */
     uint8_t nesting; /* 1 for an interrupt of a task, and so on; 0 if it is not being served */
     uint16_t tag_depth;
     uint16_t tags[MEMPROF_DEEPEST_TAG];
@@ -61,53 +66,49 @@ struct memprof_minimal_frame {
     uint16_t is_last;
 };
 
-/* Its heap follows from its bucket. */
-struct memprof_live_block {
-    struct memprof_live_block *next;
-    struct memprof_totals *totals;
-    uintptr_t address;
-    uintptr_t arena;
-    memprof_count size;
-};
-
-/* Whole records of every table that has zeros worth leaving out. */
+/* Whole records of every table that changes. */
 enum { MEMPROF_PIECE_BYTES = 4 * sizeof(struct memprof_totals) };
 
-/* Where the two ends of an allocator's call go: to totals or to events. The second returns
-   RESULT. */
-void memprof_recorder_begin(struct memprof_allocator_call *call);
-void *memprof_recorder_end(void *result, struct memprof_allocator_call *call);
-void memprof_totals_begin(struct memprof_allocator_call *call);
-void *memprof_totals_end(void *result, struct memprof_allocator_call *call);
-void memprof_events_begin(struct memprof_allocator_call *call);
-void *memprof_events_end(void *result, struct memprof_allocator_call *call);
+/* The recorder is that of totals or of events. The first call adds its tables. The others are the
+   two ends of an allocator's call, of which the second returns RESULT. */
+#define MEMPROF_DECLARE_RECORDER_(name)                                                            \
+    void memprof_##name##_start(void);                                                             \
+    void memprof_##name##_begin(struct memprof_allocator_call *call);                              \
+    void *memprof_##name##_end(void *result, struct memprof_allocator_call *call);
+MEMPROF_DECLARE_RECORDER_(recorder)
+MEMPROF_DECLARE_RECORDER_(totals)
+MEMPROF_DECLARE_RECORDER_(events)
 
 /* The section's name makes a link map show these as the runtime's. */
 #define MEMPROF_BINDING_ MEMPROF_UNPROBED __attribute__((section(".text.memprof_layout")))
-#define MEMPROF_BIND_RECORDER_(name)                                                               \
-    MEMPROF_BINDING_ void memprof_recorder_begin(struct memprof_allocator_call *call)              \
+#define MEMPROF_BIND_RECORDER_(name, strength)                                                     \
+    strength MEMPROF_BINDING_ void memprof_recorder_start(void)                                    \
+    {                                                                                              \
+        memprof_##name##_start();                                                                  \
+    }                                                                                              \
+    strength MEMPROF_BINDING_ void memprof_recorder_begin(struct memprof_allocator_call *call)     \
     {                                                                                              \
         memprof_##name##_begin(call);                                                              \
     }                                                                                              \
-    MEMPROF_BINDING_ void *memprof_recorder_end(void *result, struct memprof_allocator_call *call) \
+    strength MEMPROF_BINDING_ void *memprof_recorder_end(void *result,                             \
+                                                         struct memprof_allocator_call *call)      \
     {                                                                                              \
         return memprof_##name##_end(result, call);                                                 \
     }
 
-void memprof_mark_failure(const struct memprof_context *context, unsigned path);
-
-struct memprof_traced_context {
-    struct memprof_open_calls calls;
-    unsigned interrupted; /* the context that an interrupt took the time from */
-};
-
 extern const struct memprof_trace_room {
-    struct memprof_traced_context *contexts;
     uint32_t blocks, block_bytes;
 } memprof_mode_trace_needs_MEMPROF_TRACE_BYTES;
 
-struct memprof_table_size {
-    uint32_t kind : 8, bytes : 24;
+/* How the capture begins. The arcs follow, then the recorder's tables and the trace, then slabs. */
+struct memprof_first_tables {
+    struct memprof_chunk header_chunk;
+    struct memprof_header header;
+    struct memprof_chunk module_chunk;
+    struct memprof_module module;
+    struct memprof_chunk room_chunk;
+    struct memprof_room room;
+    struct memprof_chunk arcs_chunk;
 };
 
 struct memprof_sample_links {
@@ -135,37 +136,14 @@ struct memprof_layout {
     const struct memprof_sample_layout *sampling; /* for the debugger's script; may be null */
 
     struct memprof_header *header;
-    uint32_t *events; /* the count of bytes in use, then the bytes */
+#if MEMPROF_MINIMAL
     struct memprof_frame *frames;
     uint32_t event_bytes;
     uint16_t max_frames;
-
-#if !MEMPROF_MINIMAL
-    uint16_t path_mask, block_mask;
-    uint16_t max_paths, max_blocks, max_totals, name_bytes, peak_frames;
-    uint8_t max_contexts, max_heaps, max_markers, timeline_buckets;
-    uint32_t max_arcs, max_arcs_and_carries;
-
-    void (*mark_failure)(const struct memprof_context *context, unsigned path); /* may be null */
-    const struct memprof_table_size *tables; /* in the capture's order; kind 0 ends them */
-    char *names;
-    struct memprof_module *module;
-    uint32_t *context_records;
-    struct memprof_heap *heaps;
-    struct memprof_marker *markers;
-    struct memprof_short_path *paths;
-    struct memprof_totals *totals; /* first one for each heap, for what finds no room */
-    memprof_count *sizes;
-    struct memprof_timeline *timeline;
-
-    struct memprof_context *contexts;
-    struct memprof_allocator_call **open_calls; /* max_heaps for each context */
-    const char **heap_literals;                 /* what each declared heap's probes call it */
-    uint32_t *failure_hashes;                   /* with events: of each marker's path */
-    struct memprof_live_block *blocks, **block_buckets;
-    uint16_t *path_buckets;
-    uint16_t *next_totals; /* of the same path */
-    uint8_t *piece;
+#else
+    uint32_t ram_bytes;
+    uint16_t bucket_mask; /* of paths and of totals */
+    uint16_t slab_bytes;  /* without its frame */
 #endif
 };
 

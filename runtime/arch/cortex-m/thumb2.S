@@ -21,22 +21,18 @@
         and     ip, r1, r3
         .endif
         add     r0, r0, ip, lsl #2
-        .if     \is_tail
-1:      ldm     r0, {r1, r2, r6}
-        cmp     r1, r3
-        itt     eq
-        cmpeq   r6, r4
-        .else
 1:      load_count              /* first: an interrupt may give the place to another arc */
         ldm     r0, {r1, r2}
         cmp     r1, r3
+        .if     \is_tail
+        ittt    eq
+        ldreq   r1, [r0, #8]
+        cmpeq   r1, r4
+        .else
         it      eq
         .endif
         cmpeq   r2, lr
         bne     3f
-        .if     \is_tail
-        load_count
-        .endif
         .endm
 
 /* Counts the call if the carry is set, which says that the stack is no deeper

@@ -2,6 +2,10 @@
 /* The minimal build of the runtime: heap events with their call paths. It is one unit, so that it
    comes into a link whole, before the linker looks at the full build for the wrappers. */
 #define MEMPROF_MINIMAL 1
+#include "../state.h"
+
+DEFINE_NO_TRANSPORT
+
 // NOLINTBEGIN(bugprone-suspicious-include)
 #include "../allocator.c"
 #include "../common.c"

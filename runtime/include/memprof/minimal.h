@@ -35,7 +35,6 @@ const struct memprof_layout memprof_layout = {
     .capture = (uint8_t *)&memprof_minimal_storage.capture,
     .capture_bytes = sizeof memprof_minimal_storage.capture,
     .header = &memprof_minimal_storage.capture.header,
-    .events = memprof_minimal_storage.capture.events,
     .frames = &memprof_minimal_storage.frames[0].probed,
     .event_bytes = MEMPROF_EVENT_BYTES / 4 * 4,
     .max_frames = MEMPROF_MAX_FRAMES};

@@ -3,6 +3,13 @@
 set firmware_board [file dirname $bench_dir]/boards/bare
 set firmware_flags [list -mcpu=cortex-m3 -mthumb -Os --specs=nano.specs -I$firmware_board \
     -I[file dirname $bench_dir]/include]
+set firmware_link_flags [list $firmware_board/cortex-m.c -o program -nostartfiles \
+    --specs=nosys.specs -T $firmware_board/sections.ld \
+    -Wl,-e,Reset_Handler,--gc-sections,--build-id,-Map=map,--no-warn-rwx-segments \
+    -Wl,--defsym=board_flash=0,--defsym=board_ram=0x20000000 \
+    -Wl,--defsym=board_ram_size=0x400000,--defsym=board_stack_size=0x10000]
+set firmware_emulator {timeout 120 qemu-system-arm -M mps2-an385 -nic none -display none
+    -monitor none -serial stdio -semihosting -icount shift=0,sleep=off -kernel}
 set firmware_variants {
     plain {}
     totals {}
@@ -30,20 +37,14 @@ proc link_firmware {source variant} {
     require_firmware_stage
     set source $::bench_dir/workloads/$source
     cached private [file tail $source]-$variant [list [stage_digest link] [digest_files $source]] {
-        exec {*}[firmware_compiler $variant] -fdata-sections $source $::firmware_board/cortex-m.c -o program \
-            -nostartfiles --specs=nosys.specs -T $::firmware_board/sections.ld \
-            -Wl,-e,Reset_Handler,--gc-sections,-Map=map,--no-warn-rwx-segments \
-            -Wl,--defsym=board_flash=0,--defsym=board_ram=0x20000000 \
-            -Wl,--defsym=board_ram_size=0x400000,--defsym=board_stack_size=0x10000 \
+        exec {*}[firmware_compiler $variant] -fdata-sections $source {*}$::firmware_link_flags \
             {*}[expr {$variant eq "minimal" ? "-lmemprof-minimal" : ""}] 2>@1
     }
 }
 
 proc instruction_counts {variant} {
     set directory [link_firmware firmware-costs.c $variant]
-    exec timeout 60 qemu-system-arm -M mps2-an385 -nic none -display none -monitor none \
-        -serial stdio -semihosting -icount shift=0,sleep=off -kernel $directory/program \
-        </dev/null 2>/dev/null
+    exec {*}$::firmware_emulator $directory/program </dev/null 2>/dev/null
 }
 
 # GOALS has the variants that a goal applies to.
@@ -60,7 +61,7 @@ section firmware-instructions {
     text "Instructions added on a Cortex-M3 at `-Os`, counted under QEMU's `-icount`. Calls are the\
         mean over 8 call sites in a table of the default size. Allocation events are the mean of a\
         `malloc` and a `free` of newlib-nano, in steady state, with no clock and nothing being sent."
-    columns {"Default (totals)" Events "Minimal (`mode=heap`)"}
+    columns {Totals Events "Minimal (`mode=heap`)"}
     rows {
         leaf {"A call of a leaf" 8 {totals 25 events 25 minimal 25}}
         inner {"A call of any other function" 8 {totals 25 events 25 minimal 25}}
@@ -82,7 +83,7 @@ proc runtime_bytes {variant pattern} {
     set bytes 0
     foreach {- name size file} [regexp -all -inline {\n (\.\S+)\s+0x\w+ +(0x\w+) (\S+)} $map] {
         if {[regexp $pattern $name] &&
-            ([string match */libmemprof* $file] || [regexp {memprof_(layout|table_sizes)} $name])} {
+            ([string match */libmemprof* $file] || [regexp {memprof_layout} $name])} {
             incr bytes $size
         }
     }

@@ -11,7 +11,8 @@
 #define MEMPROF_EVENT_BYTES 32768
 #include <memprof/minimal.h>
 #elif defined EVENTS
-#define MEMPROF_EVENT_BYTES 65536
+#define MEMPROF_KEEP_EVENTS 1
+#define MEMPROF_RAM 262144
 #include <memprof/storage.h>
 #endif
 

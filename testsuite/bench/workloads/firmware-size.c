@@ -6,8 +6,8 @@
 #include <memprof/port.h>
 #include <stdlib.h>
 
-#ifdef EVENTS
-#define MEMPROF_EVENT_BYTES 512
+#ifndef EVENTS
+#define MEMPROF_KEEP_EVENTS 0
 #endif
 #ifdef MINIMAL
 #include <memprof/minimal.h>

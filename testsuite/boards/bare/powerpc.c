@@ -25,7 +25,7 @@ UNPROBED void board_write(const void *bytes, size_t length)
     }
 }
 
-__attribute__((weak)) void memprof_port_emit(const void *bytes, size_t length)
+void memprof_port_emit(const void *bytes, size_t length)
 {
     board_write(bytes, length);
 }

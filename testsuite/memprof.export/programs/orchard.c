@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #ifdef FIRMWARE
-#define MEMPROF_EVENT_BYTES 256
+#define MEMPROF_KEEP_EVENTS 1
 #include <memprof/storage.h>
 #endif
 

@@ -7,13 +7,6 @@
 #include <lualib.h>
 #include <stdlib.h>
 
-#define MEMPROF_MAX_BLOCKS 4096
-#define MEMPROF_MAX_PATHS 2000
-#define MEMPROF_MAX_FRAMES 100
-#define MEMPROF_MAX_ARCS 4096
-#define MEMPROF_PEAK_FRAMES 100
-#include <memprof/storage.h>
-
 static const char script[] =
     "local function tree(depth)\n"
     "  if depth == 0 then return {} end\n"

@@ -11,9 +11,10 @@
 #define SEED 1
 #endif
 #ifndef __linux__
-#define MEMPROF_MAX_PATHS 200
-#define MEMPROF_MAX_MARKERS 64
-#define MEMPROF_SNAPSHOT_BYTES 65536
+#ifdef TOTALS
+#define MEMPROF_KEEP_EVENTS 0
+#define MEMPROF_RAM 131072
+#endif
 #ifdef MINIMAL
 #include <memprof/minimal.h>
 #else

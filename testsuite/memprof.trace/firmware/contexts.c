@@ -7,7 +7,7 @@
 #include <memprof.h>
 
 #define MEMPROF_TRACE_BYTES 2048
-#define MEMPROF_MAX_BLOCKS 16
+#define MEMPROF_RAM 8192
 #include <memprof/storage.h>
 
 static const char other_task;

@@ -5,7 +5,7 @@
 #include "clock.h"
 
 #define MEMPROF_TRACE_BYTES 2048
-#define MEMPROF_MAX_BLOCKS 16
+#define MEMPROF_RAM 8192
 #include <memprof/storage.h>
 
 static NOINLINE UNPROBED void untimed(void)

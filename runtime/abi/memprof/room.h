@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: 0BSD */
+/* What a capture says of how a firmware shares MEMPROF_RAM out, and of what did not fit. */
+#ifndef MEMPROF_ROOM_H
+#define MEMPROF_ROOM_H
+
+#include <memprof/capture.h>
+
+/* Kinds of chunk. */
+enum {
+    MEMPROF_ROOM = 0x1c, /* memprof_room */
+    MEMPROF_PRIVATE      /* the writer's own, in a copy of its RAM */
+};
+
+/* The CALL_COUNTS of owner 0 are a hash table, and those of owner 1 have left it. All add up. */
+enum { MEMPROF_CALL_COUNT_TABLES = 2 };
+
+/* A cause of loss. It stands for the tables that each had a fixed size in version 1. */
+enum { MEMPROF_FULL_RAM = MEMPROF_NO_BLOCK_TABLE + 1 };
+
+/* A kind of frame key that begins a short path. The key is the index of the path's context. */
+enum { MEMPROF_KEY_CONTEXT = 0x20 };
+
+/* Events for a host that keeps the blocks. Their operands are whole, not steps. */
+enum {
+    MEMPROF_EVENT_ARENA = 12, /* that of the next allocation; a reallocation keeps its block's */
+    MEMPROF_EVENT_FREE_ALL    /* an arena or 0, and 0; or the start and the size of a range */
+};
+
+/* The RAM holds a hash table of arcs, a few small tables, and slabs. */
+#define MEMPROF_POWER_OF_TWO_IN(n) (0x80000000U >> __builtin_clz((n)))
+#define MEMPROF_ARCS_IN(ram) MEMPROF_POWER_OF_TWO_IN((ram) / 48)
+#define MEMPROF_SLAB_BYTES(ram, word) (40 * (word) + 96 * (18 - __builtin_clz((ram) | 8192)))
+
+/* A sketch counts distinct keys. A key's hash picks a place, which keeps the highest of 16 more
+   bits of such hashes. */
+enum { MEMPROF_SKETCH_SIZE = 32, MEMPROF_WANTED_UNIT = 16 };
+
+struct memprof_room {
+    uint32_t ram_bytes;
+    uint32_t renewals;      /* times that a task wanted a record, in the room of one that ended */
+    uint32_t was_stopped;   /* so a free of an unknown block is no fault */
+    uint32_t most_unmapped; /* blocks that were live at one time, and found no room */
+    uint16_t wanted[MEMPROF_SKETCH_SIZE]; /* of the units that all else lacked */
+    uint16_t arcs[MEMPROF_SKETCH_SIZE];   /* of those that left the hash table */
+};
+
+#endif

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Recording has begun before the first constructor, whatever its priority. */
+/* { dg-do run } */
+/* { dg-require cortex-m } */
+#include "heap.h"
+
+ALLOCATING(take, 10)
+
+__attribute__((constructor(101))) void first(void)
+{
+    KEEP(take());
+}
+
+__attribute__((constructor)) void second(void)
+{
+    KEEP(take());
+}
+
+int main(void)
+{
+    return 0;
+}
+
+/* { dg-final { calls-are take 2 first 1 second 1; path-is {take first} allocations 1 } } */
