@@ -5,10 +5,25 @@
 
 #include "passes.h"
 
+/* ---- compact.cc ---- */
+
+bool is_cortex_m();
+bool can_call_trampolines();
+
+/* ---- select.cc ---- */
+
+/* Whether DECL's probes are those for several cores. */
+bool has_cores_probes(tree decl);
+
 /* ---- hazards.cc ---- */
 
 /* Whether code in this section, which may be null, may run when the runtime cannot. */
 bool may_run_without_flash(const char *section);
+bool may_change_privilege(function *fun);
+/* These ask the link for the parts of the runtime that a function calls for. The first comes
+   before inlining, and the second sees the current function in RTL. */
+void note_unmaskable_code(cgraph_node *node);
+void note_open_exclusives();
 
 /* ---- allocators.cc, task-hooks.cc ---- */
 

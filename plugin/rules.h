@@ -100,6 +100,7 @@ struct plugin_options {
     const struct allocator_rule *allocators; /* latest first */
     const struct task_rule *tasks;
     const struct macro_rule *macros;
+    unsigned long cores; /* 0 for the target's default */
     const struct rules_file *files;
 };
 extern struct plugin_options user_options;

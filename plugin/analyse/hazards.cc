@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Finds firmware that the usual probes would harm. */
+/* Finds firmware that the usual probes would harm, or that would harm them. Most of it is served
+   by parts of the runtime that only such firmware links, and that then serve all its units. */
 #include "firmware.h"
 
 namespace
@@ -18,6 +19,93 @@ bool has_any(const std::string &text, std::initializer_list<const char *> words)
                        [&](const char *word) { return text.find(word) != std::string::npos; });
 }
 
+void ask_link_for(const char *symbol)
+{
+    std::string request = std::string(".globl ") + symbol;
+    symtab->finalize_toplevel_asm(build_string(static_cast<int>(request.size()), request.c_str()));
+}
+
+/* Kernels also write CONTROL to choose a stack or to drop the FPU's state: after they clear bits,
+   or with an even number. */
+bool may_drop_privilege(const char *assembly)
+{
+    std::string previous, line;
+    for (char letter : lower_case(assembly) + "\n") {
+        if (letter != '\n' && letter != ';') {
+            if (!ISSPACE(letter))
+                line += letter;
+            continue;
+        }
+        size_t number = previous.find('#');
+        bool is_even = has_prefix(previous.c_str(), "mov") && number != std::string::npos &&
+                       ISDIGIT(previous[number + 1]) &&
+                       strtoul(&previous[number + 1], nullptr, 0) % 2 == 0;
+        if (has_any(line, {"msrcontrol"}) && !is_even && !has_prefix(previous.c_str(), "bic"))
+            return true;
+        if (!line.empty())
+            previous = line;
+        line.clear();
+    }
+    return false;
+}
+
+/* The address of the MPU's registers, or of the one that turns it on. */
+tree find_mpu_address(tree *part, int *, void *)
+{
+    bool is_address = TREE_CODE(*part) == INTEGER_CST && POINTER_TYPE_P(TREE_TYPE(*part));
+    return is_address && (static_cast<uint32_t>(TREE_INT_CST_LOW(*part)) | 4) == 0xe000ed94
+               ? *part
+               : NULL_TREE;
+}
+
+enum exclusive_role { PLAIN, LOADS, STORES, CLEARS, CALLS };
+
+exclusive_role role_of(rtx_insn *instruction)
+{
+    if (CALL_P(instruction))
+        return CALLS;
+    if (!NONJUMP_INSN_P(instruction))
+        return PLAIN;
+    rtx body = PATTERN(instruction), operands = extract_asm_operands(body);
+    if (GET_CODE(body) == PARALLEL)
+        body = XVECEXP(body, 0, 0);
+    std::string text = lower_case(operands                      ? ASM_OPERANDS_TEMPLATE(operands)
+                                  : GET_CODE(body) == ASM_INPUT ? XSTR(body, 0)
+                                                                : "");
+    bool loads = has_any(text, {"ldrex", "ldaex"}), stores = has_any(text, {"strex", "stlex"});
+    if (loads != stores)
+        return loads ? LOADS : STORES;
+    return loads || has_any(text, {"clrex"}) ? CLEARS
+           : has_any(text, {"__memprof"})    ? CALLS
+                                             : PLAIN;
+}
+
+/* Whether a call, or the function's entry, can come before STORE and after its load. */
+bool follows_call(rtx_insn *store)
+{
+    std::set<basic_block> seen;
+    std::vector<std::pair<basic_block, rtx_insn *>> work = {
+        {BLOCK_FOR_INSN(store), PREV_INSN(store)}};
+    while (!work.empty()) {
+        basic_block block = work.back().first;
+        rtx_insn *each = work.back().second;
+        work.pop_back();
+        exclusive_role role = PLAIN;
+        for (; role == PLAIN && each != PREV_INSN(BB_HEAD(block)); each = PREV_INSN(each))
+            role = role_of(each);
+        if (role == CALLS)
+            return true;
+        for (unsigned i = 0; role == PLAIN && i < EDGE_COUNT(block->preds); i++) {
+            basic_block from = EDGE_PRED(block, i)->src;
+            if (from == ENTRY_BLOCK_PTR_FOR_FN(cfun))
+                return true;
+            if (seen.insert(from).second)
+                work.emplace_back(from, BB_END(from));
+        }
+    }
+    return false;
+}
+
 } // namespace
 
 /* Only the linker knows where a section goes, and each SDK has names of its own for RAM. */
@@ -26,4 +114,49 @@ bool may_run_without_flash(const char *section)
     return section && (!has_prefix(section, ".text") ||
                        has_any(lower_case(section), {"ram", "tcm", "ccm", "fast", "critical", "ovl",
                                                      "ovly", "overlay", "reloc"}));
+}
+
+bool may_change_privilege(function *fun)
+{
+    for (gimple *statement : statements_of(fun))
+        if (const gasm *assembly = dyn_cast<gasm *>(statement))
+            if (may_drop_privilege(gimple_asm_string(assembly)))
+                return true;
+    return false;
+}
+
+void note_unmaskable_code(cgraph_node *node)
+{
+    if (!is_cortex_m() || has_cores_probes(node->decl))
+        return;
+    function *fun = DECL_STRUCT_FUNCTION(node->decl);
+    std::string name = lower_case(source_name(node->decl));
+    bool needs_guard = verdict_on(node->decl).probed && !node->callers &&
+                       (has_prefix(name.c_str(), "nmi") || has_any(name, {"_nmi"})) &&
+                       EDGE_COUNT(EXIT_BLOCK_PTR_FOR_FN(fun)->preds) > 0;
+    bool has_mpu = false;
+    for (gimple *statement : statements_of(fun)) {
+        walk_stmt_info info = {};
+        has_mpu |= walk_gimple_op(statement, find_mpu_address, &info) != NULL_TREE;
+    }
+    if (needs_guard || may_change_privilege(fun))
+        ask_link_for("memprof_with_guard");
+    if (has_mpu)
+        ask_link_for("memprof_with_mpu");
+}
+
+/* The Thumb-2 probes count with a pair of exclusives, which ends any that the program has open. */
+void note_open_exclusives()
+{
+    if (!can_call_trampolines())
+        return;
+    bool loads = false, stores = false, spans_call = false;
+    for (rtx_insn *each = get_insns(); each; each = NEXT_INSN(each)) {
+        exclusive_role role = role_of(each);
+        loads |= role == LOADS;
+        stores |= role == STORES;
+        spans_call |= role == STORES && follows_call(each);
+    }
+    if (spans_call || (loads && !stores))
+        fputs("\t.globl\tmemprof_without_exclusives\n", asm_out_file);
 }

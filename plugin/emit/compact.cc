@@ -1,13 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Emits the bare-metal probes of <memprof/compact.h>. */
-#include "passes.h"
+#include "firmware.h"
 
 #include "builder.h"
 
 #include <memprof/compact.h>
-
-namespace
-{
 
 bool is_cortex_m()
 {
@@ -22,12 +19,22 @@ bool is_cortex_m()
 bool can_call_trampolines()
 {
 #ifdef TARGET_THUMB2
-    return is_cortex_m() && TARGET_THUMB2 && !fixed_regs[2] && !fixed_regs[3] && !fixed_regs[4] &&
-           !fixed_regs[5];
+    return is_cortex_m() && TARGET_THUMB2 && !has_cores_probes(current_function_decl) &&
+           !fixed_regs[2] && !fixed_regs[3] && !fixed_regs[4] && !fixed_regs[5];
 #else
     return false;
 #endif
 }
+
+namespace
+{
+
+bool has_cores()
+{
+    return has_cores_probes(current_function_decl);
+}
+
+#define PROBE_NAME(name) (has_cores() ? MEMPROF_ABI_NAME(name##_cores) : MEMPROF_ABI_NAME(name))
 
 /* Every parameter is a word. */
 tree call_by_name(probe_code &code, const char *name, tree result,
@@ -114,20 +121,23 @@ class trampoline_call
 };
 
 struct entry_probe {
-    const char *name, *trampoline;
+    const char *name, *for_cores, *trampoline;
     bool opens_frame;
 };
-const entry_probe full_probe = {MEMPROF_ABI_NAME(open), MEMPROF_ABI_NAME(open_thumb2), true};
-const entry_probe leaf_probe = {MEMPROF_ABI_NAME(leaf), MEMPROF_ABI_NAME(leaf_thumb2), false};
-const entry_probe heap_probe = {MEMPROF_ABI_NAME(open_heap), MEMPROF_ABI_NAME(open_heap_thumb2),
-                                true};
+const entry_probe full_probe = {MEMPROF_ABI_NAME(open), MEMPROF_ABI_NAME(open_cores),
+                                MEMPROF_ABI_NAME(open_thumb2), true};
+const entry_probe leaf_probe = {MEMPROF_ABI_NAME(leaf), MEMPROF_ABI_NAME(leaf_cores),
+                                MEMPROF_ABI_NAME(leaf_thumb2), false};
+const entry_probe heap_probe = {MEMPROF_ABI_NAME(open_heap), MEMPROF_ABI_NAME(open_heap_cores),
+                                MEMPROF_ABI_NAME(open_heap_thumb2), true};
 
 /* FRAME_TOP may be null. TOP gets the address of the top, if the probe returns that. */
 tree call_entry_probe(probe_code &code, const entry_probe &probe, tree caller, tree frame_top,
                       tree *top = nullptr)
 {
     if (!can_call_trampolines())
-        return call_by_name(code, probe.name, probe.opens_frame ? ptr_type_node : void_type_node,
+        return call_by_name(code, has_cores() ? probe.for_cores : probe.name,
+                            probe.opens_frame ? ptr_type_node : void_type_node,
                             {caller, frame_top ? frame_top : null_pointer_node});
     trampoline_call call(code);
     if (frame_top) {
@@ -135,12 +145,15 @@ tree call_entry_probe(probe_code &code, const entry_probe &probe, tree caller, t
         call.pass("r2", frame_top, true);
     }
     call.pass("r3", caller, false);
-    return call.emit(probe.trampoline, probe.opens_frame, &probe == &full_probe ? top : nullptr);
+    return call.emit(probe.trampoline, probe.opens_frame, probe.opens_frame ? top : nullptr);
 }
 
 void close_frame(probe_code &code, tree frame, tree top = NULL_TREE)
 {
-    code.store(top ? top : address_of_top(), 0, frame);
+    if (has_cores())
+        call_by_name(code, MEMPROF_ABI_NAME(close_cores), void_type_node, {frame});
+    else
+        code.store(top ? top : address_of_top(), 0, frame);
 }
 
 /* The host finds a path's inlined frames in the debugging information of its calls. This moves
@@ -286,6 +299,8 @@ class compact_emitter
                 counted_tails.insert(site.call);
             needs_frame |= site.is_tail ? counts_tail_call(site) : !stays_in_library(site.callee);
         }
+        /* The runtime learns here that there has been code which it could not record. */
+        needs_frame |= !counts && is_cortex_m() && may_change_privilege(probed.fun);
         survey = survey_frame(probed.fun);
         /* The probe that repairs the frames also checks the stack. */
         if (counts && !survey.stack_moves.empty()) {
@@ -331,7 +346,7 @@ class compact_emitter
                 call_by_name(code, "memprof_interrupt_enter", void_type_node, {});
             /* No code lies at a handler's stand-in for a return address. */
             tree caller = is_handler ? word_constant(-2) : return_address(code);
-            tree frame_top = counts && may_be_outermost()
+            tree frame_top = (counts || has_cores()) && may_be_outermost()
                                  ? code.call(builtin_decl_explicit(BUILT_IN_DWARF_CFA), {})
                                  : NULL_TREE;
             const entry_probe &counting = needs_frame ? full_probe : leaf_probe;
@@ -404,7 +419,7 @@ class compact_emitter
             call.pass("r4", frame, false);
             call.emit(MEMPROF_ABI_NAME(tail_thumb2), false);
         } else {
-            call_by_name(code, MEMPROF_ABI_NAME(tail), void_type_node, {frame, target});
+            call_by_name(code, PROBE_NAME(tail), void_type_node, {frame, target});
         }
         insert_before(site.call, code);
     }
@@ -416,7 +431,9 @@ class compact_emitter
             return;
         branching_code closing(after, gimple_location(call));
         probe_code opening(gimple_location(call));
-        close_frame(closing, call_entry_probe(opening, heap_probe, null_pointer_node, NULL_TREE));
+        tree top = NULL_TREE;
+        tree frame = call_entry_probe(opening, heap_probe, null_pointer_node, NULL_TREE, &top);
+        close_frame(closing, frame, top);
         insert_before(call, opening);
         closing.finish();
     }
@@ -426,7 +443,7 @@ class compact_emitter
         if (!where)
             return;
         branching_code code(where, UNKNOWN_LOCATION);
-        call_by_name(code, MEMPROF_ABI_NAME(resume), void_type_node,
+        call_by_name(code, PROBE_NAME(resume), void_type_node,
                      {frame, word_constant(counts ? MEMPROF_NO_COUNT : MEMPROF_FRAME_ONLY)});
         code.finish();
     }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Only expansion to RTL settles whether a tail call becomes a jump. If it does not, the callee
    sees its true caller, so this takes back the probe that compact.cc put before the call. */
-#include "passes.h"
+#include "firmware.h"
 
 #include <memprof/compact.h>
 
@@ -21,7 +21,8 @@ bool is_tail_probe(rtx_insn *instruction)
     if (CALL_P(instruction)) {
         subrtx_iterator::array_type parts;
         FOR_EACH_SUBRTX(part, parts, PATTERN(instruction), ALL)
-        if (SYMBOL_REF_P(*part) && strstr(XSTR(*part, 0), MEMPROF_ABI_NAME(tail)))
+        if (SYMBOL_REF_P(*part) && (strstr(XSTR(*part, 0), MEMPROF_ABI_NAME(tail)) ||
+                                    strstr(XSTR(*part, 0), MEMPROF_ABI_NAME(tail_cores))))
             return true;
         return false;
     }
@@ -44,6 +45,7 @@ unsigned drop_failed_tail_probes(function *fun)
 {
     if (!verdict_on(fun->decl).bare_metal)
         return 0;
+    note_open_exclusives();
     rtx_insn *probe = nullptr;
     for (rtx_insn *instruction = get_insns(); instruction; instruction = NEXT_INSN(instruction)) {
         if (is_tail_probe(instruction)) {

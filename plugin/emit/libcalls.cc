@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Probes the calls that only exist after GIMPLE: soft float, division, copies of structures.
    It runs once RTL has been optimised, so the calls are those of a build without probes. */
-#include "passes.h"
+#include "firmware.h"
 
 #include "builder.h"
 
@@ -109,6 +109,27 @@ bool passes_on_stack(const rtx_insn *sequence)
     return false;
 }
 
+/* Closes FRAME on bare metal. A call for that must keep the helper's result. */
+void close_helper_frame(rtx_insn *call, rtx frame)
+{
+    bool has_cores = has_cores_probes(current_function_decl);
+    if (!has_cores && !is_cortex_m()) {
+        emit_move_insn(word_at(gen_rtx_SYMBOL_REF(Pmode, MEMPROF_ABI_NAME(top)), 0), frame);
+        return;
+    }
+    rtx set = GET_CODE(PATTERN(call)) == PARALLEL ? XVECEXP(PATTERN(call), 0, 0) : PATTERN(call);
+    rtx result = GET_CODE(set) == SET ? SET_DEST(set) : NULL_RTX;
+    bool is_group = result && GET_CODE(result) == PARALLEL;
+    std::vector<std::pair<rtx, rtx>> kept;
+    for (int i = 0; result && i < (is_group ? XVECLEN(result, 0) : 1); i++) {
+        rtx part = is_group ? XEXP(XVECEXP(result, 0, i), 0) : result;
+        kept.emplace_back(part, copy_to_reg(part));
+    }
+    call_probe(has_cores ? MEMPROF_ABI_NAME(close_cores) : MEMPROF_ABI_NAME(close_helper), frame);
+    for (const auto &part : kept)
+        emit_move_insn(part.first, part.second);
+}
+
 /* DESCRIPTOR and RECORD are null on bare metal. */
 void bracket_libcall(const libcall_call &helper, tree descriptor, unsigned counter, rtx record)
 {
@@ -133,7 +154,7 @@ void bracket_libcall(const libcall_call &helper, tree descriptor, unsigned count
         emit_move_insn(word_at(result, 0),
                        force_reg(Pmode, word_at(copy_rtx(XEXP(record, 0)), MEMPROF_RECORD_LINK)));
     else
-        emit_move_insn(word_at(gen_rtx_SYMBOL_REF(Pmode, MEMPROF_ABI_NAME(top)), 0), result);
+        close_helper_frame(helper.call, result);
     rtx_insn *closing = take_sequence();
     emit_insn_before_setloc(opening, helper.call, INSN_LOCATION(helper.call));
     emit_insn_after_setloc(closing, helper.call, INSN_LOCATION(helper.call));

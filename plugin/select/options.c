@@ -6,6 +6,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <memprof/compact.h>
 
 struct plugin_options user_options;
 const char unknown_key[] = "no such option";
@@ -90,6 +91,11 @@ const char *parse_option(const char *key, const char *value)
                    ? NULL
                    : "expected on or off";
     }
+    if (strcmp(key, "cores") == 0)
+        return parse_number(value, &user_options.cores) && user_options.cores >= 1 &&
+                       user_options.cores <= MEMPROF_MOST_CORES
+                   ? NULL
+                   : "expected a number from 1 to " MEMPROF_QUOTE(MEMPROF_MOST_CORES);
     if (strcmp(key, "rules") == 0)
         return *value ? parse_rules_file(value) : "expected a file name";
     return parse_selection(key, value, xasprintf("option %s=%s", key, value));

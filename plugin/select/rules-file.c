@@ -221,6 +221,17 @@ static const char *parse_text(char *text, const char *path)
     return NULL;
 }
 
+/* A source tree may well have a directory called lwip, or a program called nuttx. */
+static bool may_be_rules_file(const char *name)
+{
+    FILE *file = fopen(name, "rb");
+    if (!file)
+        return access(name, F_OK) == 0;
+    bool is_text = fgetc(file) != 0x7f && !ferror(file); /* that byte begins an ELF file */
+    fclose(file);
+    return is_text;
+}
+
 /* A bare word that names no file here may name one of the shipped sets. */
 static const char *locate(const char *name)
 {
@@ -232,11 +243,7 @@ static const char *locate(const char *name)
     const char *found = realpath(shipped, NULL);
     free(shipped);
     free(plugin);
-    /* A source tree may well have a directory called lwip. */
-    char *as_directory = xasprintf("%s/.", name);
-    bool is_local_file = access(name, F_OK) == 0 && access(as_directory, F_OK) != 0;
-    free(as_directory);
-    return found && !is_local_file ? found : name;
+    return found && !may_be_rules_file(name) ? found : name;
 }
 
 static void remember(const char *path, const char *text, size_t size)

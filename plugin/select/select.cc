@@ -7,7 +7,13 @@ namespace
 {
 
 const char verdict_attribute[] = "memprof verdict";
-enum { VERDICT_PROBED = 1, VERDICT_BARE_METAL = 2, VERDICT_STATIC = 4, VERDICT_MODE_SHIFT = 3 };
+enum {
+    VERDICT_PROBED = 1,
+    VERDICT_BARE_METAL = 2,
+    VERDICT_STATIC = 4,
+    VERDICT_CORES = 8,
+    VERDICT_MODE_SHIFT = 4
+};
 
 struct decision {
     bool probed;
@@ -118,10 +124,21 @@ bool is_excluded_elsewhere(const cgraph_node *node)
     return rule && !rule->includes;
 }
 
+/* These probes also find RISC-V's traps, and any hart may be one of several. */
+bool wants_cores_probes()
+{
+#ifdef RISCV_PROLOGUE_TEMP_REGNUM
+    return user_options.cores != 1;
+#else
+    return user_options.cores > 1;
+#endif
+}
+
 void record_verdict(tree decl, bool probed)
 {
     int bits = (probed ? VERDICT_PROBED : 0) | (user_options.bare_metal ? VERDICT_BARE_METAL : 0) |
-               (TREE_PUBLIC(decl) ? 0 : VERDICT_STATIC) | user_options.mode << VERDICT_MODE_SHIFT;
+               (TREE_PUBLIC(decl) ? 0 : VERDICT_STATIC) |
+               (wants_cores_probes() ? VERDICT_CORES : 0) | user_options.mode << VERDICT_MODE_SHIFT;
     tree value =
         build_tree_list(get_identifier(source_name(decl)), build_int_cst(integer_type_node, bits));
     add_attribute(decl, verdict_attribute, value);
@@ -176,6 +193,8 @@ void select_functions(void *, void *)
             continue;
         decision made = decide(node, resolver_code.contains(node));
         record_verdict(node->decl, made.probed);
+        if (user_options.bare_metal)
+            note_unmaskable_code(node);
         if (user_options.explain)
             explain(node->decl, made);
     }
@@ -203,6 +222,12 @@ verdict verdict_on(tree decl)
     HOST_WIDE_INT bits = tree_to_shwi(TREE_VALUE(value));
     return {true, (bits & VERDICT_PROBED) != 0, (bits & VERDICT_BARE_METAL) != 0,
             (bits & VERDICT_STATIC) != 0, static_cast<probe_mode>(bits >> VERDICT_MODE_SHIFT)};
+}
+
+bool has_cores_probes(tree decl)
+{
+    tree value = attribute_value(decl, verdict_attribute);
+    return value && (tree_to_shwi(TREE_VALUE(value)) & VERDICT_CORES) != 0;
 }
 
 const char *symbol_of(tree decl)

@@ -38,15 +38,26 @@ static MEMPROF_NOINLINE struct memprof_context *find_context(void)
     struct memprof_context *context = memprof_switch_context();
     if (!context)
         memprof_lose(MEMPROF_LOST_BLOCKS);
-    memprof_port_unlock(lock);
+    memprof_unlock(lock);
     return context;
 }
 
-/* Tells the innermost function that is outside a call at STACK_POINTER. */
-MEMPROF_INLINE uintptr_t anchor_of(uintptr_t stack_pointer)
+/* Tells the innermost function that is outside a call at STACK_POINTER. An interrupt may leave the
+   top with another context at any moment. */
+enum { UNKNOWN_ANCHOR = 1 };
+MEMPROF_INLINE uintptr_t anchor_of(const struct memprof_context *context, uintptr_t stack_pointer)
 {
-    const struct memprof_frame *frame = memprof_live_top(stack_pointer)->previous;
-    return frame ? frame->function : 0;
+    const struct memprof_frame *frame = memprof_live_top(stack_pointer);
+    return frame->context != context ? UNKNOWN_ANCHOR
+           : frame->previous         ? frame->previous->function
+                                     : 0;
+}
+
+MEMPROF_INLINE bool has_anchor(const struct memprof_context *context, uintptr_t stack_pointer)
+{
+    uintptr_t anchor = anchor_of(context, stack_pointer);
+    return anchor == context->call_anchor || anchor == UNKNOWN_ANCHOR ||
+           context->call_anchor == UNKNOWN_ANCHOR;
 }
 
 /* Forgets the open calls that a jump has left, now that the stack is at INNER. Their records may
@@ -60,8 +71,7 @@ static MEMPROF_NOINLINE bool is_in_allocator(struct memprof_context *context,
     for (const struct memprof_allocator_call *open = context->open_call;
          left-- && is_inside(call, open) && open->context == context; open = open->outer) {
         is_in |= open->heap == inner->heap;
-        if (!open->outer && (MEMPROF_ABI(top)->context != context ||
-                             anchor_of(open->stack_pointer) == context->call_anchor))
+        if (!open->outer && has_anchor(context, open->stack_pointer))
             return is_in;
         call = open;
     }
@@ -70,7 +80,8 @@ static MEMPROF_NOINLINE bool is_in_allocator(struct memprof_context *context,
 }
 
 /* Only a context itself changes its own fields, so they need no lock. */
-void memprof_allocator_begin(struct memprof_allocator_call *call)
+REPLACEABLE(memprof_allocator_begin);
+void memprof_allocator_begin_alone(struct memprof_allocator_call *call)
 {
     struct memprof_context *context = MEMPROF_ABI(top)->context;
     if ((unlikely(!context || context != memprof_running_task()) && !(context = find_context())) ||
@@ -80,12 +91,19 @@ void memprof_allocator_begin(struct memprof_allocator_call *call)
     }
     call->outer = context->open_call;
     if (likely(!call->outer)) {
-        context->call_anchor = anchor_of(call->stack_pointer);
+        context->call_anchor = anchor_of(context, call->stack_pointer);
         context->failed_call = NULL;
     }
     call->context = context;
     context->open_call = call;
     record_call(call, CALLERS_STACK_POINTER());
+}
+
+__attribute__((weak)) void *memprof_end_ignored_call(void *result,
+                                                     const struct memprof_allocator_call *call)
+{
+    (void)call;
+    return result;
 }
 
 void memprof_fail_open_call(void)
@@ -108,7 +126,8 @@ void memprof_fail_open_call(void)
 }
 #endif
 
-void memprof_allocator_leave(const struct memprof_allocator_call *call)
+REPLACEABLE(memprof_allocator_leave);
+void memprof_allocator_leave_alone(const struct memprof_allocator_call *call)
 {
     if (!call->is_ignored)
         memprof_close_call(call);

@@ -106,11 +106,12 @@ void memprof_add_call(uint32_t caller, uint32_t callee, uint32_t target)
     put_arc(arc, &key);
 }
 
-void memprof_count_tail_call(uintptr_t caller, uintptr_t site, uintptr_t target)
+REPLACEABLE(memprof_count_tail_call);
+void memprof_count_tail_call_alone(uintptr_t caller, uintptr_t site, uintptr_t target)
 {
     if (!memprof_has_begun())
         return;
-    uintptr_t lock = memprof_port_lock();
+    uintptr_t lock = memprof_lock();
     /* A frame that found no room has not kept its caller. */
     if (target && !(target & 1) && !MEMPROF_ABI(top)->next)
         memprof_lose(LOSS(CALLS, FULL_RAM));

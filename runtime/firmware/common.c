@@ -18,7 +18,7 @@ MEMPROF_INLINE bool has_begun(void)
     return memprof_state.self == &memprof_state && memprof_layout.capture[0];
 }
 
-void MEMPROF_ABI(resume)(struct memprof_frame *frame, uintptr_t omit)
+__attribute__((weak)) void MEMPROF_ABI(resume)(struct memprof_frame *frame, uintptr_t omit)
 {
     if (!has_begun() || !frame->next)
         return;

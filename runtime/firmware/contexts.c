@@ -9,6 +9,16 @@
 /* The minimal build has this too, so a link of both fails on its name. */
 const char memprof_minimal_has_no_tasks_tags_or_markers = 0;
 
+__attribute__((weak)) uintptr_t memprof_lock(void)
+{
+    return memprof_port_lock();
+}
+
+__attribute__((weak)) void memprof_unlock(uintptr_t state)
+{
+    memprof_port_unlock(state);
+}
+
 struct memprof_context *memprof_add_context(enum memprof_context_kind kind,
                                             struct memprof_context *ended, uintptr_t key)
 {

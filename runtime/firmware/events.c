@@ -65,23 +65,23 @@ void memprof_send_events(void)
 /* Others may add events while these are on their way; those begin the next chunk. */
 void memprof_send_events(void)
 {
-    uintptr_t lock = memprof_port_lock();
+    uintptr_t lock = memprof_lock();
     uint32_t sent = stream.spare_count = *stream.count;
     stream.encoder.time = stream.encoder.step.end = stream.encoder.context = stream.encoder.heap =
         0;
     stream.count = &stream.spare_count;
-    memprof_port_unlock(lock);
+    memprof_unlock(lock);
 
     if (sent)
         send_buffer(sent);
 
-    lock = memprof_port_lock();
+    lock = memprof_lock();
     uint8_t *out = stream.start;
     for (; out + sent < stream.out; out++)
         *out = out[sent];
     stream.count = payload();
     commit(out);
-    memprof_port_unlock(lock);
+    memprof_unlock(lock);
 }
 #endif
 
@@ -222,7 +222,7 @@ MEMPROF_INLINE void record_failure(struct memprof_allocator_call *call)
 
 void memprof_events_begin(struct memprof_allocator_call *call)
 {
-    uintptr_t lock = memprof_port_lock();
+    uintptr_t lock = memprof_lock();
     memprof_bracket_begin(call);
     memprof_unlock_and_send(lock);
 }
@@ -230,8 +230,8 @@ void memprof_events_begin(struct memprof_allocator_call *call)
 void *memprof_events_end(void *result, struct memprof_allocator_call *call)
 {
     if (call->is_ignored)
-        return result;
-    uintptr_t lock = memprof_port_lock();
+        return memprof_end_ignored_call(result, call);
+    uintptr_t lock = memprof_lock();
     memprof_bracket_end(call, (uintptr_t)result);
     memprof_unlock_and_send(lock);
     memprof_close_call(call);

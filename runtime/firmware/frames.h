@@ -42,11 +42,13 @@ MEMPROF_INLINE void memprof_push_frame(struct memprof_frame *frame, uintptr_t ca
    base of the stack. Outside the critical section. */
 struct memprof_frame *memprof_open(uintptr_t caller, uintptr_t function, uintptr_t frame_top,
                                    uintptr_t work);
+__typeof__(memprof_open) memprof_open_alone;
 #define STACK_POINTER_OF(work) ((work) & ~(uintptr_t)MEMPROF_FRAME_ONLY)
 
 /* Count without an entry; outside the critical section. The first is for -pg.
    The second takes the fields of a memprof_call_count, with the frame closed. */
 void memprof_count_call(uintptr_t caller, uintptr_t callee);
 void memprof_count_tail_call(uintptr_t caller, uintptr_t site, uintptr_t target);
+__typeof__(memprof_count_tail_call) memprof_count_tail_call_alone;
 
 #endif

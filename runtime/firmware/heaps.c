@@ -44,13 +44,19 @@ static unsigned find_heap(const char *name)
             return index;
     uintptr_t lock = memprof_begin_and_lock();
     index = add_heap(name);
-    memprof_port_unlock(lock);
+    memprof_unlock(lock);
     return index;
+}
+
+unsigned memprof_find_heap(const char *name)
+{
+    return find_heap(name);
 }
 #endif
 
-void MEMPROF_ABI(allocator_begin)(struct memprof_allocator_call *call, const char *heap_name,
-                                  int operation, void *block, uintptr_t size)
+__attribute__((weak)) void MEMPROF_ABI(allocator_begin)(struct memprof_allocator_call *call,
+                                                        const char *heap_name, int operation,
+                                                        void *block, uintptr_t size)
 {
     call->block = (uintptr_t)block;
     call->size = size;

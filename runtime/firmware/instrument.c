@@ -18,7 +18,7 @@ void __cyg_profile_func_enter(void *function, void *call_site)
         return;
     uintptr_t stack_pointer = CALLERS_STACK_POINTER();
     uintptr_t caller = (uintptr_t)call_site;
-    uintptr_t lock = memprof_port_lock();
+    uintptr_t lock = memprof_lock();
     /* An inlined function is given the call site of the one around it. */
     const struct memprof_frame *outer =
         memprof_running_context() ? MEMPROF_ABI(top)->previous : NULL;
@@ -26,14 +26,14 @@ void __cyg_profile_func_enter(void *function, void *call_site)
         outer->function != (uintptr_t)function)
         caller = inside((void *)outer->function);
     memprof_open(caller, (uintptr_t)function, stack_pointer, stack_pointer);
-    memprof_port_unlock(lock);
+    memprof_unlock(lock);
 }
 
 void __cyg_profile_func_exit(void *function, void *call_site)
 {
     if (!memprof_has_begun())
         return;
-    uintptr_t lock = memprof_port_lock();
+    uintptr_t lock = memprof_lock();
     if (memprof_running_context()) {
         uintptr_t stack_pointer = CALLERS_STACK_POINTER();
         struct memprof_frame *top = memprof_live_top(stack_pointer);
@@ -46,7 +46,7 @@ void __cyg_profile_func_exit(void *function, void *call_site)
             top = top->previous;
         MEMPROF_ABI(top) = top;
     }
-    memprof_port_unlock(lock);
+    memprof_unlock(lock);
     if ((uintptr_t)function == (uintptr_t)main)
         MEMPROF_ABI(end)();
 }

@@ -4,7 +4,12 @@
 
 volatile uintptr_t memprof_latest_libcall;
 
-struct memprof_frame *MEMPROF_ABI(open_helper)(uintptr_t target)
+__attribute__((weak)) void MEMPROF_ABI(close_helper)(struct memprof_frame *frame)
+{
+    MEMPROF_ABI(top) = frame;
+}
+
+__attribute__((weak)) struct memprof_frame *MEMPROF_ABI(open_helper)(uintptr_t target)
 {
     target += MEMPROF_LIBCALL_OFFSET;
     /* What the probe itself takes is not the helper's time. */

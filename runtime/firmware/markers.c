@@ -72,10 +72,10 @@ void memprof_clock_wrapped(void)
 {
     if (!memprof_has_begun())
         return;
-    uintptr_t lock = memprof_port_lock();
+    uintptr_t lock = memprof_lock();
     memprof_read_clock();
     uint64_t *duration = &memprof_layout.header->duration;
     if ((uint32_t)((*duration + memprof_state.first_clock) >> 32) < ++memprof_state.clock_wraps)
         *duration += (uint64_t)1 << 32;
-    memprof_port_unlock(lock);
+    memprof_unlock(lock);
 }

@@ -29,25 +29,33 @@ objects_of = $(patsubst %,$(out)/objects/%.o,$(basename $1))
 # and again. The specs ask for memprof_port_emit, so without a transport the first search takes
 # ram-only.o, and that leads to storage.o, as tasks.o does. A later search finds the first two.
 first_sources := $(addprefix firmware/,default/streamed.c default/more-arcs.c default/ram-only.c \
-	totals.c tasks.c storage.c)
+	totals.c kernels.c tasks.c storage.c)
 objects := $(call objects_of,$(first_sources) \
 	$(filter-out $(first_sources),$(call found,firmware/*.c firmware/wrap/*.c $(arch_sources))))
+optional_objects := $(call objects_of,$(call found,firmware/concurrency/*.c \
+	$(addsuffix optional/*.[cS],$(dir $(arch_sources)))))
 semihost_objects := $(call objects_of,$(call found,transport/semihost*.c))
 rtt_objects := $(call objects_of,$(call found,transport/rtt*.c))
 minimal_objects := $(call objects_of,$(call found,firmware/minimal/*.c))
 
 options := minimal rtt $(if $(call found,arch/$(arch)/semihost.h),semihost)
-archives := $(out)/libmemprof.a $(options:%=$(out)/libmemprof-%-objects.a)
+archives := $(patsubst %,$(out)/libmemprof-%-objects.a,usual optional $(options))
 scripts := $(options:%=$(out)/libmemprof-%.a)
-all: $(archives) $(scripts)
+all: $(archives) $(scripts) $(out)/libmemprof.a
 
-$(out)/libmemprof.a: $(objects)
+$(out)/libmemprof-usual-objects.a: $(objects)
+$(out)/libmemprof-optional-objects.a: $(optional_objects)
 $(out)/libmemprof-semihost-objects.a: $(semihost_objects)
 $(out)/libmemprof-rtt-objects.a: $(rtt_objects)
 $(out)/libmemprof-minimal-objects.a: $(minimal_objects)
 $(archives):
 	rm -f $@
 	$(AR) crs $@ $^
+
+# The optional objects define some of the usual names again. Searched last, they come in only for
+# names of their own.
+$(out)/libmemprof.a: $(out)/libmemprof-usual-objects.a
+	echo 'GROUP(-lmemprof-usual-objects -lmemprof-optional-objects)' >$@
 
 # Nothing needs an option's objects, so its library is a linker script that asks for them.
 $(scripts): $(out)/libmemprof-%.a: $(out)/libmemprof-%-objects.a
@@ -65,4 +73,4 @@ $(out)/objects/%.o: $(runtime)/%.c $(firstword $(MAKEFILE_LIST)) $(settings)
 $(out)/objects/%.o: $(runtime)/%.S $(firstword $(MAKEFILE_LIST)) $(settings)
 	$(compile)
 
--include $(patsubst %.o,%.d,$(objects) $(semihost_objects) $(rtt_objects) $(minimal_objects))
+-include $(patsubst %.o,%.d,$(objects) $(optional_objects) $(semihost_objects) $(rtt_objects) $(minimal_objects))

@@ -39,5 +39,5 @@ void memprof_tag_pop(void)
     struct memprof_context *context = memprof_switch_context();
     if (context && context->tag_depth)
         context->tag_depth--;
-    memprof_port_unlock(lock);
+    memprof_unlock(lock);
 }

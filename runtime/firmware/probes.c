@@ -90,14 +90,13 @@ MEMPROF_INLINE void count_entry(const struct memprof_frame *frame, uint32_t call
     memprof_add_call(caller, frame->previous ? callee : callee & ~1U, 0);
 }
 
-static MEMPROF_NOINLINE bool can_record(void)
+/* For a handler that cannot be masked, and has interrupted a probe. */
+static MEMPROF_NOINLINE struct memprof_frame *give_up(uintptr_t lock)
 {
-    if (!memprof_has_begun())
-        return false;
-    if (!memprof_state.busy)
-        return true;
+    struct memprof_frame *top = MEMPROF_ABI(top);
     memprof_lose(MEMPROF_LOST_CALLS);
-    return false;
+    memprof_unlock(lock);
+    return top;
 }
 
 /* Returns whether the top is that of whatever is running. */
@@ -113,12 +112,15 @@ static MEMPROF_NOINLINE void end_probe(uintptr_t lock)
     memprof_unlock_and_send(lock);
 }
 
-struct memprof_frame *memprof_open(uintptr_t caller, uintptr_t function, uintptr_t frame_top,
-                                   uintptr_t work)
+REPLACEABLE(memprof_open);
+struct memprof_frame *memprof_open_alone(uintptr_t caller, uintptr_t function, uintptr_t frame_top,
+                                         uintptr_t work)
 {
-    if (!can_record())
-        return memprof_has_begun() ? MEMPROF_ABI(top) : NOWHERE;
-    uintptr_t lock = memprof_port_lock();
+    if (!memprof_has_begun())
+        return NOWHERE;
+    uintptr_t lock = memprof_lock();
+    if (memprof_state.busy)
+        return give_up(lock);
     if (!begin_probe())
         memprof_switch_context();
     struct memprof_frame *frame = prepare_frame(frame_top, work);

@@ -210,11 +210,11 @@ void memprof_sample_at(uint32_t hertz, uintptr_t address, uintptr_t link)
 {
     if (!memprof_has_begun())
         return;
-    uintptr_t lock = memprof_port_lock();
+    uintptr_t lock = memprof_lock();
     /* Records move, so none is taken while they are being sent. */
     if (!memprof_state.stopped && !memprof_state.sending && !memprof_state.busy)
         take(hertz, address, link);
-    memprof_port_unlock(lock);
+    memprof_unlock(lock);
 }
 
 /* The spread is a whole period, so a sample is as likely at any point of work that has the

@@ -40,7 +40,7 @@ void memprof_send(enum memprof_run_state state)
         if (state != MEMPROF_RUNNING)
             memprof_forget_paths();
     }
-    memprof_port_unlock(lock);
+    memprof_unlock(lock);
 }
 #else
 /* Only firmware that asks for these has them. */
@@ -58,10 +58,10 @@ void memprof_send_table(const struct memprof_chunk *table, enum memprof_run_stat
     for (uint32_t offset = 0, length; offset < table->length; offset += length) {
         const uint8_t *bytes = (const uint8_t *)(table + 1) + offset;
         unsigned is_due = table->kind == MEMPROF_TIMELINE && memprof_port_clock;
-        uintptr_t lock = memprof_port_lock();
+        uintptr_t lock = memprof_lock();
         for (length = 0; length < MEMPROF_PIECE_BYTES && offset + length < table->length; length++)
             is_due |= piece[length] = bytes[length];
-        memprof_port_unlock(lock);
+        memprof_unlock(lock);
         if (table->kind == MEMPROF_HEADER) {
             struct memprof_header *header = (void *)piece;
             header->state = (uint8_t)state;
@@ -86,10 +86,10 @@ static void send_slabs(bool is_flush, bool are_last)
         bool is_path = slab->kind == MEMPROF_SHORT_PATHS;
         if (SLAB_STATE(slab) == SLAB_FINISHED && memprof_state.is_streaming) {
             memprof_send_chunk(slab, slab->offset, slab + 1, slab->length);
-            uintptr_t lock = memprof_port_lock();
+            uintptr_t lock = memprof_lock();
             SLAB_STATE(slab) = SLAB_FREE;
             memprof_state.free_slabs++;
-            memprof_port_unlock(lock);
+            memprof_unlock(lock);
         } else if (is_flush && SLAB_STATE(slab) != SLAB_FREE && slab->kind != MEMPROF_PRIVATE &&
                    !(is_path && memprof_state.is_streaming) &&
                    are_last == (is_path || slab->kind == MEMPROF_NAMES)) {
@@ -127,7 +127,7 @@ void memprof_send(enum memprof_run_state state)
     uint8_t was_sending = memprof_state.sending;
     memprof_state.sending = HAS_TRANSPORT;
     memprof_state.is_due = false;
-    memprof_port_unlock(lock);
+    memprof_unlock(lock);
     if (was_sending || !HAS_TRANSPORT)
         return;
 

@@ -120,10 +120,10 @@ static void begin_capture(void)
 void MEMPROF_ABI(begin)(void)
 {
     memprof_link_needs_specs_or_memprof_cc();
-    uintptr_t lock = memprof_port_lock();
+    uintptr_t lock = memprof_lock();
     if (!memprof_state.capture_bytes)
         begin_capture();
-    memprof_port_unlock(lock);
+    memprof_unlock(lock);
 }
 
 /* The priority puts it before any of the program's own. GCC ignores a priority that is given
@@ -138,5 +138,5 @@ __attribute__((constructor(100))) static void begin_early(void)
 uintptr_t memprof_begin_and_lock(void)
 {
     MEMPROF_ABI(begin)();
-    return memprof_port_lock();
+    return memprof_lock();
 }

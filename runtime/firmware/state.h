@@ -79,7 +79,8 @@ struct memprof_state {
     uint8_t is_due;          /* and it is time to send them */
     uint8_t arcs_are_pinned; /* a flush would send one twice if it moved */
     uint8_t evictions;
-    uint8_t sends; /* since the latest flush */
+    uint8_t sends;               /* since the latest flush */
+    uint16_t replayed_interrupt; /* the guard is doing its work */
     uint16_t free_slabs, few_slabs;
     struct memprof_context *contexts;
     struct memprof_chunk *first_slab, *unused_slab;
@@ -115,6 +116,23 @@ struct memprof_allocator_call {
    slow path. */
 extern struct memprof_frame memprof_nowhere;
 #define NOWHERE (&memprof_nowhere)
+
+/* libmemprof-optional-objects.a replaces some functions in firmware that has several cores, or
+   whose critical section can be interrupted. NAME_alone is what NAME is in all other firmware. */
+#define REPLACEABLE(name) __typeof__(name) name __attribute__((weak, alias(#name "_alone")))
+
+/* The critical section: the port's, unless it is replaced. */
+#if MEMPROF_MINIMAL
+#define memprof_lock memprof_port_lock
+#define memprof_unlock memprof_port_unlock
+#else
+uintptr_t memprof_lock(void);
+void memprof_unlock(uintptr_t state);
+#endif
+/* Only some architectures have these. If the first holds, outside the critical section, the second
+   says whether a call from code without probes is the trap's. */
+bool memprof_arch_may_be_in_trap(void);
+bool memprof_arch_is_trap(uintptr_t stack_gap);
 
 /* False, and harmless to ask, while RAM holds garbage or is being cleared. */
 int memprof_has_begun(void);
@@ -198,11 +216,15 @@ void memprof_disarm(struct memprof_context *context);
 MEMPROF_INLINE unsigned memprof_running_interrupt(void)
 {
     unsigned interrupt = memprof_port_interrupt();
-    if (MEMPROF_MINIMAL) /* which only tells one from another */
-        return interrupt + memprof_state.nesting;
+#if MEMPROF_MINIMAL /* which only tells one from another */
+    return interrupt + memprof_state.nesting;
+#else
+    if (memprof_state.replayed_interrupt)
+        return memprof_state.replayed_interrupt;
     return !interrupt && memprof_state.nesting
                ? FIRST_NESTED_INTERRUPT + (unsigned)memprof_state.nesting
                : interrupt;
+#endif
 }
 
 /* Null if an interrupt is being served. */
@@ -227,6 +249,16 @@ MEMPROF_INLINE struct memprof_context *memprof_running_context(void)
 void memprof_allocator_begin(struct memprof_allocator_call *call);
 /* Ends a call that makes no block; memprof_recorder_end ends the others. */
 void memprof_allocator_leave(const struct memprof_allocator_call *call);
+__typeof__(memprof_allocator_begin) memprof_allocator_begin_alone;
+__typeof__(memprof_allocator_leave) memprof_allocator_leave_alone;
+/* Returns RESULT. */
+#if MEMPROF_MINIMAL
+#define memprof_end_ignored_call(result, call) (result)
+#else
+void *memprof_end_ignored_call(void *result, const struct memprof_allocator_call *call);
+#endif
+/* heaps.c. Returns 0, and counts the loss, if there is no room. */
+unsigned memprof_find_heap(const char *name);
 
 /* An allocator that flushes or exits has run out, and may never return. */
 __attribute__((weak)) void memprof_fail_open_call(void);
@@ -247,7 +279,7 @@ void memprof_send(enum memprof_run_state state);
 /* Leaves the critical section first, so that interrupts are on while what is due is sent. */
 MEMPROF_INLINE void memprof_unlock_and_send(uintptr_t lock)
 {
-    memprof_port_unlock(lock);
+    memprof_unlock(lock);
 #if !MEMPROF_MINIMAL
     if (unlikely(memprof_state.is_due))
         memprof_send(MEMPROF_RUNNING);

@@ -62,7 +62,7 @@ void memprof_task_delete(const void *task)
 {
     uintptr_t lock = memprof_begin_and_lock();
     end_task(task);
-    memprof_port_unlock(lock);
+    memprof_unlock(lock);
 }
 
 void memprof_task_switch(const void *task)
@@ -79,18 +79,18 @@ void memprof_task_switch(const void *task)
     memprof_state.task = next;
     memprof_switch_context();
     memprof_tell_trace();
-    memprof_port_unlock(lock);
+    memprof_unlock(lock);
 }
 
 static void nest(int change)
 {
     if (!memprof_has_begun())
         return;
-    uintptr_t lock = memprof_port_lock();
+    uintptr_t lock = memprof_lock();
     if (change > 0 || memprof_state.nesting)
         memprof_state.nesting = (uint8_t)(memprof_state.nesting + change);
     memprof_switch_context();
-    memprof_port_unlock(lock);
+    memprof_unlock(lock);
 }
 
 void memprof_interrupt_enter(void)

@@ -334,18 +334,18 @@ MEMPROF_INLINE void record_failure(struct memprof_allocator_call *call)
 
 void memprof_totals_begin(struct memprof_allocator_call *call)
 {
-    uintptr_t lock = memprof_port_lock();
+    uintptr_t lock = memprof_lock();
     memprof_bracket_begin(call);
-    memprof_port_unlock(lock);
+    memprof_unlock(lock);
 }
 
 void *memprof_totals_end(void *result, struct memprof_allocator_call *call)
 {
     if (call->is_ignored)
-        return result;
-    uintptr_t lock = memprof_port_lock();
+        return memprof_end_ignored_call(result, call);
+    uintptr_t lock = memprof_lock();
     memprof_bracket_end(call, (uintptr_t)result);
     memprof_close_call(call);
-    memprof_port_unlock(lock);
+    memprof_unlock(lock);
     return result;
 }

@@ -199,9 +199,9 @@ MEMPROF_NOINLINE void MEMPROF_ABI(trace_approach)(void)
 {
     if (!memprof_has_begun() || !setup || memprof_state.busy || memprof_state.sending)
         return;
-    uintptr_t lock = memprof_port_lock();
+    uintptr_t lock = memprof_lock();
     approach = trace_clock();
-    memprof_port_unlock(lock);
+    memprof_unlock(lock);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): Linux writes to it
@@ -211,7 +211,7 @@ MEMPROF_NOINLINE uintptr_t MEMPROF_ABI(trace_enter)(uint32_t *number)
     uintptr_t depth = MEMPROF_UNTIMED;
     if (!memprof_has_begun() || memprof_state.sending)
         return depth;
-    uintptr_t lock = memprof_port_lock();
+    uintptr_t lock = memprof_lock();
     if (!memprof_state.busy && (setup || start_tracing())) {
         memprof_state.busy = 1;
         struct memprof_context *context = prepared(memprof_running_context());
@@ -221,7 +221,7 @@ MEMPROF_NOINLINE uintptr_t MEMPROF_ABI(trace_enter)(uint32_t *number)
     }
     if (setup && depth == MEMPROF_UNTIMED)
         setup->missed++;
-    memprof_port_unlock(lock);
+    memprof_unlock(lock);
     return depth;
 }
 
@@ -229,7 +229,7 @@ MEMPROF_NOINLINE void MEMPROF_ABI(trace_leave)(uintptr_t depth)
 {
     if (depth >= MEMPROF_UNTIMED)
         return;
-    uintptr_t lock = memprof_port_lock();
+    uintptr_t lock = memprof_lock();
     struct memprof_context *context = running;
     if (!context || context->index != depth >> CONTEXT_SHIFT)
         for (context = memprof_state.contexts; context && context->index != depth >> CONTEXT_SHIFT;)
@@ -244,14 +244,14 @@ MEMPROF_NOINLINE void MEMPROF_ABI(trace_leave)(uintptr_t depth)
         run_whoever_is_due(context);
         memprof_state.busy = 0;
     }
-    memprof_port_unlock(lock);
+    memprof_unlock(lock);
 }
 
 void memprof_trace_follow(void)
 {
     if (!memprof_has_begun() || !setup)
         return;
-    uintptr_t lock = memprof_port_lock();
+    uintptr_t lock = memprof_lock();
     memprof_state.busy = 1;
     if (memprof_state.stopped && running) {
         memprof_tracer_pause(&tracer, trace_clock(), calls_of(running));
@@ -259,5 +259,5 @@ void memprof_trace_follow(void)
     }
     run_whoever_is_due(running);
     memprof_state.busy = 0;
-    memprof_port_unlock(lock);
+    memprof_unlock(lock);
 }

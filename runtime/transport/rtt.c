@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Sends the capture through a channel of Real Time Transfer: a ring in RAM, which a debug probe
    empties while the target runs. */
-#include "concurrency/fence.h"
+#include "../firmware/concurrency/fence.h"
 
 #include <memprof/port.h>
 

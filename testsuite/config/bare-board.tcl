@@ -20,7 +20,7 @@ proc linker-script {flash ram ram_size stack_size} {
         -Wl,--build-id,--no-warn-rwx-segments -T $::bare_sources/sections.ld
 }
 
-set semihosting {-semihosting-config enable=on,target=native}
+set semihosting {-semihosting-config enable=on,target=native,userspace=on}
 
 proc cortex-m-board {cpu machine libc ram_size stack_size} {
     global board board_info

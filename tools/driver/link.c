@@ -66,7 +66,8 @@ static bool copy_archives(const struct wrappers *wrappers, const char *directory
     g_autofree char *objcopy = compiler_print(compiler, "-print-prog-name=objcopy", NULL);
     g_autoptr(GDir) archives = g_dir_open(wrappers->link->archives, 0, NULL);
     for (const char *name; archives && (name = g_dir_read_name(archives));) {
-        if (!matches_any(name, PATTERNS("libmemprof.a", "libmemprof-*-objects.a")))
+        if (!matches_any(name, PATTERNS(wrappers->link->is_bare_metal ? "libmemprof-*-objects.a"
+                                                                      : "libmemprof.a")))
             continue;
         g_autofree char *original = g_build_filename(wrappers->link->archives, name, NULL);
         g_autofree char *copy = g_build_filename(directory, name, NULL);

@@ -27,8 +27,8 @@ struct firmware {
     const char *file;
     unsigned word_size, machine;
     bool big_endian;
-    uint64_t layout;
-    GArray *functions; /* by address */
+    uint64_t layout, emit, no_transport; /* addresses, or 0 */
+    GArray *functions;                   /* by address */
 };
 
 static int by_start(const void *left, const void *right)
@@ -49,6 +49,10 @@ static void read_symbols(Elf *elf, struct firmware *firmware)
         const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
         if (g_strcmp0(name, "memprof_layout") == 0)
             firmware->layout = symbol.st_value;
+        if (g_strcmp0(name, "memprof_port_emit") == 0)
+            firmware->emit = symbol.st_value;
+        if (g_strcmp0(name, "memprof_no_transport") == 0)
+            firmware->no_transport = symbol.st_value;
         if (!name || GELF_ST_TYPE(symbol.st_info) != STT_FUNC)
             continue;
         struct function function = {symbol.st_value & ~(uint64_t)1,
@@ -176,8 +180,14 @@ static bool read_capture(struct gdb_remote *remote, const struct firmware *firmw
     if (capture->len < sizeof(struct memprof_chunk) + sizeof(struct memprof_header) ||
         memcmp(capture->data, MEMPROF_CHUNK_MAGIC, sizeof MEMPROF_CHUNK_MAGIC - 1) != 0)
         return is_not_recording(firmware, error);
-    uint8_t *state =
-        capture->data + sizeof(struct memprof_chunk) + offsetof(struct memprof_header, state);
+    uint8_t *header = capture->data + sizeof(struct memprof_chunk);
+    if (firmware->emit != firmware->no_transport &&
+        header[offsetof(struct memprof_header, flags)] & MEMPROF_HAS_EVENTS)
+        return FAIL(error,
+                    "%s sends its capture through a transport, so RAM has only a part; "
+                    "receive that, or link without one",
+                    firmware->file);
+    uint8_t *state = header + offsetof(struct memprof_header, state);
     if (*state != MEMPROF_EXITED)
         *state = is_settled ? MEMPROF_FLUSHED : MEMPROF_RUNNING;
     uint64_t sampling = word_at(firmware, layout, LAYOUT_SAMPLING);

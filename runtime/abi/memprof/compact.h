@@ -13,8 +13,8 @@
    Thumb-2 microcontrollers have a trampoline of each call marked (*), with the suffix
    _thumb2. It takes the return address in r3, returns in r4, and keeps every
    register but those, ip and lr. For those that count, r2 is the frame top if
-   bit 0 of r3 is clear. That of open also returns the top's address in r5, which
-   makes an exit one short instruction. */
+   bit 0 of r3 is clear. Those that open a frame also return the top's address in r5,
+   which makes an exit one short instruction. */
 #ifndef MEMPROF_COMPACT_H
 #define MEMPROF_COMPACT_H
 
@@ -65,6 +65,8 @@ void MEMPROF_ABI(resume)(struct memprof_frame *frame, uintptr_t omit);
 
 /* Counts a call of the compiler helper TARGET, and opens a frame for it. */
 struct memprof_frame *MEMPROF_ABI(open_helper)(uintptr_t target);
+/* On Cortex-M, where code may be unable to write the top. */
+void MEMPROF_ABI(close_helper)(struct memprof_frame *frame);
 
 /* With several cores there is no one top. So code calls these in place of the probes above, gives
    each function's frame top, and exits by a call. */
@@ -73,7 +75,6 @@ void MEMPROF_ABI(leaf_cores)(uintptr_t caller, uintptr_t frame_top);
 struct memprof_frame *MEMPROF_ABI(open_heap_cores)(uintptr_t caller, uintptr_t frame_top);
 void MEMPROF_ABI(tail_cores)(struct memprof_frame *frame, uintptr_t target);
 void MEMPROF_ABI(resume_cores)(struct memprof_frame *frame, uintptr_t omit);
-struct memprof_frame *MEMPROF_ABI(open_helper_cores)(uintptr_t target);
 void MEMPROF_ABI(close_cores)(struct memprof_frame *frame);
 
 /* Sends gcov's data. Units built with -fprofile-info-section refer to it. */

@@ -9,12 +9,15 @@ __attribute__((weak)) unsigned memprof_port_interrupt(void)
     return exception;
 }
 
-__attribute__((weak)) uintptr_t memprof_port_lock(void)
+uintptr_t memprof_mask_interrupts(void)
 {
     uintptr_t mask;
     __asm__ volatile("mrs %0, primask\n\tcpsid i" : "=r"(mask) : : "memory");
     return mask;
 }
+
+/* The guard tells by the other name whether the firmware has a lock of its own. */
+uintptr_t memprof_port_lock(void) __attribute__((weak, alias("memprof_mask_interrupts")));
 
 __attribute__((weak)) void memprof_port_unlock(uintptr_t state)
 {

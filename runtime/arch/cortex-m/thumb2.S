@@ -71,7 +71,7 @@
         .endm
 
 /* All are in one section, to share their literals. */
-function __memprof_open_thumb2_v2
+function open
         find_arc
         ldr     r4, [r5]
         ldrd    r1, ip, [r4, #MEMPROF_FRAME_LIMIT_AT]
@@ -81,23 +81,21 @@ function __memprof_open_thumb2_v2
         stm     r4, {r1, r2, r3, lr}
         pop     {r0, r1, r2, r3, r6, pc}    /* r5 is a result, so its old value goes to r3 */
         find_next_arc
+label memprof_slow_open
         open_slowly
         mov     r4, r0
         ldr     r5, =__memprof_top_v2
         pop     {r0, r1, r2, pc}
 
-entry __memprof_tail_thumb2_v2
-        ldr     ip, =__memprof_top_v2
-        str     r4, [ip]
-        ldr     ip, [r4, #MEMPROF_FRAME_CALLER_AT]
-        subs    r4, r3, #1
-        mov     r3, ip
-entry __memprof_forward_thumb2_v2
+entry tail
+        close_for_tail_call
+entry forward
         find_arc 1
         check_stack
         count
         pop     {SAVED, pc}
         find_next_arc 1
+label memprof_slow_forward
         mov     r0, r3
         mov     r1, lr
         mov     r2, r4
@@ -115,12 +113,13 @@ entry __memprof_forward_thumb2_v2
         bl      memprof_open
         b       6f
 
-entry __memprof_leaf_thumb2_v2
+entry leaf
         find_arc
         check_stack
         count
         pop     {SAVED, pc}
         find_next_arc
+label memprof_slow_leaf
         open_slowly
 6:      ldr     r1, =__memprof_top_v2
         str     r0, [r1]

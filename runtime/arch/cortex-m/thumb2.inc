@@ -7,16 +7,32 @@
 
 #define SAVED r0, r1, r2, r5, r6
 
-        .macro entry name
+        .macro label name
         .globl \name
         .type \name, %function
 \name:
         .endm
 
+/* optional/checked.S may take the first name, and go on at the second. */
+        .macro entry name
+        label __memprof_\name\()_thumb2_v2
+        .weak __memprof_\name\()_thumb2_v2
+        label memprof_fast_\name
+        .endm
+
         .macro function name
-        .section .text.\name, "ax", %progbits
+        .section .text.memprof_fast_\name, "ax", %progbits
         .align 1
         entry \name
+        .endm
+
+/* Leaves what the forward probe takes. */
+        .macro close_for_tail_call
+        ldr     ip, =__memprof_top_v2
+        str     r4, [ip]
+        ldr     ip, [r4, #MEMPROF_FRAME_CALLER_AT]
+        subs    r4, r3, #1
+        mov     r3, ip
         .endm
 
 /* Keeps only what C may change. */

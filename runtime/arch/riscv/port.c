@@ -1,9 +1,26 @@
 /* SPDX-License-Identifier: 0BSD */
-/* RISC-V, one hart in machine mode. The instructions are spelled out because
+/* RISC-V, in machine mode. The instructions are spelled out because
    the names of CSR instructions need an extension that multilibs leave out. */
 #include <memprof/port.h>
 
-enum { MSTATUS_MIE = 8 };
+#include <stdbool.h>
+
+enum { MSTATUS = 0x300, MISA = 0x301, MCAUSE = 0x342, MHARTID = 0xf14 };
+enum { MSTATUS_MIE = 8, MSTATUS_FROM_MACHINE_MODE = 0x1800, MISA_USER_MODE = 1 << 20 };
+enum { LARGEST_LIBRARY_FRAMES = 512 };
+
+/* The instruction takes the register's number as a signed one. */
+#define READ_CSR(number)                                                                           \
+    __extension__({                                                                                \
+        uintptr_t value;                                                                           \
+        __asm__ volatile(".insn i 0x73, 2, %0, x0, %1"                                             \
+                         : "=r"(value)                                                             \
+                         : "i"(((number) ^ 0x800) - 0x800));                                       \
+        value;                                                                                     \
+    })
+
+/* A firmware that has a lock of its own may run in another mode, where these registers trap. */
+static bool is_in_machine_mode;
 
 __attribute__((weak)) unsigned memprof_port_interrupt(void)
 {
@@ -15,6 +32,7 @@ __attribute__((weak)) uintptr_t memprof_port_lock(void)
     uintptr_t status;
     /* csrrc status, mstatus, MIE */
     __asm__ volatile(".insn i 0x73, 3, %0, %1, 0x300" : "=r"(status) : "r"(MSTATUS_MIE) : "memory");
+    is_in_machine_mode = true;
     return status & MSTATUS_MIE;
 }
 
@@ -22,4 +40,25 @@ __attribute__((weak)) void memprof_port_unlock(uintptr_t state)
 {
     /* csrs mstatus, state */
     __asm__ volatile(".insn i 0x73, 2, x0, %0, 0x300" : : "r"(state) : "memory");
+}
+
+__attribute__((weak)) unsigned memprof_port_core(void)
+{
+    return is_in_machine_mode ? (unsigned)READ_CSR(MHARTID) : 0;
+}
+
+/* An mret sets the previous mode to the lowest that the hart has. */
+bool memprof_arch_may_be_in_trap(void)
+{
+    return is_in_machine_mode &&
+           (READ_CSR(MSTATUS) & (MSTATUS_FROM_MACHINE_MODE | MSTATUS_MIE)) ==
+               MSTATUS_FROM_MACHINE_MODE &&
+           READ_CSR(MCAUSE);
+}
+
+/* If that is machine mode, only a change of stack tells a trap from a callback in a critical
+   section. */
+bool memprof_arch_is_trap(uintptr_t stack_gap)
+{
+    return READ_CSR(MISA) & MISA_USER_MODE || stack_gap > LARGEST_LIBRARY_FRAMES;
 }

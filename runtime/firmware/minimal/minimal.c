@@ -69,6 +69,18 @@ struct memprof_frame *memprof_open(uintptr_t caller, uintptr_t function, uintptr
     return frame;
 }
 
+/* The plugin asks for these, but the optional parts of the runtime need the full build. */
+const char memprof_with_guard = 0, memprof_without_exclusives = 0;
+__typeof__(MEMPROF_ABI(open_heap)) MEMPROF_ABI(open_heap_cores)
+    __attribute__((alias(MEMPROF_ABI_NAME(open_heap))));
+__typeof__(MEMPROF_ABI(resume)) MEMPROF_ABI(resume_cores)
+    __attribute__((alias(MEMPROF_ABI_NAME(resume))));
+
+void MEMPROF_ABI(close_cores)(struct memprof_frame *frame)
+{
+    MEMPROF_ABI(top) = frame;
+}
+
 void memprof_forget_paths(void)
 {
     known_keys = 0;

@@ -25,8 +25,15 @@ void memprof_clock_wrapped(void);
 }
 #endif
 
+/* At file scope in one C file, on a Cortex-M with BASEPRI: the runtime masks only interrupts from
+   this priority down. It is a value for that register, and not 0. */
+#define MEMPROF_MASK_FROM(priority)                                                                \
+    __asm__(".globl memprof_with_guard");                                                          \
+    __attribute__((used)) const unsigned char memprof_masked_priority = (priority)
+
 #else
 
+#define MEMPROF_MASK_FROM(priority) struct memprof_masked_priority
 #define memprof_interrupt_enter() ((void)0)
 #define memprof_interrupt_exit() ((void)0)
 #define memprof_clock_wrapped() ((void)0)

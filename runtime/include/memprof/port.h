@@ -36,7 +36,8 @@ MEMPROF_UNPROBED uint64_t memprof_port_clock_rate(void);
    an allocator, with interrupts masked. Without it the capture stays in RAM. */
 MEMPROF_UNPROBED void memprof_port_emit(const void *bytes, size_t length);
 
-/* 6. Which core is running, from 0, for a kernel that has a task on each. */
+/* 6. With -fplugin-arg-memprof-cores=N: which core is running, from 0 to 7. The library has it for
+   RISC-V. Called inside the critical section, which need only mask this core's interrupts. */
 MEMPROF_UNPROBED unsigned memprof_port_core(void);
 
 /* For -lmemprof-rtt: how often a full ring is polled before bytes are dropped. */

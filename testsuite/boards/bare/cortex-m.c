@@ -101,12 +101,15 @@ __attribute__((weak)) UNPROBED void SysTick_Handler(void)
 }
 
 void HardFault_Handler(void) __attribute__((weak, alias("fault")));
+void NMI_Handler(void) __attribute__((weak, alias("fault")));
+void SVC_Handler(void) __attribute__((weak, alias("fault")));
 void PendSV_Handler(void) __attribute__((weak, alias("fault")));
 void IRQ0_Handler(void) __attribute__((weak, alias("fault")));
 
 __attribute__((section(".vectors"), used)) static const union {
     void *stack;
     void (*handler)(void);
-} vectors[] = {{.stack = board_stack_top},           [1] = {.handler = Reset_Handler},
-               [3] = {.handler = HardFault_Handler}, [14] = {.handler = PendSV_Handler},
-               [15] = {.handler = SysTick_Handler},  [16] = {.handler = IRQ0_Handler}};
+} vectors[] = {{.stack = board_stack_top},          [1] = {.handler = Reset_Handler},
+               [2] = {.handler = NMI_Handler},      [3] = {.handler = HardFault_Handler},
+               [11] = {.handler = SVC_Handler},     [14] = {.handler = PendSV_Handler},
+               [15] = {.handler = SysTick_Handler}, [16] = {.handler = IRQ0_Handler}};

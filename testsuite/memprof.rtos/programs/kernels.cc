@@ -15,14 +15,18 @@ static void *volatile current;
 #if defined NUTTX
 extern "C" {
 NOINLINE void nxtask_activate(control_block *) {}
-NOINLINE void nxsched_switch_context(control_block *, control_block *) {}
+void *nxsched_self()
+{
+    return &block;
+}
+NOINLINE void arm_doirq(int, void *) {}
 NOINLINE int nxsched_release_tcb(control_block *, unsigned char)
 {
     return 0;
 }
 }
 #define CREATE() nxtask_activate(&block)
-#define SWITCH() nxsched_switch_context(nullptr, &block)
+#define SWITCH() arm_doirq(11, nullptr)
 #define DELETE() nxsched_release_tcb(&block, 0)
 
 #elif defined ZEPHYR

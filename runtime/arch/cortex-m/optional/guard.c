@@ -1,0 +1,375 @@
+/* SPDX-License-Identifier: 0BSD */
+/* For firmware in which the critical section can be interrupted: by an NMI, by an interrupt above
+   MEMPROF_MASK_FROM, or because unprivileged code cannot mask anything.
+
+   Such an intruder touches none of the runtime's tables. It writes down what it would have done,
+   and the holder of the critical section replays that before it leaves. lint: GCC only */
+#include "frames.h"
+
+const char memprof_with_guard = 0;
+#ifdef __thumb2__
+__asm__(".globl memprof_checked_probes");
+#endif
+
+extern const char memprof_with_mpu __attribute__((weak));
+extern const uint8_t memprof_masked_priority __attribute__((weak));
+__typeof__(memprof_port_lock) memprof_mask_interrupts;
+
+enum note_kind { NOTE_ENTRY, NOTE_TAIL_CALL, NOTE_BEGIN, NOTE_END };
+
+static struct note {
+    union {
+        /* An entry's note is the top until its exit. Its limit of 0 keeps fast paths off. */
+        struct {
+            uintptr_t caller, function, frame_top, work, limit;
+            struct memprof_frame *replayed_top;
+        } probe;
+        struct memprof_allocator_call call;
+        struct {
+            struct note *begin;
+            void *result;
+        } end;
+    } as;
+    const char *heap_name;
+    struct note *inside; /* the entry of the innermost function, or null */
+    uint16_t interrupt;
+    uint8_t kind;
+} notes[32];
+CHECK_AT_BUILD(note_has_no_limit, offsetof(struct note, as.probe.limit) == MEMPROF_FRAME_LIMIT_AT);
+enum { NOTES = sizeof notes / sizeof *notes };
+
+static volatile uint8_t depth;    /* of the critical section */
+static volatile uint8_t written;  /* only intruders change it */
+static volatile uint8_t replayed; /* and only the holder this */
+static volatile bool is_writing, has_lost;
+static volatile uint32_t lost[2], counted[2]; /* calls, and heap operations */
+static bool is_due;
+
+#define READ_REGISTER(name)                                                                        \
+    __extension__({                                                                                \
+        uintptr_t value;                                                                           \
+        __asm__ volatile("mrs %0, " #name : "=r"(value));                                          \
+        value;                                                                                     \
+    })
+
+MEMPROF_INLINE bool is_unprivileged(void)
+{
+    return !READ_REGISTER(ipsr) && READ_REGISTER(control) & 1;
+}
+
+/* The MPU may keep it from the runtime's RAM. */
+MEMPROF_INLINE bool is_locked_out(void)
+{
+    return &memprof_with_mpu && is_unprivileged();
+}
+
+/* A scheduler could keep unprivileged code inside the critical section for longer than any notes
+   would last. A firmware's own lock is trusted to prevent that. */
+static bool can_be_preempted(void)
+{
+    return memprof_port_lock == memprof_mask_interrupts &&
+           (!memprof_state.task || memprof_state.task->task);
+}
+
+static bool must_stay_out(void)
+{
+    return depth ? memprof_has_begun()
+                 : is_unprivileged() && memprof_has_begun() && can_be_preempted();
+}
+
+/* Returns null, and counts the loss, if there is no room. */
+static struct note *add_note(enum note_kind kind)
+{
+    unsigned interrupt = memprof_port_interrupt();
+    struct note *note = NULL, *top = (struct note *)MEMPROF_ABI(top);
+    if (interrupt && !is_writing) {
+        is_writing = true;
+        if ((uint8_t)(written - replayed) < NOTES)
+            note = &notes[written++ % NOTES];
+        is_writing = false;
+    }
+    if (!note) {
+        lost[kind >= NOTE_BEGIN]++;
+        has_lost = true;
+        return NULL;
+    }
+    note->kind = (uint8_t)kind;
+    note->interrupt = (uint16_t)interrupt;
+    note->inside = top >= notes && top < notes + NOTES && top->interrupt == interrupt ? top : NULL;
+    return note;
+}
+
+static void begin_call(struct memprof_allocator_call *call, const char *heap_name)
+{
+    call->heap = heap_name ? (uint8_t)memprof_find_heap(heap_name) : 0;
+    call->is_ignored = heap_name && !call->heap;
+    if (!call->is_ignored)
+        memprof_allocator_begin_alone(call);
+}
+
+/* As the running task, the context is found at once. */
+static struct memprof_context *impersonate(unsigned interrupt)
+{
+    memprof_state.replayed_interrupt = (uint16_t)interrupt;
+    return memprof_state.outside_handlers = memprof_switch_context();
+}
+
+static void replay(struct note *note)
+{
+    struct memprof_context *context = note->interrupt == memprof_state.replayed_interrupt
+                                          ? MEMPROF_ABI(top)->context
+                                          : impersonate(note->interrupt);
+    if (context)
+        MEMPROF_ABI(top) = note->inside ? note->inside->as.probe.replayed_top : &context->first;
+    if (note->kind == NOTE_ENTRY) {
+        memprof_open_alone(note->as.probe.caller, note->as.probe.function, note->as.probe.frame_top,
+                           note->as.probe.work);
+        note->as.probe.replayed_top = MEMPROF_ABI(top);
+    } else if (note->kind == NOTE_TAIL_CALL) {
+        memprof_count_tail_call_alone(note->as.probe.caller, note->as.probe.function,
+                                      note->as.probe.work);
+    } else if (note->kind == NOTE_BEGIN) {
+        begin_call(&note->as.call, note->heap_name);
+    } else if (note->as.end.begin->as.call.operation <= MEMPROF_OP_REALLOCATE) {
+        memprof_recorder_end(note->as.end.result, &note->as.end.begin->as.call);
+    } else {
+        memprof_allocator_leave_alone(&note->as.end.begin->as.call);
+    }
+    if (context)
+        MEMPROF_ABI(top) = &context->first;
+}
+
+MEMPROF_INLINE bool has_notes(void)
+{
+    return written != replayed || has_lost;
+}
+
+/* An intruder has returned by the time that the holder runs, so its notes are whole. */
+static MEMPROF_NOINLINE void replay_notes(void)
+{
+    struct memprof_frame *top = MEMPROF_ABI(top);
+    uint8_t end = written;
+    memprof_state.nesting++;
+    for (uint8_t next = replayed; next != end; next++)
+        replay(&notes[next % NOTES]);
+    replayed = end;
+    memprof_state.nesting--;
+    memprof_state.replayed_interrupt = 0;
+    memprof_state.wrapper_stack_pointer = 0;
+    memprof_state.outside_handlers = memprof_state.nesting ? NULL : memprof_state.task;
+    MEMPROF_ABI(top) = top;
+    has_lost = false;
+    for (unsigned i = 0; i < 2; i++)
+        for (; counted[i] != lost[i]; counted[i]++)
+            memprof_lose(i ? MEMPROF_LOST_BLOCKS : MEMPROF_LOST_CALLS);
+}
+
+static uintptr_t mask(void)
+{
+#ifdef __thumb2__
+    if (&memprof_masked_priority) {
+        uintptr_t state = READ_REGISTER(basepri);
+        __asm__ volatile("msr basepri_max, %0\n\tisb" : : "r"(memprof_masked_priority) : "memory");
+        return state;
+    }
+#endif
+    return memprof_port_lock();
+}
+
+static void unmask(uintptr_t state)
+{
+#ifdef __thumb2__
+    if (&memprof_masked_priority) {
+        __asm__ volatile("msr basepri, %0" : : "r"(state) : "memory");
+        return;
+    }
+#endif
+    memprof_port_unlock(state);
+}
+
+static MEMPROF_NOINLINE uintptr_t enter(void)
+{
+    static bool has_seen_locked_out;
+    uintptr_t state = mask();
+    depth = 1;
+    if (!memprof_state.capture_bytes)
+        return state;
+    /* That code cannot count its own losses. */
+    if (&memprof_with_mpu && READ_REGISTER(control) & 1 && !has_seen_locked_out) {
+        has_seen_locked_out = true;
+        memprof_lose(MEMPROF_LOST_CALLS);
+    }
+    if (has_notes())
+        replay_notes();
+    return state;
+}
+
+uintptr_t memprof_lock(void)
+{
+    unsigned outer = depth;
+    if (!outer)
+        return enter();
+    depth = (uint8_t)(outer + 1);
+    return 0;
+}
+
+static MEMPROF_NOINLINE void leave(uintptr_t state)
+{
+    if (has_notes())
+        replay_notes();
+    memprof_state.is_due |= is_due;
+    is_due = false;
+    depth = 0;
+    unmask(state);
+}
+
+/* What is due waits for the outermost unlock, since a send must not be part of a replay. */
+void memprof_unlock(uintptr_t state)
+{
+    unsigned inner = depth;
+    if (inner == 1) {
+        leave(state);
+        return;
+    }
+    depth = (uint8_t)(inner - 1);
+    if (memprof_state.is_due) {
+        is_due = true;
+        memprof_state.is_due = false;
+    }
+}
+
+struct memprof_frame *memprof_open(uintptr_t caller, uintptr_t function, uintptr_t frame_top,
+                                   uintptr_t work)
+{
+    if (!must_stay_out())
+        return memprof_open_alone(caller, function, frame_top, work);
+    struct memprof_frame *top = MEMPROF_ABI(top);
+    struct note *note = add_note(NOTE_ENTRY);
+    if (note) {
+        note->as.probe.caller = caller;
+        note->as.probe.function = function;
+        note->as.probe.frame_top = frame_top;
+        note->as.probe.work = work;
+        note->as.probe.limit = 0;
+        MEMPROF_ABI(top) = (struct memprof_frame *)note;
+    }
+    return top;
+}
+
+/* An intruder's frame is not where it would have been, so a jump cannot repair it. */
+void MEMPROF_ABI(resume)(struct memprof_frame *frame, uintptr_t omit)
+{
+    if (is_locked_out() || !memprof_has_begun() || must_stay_out() || !frame->next)
+        return;
+    MEMPROF_ABI(top) = frame;
+    memprof_open_alone(frame->caller, frame->function, 0, CALLERS_STACK_POINTER() | omit);
+}
+
+struct memprof_frame *MEMPROF_ABI(open_helper)(uintptr_t target)
+{
+    if (is_locked_out())
+        return NULL;
+    target += MEMPROF_LIBCALL_OFFSET;
+    memprof_latest_libcall = 0;
+    struct memprof_frame *frame =
+        memprof_open(RETURN_ADDRESS(), target, 0, CALLERS_STACK_POINTER() | MEMPROF_NO_STACK_CHECK);
+    memprof_latest_libcall = target;
+    return frame;
+}
+
+void MEMPROF_ABI(close_helper)(struct memprof_frame *frame)
+{
+    if (frame)
+        MEMPROF_ABI(top) = frame;
+}
+
+void memprof_count_tail_call(uintptr_t caller, uintptr_t site, uintptr_t target)
+{
+    if (!must_stay_out()) {
+        memprof_count_tail_call_alone(caller, site, target);
+        return;
+    }
+    struct note *note = add_note(NOTE_TAIL_CALL);
+    if (!note)
+        return;
+    /* An even target says that CALLER came from the frame that has just closed. */
+    for (uint8_t at = written; target && !(target & 1) && at-- != replayed;) {
+        const struct note *entry = &notes[at % NOTES];
+        if (entry->kind == NOTE_ENTRY && entry->inside == note->inside &&
+            entry->interrupt == note->interrupt) {
+            caller = entry->as.probe.caller;
+            break;
+        }
+    }
+    note->as.probe.caller = caller;
+    note->as.probe.function = site;
+    note->as.probe.work = target;
+}
+
+/* The outer call of one that is only noted is the copy in its note. */
+static void begin_or_note(struct memprof_allocator_call *call, const char *heap_name)
+{
+    call->outer = NULL;
+    call->is_ignored = true;
+    if (is_locked_out())
+        return;
+    if (!must_stay_out()) {
+        begin_call(call, heap_name);
+        memprof_state.wrapper_stack_pointer = 0; /* this is no wrapper */
+        return;
+    }
+    struct note *note = add_note(NOTE_BEGIN);
+    if (note) {
+        call->outer = &note->as.call;
+        call->outer->block = call->block;
+        call->outer->size = call->size;
+        call->outer->caller = call->caller;
+        call->outer->stack_pointer = call->stack_pointer;
+        call->outer->operation = call->operation;
+        call->outer->has_frame = false;
+        call->outer->outer = NULL;
+        note->heap_name = heap_name;
+    }
+}
+
+/* The tail call keeps the wrapper's stack pointer, by which newlib's inner wrappers are skipped. */
+void memprof_allocator_begin(struct memprof_allocator_call *call)
+{
+    call->outer = NULL;
+    if (is_locked_out() || must_stay_out())
+        begin_or_note(call, NULL);
+    else
+        memprof_allocator_begin_alone(call);
+}
+
+void MEMPROF_ABI(allocator_begin)(struct memprof_allocator_call *call, const char *heap_name,
+                                  int operation, void *block, uintptr_t size)
+{
+    call->block = (uintptr_t)block;
+    call->size = size;
+    call->caller = RETURN_ADDRESS();
+    call->stack_pointer = CALLERS_STACK_POINTER();
+    call->operation = (uint8_t)operation;
+    call->has_frame = false;
+    begin_or_note(call, heap_name);
+}
+
+void *memprof_end_ignored_call(void *result, const struct memprof_allocator_call *call)
+{
+    struct note *note = call->outer ? add_note(NOTE_END) : NULL;
+    if (note) {
+        call->outer->caller = call->caller;
+        call->outer->has_frame = call->has_frame;
+        note->as.end.begin = (struct note *)call->outer;
+        note->as.end.result = result;
+    }
+    return result;
+}
+
+void memprof_allocator_leave(const struct memprof_allocator_call *call)
+{
+    if (call->is_ignored)
+        memprof_end_ignored_call(NULL, call);
+    else
+        memprof_allocator_leave_alone(call);
+}
