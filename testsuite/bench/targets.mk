@@ -2,13 +2,13 @@
 # Benchmarks and checks on real programs. See README.md for the settings.
 bench_dir = $(abs_top_srcdir)/testsuite/bench
 bench_tclsh = MEMPROF_STAGE='$(STAGE)' tclsh
-linux_boards = $(basename $(notdir $(wildcard $(srcdir)/boards/linux-*.exp)))
+linux_boards = $(basename $(notdir $(wildcard $(top_srcdir)/testsuite/boards/linux-*.exp)))
 
 check-workloads: stage
 	@$(bench_tclsh) '$(bench_dir)/check-workloads.tcl'
 
 bench: stage
-	@$(MAKE) -s --no-print-directory stage-boards BOARDS='$(linux_boards)' >&2
+	@$(MAKE) -s -C testsuite stage-boards STAGE='$(STAGE)' BOARDS='$(linux_boards)' >&2
 	@$(bench_tclsh) '$(bench_dir)/bench.tcl'
 
 bench-cc1: stage
