@@ -19,7 +19,8 @@ struct action {
 static struct action ours;
 static struct claim {
     bool is_wanted;
-    struct action previous;
+    /* The rest of its action may hold words from libc's stack, which would hide leaks. */
+    memprof_own_handler *previous;
 } claims[2];
 static atomic_bool first_stands_in;
 static atomic_uint handlers_running;
@@ -31,20 +32,20 @@ static bool swap_action(int number, const struct action *action, struct action *
 
 static void on_signal(int number, siginfo_t *information, void *ucontext)
 {
-    const struct action *previous = &claims[number - FIRST].previous;
+    memprof_own_handler *previous = claims[number - FIRST].previous;
     if (information->si_code == SI_TIMER) {
         handlers_running++;
         memprof_sampling_tick(information, ucontext);
         handlers_running--;
-    } else if ((uintptr_t)previous->handler == (uintptr_t)SIG_DFL) {
-        swap_action(number, previous, NULL);
+    } else if ((uintptr_t)previous == (uintptr_t)SIG_DFL) {
+        swap_action(number, &(struct action){0}, NULL);
         kill(getpid(), number);
-    } else if ((uintptr_t)previous->handler != (uintptr_t)SIG_IGN) {
+    } else if ((uintptr_t)previous != (uintptr_t)SIG_IGN) {
         /* A cancellation does not return, and runs the program's cleanups. */
         const sigset_t *mask = &((ucontext_t *)ucontext)->uc_sigmask;
         if (number == FIRST)
             syscall(SYS_rt_sigprocmask, SIG_SETMASK, mask, NULL, MEMPROF_MASK_SIZE);
-        previous->handler(number, information, ucontext);
+        previous(number, information, ucontext);
     }
 }
 
@@ -94,13 +95,13 @@ static bool claim(int number)
     if (!swap_action(number, NULL, &found))
         return false;
     if (found.handler != on_signal)
-        claim->previous = found;
+        claim->previous = found.handler;
     if ((found.handler != on_signal || (found.flags ^ action.flags) & SA_ONSTACK) &&
         !swap_action(number, &action, &found))
         return false;
     /* Another thread may have installed one in between. */
     if (found.handler != on_signal)
-        claim->previous = found;
+        claim->previous = found.handler;
     return claim->is_wanted = true;
 }
 
