@@ -93,8 +93,10 @@ thread_code code_for_target()
 
 bool is_thread_state_local()
 {
-    must_define |= !flag_shlib;
-    return !flag_shlib;
+    /* Where -fPIE is the default, such objects end up in shared libraries too. */
+    bool is_local = in_lto_p ? !flag_shlib : !flag_pic;
+    must_define |= is_local;
+    return is_local;
 }
 
 /* The runtime and the libraries bind to the executable's. */
