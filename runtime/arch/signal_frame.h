@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Where the kernel saves what a signal interrupts, with or without SA_SIGINFO. */
-#ifndef MEMPROF_LEAK_SIGNAL_FRAME_H
-#define MEMPROF_LEAK_SIGNAL_FRAME_H
+#ifndef MEMPROF_ARCH_SIGNAL_FRAME_H
+#define MEMPROF_ARCH_SIGNAL_FRAME_H
 
 #include <signal.h>
 #include <stddef.h>

@@ -1,38 +1,11 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "bind/direct_calls.h"
 
+#include "arch/call_target.h"
 #include "sys/ranges.h"
 
 #include <memprof/allocators.h>
 #include <string.h>
-
-enum { LONGEST_CALL = 5 };
-
-/* Where the call or jump at AT leads, or 0 if there is none. */
-static uintptr_t target_of(uintptr_t at)
-{
-    int32_t word;
-#if defined __x86_64__
-    enum { CALL = 0xe8 };
-    memcpy(&word, (const char *)at + 1, sizeof word);
-    return (*(const uint8_t *)at & ~1) == CALL ? at + LONGEST_CALL + (uintptr_t)(intptr_t)word : 0;
-#else
-    if (at % sizeof word != 0)
-        return 0;
-    memcpy(&word, (const char *)at, sizeof word);
-    uint32_t bits = (uint32_t)word;
-#if defined __aarch64__
-    return (bits >> 26 & 31) == 5 ? at + (uintptr_t)((int32_t)(bits << 6) >> 4) : 0;
-#elif defined __arm__
-    return (bits >> 25 & 7) == 5 ? at + 8 + (uintptr_t)((int32_t)(bits << 8) >> 6) : 0;
-#elif defined __powerpc__
-    return bits >> 26 == 18 ? at + (uintptr_t)((int32_t)(bits << 6) >> 6 & -4) : 0;
-#else
-    (void)bits;
-    return 0;
-#endif
-#endif
-}
 
 static struct function {
     struct memprof_range code;
@@ -94,8 +67,9 @@ bool memprof_calls_own_allocator(const struct memprof_object *object)
             continue;
         struct memprof_range code = {info->dlpi_addr + segment->p_vaddr,
                                      info->dlpi_addr + segment->p_vaddr + segment->p_filesz};
-        for (uintptr_t at = code.start; at + LONGEST_CALL <= code.end; at++)
-            if (memprof_range_holds(code, target_of(at)) && is_missed_call(at, target_of(at)))
+        for (uintptr_t at = code.start; at + MEMPROF_LONGEST_CALL <= code.end; at++)
+            if (memprof_range_holds(code, memprof_call_target(at)) &&
+                is_missed_call(at, memprof_call_target(at)))
                 return true;
     }
     return false;

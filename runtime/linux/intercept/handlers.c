@@ -2,9 +2,9 @@
 #include "intercept/handlers.h"
 
 #include "arch.h"
+#include "arch/signal_frame.h"
 #include "intercept/interceptor.h"
 #include "leak/exit_frames.h"
-#include "leak/signal_frame.h"
 #include "process/fatal_signals.h"
 #include "sample/sampling.h"
 #include "sample/signals.h"
