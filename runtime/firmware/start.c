@@ -129,6 +129,7 @@ void MEMPROF_ABI(begin)(void)
 /* The priority puts it before any of the program's own. GCC ignores a priority that is given
    after a function's first declaration, so this is a function of its own. */
 #pragma GCC diagnostic ignored "-Wpragmas"
+// NOLINTNEXTLINE(clang-diagnostic-unknown-warning-option): GCC has it
 #pragma GCC diagnostic ignored "-Wprio-ctor-dtor"
 __attribute__((constructor(100))) static void begin_early(void)
 {
