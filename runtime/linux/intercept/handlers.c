@@ -120,6 +120,7 @@ memprof_handler *memprof_handler_wrap(memprof_handler *handler)
         if (atomic_compare_exchange_strong(&handlers[i], &known, handler) || known == handler)
             return wrappers[i];
     }
+    memprof_lose(MEMPROF_LOST_CALLS);
     return handler;
 }
 

@@ -135,6 +135,8 @@ unsigned memprof_counters_interrupt(struct memprof_context *context, uintptr_t f
         context->counters.handler_frames[level + 1] = frame;
         context->counters.interruptions[level + 1] =
             (struct memprof_interruption){MEMPROF_ABI(thread).top, address};
+    } else if (context != &memprof_no_context) {
+        memprof_lose(MEMPROF_LOST_CALLS);
     }
     return level;
 }
