@@ -65,7 +65,15 @@ thread_code code_for_target()
                 UPPER_PART "addi\t%0, %0, " STATE "@tprel@l",
                 UPPER_PART "stw\t%1, " STATE "@tprel@l(%0)",
                 {}};
-    return {nullptr, nullptr, nullptr, {POINTER_SIZE == 32 ? "r2" : "r13"}};
+    if (POINTER_SIZE == 32)
+        return {"=&b",
+                "bcl\t20, 31, 1f\n1:\tmflr\t%0\n\t"
+                "addis\t%0, %0, _GLOBAL_OFFSET_TABLE_ - 1b@ha\n\t"
+                "addi\t%0, %0, _GLOBAL_OFFSET_TABLE_ - 1b@l\n\t"
+                "lwz\t%0, " STATE "@got@tprel(%0)\n\tadd\t%0, %0, " STATE "@tls",
+                nullptr,
+                {"lr"}};
+    return {nullptr, nullptr, nullptr, {"r13"}};
 #elif defined GCC_ARM_H
 #define OFFSET(load, word) "ldr\t%0, 1f\n\t" load "b\t2f\n\t.p2align 2\n1:\t.word\t" word "\n2:\t"
 #define LOCAL OFFSET("", STATE "(tpoff)")
