@@ -5,6 +5,7 @@
 /* { dg-variants {-Os {-O2 -fplugin-arg-memprof-mode=heap}} } */
 #include "heap.h"
 
+#undef __linux__ /* clang-tidy reads this file as host code */
 #include <memprof/freertos.h>
 #include <stdlib.h>
 

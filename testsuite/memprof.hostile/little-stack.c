@@ -29,7 +29,7 @@ NOINLINE static void probes(void)
 NOINLINE static void allocates(void)
 {
     lowest_frame = __builtin_alloca(16);
-    LEAK(24);
+    LEAK(24); /* NOLINT(clang-analyzer-core.StackAddressEscape): only the address is used */
 }
 
 UNPROBED static long depth_of(void (*function)(void))

@@ -43,6 +43,7 @@ UNPROBED static void call_over_leftovers(void (*function)(int), int depth)
     volatile unsigned char leftovers[GAP], copy[GAP];
     KEEP(leftovers);
     for (int i = 0; i < GAP; i++)
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult) */
         copy[i] = leftovers[i] ^ 0xff;
     function(depth);
     for (int i = 0; i < GAP; i++)
@@ -156,7 +157,8 @@ NOINLINE static void step(int depth)
 int main(void)
 {
     static char alternate[64 << 10];
-    seed = strtoul(getenv("SEED") ? getenv("SEED") : "5", NULL, 10);
+    const char *given_seed = getenv("SEED");
+    seed = strtoul(given_seed ? given_seed : "5", NULL, 10);
     sigaltstack(&(stack_t){.ss_sp = alternate, .ss_size = sizeof alternate}, NULL);
     while (steps < STEPS) {
         int flags = below(2) ? SA_ONSTACK : 0;

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Any memory that the program has written holds roots, and none can stop the search. */
 /* { dg-do run } */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include "check.h"
 
 #include <fcntl.h>

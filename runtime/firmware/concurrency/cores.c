@@ -102,6 +102,7 @@ static MEMPROF_NOINLINE void start_core(struct core *core)
 
 static void put_away(struct core *core)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only the lock's holder comes here */
     core->has_started = memprof_state.capture_bytes != 0;
     core->task = memprof_state.task;
     core->nesting = memprof_state.nesting;
