@@ -11,7 +11,8 @@ enum { START, END, RIGHTS, INODE = 5, NAME };
 struct line {
     struct memprof_mapping mapping;
     unsigned field;
-    size_t length; /* of the field so far */
+    size_t length;        /* of the field so far */
+    bool is_out_of_reach; /* an emulator's own, above the address space of its guest */
 };
 
 static void add_byte(struct line *line, char byte)
@@ -23,6 +24,7 @@ static void add_byte(struct line *line, char byte)
         return;
     }
     uintptr_t *bound = line->field == START ? &mapping->start : &mapping->end;
+    line->is_out_of_reach |= line->field <= END && *bound > UINTPTR_MAX / 16;
     if (line->field <= END)
         *bound = *bound * 16 + (uintptr_t)(byte - (byte < 'a' ? '0' : 'a' - 10));
     else if (line->field == RIGHTS && line->length < sizeof mapping->rights - 1)
@@ -49,8 +51,10 @@ static bool visit_lines(const char *path, memprof_mapping_visitor *visit, void *
                 add_byte(&line, *at);
                 continue;
             }
-            goes_on = visit(&line.mapping, &previous, data);
-            previous = line.mapping;
+            if (!line.is_out_of_reach) {
+                goes_on = visit(&line.mapping, &previous, data);
+                previous = line.mapping;
+            }
             line = (struct line){0};
         }
     }
