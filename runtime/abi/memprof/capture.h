@@ -146,7 +146,10 @@ struct memprof_process_header {
     struct memprof_header header;
     uint64_t run_start;     /* nanoseconds since 1970 */
     uint32_t children_lost; /* forked ones that could write no capture; they count themselves */
-    uint32_t reserved;
+    uint32_t flags;
+};
+enum memprof_process_flags {
+    MEMPROF_PRELOADED = 1 /* nothing that it started with was linked with the runtime */
 };
 
 /* A child that cannot make a file is a guest in its parent's. The payloads of the GUEST chunks of
@@ -192,7 +195,10 @@ enum memprof_key_kind {
     /* Among the frames. The key is the marks of the tail calls made since the site before. */
     MEMPROF_KEY_TAIL_MARKS,
     /* A whole path, for time that was not sampled. */
-    MEMPROF_KEY_NOT_SAMPLED
+    MEMPROF_KEY_NOT_SAMPLED,
+    /* Among the frames: one without probes, by the link-time address that its call returns to. A
+       key of 0 stands for frames that were too many to follow. */
+    MEMPROF_KEY_UNWOUND
 };
 
 struct memprof_frame_key {

@@ -82,7 +82,8 @@ MEMPROF_INLINE struct memprof_totals *memprof_numbered_totals(uint32_t number)
 
 /* The path cache leads from the records up to the first that has a path straight to the system
    heap's totals. They are known by a 64-bit hash, and only those that a walk has believed are
-   entered. False if a link needs a closer look. */
+   entered. The hash takes in how much stack they span, so frames without probes among them or
+   below them change it. False if a link needs a closer look. */
 MEMPROF_INLINE bool memprof_hash_records(const struct memprof_context *context,
                                          uintptr_t stack_pointer, uint64_t *result)
 {
@@ -93,7 +94,8 @@ MEMPROF_INLINE bool memprof_hash_records(const struct memprof_context *context,
         address = link & ~(uintptr_t)MEMPROF_LINK_EXTERNAL;
         if (unlikely(address <= inner || address > last)) {
             /* Marks make a link look too high. */
-            hash = (hash + memprof_link_marks(link)) * MEMPROF_GOLDEN;
+            hash = (hash + memprof_link_marks(link) + ((uint64_t)(inner - stack_pointer) << 32)) *
+                   MEMPROF_GOLDEN;
             address &= ~MEMPROF_LINK_MARKS;
             *result = hash;
             if (address <= inner || address > last)
@@ -103,7 +105,8 @@ MEMPROF_INLINE bool memprof_hash_records(const struct memprof_context *context,
         uint32_t site = record->site;
         hash = (hash + memprof_site_identity(record, site)) * MEMPROF_GOLDEN;
         if (site & MEMPROF_RECORD_HAS_PATH) {
-            *result = (hash + record->path) * MEMPROF_GOLDEN;
+            *result = (hash + record->path + ((uint64_t)(address - stack_pointer) << 32)) *
+                      MEMPROF_GOLDEN;
             return true;
         }
         link = record->link;
