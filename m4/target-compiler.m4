@@ -7,7 +7,6 @@ AC_ARG_VAR([CFLAGS_FOR_TARGET], [compiler flags for the runtime @<:@CFLAGS if na
 AC_ARG_VAR([CPPFLAGS_FOR_TARGET], [preprocessor flags for the runtime @<:@CPPFLAGS if native@:>@])
 AC_ARG_VAR([LDFLAGS_FOR_TARGET], [linker flags for the runtime @<:@LDFLAGS if native@:>@])
 AC_ARG_VAR([AR_FOR_TARGET], [the archiver for the runtime])
-AC_ARG_VAR([RANLIB_FOR_TARGET], [ranlib for the runtime])
 
 # --target names the compiler; the programs that we install keep their names.
 AS_IF([test "$program_prefix" = "$target_alias-"], [program_transform_name=s,x,x,])
@@ -24,19 +23,19 @@ Install it, or name the compiler with CC_FOR_TARGET=/path/to/gcc.])])
 TARGET_TRIPLE=$($CC_FOR_TARGET -dumpmachine)
 TARGET_GCC_VERSION=$($CC_FOR_TARGET -dumpfullversion -dumpversion)
 AC_MSG_RESULT([$CC_FOR_TARGET, $TARGET_TRIPLE $TARGET_GCC_VERSION])
+AC_SUBST([TARGET_TRIPLE])
 AC_SUBST([TARGET_GCC_VERSION])
 AC_SUBST([HOST_TRIPLE])
 AC_DEFINE_UNQUOTED([MEMPROF_HOST_TRIPLE], ["$HOST_TRIPLE"], [The target of the runtime in LIBDIR.])
 
 AS_IF([test "$TARGET_TRIPLE" = "$HOST_TRIPLE"], [native=yes], [native=no])
 runtime_srcdir=$srcdir/runtime
-MEMPROF_RUNTIME_OPTIONS([$TARGET_TRIPLE], [$native])
+MEMPROF_RUNTIME_OPTIONS([$CC_FOR_TARGET], [$native])
 AS_IF([test "$native,$TARGET_OS" = yes,linux], [
   : "${CFLAGS_FOR_TARGET=$CFLAGS}" "${CPPFLAGS_FOR_TARGET=$CPPFLAGS}" "${LDFLAGS_FOR_TARGET=$LDFLAGS}"
 ])
 : "${CFLAGS_FOR_TARGET=-g -O2}"
 : "${AR_FOR_TARGET:=$($CC_FOR_TARGET -print-prog-name=ar)}"
-: "${RANLIB_FOR_TARGET:=$($CC_FOR_TARGET -print-prog-name=ranlib)}"
 ])
 
 # Sets GCC_PLUGIN_INCLUDE, once the host's C++ compiler has read the headers there.
@@ -81,8 +80,7 @@ AS_IF([test "$enable_runtime" = yes], [
     --with-multilib-list="$with_multilib_list" --with-toolchain-id="$with_toolchain_id" \
     --enable-werror="${enable_werror:-no}" --enable-silent-rules="${enable_silent_rules:-yes}" \
     CC="$CC_FOR_TARGET" CFLAGS="$CFLAGS_FOR_TARGET" CPPFLAGS="$CPPFLAGS_FOR_TARGET" \
-    CCAS="$CC_FOR_TARGET" CCASFLAGS="$CFLAGS_FOR_TARGET" LDFLAGS="$LDFLAGS_FOR_TARGET" LIBS= \
-    AR="$AR_FOR_TARGET" RANLIB="$RANLIB_FOR_TARGET") ||
+    LDFLAGS="$LDFLAGS_FOR_TARGET" LIBS= AR="$AR_FOR_TARGET") ||
     AC_MSG_ERROR([cannot configure the runtime; see runtime/config.log])
 ])])
 ])

@@ -3,8 +3,6 @@
 #ifndef MEMPROF_PLUGIN_IBERTY_H
 #define MEMPROF_PLUGIN_IBERTY_H
 
-#include "config.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

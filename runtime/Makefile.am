@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: 0BSD
 source_directories = $(wildcard $(addprefix $(srcdir)/,abi arch core firmware include linux rtos transport))
 CONFIG_STATUS_DEPENDENCIES = $(srcdir)/configure.tgt
-EXTRA_DIST = COPYING VERSION configure.tgt \
+EXTRA_DIST = COPYING VERSION configure.tgt target.mk \
 	$(shell find $(source_directories) -type f ! -name '*.o' ! -name '*.Po' ! -name '.*')
 CLEANFILES =
 DISTCLEANFILES = settings
-ARFLAGS = cr
 
 # A second copy serves cross compilers, which must not see the host's include directory.
 public_headers = $(wildcard $(srcdir)/include/*.h)
@@ -17,12 +16,6 @@ pkginclude_HEADERS = $(public_subheaders)
 portableinclude_HEADERS = $(public_headers)
 portablesubinclude_HEADERS = $(public_subheaders)
 
-identity_flags = -DMEMPROF_TARGET='"$(TARGET_TRIPLE)"' -DMEMPROF_TOOLCHAIN='"$(TOOLCHAIN_ID)"'
-
-# Not AC_DEFINE's package macros: the sources also build inside a firmware's own tree.
-DEFS =
-
-include linux/sources.mk
 if OS_LINUX
 include linux/build.mk
 endif

@@ -10,16 +10,13 @@ AM_SILENT_RULES([yes])
 
 AC_NO_EXECUTABLES
 AC_PROG_CC
-AM_PROG_AS
 AC_CHECK_TOOL([AR], [ar])
-AM_PROG_AR
-AC_PROG_RANLIB
 AC_SUBST([NM], [${NM:-$($CC -print-prog-name=nm)}])
 MEMPROF_WARNINGS
 
 runtime_srcdir=$srcdir
 AS_IF([test -z "$host_alias"], [native=yes], [native=no])
-MEMPROF_RUNTIME_OPTIONS([$($CC -dumpmachine)], [$native])
+MEMPROF_RUNTIME_OPTIONS([$CC], [$native])
 AC_ARG_WITH([runtime-dir], [AS_HELP_STRING([--with-runtime-dir=DIR],
   [where the libraries go @<:@LIBDIR, LIBDIR/TRIPLE or LIBDIR/TRIPLE/none>@])],
   [targetlibdir=$withval])
@@ -28,11 +25,10 @@ dnl It passes through make, two shells and a C string.
 AS_CASE([$with_toolchain_id], [*[[\"\'\\\$\#]]*],
   [AC_MSG_ERROR([the toolchain id may have no quote, backslash, dollar or hash sign])])
 AC_SUBST([TOOLCHAIN_ID], ["${with_toolchain_id:-gcc $($CC -dumpfullversion -dumpversion)}"])
-MEMPROF_RECORD_SETTINGS([$CC $TARGET_TRIPLE $TOOLCHAIN_ID $prefix $libdir $targetlibdir])
+MEMPROF_RECORD_SETTINGS([$CC $RUNTIME_TRIPLE $TOOLCHAIN_ID $prefix $libdir $targetlibdir])
 AM_CONDITIONAL([OS_LINUX], [test "$TARGET_OS" = linux])
 AM_CONDITIONAL([OS_NONE], [test "$TARGET_OS" = none])
-AM_CONDITIONAL([ARCH_X86_64], [test "$TARGET_ARCH" = x86_64])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
-AC_MSG_NOTICE([runtime for $TARGET_TRIPLE: $TARGET_OS, in $targetlibdir])
+AC_MSG_NOTICE([runtime for $RUNTIME_TRIPLE: $TARGET_OS, in $targetlibdir])

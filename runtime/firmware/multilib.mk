@@ -1,17 +1,8 @@
 # SPDX-License-Identifier: 0BSD
-# Builds the bare-metal runtime once, for the target that CC and CFLAGS choose:
+# Builds the bare-metal runtime for one target, both for configure and for memprof cc:
 #   make -f multilib.mk runtime=RUNTIME_SOURCE out=DIRECTORY CC=... AR=... CFLAGS=...
-# With settings=FILE, all is built again when that file changes.
-
-macros := $(shell $(CC) $(CFLAGS) -dM -E -x c /dev/null | \
-	sed -n 's/^.define \([A-Za-z0-9_]*\) \([0-9]*\)$$/\1=\2/p')
-from_table = $(shell os=none triple= macros='$(macros)'; . '$(runtime)/configure.tgt'; echo "$$$1")
-# For the options that old compilers lack.
-if_known = $(shell $(CC) $(CFLAGS) $1 -E -x c /dev/null >/dev/null 2>&1 && echo $1)
-
-arch := $(call from_table,arch)
-arch_sources := $(addprefix arch/,$(call from_table,arch_sources))
-arch_flags := $(foreach flag,$(call from_table,arch_flags),$(call if_known,$(flag)))
+os := none
+include $(runtime)/target.mk
 
 # Even at -Os, these passes spend flash and stack here to save a little time.
 smaller := -fno-move-loop-invariants -fno-tree-loop-im -fno-tree-dominator-opts \
@@ -23,7 +14,6 @@ flags := -std=gnu99 $(CFLAGS) -Os -ffreestanding -fno-pic -fno-stack-protector -
 	-ffunction-sections -fdata-sections $(arch_flags) $(identity) \
 	$(addprefix -I$(runtime)/,include abi . firmware arch/$(arch))
 
-found = $(sort $(patsubst $(runtime)/%,%,$(wildcard $(addprefix $(runtime)/,$1))))
 objects_of = $(patsubst %,$(out)/objects/%.o,$(basename $1))
 # The link chooses the recorder and the default RAM, as it searches the archive in this order, again
 # and again. The specs ask for memprof_port_emit, so without a transport the first search takes
@@ -60,6 +50,13 @@ $(out)/libmemprof.a: $(out)/libmemprof-usual-objects.a
 # Nothing needs an option's objects, so its library is a linker script that asks for them.
 $(scripts): $(out)/libmemprof-%.a: $(out)/libmemprof-%-objects.a
 	echo 'EXTERN(memprof_$*) INPUT(-lmemprof-$*-objects)' >$@
+
+# Each file of wrap/ is named after its symbol. libgcc is searched in one group with the C
+# library, whatever other specs are given. One such file serves every multilib.
+wraps = $(addprefix --wrap=,$(basename $(notdir $(call found,firmware/wrap/*.c))))
+memprof.specs: $(runtime)/firmware/wrap $(firstword $(MAKEFILE_LIST)) $(settings)
+	printf '%s\n' '*link:' '+ %{!r:-u memprof_port_emit $(wraps) $(search_option)}' '' \
+		'%rename libgcc memprof_libgcc' '' '*libgcc:' '-lmemprof %(memprof_libgcc)' '' >$@
 
 # Flash is all that counts here.
 $(minimal_objects): flags += -fno-thread-jumps

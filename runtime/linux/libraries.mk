@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: 0BSD
+# Builds the Linux runtime in the current directory, both for configure and for memprof cc:
+#   make -f libraries.mk runtime=RUNTIME_SOURCE CC=... AR=... NM=... CFLAGS=... shared static
+os := linux
+include $(runtime)/target.mk
+include $(runtime)/linux/sources.mk
+
+shared_files := libmemprof.so.1 memprof-program.o memprof-hooks.o
+static_files := libmemprof.a memprof.specs memprof-hooks.o
+shared: $(shared_files) libmemprof.so
+static: $(static_files)
+.PHONY: shared static
+
+objects_of = $(patsubst %,objects/$1/%.o,$(basename $(linux_sources) $2 $(call found,$(arch_sources))))
+shared_objects := $(call objects_of,shared,$(linux_shared_sources))
+static_objects := $(call objects_of,static,$(linux_static_sources))
+
+# The architecture's flags come last, as one such as -mavx would undo them.
+linux_flags = -D_GNU_SOURCE $(identity) -I$(runtime)/include -I$(runtime)/abi -iquote $(runtime) \
+	-iquote $(runtime)/linux -iquote $(runtime)/arch/$(arch) $(CPPFLAGS) \
+	-std=gnu11 -fPIC -fvisibility=hidden -ftls-model=initial-exec -fexceptions \
+	-fno-stack-protector $(WARN_CFLAGS) $(CFLAGS) $(arch_flags)
+shared_flags = -DMEMPROF_SHARED
+static_flags = -include $(runtime)/linux/link/file_symbol.h
+recipes := $(addprefix $(runtime)/,linux/libraries.mk configure.tgt) $(settings)
+
+define object_rule
+objects/$1/%.o: $(runtime)/%.$2 $(recipes)
+	@mkdir -p $$(@D)
+	$$(AM_V_CC)$$(CC) $$(linux_flags) $$($1_flags) -MMD -MP -c $$< -o $$@
+endef
+$(foreach kind,shared static,$(foreach suffix,c S,$(eval $(call object_rule,$(kind),$(suffix)))))
+
+# -ldl, -lpthread and -lrt are parts of libc itself since glibc 2.34.
+libmemprof.so.1: $(shared_objects) $(runtime)/linux/link/exports.map $(runtime)/linux/sources.mk
+	$(AM_V_CCLD)$(CC) $(CFLAGS) $(arch_flags) -shared -Wl,-soname,$@ -Wl,--as-needed \
+		-Wl,-z,now,-z,initfirst,-z,nodelete -Wl,--version-script=$(runtime)/linux/link/exports.map \
+		$(linux_shared_ldflags) $(LDFLAGS) -o $@ $(shared_objects) -ldl -lpthread -lrt
+libmemprof.so: libmemprof.so.1
+	@ln -sf $< $@
+
+libmemprof.a: $(static_objects) $(runtime)/linux/sources.mk
+	@rm -f $@
+	$(AM_V_GEN)$(AR) crs $@ $(static_objects)
+
+memprof.specs: $(runtime)/linux/link/specs.awk libmemprof.a
+	$(AM_V_GEN)symbols=$$($(NM) -Pg libmemprof.a) && \
+		echo "$$symbols" | awk -f $< >$@.new && mv $@.new $@
+
+# These join the user's link, so they hold neither debug information nor LTO code.
+memprof-program.o: $(runtime)/linux/link/in_program.c $(recipes)
+memprof-hooks.o: $(runtime)/linux/link/entry_hooks.c $(recipes)
+memprof-program.o memprof-hooks.o:
+	@mkdir -p objects
+	$(AM_V_CC)$(CC) $(linux_flags) -g0 -fno-lto -MMD -MP -MF objects/$(@:.o=.d) \
+		-c $(firstword $(filter %.c,$^)) -o $@
+
+-include $(wildcard objects/*.d $(patsubst %.o,%.d,$(shared_objects) $(static_objects)))
