@@ -7,6 +7,7 @@ set pages [list $top/README.md {*}[lsort [glob $top/doc/*.md]]]
 # The lines of its indented and sh blocks that start as a command does.
 proc commands-of {page} {
     set text [string map [list "\\\n" ""] [read-file $page]]
+    regsub -all {```console\n(?:(?!```)[^\n]*\n)*```} $text "" text
     foreach {block lines} [regexp -all -inline {```sh\n(.*?)\n```} $text] {
         set text [string map [list $block [regsub -all -line ^ $lines "    "]] $text]
     }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The whole profile as JSON. doc/reports.md describes the keys. */
+/* The whole profile as JSON. doc/json.md describes the keys. */
 #ifndef MEMPROF_VIEWS_JSON_H
 #define MEMPROF_VIEWS_JSON_H
 

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # "make" builds this firmware with probes, runs it on an emulated Cortex-M3 and prints the report.
-# It needs qemu-system-arm, and memprof installed for arm-none-eabi.
+# It needs arm-none-eabi-gcc with newlib, and qemu-system-arm.
 MEMPROF = memprof
 BUILD = $(MEMPROF) cc arm-none-eabi-gcc
 CFLAGS = -mcpu=cortex-m3 -mthumb -Os -g
@@ -14,7 +14,8 @@ memprof.cap: logger.elf
 		-semihosting -kernel logger.elf
 
 logger.elf: logger.c
-	$(BUILD) $(CFLAGS) logger.c $(LDFLAGS) -lmemprof-semihost -o $@
+	$(BUILD) $(CFLAGS) logger.c \
+		$(LDFLAGS) -lmemprof-semihost -o $@
 
 clean:
 	rm -f logger.elf memprof.cap
