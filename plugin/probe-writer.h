@@ -45,6 +45,11 @@ class probe_writer
     /* Before a tail call, in the place of the pop if it POPS. */
     virtual void leave_mark(probe_code &code, probe_values known, bool pops, unsigned mark,
                             bool restarts) = 0;
+    /* Those of FOUND that are still right after a call. */
+    virtual probe_values outlasting_calls(probe_values found) const
+    {
+        return {found.counters, NULL_TREE};
+    }
 
   protected:
     tree record_field(int word, tree type = ptr_type_node) const

@@ -255,15 +255,17 @@ class inline_emitter
             writer->pop(code);
     }
 
+    probe_values values_held(const region &within) const
+    {
+        return within.holds_counters ? writer->outlasting_calls(within.values) : probe_values{};
+    }
+
     void emit_site(const call_site &site, const region *within, site_plan plan) const
     {
         location_t place = gimple_location(site.call);
-        probe_values known =
-            !within ? probe_values{counters, NULL_TREE}
-            : plan.follows_push
-                ? within->values
-                : probe_values{within->holds_counters ? within->values.counters : NULL_TREE,
-                               NULL_TREE};
+        probe_values known = !within             ? probe_values{counters, NULL_TREE}
+                             : plan.follows_push ? within->values
+                                                 : values_held(*within);
         bool is_indirect = site.counted && !site.callee;
         /* Only a function that has had counters is known to the report. */
         bool enters = !within && !counters;

@@ -313,6 +313,12 @@ class x86_64_writer : public probe_writer
         probe.finish();
     }
 
+    /* Here the thread's state is known by its offset, which is the same in every thread. */
+    probe_values outlasting_calls(probe_values found) const override
+    {
+        return found;
+    }
+
   private:
     std::string descriptor_operand() const
     {

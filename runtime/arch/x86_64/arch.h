@@ -51,6 +51,9 @@ static inline void memprof_arch_set_thread_pointer(uintptr_t pointer)
         offset;                                                                                    \
     })
 
+/* GNU ld goes on loading the offset of a thread-local variable that an executable exports. */
+#define MEMPROF_ARCH_RELAXES_ONLY_HIDDEN_TLS
+
 static inline void memprof_arch_relax(void)
 {
     __builtin_ia32_pause();

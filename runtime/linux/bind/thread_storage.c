@@ -22,8 +22,9 @@ static void shift_references(struct memprof_object *object, int table, int size,
     for (size_t at = 0; entries && at < object->tags[size]; at += step) {
         const ElfW(Rel) *entry = (const void *)(entries + at);
         size_t index = entry->r_info >> (sizeof entry->r_info == 8 ? 32 : 8);
-        if (index &&
-            strcmp(memprof_symbol_text(object, memprof_object_symbol(object, index)), name) == 0)
+        const ElfW(Sym) *symbol = memprof_object_symbol(object, index);
+        if (ELF32_ST_TYPE(symbol->st_info) == STT_TLS &&
+            strcmp(memprof_symbol_text(object, symbol), name) == 0)
             shift(object, (uintptr_t *)(object->info->dlpi_addr + entry->r_offset), distance);
     }
 }

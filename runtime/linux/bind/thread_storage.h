@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: 0BSD */
-/* An executable defines the thread's state for the whole process. If a version script keeps it from
-   exporting that, the runtime and the libraries have bound to the runtime's own. */
+/* An executable defines the thread's state for the whole process. If it does not export that,
+   the runtime and the libraries have bound to the runtime's own. */
 #ifndef MEMPROF_BIND_THREAD_STORAGE_H
 #define MEMPROF_BIND_THREAD_STORAGE_H
 
