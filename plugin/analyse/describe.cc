@@ -242,6 +242,8 @@ void begin_entry(tree decl, probe_mode mode)
         flags |= MEMPROF_FUNCTION_LOCAL;
     if (is_split_part(decl))
         flags |= MEMPROF_FUNCTION_PART;
+    if (DECL_POSSIBLY_INLINED(decl) && !DECL_UNINLINABLE(decl))
+        flags |= MEMPROF_FUNCTION_INLINED;
     /* LTO names its units after temporary files, but keeps symbols unique. */
     bool needs_unit = !TREE_PUBLIC(decl) && !in_lto_p;
     site_table_begin(symbol_of(decl), flags,

@@ -384,6 +384,18 @@ uint32_t function_called(struct reading *reading, const char *name,
     return function_named(reading, name, from, NULL, counted);
 }
 
+/* Each unit that uses a function of a header may have a copy, and only some of them inline it. */
+static bool may_run_inlined(const struct probed_function *probed, const struct namesakes *namesakes)
+{
+    for (guint i = 0; namesakes && i < namesakes->functions->len; i++) {
+        const struct probed_function *copy = namesakes->functions->pdata[i];
+        if (copy->flags & MEMPROF_FUNCTION_INLINED &&
+            (!namesakes->ambiguous || g_strcmp0(copy->scopes->file, probed->scopes->file) == 0))
+            return true;
+    }
+    return false;
+}
+
 static void add_if_unused(struct reading *reading, struct probed_function *probed)
 {
     bool counted =
@@ -393,6 +405,8 @@ static void add_if_unused(struct reading *reading, struct probed_function *probe
         return;
     const struct scope *scope = probed->scopes;
     const struct namesakes *namesakes = g_hash_table_lookup(reading->namesakes, scope->name);
+    if (may_run_inlined(probed, namesakes))
+        return;
     struct identity identity =
         identity_of(reading, scope->name, namesakes && namesakes->ambiguous ? scope->file : "");
     struct unused_function unused = {identity.name, builder_string(reading->builder, scope->file),
@@ -406,9 +420,23 @@ void read_unused_functions(struct reading *reading)
     for_each_probed(reading, add_if_unused);
 }
 
-/* One that is in the profile ran after all: as a clone, inlined, or in another run. */
+/* By function. One may be in the profile only as the target of a call that was never made. */
+static bool *functions_that_ran(const struct builder *builder)
+{
+    const GArray *functions = builder->lists[LIST_FUNCTIONS].items;
+    const GArray *locations = builder->lists[LIST_LOCATIONS].items;
+    bool *ran = g_new(bool, functions->len);
+    for (uint32_t i = 0; i < functions->len; i++)
+        ran[i] = g_array_index(functions, struct function, i).calls > 0;
+    for (uint32_t i = 0; i < locations->len; i++)
+        ran[g_array_index(locations, struct location, i).function] = true;
+    return ran;
+}
+
+/* One may have run after all: as a clone, inlined, or in another run. */
 void settle_unused_functions(struct builder *builder)
 {
+    g_autofree bool *ran = functions_that_ran(builder);
     GArray *items = builder->lists[LIST_UNUSED_FUNCTIONS].items;
     uint32_t kept = 0;
     builder->profile.knows_unused &= !builder->profile.lost_calls;
@@ -419,7 +447,7 @@ void settle_unused_functions(struct builder *builder)
         uint32_t index = builder_find(builder, LIST_FUNCTIONS, &by_file, sizeof by_file);
         if (index == PROFILE_NONE)
             index = builder_find(builder, LIST_FUNCTIONS, &by_name, sizeof by_name);
-        if (index == PROFILE_NONE)
+        if (index == PROFILE_NONE || !ran[index])
             g_array_index(items, struct unused_function, kept++) = unused;
     }
     g_array_set_size(items, kept);
