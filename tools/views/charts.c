@@ -2,12 +2,13 @@
 /* The size histogram, the heap over time, and its markers. */
 #include "config.h"
 
+#include "export/curve.h"
 #include "failure.h"
 #include "views/view.h"
 
 #include <string.h>
 
-enum { CHART_WIDTH = 80, CHART_HEIGHT = 10, AXIS_WIDTH = 12 };
+enum { CHART_WIDTH = 80, CHART_HEIGHT = 10, AXIS_WIDTH = 12, CURVE_POINTS = 16 * CHART_WIDTH };
 
 void view_sizes(struct view *view)
 {
@@ -61,29 +62,22 @@ static void show_chart_row(struct view *view, const uint64_t *heights, unsigned 
     end_line(view->terminal);
 }
 
-static void show_time_axis(struct view *view, uint64_t duration, unsigned width)
+static void show_time_axis(struct view *view, const struct profile *profile, uint64_t duration,
+                           unsigned width)
 {
-    const struct profile *profile = view->profile;
     g_autofree char *axis = g_strnfill(width, '-');
     for (uint32_t i = 0; i < profile->marker_count; i++)
         axis[column_at(profile->markers[i].time, duration, width)] = '^';
     put(view->terminal, STYLE_DIM, "%*s +%s", AXIS_WIDTH - 2, "0", axis);
     end_line(view->terminal);
+    g_autofree char *operations = g_strdup_printf("%s heap operations", NUMBER(duration));
     put(view->terminal, STYLE_DIM, "%*s%*s", AXIS_WIDTH + 1, "0", (int)width - 1,
-        profile->has_clock ? DURATION(duration) : "the end");
+        profile->has_clock ? DURATION(duration) : operations);
     end_line(view->terminal);
 }
 
-void view_timeline(struct view *view)
+static void show_chart(struct view *view, const struct profile *profile)
 {
-    const struct profile *profile = view->profile;
-    if (profile->timeline_count == 0) {
-        (void)FAIL(view->error,
-                   profile->run_count > 1
-                       ? "a merged capture has no timeline"
-                       : "these blocks have no timeline in the totals, so " NEEDS_EVENTS);
-        return;
-    }
     unsigned width = MIN(view->terminal->width, CHART_WIDTH) - AXIS_WIDTH;
     uint64_t duration = MAX(profile->duration, profile->timeline[profile->timeline_count - 1].time);
     duration = MAX(duration, 1);
@@ -99,9 +93,42 @@ void view_timeline(struct view *view)
     heading(view->terminal, "The heap over time");
     for (unsigned row = CHART_HEIGHT; row-- > 0;)
         show_chart_row(view, heights, width, top, row);
-    show_time_axis(view, duration, width);
+    show_time_axis(view, profile, duration, width);
     if (profile->marker_count > 0)
         view_markers(view);
+}
+
+static void show_chart_by_operations(struct view *view)
+{
+    struct profile counted = *view->profile;
+    g_autofree struct heap *heaps = counted.heaps =
+        g_memdup2(counted.heaps, counted.heap_count * sizeof *heaps);
+    g_autofree struct marker *markers = counted.markers =
+        g_memdup2(counted.markers, counted.marker_count * sizeof *markers);
+    if (!count_operations_as_time(&counted, view->error))
+        return;
+    g_autoptr(GPtrArray) curves = heap_curves(&counted, 0, UINT64_MAX, CURVE_POINTS, view->error);
+    if (!curves)
+        return;
+    GArray *system_heap = curves->pdata[0];
+    counted.timeline = (void *)system_heap->data;
+    counted.timeline_count = system_heap->len;
+    show_chart(view, &counted);
+}
+
+void view_timeline(struct view *view)
+{
+    const struct profile *profile = view->profile;
+    if (!profile->has_clock && profile->has_events)
+        show_chart_by_operations(view);
+    else if (profile->has_clock && profile->timeline_count > 0)
+        show_chart(view, profile);
+    else if (profile->run_count > 1)
+        (void)FAIL(view->error, "a merged capture has no timeline");
+    else if (!profile->has_clock)
+        (void)FAIL(view->error, "this needs events or a clock, and the target recorded neither");
+    else
+        (void)FAIL(view->error, "these blocks have no timeline in the totals, so " NEEDS_EVENTS);
 }
 
 void view_markers(struct view *view)
