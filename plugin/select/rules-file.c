@@ -263,7 +263,8 @@ const char *parse_rules_file(const char *name)
     const char *path = locate(name);
     FILE *file = fopen(path, "rb");
     if (!file)
-        return xasprintf("cannot open %s: %s", path, strerror(errno));
+        return xasprintf("cannot open %s: %s%s", path, strerror(errno),
+                         strpbrk(path, "/.") ? "" : "; nor has memprof any rules of that name");
     char *text = XCNEWVEC(char, MAX_RULES_BYTES + 2); /* pages that stay untouched cost nothing */
     size_t size = fread(text, 1, MAX_RULES_BYTES + 1, file);
     int failure = ferror(file) ? errno : 0;

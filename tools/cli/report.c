@@ -159,7 +159,7 @@ static int report_main(int argc, char **argv)
          .doc = "Leave the call paths, by far the most, out of the JSON"},
         {"view", 'v', "VIEW,...", .doc = "What to show; see below"},
         {"by", 'b', "METRIC",
-         .doc = "Rank by peak (the default), live, count, bytes, temporary, lost or time"},
+         .doc = "Rank by peak (the default), live, count, bytes, temporary, leaked or time"},
         {"top", 'n', "N", .doc = "Rows in each list; 0 for all"},
         {"depth", 'd', "N", .doc = "Frames of each path, or levels of a tree; 0 for all"},
         {"threshold", OPTION_THRESHOLD, "PERCENT", .doc = "Hide smaller branches (default 1%)"},

@@ -241,4 +241,4 @@ static int export_main(int argc, char **argv)
     return run_request(&request);
 }
 
-COMMAND("export", export_main, "Write a capture as a web page, or for another tool")
+COMMAND("export", export_main, "Write a web page, or a file for another tool")
