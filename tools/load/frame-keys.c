@@ -128,6 +128,15 @@ static bool deserves_lines(const struct reading *reading, struct memprof_frame_k
            (module && (module->identity.is_program || module->has_functions));
 }
 
+/* DWARF makes a path absolute where the site table has it as it was typed. In a run that has frames
+   from both, one file must have one name. */
+static const char *file_as_in_sites(struct reading *reading, const char *file, uint32_t function)
+{
+    const char *typed = ITEM(reading->builder, LIST_FUNCTIONS, struct function, function)->file;
+    bool is_same = typed && strcmp(base_name(typed), base_name(file)) == 0;
+    return is_same && reading->counter_owners->len > 0 ? typed : file;
+}
+
 static struct key_frames *address_frames(struct reading *reading,
                                          struct memprof_frame_key frame_key)
 {
@@ -163,8 +172,9 @@ static struct key_frames *address_frames(struct reading *reading,
             g_autofree char *name = source_symbol(source[i].name);
             function = function_named(reading, name, NULL, source[i].file, NULL);
         }
+        const char *file = file_as_in_sites(reading, source[i].file, frames->function);
         frames->locations[i] = add_location(
-            reading, source[i].file,
+            reading, file_as_in_sites(reading, file, function),
             (struct location){NULL, source[i].line, function, i > 0, .address = address});
     }
     if (site)
