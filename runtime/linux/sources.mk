@@ -12,6 +12,7 @@ linux_sources = \
 	linux/heap/events.c \
 	linux/heap/heap.c \
 	linux/heap/inheritance.c \
+	linux/heap/mappings.c \
 	linux/heap/pools.c \
 	linux/heap/quotas.c \
 	linux/heap/timeline.c \
@@ -69,6 +70,7 @@ linux_sources = \
 	linux/sys/mappings.c \
 	linux/sys/memory_locks.c \
 	linux/sys/ranges.c \
+	linux/sys/regions.c \
 	linux/sys/runtime_stack.c \
 	linux/sys/system.c \
 	linux/thread/context.c \

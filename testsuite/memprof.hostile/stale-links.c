@@ -169,6 +169,6 @@ int main(void)
     return 0;
 }
 
-/* { dg-final { set ::checked {.paths[] | select(.frames[0].function | . == "step" or . == "handler")} } } */
+/* { dg-final { set ::checked {.paths[] | select(.heap == "system") | select(.frames[0].function | . == "step" or . == "handler")} } } */
 /* { dg-final { jq-is "\[$::checked | .allocations\] | add" $::case(output) } } */
 /* { dg-final { jq-is "\[$::checked | select((.frames | map(select(.function == \"step\")) | length) * .allocations != .bytes_allocated)\] | length" 0 } } */

@@ -6,6 +6,9 @@
 #include "failure.h"
 #include "views/changes.h"
 
+#include <memprof/capture.h>
+#include <string.h>
+
 enum { GUILTY_PATHS = 3 };
 
 static uint64_t stack_peak(const struct profile *profile)
@@ -13,10 +16,17 @@ static uint64_t stack_peak(const struct profile *profile)
     return profile ? deepest_thread(profile)->stack_peak_bytes : 0;
 }
 
-/* Limits are on the system heap, unless only others were used or selected. */
+/* Limits are on the system heap, unless only others were selected, or only pools were used. */
 static GPtrArray *limited_heaps(const struct gate *gate)
 {
     GPtrArray *heaps = used_heaps(gate->profiles);
+    const char *selection = gate->profiles[SIDE_NEW]->selection;
+    guint mappings;
+    if (!strstr(selection, "--heap ") &&
+        g_ptr_array_find_with_equal_func(heaps, MEMPROF_MMAP_HEAP, g_str_equal, &mappings))
+        g_ptr_array_remove_index(heaps, mappings);
+    if (heaps->len == 0)
+        g_ptr_array_add(heaps, (gpointer)SYSTEM_HEAP);
     if (g_str_equal(heaps->pdata[0], SYSTEM_HEAP))
         g_ptr_array_set_size(heaps, 1);
     return heaps;

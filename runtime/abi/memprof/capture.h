@@ -228,6 +228,9 @@ struct memprof_totals {
     memprof_count bytes_at_peak, peak_stamp;
 };
 
+/* On Linux, the heap of the anonymous mappings that the program makes itself. */
+#define MEMPROF_MMAP_HEAP "mmap"
+
 struct memprof_heap {
     uint32_t name;
     uint32_t reserved;

@@ -10,7 +10,13 @@
 #ifndef MEMPROF_HEAP_BLOCKS_H
 #define MEMPROF_HEAP_BLOCKS_H
 
-#include "sys/system.h"
+/* Nothing of sys/: the memprof command includes this too, to read the map from outside. */
+#include "core/compiler.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 enum {
     MEMPROF_GRANULE = 32,

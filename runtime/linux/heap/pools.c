@@ -3,6 +3,7 @@
 
 #include "heap/events.h"
 #include "heap/inheritance.h"
+#include "heap/mappings.h"
 #include "heap/quotas.h"
 
 enum { MOST_HEAPS = 1024, RECENT_FREES = 1024 };
@@ -197,6 +198,22 @@ static void note_change(const struct memprof_allocator_call *call, enum memprof_
                                                 (const void *)address_of(block), block->size});
 }
 
+void memprof_pool_count(struct memprof_context *context, uint32_t heap, enum memprof_event event,
+                        struct memprof_totals *totals, uintptr_t address, size_t size)
+{
+    const struct memprof_allocator_call call = {.context = context, .heap = (uint16_t)heap};
+    const struct memprof_live_block block = {
+        .link.first = memprof_hide_address(address), .totals = totals, .size = size};
+    if (event == MEMPROF_EVENT_FREE) {
+        if (is_counted(&block))
+            memprof_account_free(account_of(&call), totals, address, size);
+        note_change(&call, event, &block, false);
+    } else if (is_counted(&block)) {
+        note_change(&call, event, &block,
+                    memprof_account_allocation(account_of(&call), totals, address, size));
+    }
+}
+
 static struct memprof_cct_node *path_of(const struct memprof_allocator_call *call)
 {
     /* Just below the frame that holds the call, as MEMPROF_CALLER would give. */
@@ -225,7 +242,8 @@ static void record_release(struct memprof_allocator_call *call, bool is_moving)
     bool is_known = memprof_block_table_release(call, is_moving);
     bool was_freed = !is_known && *recent_free(key) == key;
     unlock_if(is_locked);
-    if (!is_known)
+    /* Another process may have allocated it. */
+    if (!is_known && !memprof_is_shared_memory(call->block))
         memprof_fault(call->context, path_of(call),
                       was_freed ? MEMPROF_KEY_DOUBLE_FREE : MEMPROF_KEY_UNKNOWN_FREE, call->heap,
                       (const void *)call->block, 0);

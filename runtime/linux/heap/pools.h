@@ -37,6 +37,11 @@ void memprof_heaps_after_fork(void);
 /* The heap's index, or 0 if there is no room for it. */
 uint32_t memprof_pool_named(const char *text);
 
+/* Counts the allocation or the free of a block that the caller follows itself. Hold the heap lock.
+ */
+void memprof_pool_count(struct memprof_context *context, uint32_t heap, enum memprof_event event,
+                        struct memprof_totals *totals, uintptr_t address, size_t size);
+
 /* The two ends of a call on a declared heap. */
 void memprof_pool_begin(struct memprof_allocator_call *call);
 void memprof_pool_end(struct memprof_allocator_call *call, const void *result);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
-/* Calls that take memory from the system. They tell the leak check the allocator's memory from the
-   program's, whatever the allocator. */
+/* Calls that take memory from the system. They tell the allocator's memory from the program's,
+   whatever the allocator. */
+#include "heap/mappings.h"
 #include "heap/blocks.h"
 #include "heap/heap.h"
 #include "intercept/interceptor.h"
@@ -55,8 +56,6 @@ static bool is_allocators_call(const void *return_address)
 {
     const struct memprof_context *context = memprof_running_context;
     bool has_context = context != &memprof_no_context;
-    if (memprof_is_off || memprof_holds_lock())
-        return false;
     bool is_allocators_code = memprof_malloc_spacing != MEMPROF_LIBC_SPACING &&
                               is_in_allocator_object((uintptr_t)return_address);
     if (has_context && context->in_allocator && !context->interrupts_allocator)
@@ -69,11 +68,37 @@ static bool is_allocators_call(const void *return_address)
            (!memprof_all_leaves && !memprof_link_address(MEMPROF_ABI(thread).top));
 }
 
-static void *note_mapping(void *pages, size_t size, const void *return_address)
+static bool is_watching(void)
 {
-    if (pages != MAP_FAILED && is_allocators_call(return_address))
-        memprof_allocator_mapped((uintptr_t)pages, size);
-    return pages;
+    return !memprof_is_off && !memprof_holds_lock();
+}
+
+static struct memprof_region pages_at(const void *start, size_t size)
+{
+    return (struct memprof_region){.start = (uintptr_t)start,
+                                   .end = (uintptr_t)start + memprof_whole_pages(size)};
+}
+
+/* KIND is what it is if the program made it. */
+static void note_mapping(struct memprof_region region, enum memprof_region_kind kind,
+                         bool is_shared, struct memprof_caller caller)
+{
+    region.kind =
+        is_allocators_call((const void *)caller.address) ? MEMPROF_ALLOCATOR_REGION : kind;
+    region.is_shared = is_shared;
+    if (region.kind == MEMPROF_ANONYMOUS_REGION)
+        region.totals = memprof_mapping_totals(caller);
+    memprof_mappings_replace(&region);
+}
+
+/* Comes before the call, as another thread may get these pages at once. Returns what was there. */
+static struct memprof_region note_unmapping(const void *pages, size_t size)
+{
+    struct memprof_region region = pages_at(pages, size);
+    if (region.start != memprof_whole_pages(region.start))
+        return (struct memprof_region){0};
+    memprof_mappings_replace(&region);
+    return region;
 }
 
 /* A program that reaches io_uring by its own instructions still has to map the ring. */
@@ -92,8 +117,12 @@ static void note_ring(int flags, int file, off64_t offset)
         (void *address, size_t size, int protection, int flags, int file, offset_type offset))     \
     {                                                                                              \
         note_ring(flags, file, offset);                                                            \
-        return note_mapping(real_##name(address, size, protection, flags, file, offset), size,     \
-                            __builtin_return_address(0));                                          \
+        void *pages = real_##name(address, size, protection, flags, file, offset);                 \
+        if (pages != MAP_FAILED && is_watching())                                                  \
+            note_mapping(pages_at(pages, size),                                                    \
+                         flags &MAP_ANONYMOUS ? MEMPROF_ANONYMOUS_REGION : MEMPROF_FILE_REGION,    \
+                         flags &MAP_SHARED, MEMPROF_CALLER());                                     \
+        return pages;                                                                              \
     }
 
 MAPPER(mmap, __off_t)
@@ -101,29 +130,48 @@ MAPPER(mmap64, off64_t)
 
 MEMPROF_INTERCEPTOR(int, munmap, (void *pages, size_t size))
 {
-    /* First, as another thread may get these pages at once. */
-    memprof_pages_unmapped((uintptr_t)pages, size);
+    if (is_watching())
+        note_unmapping(pages, size);
     return real_munmap(pages, size);
 }
 
 MEMPROF_INTERCEPTOR(void *, mremap, (void *pages, size_t size, size_t new_size, int flags, ...))
 {
+    enum { KEEPS_OLD_MAPPING = 4 }; /* MREMAP_DONTUNMAP */
     va_list list;
     va_start(list, flags);
     void *target = va_arg(list, void *);
     va_end(list);
-    memprof_pages_unmapped((uintptr_t)pages, size);
+    if (!is_watching())
+        return real_mremap(pages, size, new_size, flags, target);
+    struct memprof_region old = note_unmapping(pages, size);
+    const struct memprof_region was = old;
     void *moved = real_mremap(pages, size, new_size, flags, target);
-    note_mapping(moved == MAP_FAILED ? pages : moved, moved == MAP_FAILED ? size : new_size,
-                 __builtin_return_address(0));
+    if (moved == MAP_FAILED || flags & KEEPS_OLD_MAPPING) {
+        old.start = (uintptr_t)pages;
+        old.end = pages_at(pages, size).end < old.end ? pages_at(pages, size).end : old.end;
+        memprof_mappings_replace(&old);
+    }
+    if (moved != MAP_FAILED)
+        note_mapping(pages_at(moved, new_size), was.kind, was.is_shared, MEMPROF_CALLER());
     return moved;
+}
+
+static void note_break(uintptr_t from, uintptr_t to, const void *return_address)
+{
+    if (!is_watching() || is_allocators_call(return_address))
+        return;
+    memprof_mappings_replace(
+        &(struct memprof_region){.start = from < to ? from : to,
+                                 .end = from < to ? to : from,
+                                 .kind = from < to ? MEMPROF_BREAK_REGION : MEMPROF_NO_REGION});
 }
 
 MEMPROF_INTERCEPTOR(void *, sbrk, (intptr_t increment))
 {
     char *old = real_sbrk(increment);
-    if (old != (char *)-1 && increment != 0 && !is_allocators_call(__builtin_return_address(0)))
-        memprof_program_moved_break((uintptr_t)old, (uintptr_t)(old + increment));
+    if (old != (char *)-1 && increment != 0)
+        note_break((uintptr_t)old, (uintptr_t)(old + increment), __builtin_return_address(0));
     return old;
 }
 
@@ -131,7 +179,7 @@ MEMPROF_INTERCEPTOR(int, brk, (void *end))
 {
     uintptr_t old = memprof_libc_break();
     int result = real_brk(end);
-    if (result == 0 && !is_allocators_call(__builtin_return_address(0)))
-        memprof_program_moved_break(old, memprof_libc_break());
+    if (result == 0)
+        note_break(old, memprof_libc_break(), __builtin_return_address(0));
     return result;
 }

@@ -4,6 +4,7 @@
 /* Clean-up handlers then use setjmp, and need no unwinder at link time. */
 #undef __EXCEPTIONS
 
+#include "heap/mappings.h"
 #include "intercept/interceptor.h"
 #include "intercept/system_calls.h"
 #include "leak/stacks.h"
@@ -70,8 +71,10 @@ static void *run_thread(void *data)
     memprof_thread_function =
         start.function ? (uintptr_t)start.function : (uintptr_t)start.c11_function;
     uintptr_t top = memprof_libc_thread_stack_top(start.stack_size);
-    if (top)
+    if (top) {
         memprof_thread_stack = (struct memprof_stack_bounds){top - start.stack_size, top, false};
+        memprof_mappings_add_stack(top, start.stack_size);
+    }
     void *volatile result = NULL;
     pthread_cleanup_push(drop_frames, NULL);
     result = start.function ? start.function(argument)

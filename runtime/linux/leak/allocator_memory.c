@@ -4,12 +4,11 @@
 #include "leak/mark.h"
 #include "leak/stacks.h"
 #include "record/paths.h"
+#include "sys/regions.h"
 
 #include <memprof/allocators.h>
 
 struct memprof_allocator_library memprof_allocator_library;
-static struct memprof_ranges mapped_by_allocator, break_of_program;
-static atomic_bool has_mapped;
 /* Inverted, as a block may start there. A static program's first TLS lies below. */
 static uintptr_t inverted_first_break;
 
@@ -18,44 +17,20 @@ void memprof_allocator_memory_start(void)
     inverted_first_break = ~memprof_libc_break();
 }
 
-void memprof_allocator_mapped(uintptr_t start, size_t size)
+struct memprof_range memprof_break_range(void)
 {
-    memprof_lock();
-    has_mapped = true;
-    /* Some give pages back to the system by mapping over them, again and again. */
-    memprof_ranges_remove(&mapped_by_allocator, start, start + memprof_whole_pages(size));
-    memprof_ranges_add(&mapped_by_allocator, start, start + memprof_whole_pages(size));
-    memprof_unlock();
-}
-
-void memprof_pages_unmapped(uintptr_t start, size_t size)
-{
-    if (!has_mapped)
-        return;
-    memprof_lock();
-    memprof_ranges_remove(&mapped_by_allocator, start, start + memprof_whole_pages(size));
-    memprof_unlock();
-}
-
-void memprof_program_moved_break(uintptr_t from, uintptr_t to)
-{
-    memprof_lock();
-    struct memprof_ranges *ranges = &break_of_program;
-    if (to < from)
-        memprof_ranges_remove(ranges, to, from);
-    else if (ranges->count > 0 && ranges->items[ranges->count - 1].end == from)
-        ranges->items[ranges->count - 1].end = to;
-    else
-        memprof_ranges_add(ranges, from, to);
-    memprof_unlock();
+    return (struct memprof_range){~inverted_first_break, memprof_libc_break()};
 }
 
 static void exclude_break(void)
 {
-    for (uintptr_t start = ~inverted_first_break, end = memprof_libc_break(); start < end;) {
-        struct memprof_range own = memprof_range_after(&break_of_program, start);
-        memprof_ranges_add(&memprof_not_roots, start, own.start < end ? own.start : end);
-        start = own.end;
+    for (struct memprof_range rest = memprof_break_range(); rest.start < rest.end;) {
+        const struct memprof_region *own = memprof_region_after(rest.start);
+        while (own && own->kind == MEMPROF_STACK_REGION)
+            own = memprof_region_after(own->end);
+        memprof_ranges_add(&memprof_not_roots, rest.start,
+                           own && own->start < rest.end ? own->start : rest.end);
+        rest.start = own ? own->end : rest.end;
     }
 }
 
@@ -155,9 +130,9 @@ static void exclude_libc_heaps(void)
 
 bool memprof_exclude_allocator_memory(struct memprof_ranges *writable)
 {
-    for (size_t i = 0; i < mapped_by_allocator.count; i++)
-        memprof_ranges_add(&memprof_not_roots, mapped_by_allocator.items[i].start,
-                           mapped_by_allocator.items[i].end);
+    FOR_EACH_REGION (region)
+        if (region->kind == MEMPROF_ALLOCATOR_REGION)
+            exclude(region->start, region->end);
     exclude_break();
     exclude_variables();
     exclude_libc_heaps();
@@ -165,5 +140,5 @@ bool memprof_exclude_allocator_memory(struct memprof_ranges *writable)
     if (memprof_range_holds(libc_data, memprof_libc_data()))
         memprof_libc_visit_arena((const uintptr_t *)libc_data.start,
                                  (const uintptr_t *)libc_data.end, memprof_copy_safely, exclude);
-    return !mapped_by_allocator.is_incomplete && !break_of_program.is_incomplete;
+    return !memprof_regions_are_incomplete;
 }

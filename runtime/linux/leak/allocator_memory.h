@@ -16,10 +16,8 @@ extern struct memprof_allocator_library {
 /* Before the first allocation. */
 void memprof_allocator_memory_start(void);
 
-/* New pages are the program's unless these say otherwise; what sbrk gives is the allocator's. */
-void memprof_allocator_mapped(uintptr_t start, size_t size);
-void memprof_pages_unmapped(uintptr_t start, size_t size);
-void memprof_program_moved_break(uintptr_t from, uintptr_t to);
+/* From the first break to the present one. What sys/regions.h lacks of it is the allocator's. */
+struct memprof_range memprof_break_range(void);
 
 /* Adds it all to memprof_not_roots. WRITABLE has the private, writable mappings. False if some is
    not known. */

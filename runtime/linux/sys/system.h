@@ -16,8 +16,6 @@
 #include <time.h>
 
 #define MEMPROF_EXPORT __attribute__((visibility("default")))
-/* On a declaration, saves a load from the GOT. */
-#define MEMPROF_HIDDEN __attribute__((visibility("hidden")))
 
 size_t memprof_whole_pages(size_t size);
 /* Zeroed private pages, or null. */
