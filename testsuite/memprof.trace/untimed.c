@@ -3,6 +3,7 @@
 /* { dg-do run } */
 /* { dg-require native } */
 /* { dg-options -fplugin-arg-memprof-mode=trace } */
+#include "../memprof.time/spin.h"
 #include "wait.h"
 
 static volatile unsigned sink;
@@ -14,15 +15,17 @@ NOINLINE void work(int rounds)
         sink = sink * 3 + 1;
 }
 
+static int rounds_per_unit;
+
 NOINLINE void much(void)
 {
-    work(900000);
+    work(9 * rounds_per_unit);
     sink++;
 }
 
 NOINLINE void little(void)
 {
-    work(100000);
+    work(rounds_per_unit);
     sink++;
 }
 
@@ -42,13 +45,21 @@ NOINLINE void naps(void)
     sink++;
 }
 
+/* Each function runs for some 80 ms or more without a break, on any processor. So it gets many of
+   the kernel's ticks, and its share does not depend on where they fall. */
 int main(void)
 {
-    for (int i = 0; i < 200; i++) {
+    enum { TRIAL = 5000000 };
+    long long start = cpu_microseconds();
+    for (int i = 0; i < TRIAL; i++)
+        sink = sink * 3 + 1;
+    rounds_per_unit = (int)(400LL * TRIAL / (cpu_microseconds() - start));
+    for (int i = 0; i < 200; i++)
         much();
+    for (int i = 0; i < 200; i++)
         little();
-    }
-    for (int i = 0; i < 4000000; i++)
+    FOR_MILLISECONDS(100)
+    for (int i = 0; i < 100000; i++)
         divides();
     naps();
     return 0;

@@ -10,8 +10,8 @@
 #include "model/spans.h"
 
 enum {
-    /* Samples of less than one part in this many of a chain's time say nothing of the rest, which
-       was spent waiting. */
+    /* Samples of less than one part in this many of a chain's time say nothing of the rest, if that
+       may have been spent waiting in a call. */
     LEAST_SAMPLED_PART = 8,
     /* A search for the untimed callers between two timed functions gives up after so many. */
     MOST_CALLERS_TRIED = 64
@@ -37,6 +37,7 @@ struct placer {
     struct numbering *sum_numbers;
     GArray *sums;        /* of chain_sum */
     GHashTable *callers; /* a function to the set of its callers */
+    bool *makes_calls;   /* by function */
 };
 
 static struct node node_at(const struct builder *builder, uint32_t node)
@@ -145,9 +146,12 @@ static struct chain_sum *sum_of(struct placer *placer, uint32_t thread, uint32_t
     return &g_array_index(placer->sums, struct chain_sum, index);
 }
 
-static bool samples_speak_for(const struct chain_sum *sum)
+/* A function that makes no call waits only for a processor, and does so wherever it runs. */
+static bool samples_speak_for(const struct placer *placer, const struct chain_sum *sum)
 {
-    return sum->sampled > 0 && sum->sampled >= sum->traced / LEAST_SAMPLED_PART;
+    return sum->sampled > 0 &&
+           (sum->sampled >= sum->traced / LEAST_SAMPLED_PART ||
+            !placer->makes_calls[location_at(placer->builder, sum->chain)->function]);
 }
 
 static void place_sample(struct placer *placer, const struct sampled_time *sample)
@@ -169,7 +173,7 @@ static void place_sample(struct placer *placer, const struct sampled_time *sampl
         whole_nanoseconds((double)sum->traced * (double)sample->time / (double)sum->sampled);
     uint64_t own = MIN(part, sample->time);
     add_time(placer->reading, sample->thread, node, path.tag, own);
-    if (samples_speak_for(sum))
+    if (samples_speak_for(placer, sum))
         add_time(placer->reading, sample->thread, timed, path.tag, part - own);
 }
 
@@ -182,6 +186,7 @@ static void index_callers(struct placer *placer)
             g_hash_table_insert(placer->callers, GUINT_TO_POINTER(site->callee),
                                 callers = g_hash_table_new(NULL, NULL));
         g_hash_table_add(callers, GUINT_TO_POINTER(site->caller));
+        placer->makes_calls[site->caller] = true;
     }
 }
 
@@ -240,7 +245,7 @@ static void place_unsampled(struct placer *placer)
     }
     for (uint32_t i = 0; i < placer->sums->len; i++) {
         const struct chain_sum *sum = &g_array_index(placer->sums, struct chain_sum, i);
-        if (!samples_speak_for(sum))
+        if (!samples_speak_for(placer, sum))
             add_time(placer->reading, sum->thread, whole_paths[sum->chain], NULL,
                      sum->traced - sum->sampled);
     }
@@ -256,14 +261,16 @@ static void place_times(struct reading *reading, const GArray *times, const GArr
     g_autoptr(GArray) sums = g_array_new(FALSE, FALSE, sizeof(struct chain_sum));
     g_autoptr(GHashTable) callers =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+    g_autofree bool *makes_calls = g_new0(bool, COUNT(reading->builder, LIST_FUNCTIONS));
     struct placer placer = {reading,          reading->builder, node_count, is_chain, chain_of,
-                            last_timed_frame, sum_numbers,      sums,       callers};
+                            last_timed_frame, sum_numbers,      sums,       callers,  makes_calls};
     for (uint32_t i = 0; i < times->len; i++) {
         const struct traced_time *time = &g_array_index(times, struct traced_time, i);
         is_chain[time->chain] = true;
         sum_of(&placer, time->thread, time->chain)->traced += time->time;
     }
     match_chains(&placer);
+    index_callers(&placer);
     for (uint32_t i = 0; i < samples->len; i++) {
         const struct sampled_time *sample = &g_array_index(samples, struct sampled_time, i);
         uint32_t node = ITEM(reading->builder, LIST_PATHS, struct path, sample->path)->node;
@@ -271,7 +278,6 @@ static void place_times(struct reading *reading, const GArray *times, const GArr
     }
     for (uint32_t i = 0; i < samples->len; i++)
         place_sample(&placer, &g_array_index(samples, struct sampled_time, i));
-    index_callers(&placer);
     place_unsampled(&placer);
 }
 
