@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: 0BSD */
-/* Decodes a direct call on each Linux target. */
+/* Decodes a direct call on each Linux target, and changes it on some. */
 #ifndef MEMPROF_ARCH_CALL_TARGET_H
 #define MEMPROF_ARCH_CALL_TARGET_H
 
@@ -39,6 +39,48 @@ static inline uintptr_t memprof_call_target(uintptr_t at)
     (void)bits;
     return 0;
 #endif
+#endif
+}
+
+/* Some bytes of code, and where they belong. */
+struct memprof_patch {
+    uintptr_t at;
+    size_t size; /* 0 if there can be no such code */
+    uint32_t words[4];
+};
+
+/* Has the call or jump at AT lead to TARGET. */
+static inline struct memprof_patch memprof_retarget_call(uintptr_t at, uintptr_t target)
+{
+    struct memprof_patch patch = {.at = at};
+#if defined __x86_64__
+    intptr_t distance = (intptr_t)(target - at - MEMPROF_LONGEST_CALL);
+    if (distance == (int32_t)distance)
+        patch = (struct memprof_patch){at + 1, 4, {(uint32_t)distance}};
+#elif defined __AARCH64EL__ || defined __ARMEL__
+    enum { IS_WIDE = sizeof at == 8, BITS = IS_WIDE ? 26 : 24, AHEAD = IS_WIDE ? 0 : 8 };
+    uintptr_t distance = target - at - AHEAD, field = (1U << BITS) - 1;
+    if (target % 4 == 0 && (distance + (2U << BITS)) / 4 <= field)
+        patch = (struct memprof_patch){
+            at, 4, {(uint32_t)((*(const uint32_t *)at & ~field) | (distance / 4 & field))}};
+#else
+    (void)target;
+#endif
+    return patch;
+}
+
+/* A jump from AT, which is aligned, to any TARGET. */
+static inline struct memprof_patch memprof_far_jump(uintptr_t at, uintptr_t target)
+{
+    uint32_t low = (uint32_t)target, high = (uint32_t)((uint64_t)target >> 32);
+#if defined __x86_64__ /* jmp *2(%rip) */
+    return (struct memprof_patch){at, 16, {0x000225ff, 0, low, high}};
+#elif defined __AARCH64EL__ /* ldr x16, .+8; br x16 */
+    return (struct memprof_patch){at, 16, {0x58000050, 0xd61f0200, low, high}};
+#elif defined __ARMEL__     /* ldr pc, .+4 */
+    return (struct memprof_patch){at, 8, {0xe51ff004, low, high}};
+#else
+    return (struct memprof_patch){at, 0, {low, high}};
 #endif
 }
 

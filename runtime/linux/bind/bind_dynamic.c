@@ -185,21 +185,29 @@ static void redirect_allocators(struct memprof_object *object)
     }
 }
 
-static void look_for_direct_calls(const struct memprof_object *object)
+static bool may_call_directly(const struct memprof_object *object)
 {
-    for (size_t i = 0; i < MEMPROF_ALLOCATOR_FAMILIES; i++) {
-        if (memprof_allocator_families[i].list == MEMPROF_CXX_NAMES || !has_family(object, i))
-            continue;
-        if (memprof_calls_own_allocator(object))
-            memprof_lose(MEMPROF_LOST_INTERCEPTORS);
-        return;
+    for (size_t i = 0; !memprof_is_off && i < MEMPROF_ALLOCATOR_FAMILIES; i++) {
+        if (memprof_allocator_families[i].list != MEMPROF_CXX_NAMES && has_family(object, i)) {
+            memprof_list_own_allocators(object);
+            return true;
+        }
     }
+    return false;
+}
+
+static void redirect_direct_calls(const struct memprof_object *object)
+{
+    if (!memprof_redirect_direct_calls(object))
+        memprof_lose(MEMPROF_LOST_INTERCEPTORS);
 }
 
 static void meet_new_object(struct memprof_object *object)
 {
-    look_for_direct_calls(object);
+    bool has_own_calls = may_call_directly(object);
     redirect_allocators(object);
+    if (has_own_calls)
+        redirect_direct_calls(object);
 }
 
 static bool holds(const struct memprof_object *object, uintptr_t address)
@@ -214,12 +222,13 @@ static int redirect_symbols(struct dl_phdr_info *info, size_t size, void *unused
     (void)unused;
     if (!memprof_object_open(&object, info))
         return 0;
-    if (!memprof_is_off)
-        look_for_direct_calls(&object);
+    bool has_own_calls = may_call_directly(&object);
     FOR_EACH_INTERCEPTOR(interceptor)
     redirect(&object, interceptor);
     if (!memprof_is_off)
         redirect_allocators(&object);
+    if (has_own_calls)
+        redirect_direct_calls(&object);
     bool is_libc = object.has_allocator && memprof_object_find(&object, memprof_libc_own_symbol);
     if (is_libc && holds(&object, real_function("malloc")) &&
         holds(&object, real_function("calloc")) && holds(&object, real_function("realloc")) &&

@@ -9,13 +9,14 @@
 
 static struct function {
     struct memprof_range code;
+    size_t symbol;
+    uintptr_t veneer; /* a jump to its interceptor that is near, or 0 */
     bool is_operator; /* it asks malloc in its turn */
 } functions[256];
 static size_t function_count;
 
 static void list_functions(const struct memprof_object *object)
 {
-    function_count = 0;
     for (size_t i = 0; i < MEMPROF_ALLOCATOR_FAMILIES; i++) {
         const struct memprof_allocator_family *family = &memprof_allocator_families[i];
         if (!memprof_object_find(object, family->signs[0]))
@@ -28,21 +29,23 @@ static void list_functions(const struct memprof_object *object)
             const ElfW(Sym) *symbol = memprof_object_symbol(object, index);
             uintptr_t start = object->info->dlpi_addr + symbol->st_value;
             if (index)
-                functions[function_count++] = (struct function){{start, start + symbol->st_size},
-                                                                family->list == MEMPROF_CXX_NAMES};
+                functions[function_count++] = (struct function){
+                    {start, start + symbol->st_size}, index, 0, family->list == MEMPROF_CXX_NAMES};
         }
     }
 }
 
-static bool is_missed_call(uintptr_t at, uintptr_t target)
+/* Null unless that is an allocator, and the call is from outside them all. */
+static struct function *missed_callee(uintptr_t at, uintptr_t target)
 {
-    bool is_to_allocator = false;
+    struct function *callee = NULL;
     for (size_t i = 0; i < function_count; i++) {
         if (memprof_range_holds(functions[i].code, at))
-            return false;
-        is_to_allocator |= functions[i].code.start == target && !functions[i].is_operator;
+            return NULL;
+        if (functions[i].code.start == target && !functions[i].is_operator)
+            callee = &functions[i];
     }
-    return is_to_allocator;
+    return callee;
 }
 
 /* An allocator and no more, the C library, a sanitizer, or code with probes. */
@@ -55,22 +58,92 @@ static bool needs_no_search(const struct memprof_object *object)
            memprof_object_find(object, MEMPROF_ABI_NAME(own_malloc));
 }
 
-bool memprof_calls_own_allocator(const struct memprof_object *object)
+void memprof_list_own_allocators(const struct memprof_object *object)
 {
-    if (needs_no_search(object))
-        return false;
-    list_functions(object);
-    const struct dl_phdr_info *info = object->info;
-    for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
-         segment++) {
-        if (segment->p_type != PT_LOAD || (~segment->p_flags & (PF_R | PF_X)))
-            continue;
-        struct memprof_range code = {info->dlpi_addr + segment->p_vaddr,
-                                     info->dlpi_addr + segment->p_vaddr + segment->p_filesz};
-        for (uintptr_t at = code.start; at + MEMPROF_LONGEST_CALL <= code.end; at++)
-            if (memprof_range_holds(code, memprof_call_target(at)) &&
-                is_missed_call(at, memprof_call_target(at)))
-                return true;
+    function_count = 0;
+    if (!needs_no_search(object))
+        list_functions(object);
+}
+
+/* Under an emulator the file may show other memory than the program's. */
+static bool shows_code(int memory, uintptr_t at)
+{
+    char bytes[MEMPROF_LONGEST_CALL];
+    return syscall(SYS_preadv, memory, &(struct iovec){bytes, sizeof bytes}, 1, at) ==
+               sizeof bytes &&
+           memcmp(bytes, (const void *)at, sizeof bytes) == 0;
+}
+
+static bool apply(int memory, struct memprof_patch patch)
+{
+    return patch.size > 0 &&
+           pwrite64(memory, patch.words, patch.size, (off64_t)patch.at) == (ssize_t)patch.size;
+}
+
+/* A new page of code that the call at AT can reach, or 0. */
+static uintptr_t map_near(uintptr_t at)
+{
+    enum { TRIES = 64, STEP = 256 << 10 };
+    for (uintptr_t i = 1; i <= TRIES; i++) {
+        void *page = mmap((void *)((at - i * STEP) & -(uintptr_t)STEP), 1, PROT_READ | PROT_EXEC,
+                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (page == MAP_FAILED)
+            break;
+        if (memprof_retarget_call(at, (uintptr_t)page).size > 0)
+            return (uintptr_t)page;
+        munmap(page, 1);
     }
-    return false;
+    return 0;
+}
+
+static bool redirect(int memory, uintptr_t at, struct function *callee, uintptr_t interceptor)
+{
+    if (interceptor == callee->code.start || !shows_code(memory, at))
+        return false;
+    struct memprof_patch direct = memprof_retarget_call(at, interceptor);
+    if (direct.size > 0)
+        return apply(memory, direct);
+    if (!callee->veneer || memprof_retarget_call(at, callee->veneer).size == 0) {
+        uintptr_t page = map_near(at);
+        if (!page || !apply(memory, memprof_far_jump(page, interceptor)))
+            return false;
+        callee->veneer = page;
+    }
+    return apply(memory, memprof_retarget_call(at, callee->veneer));
+}
+
+static bool redirect_in(const struct memprof_object *object, struct memprof_range code, int *memory)
+{
+    for (uintptr_t at = code.start; at + MEMPROF_LONGEST_CALL <= code.end; at++) {
+        uintptr_t target = memprof_call_target(at);
+        struct function *callee =
+            memprof_range_holds(code, target) ? missed_callee(at, target) : NULL;
+        if (!callee)
+            continue;
+        /* Another thread might run an instruction that is half changed. */
+        if (*memory < 0 && (object->is_unrelocated || memprof_is_single_threaded()))
+            *memory = open("/proc/self/mem", O_RDWR | O_CLOEXEC);
+        if (!redirect(*memory, at, callee,
+                      object->info->dlpi_addr +
+                          memprof_object_symbol(object, callee->symbol)->st_value))
+            return false;
+    }
+    return true;
+}
+
+bool memprof_redirect_direct_calls(const struct memprof_object *object)
+{
+    const struct dl_phdr_info *info = object->info;
+    int memory = -1;
+    bool has_all = true;
+    for (size_t i = 0; function_count > 0 && has_all && i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+        uintptr_t start = info->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && !(~segment->p_flags & (PF_R | PF_X)))
+            has_all = redirect_in(object, (struct memprof_range){start, start + segment->p_filesz},
+                                  &memory);
+    }
+    if (memory >= 0)
+        close(memory);
+    return has_all;
 }

@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: 0BSD */
-/* A library that was linked with -Bsymbolic or its like calls its own allocator by no symbol, and
-   no interceptor sees that. Its blocks then pass for bad frees, and its frees for leaks. */
+/* A library that was linked with -Bsymbolic or its like calls its own allocator by no symbol. So
+   those calls are changed in its code, as a debugger would: no page is made writable. */
 #ifndef MEMPROF_BIND_DIRECT_CALLS_H
 #define MEMPROF_BIND_DIRECT_CALLS_H
 
 #include "record/loaded_object.h"
 
-/* Whether code other than the allocator's calls it so. Ask before its symbols are redefined. */
-bool memprof_calls_own_allocator(const struct memprof_object *object);
+/* Before the object's symbols are redefined. */
+void memprof_list_own_allocators(const struct memprof_object *object);
+/* Afterwards, leads the calls to where the symbols now point. False if one is left. */
+bool memprof_redirect_direct_calls(const struct memprof_object *object);
 
 #endif
