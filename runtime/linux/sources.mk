@@ -15,6 +15,7 @@ linux_sources = \
 	linux/heap/mappings.c \
 	linux/heap/pools.c \
 	linux/heap/quotas.c \
+	linux/heap/static_heap.c \
 	linux/heap/timeline.c \
 	linux/intercept/address_space.c \
 	linux/intercept/any_allocator.c \
@@ -72,6 +73,7 @@ linux_sources = \
 	linux/sys/ranges.c \
 	linux/sys/regions.c \
 	linux/sys/runtime_stack.c \
+	linux/sys/sleepers.c \
 	linux/sys/system.c \
 	linux/thread/context.c \
 	linux/thread/counters.c \

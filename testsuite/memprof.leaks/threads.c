@@ -3,7 +3,8 @@
    of them notices the search. */
 /* { dg-do run } */
 /* { dg-options -pthread } */
-#include "check.h"
+#define SPARED_WORDS 112
+#include "programs/lose.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -14,26 +15,10 @@ static sem_t is_ready;
 static pthread_key_t key;
 static volatile int for_ever = 1;
 
-static NOINLINE void litter(void *block)
+/* Another block takes the lost one's place in the allocator's registers. */
+static inline __attribute__((always_inline)) void lose_and_go_on(void)
 {
-    void *volatile copies[512];
-    for (int i = 0; i < 512; i++)
-        copies[i] = i < 400 ? block : NULL;
-    KEEP(copies);
-}
-
-/* Takes the address out of the scratch registers, which memcheck searches. */
-static NOINLINE void forget(void *first, ...)
-{
-    KEEP(first);
-}
-
-static NOINLINE void lose(void)
-{
-    void *volatile block = calloc(1, 100);
-    litter(block);
-    block = NULL;
-    forget(block, 0L, 0L, 0L, 0L, 0L);
+    lose();
     free(calloc(1, 1));
 }
 
@@ -41,7 +26,7 @@ static void *sleeps(void *unused)
 {
     void *in_register = calloc(1, 20);
     pthread_setspecific(key, calloc(1, 30));
-    lose();
+    lose_and_go_on();
     sem_post(&is_ready);
     pause();
     KEEP(in_register);
@@ -52,7 +37,7 @@ static void *sleeps(void *unused)
 static void *spins(void *unused)
 {
     void *in_register = calloc(1, 40);
-    lose();
+    lose_and_go_on();
     sem_post(&is_ready);
     while (for_ever)
         KEEP(in_register);
@@ -61,7 +46,7 @@ static void *spins(void *unused)
 
 static void *ends(void *unused)
 {
-    lose();
+    lose_and_go_on();
     return unused;
 }
 
@@ -92,5 +77,5 @@ int main(void)
 }
 
 /* { dg-final { heap-is lost_bytes 7300 indirectly_lost_bytes 0 } } */
-/* { dg-final { path-is {lose ends} lost_blocks 70 } } */
+/* { dg-final { path-is {lose lose_and_go_on ends} lost_blocks 70 } } */
 /* { dg-final { judge-lost } } */

@@ -3,6 +3,7 @@
 #ifndef MEMPROF_REGISTERS_H
 #define MEMPROF_REGISTERS_H
 
+#include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <ucontext.h>
@@ -32,6 +33,32 @@ enum { MEMPROF_CONTEXT_REGISTER_COUNT = 32 };
 #define MEMPROF_CONTEXT_REGISTERS(machine) (&(machine))
 enum { MEMPROF_CONTEXT_REGISTER_COUNT = sizeof(mcontext_t) / sizeof(long) };
 #endif
+
+/* The context is just after a system call. If that failed with EINTR, this has it made again. */
+static inline void memprof_arch_restart_call(ucontext_t *ucontext, long number, unsigned long first)
+{
+    mcontext_t *machine = &ucontext->uc_mcontext;
+#if defined __aarch64__
+    if ((long)machine->regs[0] == -EINTR) {
+        machine->regs[0] = first;
+        machine->pc -= 4;
+    }
+#elif defined __arm__
+    enum { THUMB = 0x20 };
+    if ((long)machine->arm_r0 == -EINTR) {
+        machine->arm_r0 = first;
+        machine->arm_pc -= machine->arm_cpsr & THUMB ? 2 : 4;
+    }
+#elif defined __riscv
+    if ((long)machine->__gregs[REG_A0] == -EINTR) {
+        machine->__gregs[REG_A0] = first;
+        machine->__gregs[REG_PC] -= 4;
+    }
+#endif
+    (void)machine;
+    (void)number;
+    (void)first;
+}
 
 /* The bytes below the stack pointer that may be in use. */
 static inline size_t memprof_arch_red_zone(const ucontext_t *ucontext)

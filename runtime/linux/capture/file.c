@@ -20,7 +20,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { PINNED_FROM = 1000, FRAME = sizeof(struct memprof_chunk) };
+enum { FRAME = sizeof(struct memprof_chunk) };
 
 static enum {
     NO_FILE, /* none is wanted */
@@ -78,16 +78,10 @@ static const char *describe(int error)
     }
 }
 
-static bool is_open_as(const struct stat64 *file, int number)
-{
-    struct stat64 status;
-    return fstat64(number, &status) == 0 && memprof_same_file(&status, file);
-}
-
 static void complain(int error)
 {
     /* A daemon's descriptor 2 may by now be its database. */
-    if (complained || !is_open_as(&first_stderr, STDERR_FILENO))
+    if (complained || !memprof_is_open_as(&first_stderr, STDERR_FILENO))
         return;
     complained = true;
     memprof_say((const char *[]){
@@ -141,7 +135,7 @@ static void drop_witness(void)
 
 static void forget_file(void)
 {
-    if (pinned >= 0 && is_open_as(&identity, pinned))
+    if (pinned >= 0 && memprof_is_open_as(&identity, pinned))
         close(pinned);
     pinned = -1;
     drop_witness();
@@ -203,7 +197,7 @@ static bool open_by_name(const char *name)
 {
     descriptor = open64(name, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     memprof_at_unlock(memprof_file_close);
-    if (descriptor >= 0 && is_open_as(&identity, descriptor))
+    if (descriptor >= 0 && memprof_is_open_as(&identity, descriptor))
         return true;
     int error = descriptor >= 0 || errno == ENOENT ? ESTALE : errno;
     memprof_file_close();
@@ -230,7 +224,7 @@ static bool reopen(void)
         return true;
     errno = 0;
     /* A filter may forbid the check. */
-    if (pinned >= 0 && (is_open_as(&identity, pinned) || errno == EPERM)) {
+    if (pinned >= 0 && (memprof_is_open_as(&identity, pinned) || errno == EPERM)) {
         descriptor = pinned;
         memprof_at_unlock(memprof_file_close);
         return true;
@@ -241,12 +235,9 @@ static bool reopen(void)
 
 void memprof_file_pin(bool is_jail)
 {
-    struct rlimit64 limit;
     is_jailed |= is_jail;
-    if (role < OWN_FILE || !reopen() || pinned >= 0 || getrlimit64(RLIMIT_NOFILE, &limit) != 0)
-        return;
-    pinned = fcntl(descriptor, F_DUPFD_CLOEXEC,
-                   limit.rlim_cur > PINNED_FROM ? PINNED_FROM : (int)limit.rlim_cur - 1);
+    if (role >= OWN_FILE && reopen() && pinned < 0)
+        pinned = memprof_pin_descriptor(descriptor);
 }
 
 void memprof_file_close(void)

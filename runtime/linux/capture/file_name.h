@@ -3,9 +3,7 @@
 #ifndef MEMPROF_CAPTURE_FILE_NAME_H
 #define MEMPROF_CAPTURE_FILE_NAME_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/stat.h>
+#include "sys/descriptors.h"
 
 /* GIVEN is MEMPROF_OUTPUT, or null. Returns the setting that descendants should get in its place,
    or null if they can keep it. That holds *RUN_START, which an inherited one replaces. */
@@ -24,10 +22,5 @@ void memprof_capture_name_claim(void);
 /* The name that it has, as far as is known. */
 const char *memprof_capture_name(void);
 void memprof_capture_name_changed(const char *name);
-
-static inline bool memprof_same_file(const struct stat64 *one, const struct stat64 *other)
-{
-    return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
-}
 
 #endif

@@ -3,6 +3,7 @@
 #include "heap/fast_path.h"
 #include "heap/inheritance.h"
 #include "heap/pools.h"
+#include "heap/static_heap.h"
 #include "record/modules.h"
 
 static bool is_inside(const struct memprof_context *context, uint32_t heap)
@@ -79,6 +80,7 @@ MEMPROF_EXPORT void MEMPROF_ABI(allocator_end)(struct memprof_allocator_call *ca
     if (call->is_system && call->operation == MEMPROF_OP_FREE) {
         memprof_heap_leave(context);
     } else if (call->is_system) {
+        memprof_note_if_static(result, call->size);
         memprof_heap_moved(context, &call->move, result, call->size);
         memprof_heap_allocated(context, result, call->size, memprof_known_caller(call->path), 0);
         memprof_heap_move_ends(&call->move);

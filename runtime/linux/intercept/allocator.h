@@ -8,6 +8,7 @@
 #define MEMPROF_INTERCEPT_ALLOCATOR_H
 
 #include "heap/fast_path.h"
+#include "heap/static_heap.h"
 #include "intercept/interceptor.h"
 
 #include <memprof/allocators.h>
@@ -28,16 +29,19 @@
 #endif
 
 /* Some allocators leave the link of a free list in the first word of a new block. Until the program
-   writes there, it would hide the loss of the next block. */
+   writes there, it would hide the loss of the next block. That may lie where no block has been yet,
+   so any aligned word counts as a link, unless the allocator has filled the block with one byte. */
 MEMPROF_INLINE void *memprof_without_link(void *block, size_t size)
 {
     enum { LARGEST_LISTED = 256 << 10 };
     uintptr_t link;
-    if (memprof_malloc_spacing == MEMPROF_LIBC_SPACING || !block || size < sizeof link ||
-        size > LARGEST_LISTED)
+    if (memprof_malloc_spacing == MEMPROF_LIBC_SPACING)
+        return block;
+    memprof_note_if_static(block, size);
+    if (!block || size < sizeof link || size > LARGEST_LISTED)
         return block;
     __builtin_memcpy(&link, block, sizeof link);
-    if (link && memprof_find_leaf(link))
+    if (link % sizeof link == 0 && link != (uint8_t)link * (UINTPTR_MAX / UINT8_MAX))
         __builtin_memset(block, 0, sizeof link);
     return block;
 }

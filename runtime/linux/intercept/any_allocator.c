@@ -116,6 +116,7 @@ static void end(const struct call *call)
     enum memprof_effect effect = call->effect;
     /* It is no fault that a block cannot grow where it is. */
     bool stays = !call->block && (effect == MEMPROF_RESIZES || effect == MEMPROF_RESIZES_UP_TO);
+    memprof_note_if_static(call->block, call->size);
     if (call->move.block)
         memprof_heap_moved(call->context, &call->move, call->block,
                            effect == MEMPROF_REALLOCATES_OR_FREES ? 0 : call->size + stays);

@@ -8,16 +8,51 @@
 #include "sample/samples.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+static bool may_run(const char *file)
+{
+    return faccessat(AT_FDCWD, file, X_OK, 0) == 0;
+}
+
+/* Without a PATH, only libc knows where to look. */
+static __attribute__((noinline)) bool may_be_on_path(const char *file)
+{
+    const char *folder = getenv("PATH");
+    for (size_t length, name_size = strlen(file) + 1; folder; folder += length + 1) {
+        length = strcspn(folder, ":");
+        char path[PATH_MAX];
+        if (length + 1 + name_size <= sizeof path) {
+            memcpy(path, folder, length);
+            path[length] = '/';
+            memcpy(path + length + 1, file, name_size);
+            if (may_run(length ? path : file))
+                return true;
+        }
+        if (!folder[length])
+            return false;
+    }
+    return true;
+}
+
+enum naming { BY_PATH, BY_SEARCH, BY_DESCRIPTOR };
+
 /* A shell tries each folder of its PATH, and must not pay for a leak check each time. */
-static bool begin_exec(struct memprof_way_out way, bool is_whole_path)
+static bool begin_exec(struct memprof_way_out way, enum naming naming)
 {
     int error = errno;
-    bool is_absent = is_whole_path && faccessat(AT_FDCWD, way.file, F_OK, 0) != 0 &&
-                     (errno == ENOENT || errno == ENOTDIR);
+    if (naming == BY_SEARCH && strchr(way.file, '/'))
+        naming = BY_PATH;
+    way.is_likely_exec = naming == BY_PATH ? may_run(way.file)
+                         : naming == BY_SEARCH
+                             ? !memprof_is_single_threaded() && may_be_on_path(way.file)
+                             : true;
+    bool is_absent =
+        naming == BY_PATH && !way.is_likely_exec && (errno == ENOENT || errno == ENOTDIR);
     errno = error;
     if (!is_absent) {
         struct memprof_way_out earlier = memprof_way_out;
@@ -28,12 +63,12 @@ static bool begin_exec(struct memprof_way_out way, bool is_whole_path)
     return !is_absent;
 }
 
-#define EXEC(name, parameters, arguments, is_whole_path, ...)                                      \
+#define EXEC(name, parameters, arguments, naming, ...)                                             \
     MEMPROF_INTERCEPTOR(int, name, parameters)                                                     \
     {                                                                                              \
         MEMPROF_DECLARE_EXIT_WORD();                                                               \
-        bool has_begun = begin_exec((struct memprof_way_out){(uintptr_t)&exit_word, __VA_ARGS__},  \
-                                    is_whole_path);                                                \
+        bool has_begun = begin_exec(                                                               \
+            (struct memprof_way_out){(uintptr_t)&exit_word, __VA_ARGS__, false}, naming);          \
         int result = real_##name arguments;                                                        \
         if (has_begun)                                                                             \
             memprof_process_goes_on();                                                             \
@@ -62,16 +97,16 @@ static void change_root(void)
 
 /* clang-format off */
 EXEC(execve, (const char *path, char *const *words, char *const *settings), (path, words, settings),
-     true, path, words, settings)
+     BY_PATH, path, words, settings)
 EXEC(execvpe, (const char *file, char *const *words, char *const *settings), (file, words, settings),
-     strchr(file, '/'), file, words, settings)
+     BY_SEARCH, file, words, settings)
 EXEC(fexecve, (int file, char *const *words, char *const *settings), (file, words, settings),
-     false, NULL, words, settings)
+     BY_DESCRIPTOR, NULL, words, settings)
 EXEC(execveat, (int from, const char *path, char *const *words, char *const *settings, int flags),
-     (from, path, words, settings, flags), false, path, words, settings)
-EXEC(execv, (const char *path, char *const *words), (path, words), true, path, words, NULL)
+     (from, path, words, settings, flags), BY_DESCRIPTOR, path, words, settings)
+EXEC(execv, (const char *path, char *const *words), (path, words), BY_PATH, path, words, NULL)
 EXEC(execvp, (const char *file, char *const *words), (file, words),
-     strchr(file, '/'), file, words, NULL)
+     BY_SEARCH, file, words, NULL)
 CONFINE(chroot, (const char *path), (path), change_root())
 CONFINE(pivot_root, (const char *path, const char *old), (path, old), change_root())
 CONFINE(setuid, (uid_t user), (user), change_user(user))
@@ -87,11 +122,18 @@ CONFINE(setresuid, (uid_t real, uid_t user, uid_t saved), (real, user, saved), c
 #define USER_CALL(name) SYS_##name
 #endif
 
+/* Older headers lack it. */
+#ifdef SYS_landlock_restrict_self
+enum { LANDLOCK_RESTRICT_SELF = SYS_landlock_restrict_self };
+#else
+enum { LANDLOCK_RESTRICT_SELF = 446 };
+#endif
+
 bool memprof_note_system_call(long number, const long *words)
 {
     if (number == SYS_exit_group)
         memprof_process_exiting();
-    else if (number == SYS_chroot || number == SYS_pivot_root)
+    else if (number == SYS_chroot || number == SYS_pivot_root || number == LANDLOCK_RESTRICT_SELF)
         change_root();
     else if (number == USER_CALL(setuid) || number == USER_CALL(setfsuid))
         change_user((uid_t)words[0]);
@@ -101,8 +143,8 @@ bool memprof_note_system_call(long number, const long *words)
         return false;
     words += number == SYS_execveat;
     return begin_exec((struct memprof_way_out){0, (const char *)words[0], (char *const *)words[1],
-                                               (char *const *)words[2]},
-                      number == SYS_execve);
+                                               (char *const *)words[2], false},
+                      number == SYS_execve ? BY_PATH : BY_DESCRIPTOR);
 }
 
 static int exec_list(struct memprof_way_out way, bool searches, bool has_settings,
@@ -120,7 +162,7 @@ static int exec_list(struct memprof_way_out way, bool searches, bool has_setting
         words[i] = va_arg(rest, char *);
     way.words = words;
     way.settings = has_settings ? va_arg(rest, char *const *) : environ;
-    bool has_begun = begin_exec(way, !searches || strchr(way.file, '/'));
+    bool has_begun = begin_exec(way, searches ? BY_SEARCH : BY_PATH);
     int result = (searches ? real_execvpe : real_execve)(way.file, words, way.settings);
     if (has_begun)
         memprof_process_goes_on();

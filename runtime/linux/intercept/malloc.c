@@ -45,6 +45,7 @@ static __attribute__((noinline)) void *general_realloc(void *block, size_t size,
     struct memprof_context *context = memprof_heap_enter(caller);
     struct memprof_move move = memprof_heap_moving(context, block, caller);
     void *result = real_realloc(block, size);
+    memprof_note_if_static(result, size);
     if (block)
         memprof_heap_moved(context, &move, result, size);
     memprof_count_allocation(context, result, size, caller, memprof_malloc_spacing);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: 0BSD */
-/* System calls that change what the runtime may do: seccomp, io_uring, and raw calls on signals. */
+/* System calls that change what the runtime may do: seccomp, io_uring, KVM, and raw calls on
+ * signals. */
 #include "intercept/system_calls.h"
 
 #include "capture/file.h"
@@ -12,9 +13,11 @@
 #include "record/paths.h"
 #include "sample/sampling.h"
 #include "sample/signals.h"
+#include "sys/mappings.h"
 #include "trace/trace.h"
 
 #include <errno.h>
+#include <linux/ioctl.h>
 #include <linux/seccomp.h>
 
 /* Programs pass bad addresses to learn what the kernel supports. */
@@ -71,6 +74,9 @@ static void prepare_for(const struct memprof_filter *filter)
     memprof_lock();
     memprof_fatal_signals_stop();
     memprof_file_pin(!may_create_files);
+    if (!memprof_filter_allows(
+            filter, &(struct memprof_call){SYS_openat, {AT_FDCWD, 1, O_RDONLY | O_CLOEXEC}}))
+        memprof_mappings_pin();
     if (!memprof_file_outlasts(filter))
         grow_ahead();
     if (!memprof_filter_allows_mmap(filter, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1))
@@ -102,6 +108,24 @@ static long replace_action(const struct memprof_call *call)
     return result;
 }
 
+/* Any signal ends a virtual processor's run, and a mask may be lifted for it. */
+static void note_request(unsigned long request)
+{
+    enum { KVM_RUN = _IO(0xAE, 0x80) };
+    if ((unsigned)request == KVM_RUN)
+        memprof_sampling_bar_thread();
+}
+
+MEMPROF_INTERCEPTOR(int, ioctl, (int file, unsigned long request, ...))
+{
+    va_list list;
+    va_start(list, request);
+    void *argument = va_arg(list, void *);
+    va_end(list);
+    note_request(request);
+    return real_ioctl(file, request, argument);
+}
+
 long memprof_program_calls(const struct memprof_call *call)
 {
     const long number = call->number, *words = call->words;
@@ -112,6 +136,8 @@ long memprof_program_calls(const struct memprof_call *call)
     /* It is the only way out of strict mode. */
     if (number == SYS_exit && memprof_is_single_threaded() && memprof_thread_id() == getpid())
         memprof_process_exiting();
+    if (number == SYS_ioctl)
+        note_request((unsigned long)words[1]);
 #ifdef SYS_io_uring_enter
     if (number == SYS_io_uring_enter)
         memprof_sampling_io_uring_seen();

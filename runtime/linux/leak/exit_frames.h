@@ -14,6 +14,7 @@ extern __thread struct memprof_way_out {
     /* An exec's arguments are in use, even if its caller needs them no more. */
     const char *file;
     char *const *words, *const *settings;
+    bool is_likely_exec; /* there is a file that may be run */
 } memprof_way_out MEMPROF_HIDDEN;
 
 /* For the interceptor of a way out. It puts the caller's registers on the stack, above the word,

@@ -12,8 +12,8 @@ void memprof_leaks_start(void);
 bool memprof_has_sanitizer(void);
 
 /* Writes the LEAKS tables, unless the runtime has missed some blocks. IS_FINAL: the process is
-   about to end, and runs no more of the program, so its other threads may be stopped. Hold no lock
-   but the guard. */
+   about to end, and runs no more of the program. It may leave other threads stopped: see
+   leak/other_threads.h. Hold no lock but the guard. */
 void memprof_check_leaks(bool is_final);
 
 #endif

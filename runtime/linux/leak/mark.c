@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "leak/mark.h"
 
+#include "heap/static_heap.h"
+
 #include <string.h>
 
 /* A smaller block's start is found by looking back through the block map. */
@@ -21,6 +23,7 @@ static struct {
     /* What a block becomes when it is found, and the lost block that the search began at, or 0. */
     enum memprof_reachability reach;
     uintptr_t leader;
+    bool reads_moving_block;
 } search;
 
 /* Most of the map is freed by now, so it is passed over in strides. */
@@ -246,7 +249,8 @@ static void read_root_piece(struct memprof_range piece)
             copied = memprof_copy_safely(search.copy, at, to_page_end);
         for (size_t i = 0; i < copied / WORD; i++) {
             uintptr_t block = find_block(search.copy[i]);
-            if (block && *mark_of(block) == MEMPROF_UNREACHED && !find_block(at + i * WORD))
+            if (block && *mark_of(block) == MEMPROF_UNREACHED && !find_block(at + i * WORD) &&
+                (search.reads_moving_block || !memprof_was_in_static_block(at + i * WORD)))
                 discover(block);
         }
         at += copied ? copied : to_page_end;
@@ -255,8 +259,10 @@ static void read_root_piece(struct memprof_range piece)
 
 void memprof_mark_from_moving_block(struct memprof_range block)
 {
+    search.reads_moving_block = true;
     if (block.start < block.end)
         memprof_visit_touched(block, MEMPROF_PRIVATE_MEMORY, read_root_piece);
+    search.reads_moving_block = false;
     memprof_mark_pending();
 }
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "leak/other_threads.h"
 
+#include "arch.h"
 #include "registers.h"
 
 #include <errno.h>
@@ -16,13 +17,22 @@ static struct stop_action {
     unsigned long rest[5];
 } previous_action;
 
-static atomic_int are_stopped, unanswered;
-static bool has_stopped_any;
+/* Which threads must wait in the handler. */
+enum { NONE_WAIT, PROGRAM_WAITS, ALL_WAIT };
+static atomic_int waiting, unanswered;
 
 bool memprof_is_other_running_thread(const struct memprof_stack_record *stack)
 {
     return stack != memprof_own_stack && !stack->ended_at && !stack->context->is_abandoned &&
            stack->context->thread == stack->thread;
+}
+
+/* After a handler the kernel restarts only some calls. */
+static void undo_interruption(const struct memprof_sleeper *before, ucontext_t *ucontext)
+{
+    if (before->call >= 0 && before->address == memprof_arch_ucontext_address(ucontext) &&
+        before->stack_pointer == memprof_arch_ucontext_stack_pointer(ucontext))
+        memprof_arch_restart_call(ucontext, before->call, before->first_argument);
 }
 
 static void on_stop_signal(int number, siginfo_t *information, void *ucontext)
@@ -34,13 +44,14 @@ static void on_stop_signal(int number, siginfo_t *information, void *ucontext)
         return;
     }
     int error = errno;
+    undo_interruption(&stack->before_stop, ucontext);
     stack->stopped_at = ucontext;
     unanswered--;
     const struct memprof_context *context = memprof_running_context;
     bool is_in_runtime =
         memprof_holds_lock() || (context != &memprof_no_context && context->recording);
-    for (int is_searching; (is_searching = are_stopped) || !is_in_runtime;)
-        syscall(SYS_futex, &are_stopped, FUTEX_WAIT_PRIVATE, is_searching);
+    for (int now; (now = waiting) >= (is_in_runtime ? ALL_WAIT : PROGRAM_WAITS);)
+        syscall(SYS_futex, &waiting, FUTEX_WAIT_PRIVATE, now);
     errno = error;
 }
 
@@ -50,7 +61,8 @@ static bool may_handle_signal(void)
     uint64_t own_filters = memprof_gate_filters();
     memprof_gate_inherit(UINT64_MAX);
     bool may = memprof_may_call(SYS_rt_sigreturn) &&
-               memprof_may_call(SYS_futex, &are_stopped, FUTEX_WAIT_PRIVATE);
+               memprof_may_call(SYS_futex, &waiting, FUTEX_WAIT_PRIVATE) &&
+               memprof_may_call(SYS_tgkill, getpid(), getpid(), STOP_SIGNAL);
     memprof_gate_inherit(own_filters);
     return may;
 }
@@ -83,16 +95,18 @@ void memprof_await_moving_blocks(void)
         nanosleep(((long[]){0, NAP}), NULL);
 }
 
-void memprof_stop_other_threads(void)
+bool memprof_stop_other_threads(bool is_final)
 {
     if (!may_handle_signal() || !install_handler())
-        return;
-    are_stopped = has_stopped_any = true;
+        return false;
+    waiting = ALL_WAIT;
     pid_t process = getpid();
     FOR_EACH_STACK_RECORD(stack)
     {
         if (!memprof_is_other_running_thread(stack))
             continue;
+        if (!is_final)
+            memprof_find_sleeper(stack->thread, &stack->before_stop);
         stack->is_awaited = true;
         if (syscall(SYS_tgkill, process, stack->thread, STOP_SIGNAL) == 0)
             unanswered++;
@@ -107,20 +121,36 @@ void memprof_stop_other_threads(void)
             since = memprof_coarse_clock();
         left = unanswered;
     }
+    return true;
+}
+
+static void let_go(int still_waiting)
+{
+    waiting = still_waiting;
+    syscall(SYS_futex, &waiting, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
 void memprof_resume_other_threads(void)
 {
-    if (!are_stopped)
+    if (waiting != ALL_WAIT)
         return;
     FOR_EACH_STACK_RECORD(stack)
     stack->stopped_at = NULL;
-    are_stopped = false;
-    syscall(SYS_futex, &are_stopped, FUTEX_WAKE_PRIVATE, INT_MAX);
+    let_go(PROGRAM_WAITS);
+}
+
+void memprof_release_other_threads(void)
+{
+    if (waiting == NONE_WAIT)
+        return;
+    /* libc's own handler must not get a signal of ours that is still on its way. */
+    if (unanswered == 0)
+        set_action(&previous_action, NULL);
+    let_go(NONE_WAIT);
 }
 
 void memprof_exit_if_threads_are_stopped(int status)
 {
-    if (has_stopped_any)
+    if (waiting != NONE_WAIT)
         syscall(SYS_exit_group, status);
 }

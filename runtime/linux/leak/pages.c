@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/sysinfo.h>
 
 /* mincore takes a time that follows the size, and overlooks swap. Past the first size it pays to
    ask the page tables; past the second, untouched pages are too many to read. */
@@ -23,7 +24,7 @@ struct page_scan {
 #define SCAN_PAGES _IOWR('f', 16, struct page_scan)
 
 static int pipe_ends[2], pagemap;
-static bool is_swapped, has_failed;
+static bool has_pipe, is_swapped, has_failed;
 /* In the arena, as it holds addresses. */
 static union workspace {
     char status[MOST_PAGES];
@@ -47,6 +48,19 @@ static void make_room_for_descriptors(void)
         close(number);
 }
 
+static bool may_use_swap(void)
+{
+    struct sysinfo system;
+    return syscall(SYS_sysinfo, &system) != 0 || system.freeswap < system.totalswap;
+}
+
+static void close_pipe(void)
+{
+    for (int i = 0; has_pipe && i < 2; i++)
+        close(pipe_ends[i]);
+    has_pipe = false;
+}
+
 bool memprof_pages_open(bool is_final)
 {
     if (is_final)
@@ -55,16 +69,19 @@ bool memprof_pages_open(bool is_final)
         return false;
     memprof_read_file("/proc/thread-self/status", workspace->status, sizeof workspace->status);
     const char *line = strstr(workspace->status, "VmSwap:");
-    is_swapped = line && line[strcspn(line, "0123456789")] != '0';
+    is_swapped = line ? line[strcspn(line, "0123456789")] != '0' : may_use_swap();
     has_failed = false;
     pagemap = UNOPENED;
-    return pipe2(pipe_ends, O_CLOEXEC | O_NONBLOCK) == 0;
+    has_pipe = pipe2(pipe_ends, O_CLOEXEC | O_NONBLOCK) == 0;
+    if (has_pipe && !(memprof_may_call(SYS_write, pipe_ends[1], workspace, 1) &&
+                      memprof_may_call(SYS_read, pipe_ends[0], workspace, 1)))
+        close_pipe();
+    return has_pipe || memprof_is_single_threaded();
 }
 
 void memprof_pages_close(void)
 {
-    close(pipe_ends[0]);
-    close(pipe_ends[1]);
+    close_pipe();
     if (pagemap >= 0)
         close(pagemap);
 }
@@ -74,8 +91,21 @@ bool memprof_pages_were_read(void)
     return !has_failed;
 }
 
+/* Safe only while no other thread can unmap the pages. */
+static size_t copy_if_readable(void *to, uintptr_t from, size_t size)
+{
+    enum memprof_access access = memprof_access((const void *)from, size);
+    has_failed |= access == MEMPROF_MAY_NOT_ASK;
+    if (access != MEMPROF_READABLE)
+        return 0;
+    memcpy(to, (const void *)from, size);
+    return size;
+}
+
 size_t memprof_copy_safely(void *to, uintptr_t from, size_t size)
 {
+    if (!has_pipe)
+        return copy_if_readable(to, from, size);
     ssize_t length = write(pipe_ends[1], from, size);
     if (length > 0 && read(pipe_ends[0], to, length) == length)
         return (size_t)length;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "leak/roots.h"
 
+#include "heap/static_heap.h"
 #include "leak/allocator_memory.h"
 #include "leak/mark.h"
 #include "leak/other_threads.h"
@@ -101,6 +102,8 @@ static void exclude_runtime_memory(void)
     for (const struct memprof_runtime_stack *stack = memprof_runtime_stacks; stack;
          stack = stack->older)
         exclude(stack, sizeof *stack);
+    if (memprof_static_heap.was_in_block)
+        exclude(memprof_static_heap.was_in_block, memprof_static_heap.size / sizeof(uintptr_t));
     for (const struct memprof_slab *slab = memprof_slabs; slab; slab = slab->older)
         exclude((const void *)slab->start, slab->end - slab->start);
     for (const struct memprof_arena_pages *pages = memprof_arena_pages; pages; pages = pages->older)
@@ -146,7 +149,7 @@ static bool search(const struct memprof_stack_view *view, bool *are_others_runni
 }
 
 /* Other threads are left alone unless some blocks seem lost. */
-bool memprof_mark_from_roots(const struct memprof_exit_frames *own, bool may_stop_threads)
+bool memprof_mark_from_roots(const struct memprof_exit_frames *own, bool is_final)
 {
     struct memprof_stack_view view = {own, &mappings[WRITABLE], &mappings[UNREADABLE], false};
     bool are_others_running;
@@ -155,8 +158,9 @@ bool memprof_mark_from_roots(const struct memprof_exit_frames *own, bool may_sto
     if (!are_others_running || memprof_all_marked())
         return true;
     memprof_await_moving_blocks();
-    if (may_stop_threads)
-        memprof_stop_other_threads();
+    /* Without their registers, a block that is in use could be called lost. */
+    if (!(is_final || memprof_way_out.is_likely_exec) || !memprof_stop_other_threads(is_final))
+        return false;
     view.is_last_search = true;
     return search(&view, &are_others_running);
 }

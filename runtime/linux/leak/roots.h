@@ -8,6 +8,6 @@
 
 /* Between memprof_mark_start and _end. False if some roots are not known. The caller resumes the
    other threads. */
-bool memprof_mark_from_roots(const struct memprof_exit_frames *own, bool may_stop_threads);
+bool memprof_mark_from_roots(const struct memprof_exit_frames *own, bool is_final);
 
 #endif

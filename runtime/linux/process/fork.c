@@ -9,6 +9,7 @@
 #include "process/process.h"
 #include "record/modules.h"
 #include "sample/sampling.h"
+#include "sys/mappings.h"
 #include "thread/overflow.h"
 #include "trace/trace.h"
 
@@ -60,6 +61,7 @@ static void start_history_late(struct memprof_context *context)
 
 static void start_child(void)
 {
+    memprof_mappings_unpin();
     memprof_names_after_fork();
     memprof_storage_after_fork(true);
     renew_header(memprof_header);

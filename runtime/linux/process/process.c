@@ -15,6 +15,7 @@
 #include "record/last_paths.h"
 #include "record/modules.h"
 #include "sample/sampling.h"
+#include "sys/mappings.h"
 #include "thread/overflow.h"
 #include "trace/trace.h"
 #include "trace/trace_blocks.h"
@@ -234,6 +235,7 @@ void memprof_process_goes_on(void)
     if (!may_end_capture())
         return;
     memprof_lock();
+    memprof_release_other_threads();
     memprof_header->flags &= (uint8_t)~MEMPROF_LEAKS_CHECKED;
     memprof_storage_withdraw(MEMPROF_LEAKS);
     memprof_overflow_unsaved();
@@ -261,6 +263,8 @@ void memprof_process_confining(enum memprof_confinement confinement)
         memprof_storage_leave_file();
     else
         memprof_file_pin(confinement == MEMPROF_NEW_ROOT);
+    if (confinement == MEMPROF_NEW_ROOT)
+        memprof_mappings_pin();
     memprof_process_release(has_heap_lock);
 }
 

@@ -3,9 +3,7 @@
 
 #include "heap/heap.h"
 #include "sample/samples.h"
-
-#include <stdlib.h>
-#include <string.h>
+#include "sys/sleepers.h"
 
 static pthread_t sampler_thread;
 static bool has_sampler_thread;
@@ -14,28 +12,12 @@ static struct timespec pause_time;
 /* A sampler thread ends when this changes. */
 static atomic_uintptr_t generation;
 
-/* For a sleeping thread, the kernel's line ends with its stack pointer and its address. */
-static bool find_sleeper(int thread, struct memprof_position *position)
-{
-    char path[sizeof "/proc/self/task/-2147483648/syscall"], line[256];
-    (void)snprintf(path, sizeof path, "/proc/self/task/%d/syscall", thread);
-    memprof_read_file(path, line, sizeof line);
-    uintptr_t *const fields[] = {&position->address, &position->stack_pointer};
-    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
-        char *space = strrchr(line, ' ');
-        if (!space)
-            return false;
-        *fields[i] = (uintptr_t)strtoull(space, NULL, 16);
-        *space = '\0';
-    }
-    return true;
-}
-
 static void look_at(struct memprof_context *context, uint64_t time, uintptr_t own_generation)
 {
     struct memprof_sampler *sampler = &context->sampler;
-    struct memprof_position position;
-    bool is_asleep = find_sleeper(context->thread, &position);
+    struct memprof_sleeper sleeper;
+    bool is_asleep = memprof_find_sleeper(context->thread, &sleeper);
+    struct memprof_position position = {sleeper.address, sleeper.stack_pointer};
     memprof_lock();
     const struct memprof_context *running = sampler->running;
     if (generation == own_generation && !memprof_is_paused && running != &memprof_no_context) {

@@ -210,6 +210,16 @@ void memprof_sampling_mask_changed(void)
     errno = error;
 }
 
+void memprof_sampling_bar_thread(void)
+{
+    if (!has_started || choice == OFF || (own && own->is_barred))
+        return;
+    memprof_sampling_thread_begins();
+    memprof_sampling_suspend();
+    if (own)
+        own->is_barred = true;
+}
+
 void memprof_sampling_suspend_all(void)
 {
     if (!is_sampled_process())

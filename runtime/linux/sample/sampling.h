@@ -40,6 +40,8 @@ void memprof_sampling_mask_changed(void);
 /* A handler of the program's, which may have kept a sample waiting, is about to return. */
 void memprof_sampling_handler_returns(uintptr_t handler);
 void memprof_sampling_io_uring_seen(void);
+/* The calling thread must get no more signals. */
+void memprof_sampling_bar_thread(void);
 /* FILTER is about to be installed. */
 void memprof_sampling_confine(const struct memprof_filter *filter);
 

@@ -60,6 +60,7 @@ static const struct {
     {SYS_nanosleep, {0}},
     {SYS_pipe2, {0, O_CLOEXEC}},
     {SYS_pread64, {NONE}},
+    {SYS_preadv, {NONE}},
     {SYS_process_vm_readv, {0}},
     {SYS_pwrite64, {NONE}},
     {SYS_pwritev, {NONE}},
@@ -75,12 +76,14 @@ static const struct {
     {SYS_rt_sigtimedwait, {0}},
     {SYS_sched_yield, {0}},
     {SYS_sigaltstack, {0}},
+    {SYS_sysinfo, {0}},
     {SYS_tgkill, {0}},
     {SYS_timer_create, {CLOCK_THREAD_CPUTIME_ID}},
     {SYS_timer_delete, {NONE}},
     {SYS_timer_settime, {NONE}},
     {SYS_uname, {0}},
     {SYS_unlinkat, {NONE}},
+    {SYS_wait4, {0}},
     {SYS_writev, {NONE}},
 #ifdef SYS_close_range
     {SYS_close_range, {1}},
@@ -120,32 +123,35 @@ static void try(size_t index)
         kill(getpid(), SIGURG);
 }
 
-/* The child shares no memory, or its death could be ours. Its end raises no signal. */
-static bool kills_child(size_t first, size_t end)
+/* Returns the child, which has made the trials from *NEXT on. It leaves there the one that killed
+   it. It shares no other memory, or its death could be ours, and its end raises no signal. */
+static long try_in_child(volatile size_t *next)
 {
-    long child = syscall(SYS_clone, (long)CLONE_UNTRACED);
-    if (child == 0) {
-        for (size_t i = 0; i < end; i++)
-            if (i < CORE_DUMP_STOPPERS || i >= first)
-                try(i);
-        syscall(SYS_exit_group);
-    }
-    int status = 0;
-    while (child > 0 && waitpid(child, &status, __WCLONE) < 0 && errno == EINTR)
-        continue;
-    return WIFSIGNALED(status);
+    long child = syscall(SYS_clone, (long)(CLONE_UNTRACED | CLONE_VFORK));
+    if (child != 0)
+        return child;
+    for (size_t i = 0; i < CORE_DUMP_STOPPERS && i < *next; i++)
+        try(i);
+    for (; *next < TRIALS; ++*next)
+        try(*next);
+    return syscall(SYS_exit_group);
 }
 
-static void examine(size_t first, size_t end)
+/* The children are reaped last, when it is known whether that is allowed. */
+static void examine(void)
 {
-    if (!kills_child(first, end))
+    volatile size_t *next =
+        mmap(NULL, sizeof *next, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (next == MAP_FAILED)
         return;
-    if (end - first == 1) {
-        forbidden[forbidden_count++] = trials[first].number;
-    } else {
-        examine(first, (first + end) / 2);
-        examine((first + end) / 2, end);
-    }
+    long children[TRIALS];
+    size_t count = 0;
+    for (; *next < TRIALS && (children[count] = try_in_child(next)) > 0; count++)
+        if (*next < TRIALS)
+            forbidden[forbidden_count++] = trials[(*next)++].number;
+    while (count > 0)
+        count -= waitpid(children[count - 1], NULL, __WCLONE) >= 0 || errno != EINTR;
+    munmap((void *)next, sizeof *next);
 }
 
 /* Without /proc, prctl would tell; but it is a call that may kill. */
@@ -167,6 +173,6 @@ void memprof_inherited_filter_examine(void)
 {
     int error = errno;
     if (has_filter() && may_have_child() && !memprof_is_under_valgrind())
-        examine(0, TRIALS);
+        examine();
     errno = error;
 }

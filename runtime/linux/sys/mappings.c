@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "sys/mappings.h"
 
-#include "sys/calls.h"
+#include "sys/descriptors.h"
 
+#include <errno.h>
 #include <string.h>
 
 /* A line is "START-END RIGHTS OFFSET DEVICE INODE   NAME". */
@@ -36,16 +37,56 @@ static void add_byte(struct line *line, char byte)
     line->length++;
 }
 
-static bool visit_lines(const char *path, memprof_mapping_visitor *visit, void *data)
+static int pinned = -1;
+static struct stat64 pinned_identity;
+
+/* The program may have closed it. A filter may forbid the check. */
+static bool is_still_pinned(void)
+{
+    errno = 0;
+    if (pinned >= 0 && !memprof_is_open_as(&pinned_identity, pinned) && errno != EPERM)
+        pinned = -1;
+    return pinned >= 0;
+}
+
+void memprof_mappings_pin(void)
+{
+    int maps = is_still_pinned() ? -1 : open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
+    if (maps < 0)
+        return;
+    if (fstat64(maps, &pinned_identity) == 0)
+        pinned = memprof_pin_descriptor(maps);
+    close(maps);
+}
+
+void memprof_mappings_unpin(void)
+{
+    if (is_still_pinned())
+        close(pinned);
+    pinned = -1;
+}
+
+/* Of the ways to read a file again, a filter may allow only one. */
+static ssize_t read_on(int maps, char *text, size_t size, long *offset)
+{
+    ssize_t length = -1;
+    if (maps == pinned && sizeof(long) == sizeof(off64_t) &&
+        memprof_may_call(SYS_pread64, maps, text, size))
+        length = syscall(SYS_pread64, maps, text, size, *offset);
+    else if (maps != pinned || *offset > 0 || syscall(SYS_lseek, maps, 0, SEEK_SET) == 0)
+        length = read(maps, text, size);
+    *offset += length;
+    return length;
+}
+
+static bool visit_lines(int maps, memprof_mapping_visitor *visit, void *data)
 {
     static char text[4096];
-    int maps = open(path, O_RDONLY | O_CLOEXEC);
-    if (maps < 0)
-        return false;
     struct memprof_mapping previous = {0};
     struct line line = {0};
     bool goes_on = true;
-    for (ssize_t length; goes_on && (length = read(maps, text, sizeof text)) > 0;) {
+    long offset = 0;
+    for (ssize_t length; goes_on && (length = read_on(maps, text, sizeof text, &offset)) > 0;) {
         for (const char *at = text; goes_on && at < text + length; at++) {
             if (*at != '\n') {
                 add_byte(&line, *at);
@@ -58,15 +99,25 @@ static bool visit_lines(const char *path, memprof_mapping_visitor *visit, void *
             line = (struct line){0};
         }
     }
-    close(maps);
     return previous.end != 0;
+}
+
+static bool visit_file(const char *path, memprof_mapping_visitor *visit, void *data)
+{
+    int maps = open(path, O_RDONLY | O_CLOEXEC);
+    if (maps < 0)
+        return false;
+    bool has_lines = visit_lines(maps, visit, data);
+    close(maps);
+    return has_lines;
 }
 
 bool memprof_visit_mappings(memprof_mapping_visitor *visit, void *data)
 {
     /* The first is empty once the main thread has ended; emulators translate no other. */
-    return visit_lines("/proc/self/maps", visit, data) ||
-           visit_lines("/proc/thread-self/maps", visit, data);
+    return visit_file("/proc/self/maps", visit, data) ||
+           visit_file("/proc/thread-self/maps", visit, data) ||
+           (is_still_pinned() && visit_lines(pinned, visit, data));
 }
 
 static bool is_below(const struct memprof_mapping *mapping, const struct memprof_mapping *previous,

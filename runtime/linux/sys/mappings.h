@@ -21,6 +21,10 @@ typedef bool memprof_mapping_visitor(const struct memprof_mapping *mapping,
 /* In order of address. False if the map cannot be read. */
 bool memprof_visit_mappings(memprof_mapping_visitor *visit, void *data);
 
+/* Before /proc goes out of reach. A forked child must drop what is its parent's map. */
+void memprof_mappings_pin(void);
+void memprof_mappings_unpin(void);
+
 /* The mapping around an address, and the end of the one before. */
 struct memprof_place {
     uintptr_t previous_end, start, end;

@@ -5,6 +5,7 @@
 #define MEMPROF_THREAD_STACK_RECORDS_H
 
 #include "sys/ranges.h"
+#include "sys/sleepers.h"
 #include "thread/context.h"
 
 #include <ucontext.h>
@@ -28,6 +29,7 @@ struct memprof_stack_record {
     /* leak/other_threads.c */
     atomic_int is_awaited; /* RISC-V has no exchange of a byte */
     _Atomic(const ucontext_t *) stopped_at;
+    struct memprof_sleeper before_stop;
 };
 
 /* The calling thread's, or null. */

@@ -54,6 +54,23 @@ static NOINLINE void lose_behind_unwritten(void)
     }
 }
 
+/* The same, for a block that is the first in its part of the address space. */
+static NOINLINE void lose_behind_pioneers(void)
+{
+    static void *volatile pioneers[100];
+    size_t count = 0, latest_part = 0;
+    for (int lost = 0; lost < LARGEST / 400;) {
+        void *block = malloc(1000);
+        size_t part = (size_t)block >> 20;
+        if (part != latest_part && count < 100)
+            pioneers[count++] = block;
+        else
+            lost++;
+        latest_part = part;
+    }
+    KEEP(pioneers);
+}
+
 static NOINLINE void keep(void **place)
 {
     CHECK(place != (void *)-1);
@@ -84,6 +101,7 @@ int main(void)
 {
     keep(map(4096));
     lose_behind_unwritten();
+    lose_behind_pioneers();
     pthread_t thread;
     pthread_create(&thread, NULL, work, NULL);
     pthread_join(thread, NULL);

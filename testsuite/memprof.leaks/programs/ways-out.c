@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Loses 100 bytes, whose address stays all over the dead stack. Holds one block in a frame and one
    in a register, and ends as its argument says. */
-#include "check.h"
+#include "lose.h"
 
 #include <argp.h>
 #include <err.h>
@@ -17,29 +17,6 @@
 static const char *way;
 static volatile int status = 1;
 #define IS(name) (strcmp(way, name) == 0)
-
-/* The first words are spared, as the next function's frame may leave gaps there. */
-static NOINLINE void litter(void *block)
-{
-    void *volatile copies[512];
-    for (int i = 0; i < 512; i++)
-        copies[i] = i < 480 ? block : NULL;
-    KEEP(copies);
-}
-
-/* Takes the address out of the scratch registers, which memcheck searches. */
-static NOINLINE void forget(void *first, ...)
-{
-    KEEP(first);
-}
-
-static NOINLINE void lose(void)
-{
-    void *volatile block = calloc(1, 100);
-    litter(block);
-    block = NULL;
-    forget(block, 0L, 0L, 0L, 0L, 0L);
-}
 
 static void *no_memory(size_t size)
 {
