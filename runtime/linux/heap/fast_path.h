@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: 0BSD */
-/* The common case of heap/heap.h: one thread or a quota, no events, a small block and a path
-   that is in the cache. It is inline, and leaves any other case untouched. */
+/* The common case of heap/heap.h: one thread or a quota, no events, and a path that is in
+   the cache. It is inline, and leaves any other case untouched. */
 #ifndef MEMPROF_HEAP_FAST_PATH_H
 #define MEMPROF_HEAP_FAST_PATH_H
 
@@ -42,18 +42,18 @@ MEMPROF_INLINE bool memprof_allocate_quickly(struct memprof_context *context, vo
 {
     uintptr_t address = (uintptr_t)block;
     const struct memprof_leaf *leaf = memprof_find_leaf(address);
-    if (unlikely(!leaf || size > MEMPROF_LARGEST_SMALL))
+    if (unlikely(!leaf || size >= MEMPROF_BLOCK_NUMBERS))
         return false;
     uint32_t *entry = memprof_main_entry(leaf, address), number;
     if (memprof_goes_aside(address, size > spacing ? size : spacing) &&
         !(entry = memprof_side_entry(leaf, address)))
         return false;
     if (unlikely(*entry & MEMPROF_BLOCK_LIVE) ||
-        !memprof_path_cache_find(context, caller, &number) || !memprof_tick_can_wait(context, 0) ||
-        (!is_alone && !memprof_quota_open(context, size)))
+        !memprof_path_cache_find(context, caller, &number) ||
+        !memprof_tick_can_wait(context, size) || (!is_alone && !memprof_quota_open(context, size)))
         return false;
     memprof_prefetch_around(entry);
-    *entry = memprof_live_entry(address, number, (uint32_t)size);
+    memprof_block_write(entry, address, number, size);
     memprof_book_allocation(context, is_alone ? &memprof_system_heap->headroom : &context->quota,
                             memprof_numbered_totals(number), block, size);
     if (!is_alone)
@@ -69,18 +69,19 @@ MEMPROF_INLINE bool memprof_free_quickly(struct memprof_context *context, void *
     if (unlikely(!leaf))
         return false;
     uint32_t *entry = memprof_main_entry(leaf, address), old = *entry;
-    if (!memprof_entry_is_own_and_small(old, address) &&
+    if (!memprof_entry_is_own(old, address) &&
         (!memprof_goes_aside(address, spacing) || !(entry = memprof_side_entry(leaf, address)) ||
-         !memprof_entry_is_own_and_small(old = *entry, address)))
+         !memprof_entry_is_own(old = *entry, address)))
         return false;
     struct memprof_totals *totals = memprof_numbered_totals(memprof_entry_number(old));
-    if (!memprof_tick_can_wait(context, 0) ||
+    size_t size = memprof_block_size(entry);
+    if (!memprof_tick_can_wait(context, size) ||
         (!is_alone && (totals->context != context->index || !memprof_quota_open(context, 0))))
         return false;
     memprof_prefetch_around(entry);
-    *entry = memprof_freed_entry(address);
+    memprof_block_erase(entry);
     memprof_book_free(context, is_alone ? &memprof_system_heap->headroom : &context->quota,
-                      (struct memprof_move){block, memprof_entry_code(old), totals});
+                      (struct memprof_move){block, size, totals});
     if (!is_alone)
         memprof_quota_close(context);
     return true;

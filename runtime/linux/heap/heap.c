@@ -266,6 +266,19 @@ void memprof_heap_freeing_range(struct memprof_context *context, void *start, si
         }
 }
 
+/* libc's answer takes a cache miss for each free chunk. A program that has freed most of a large
+   heap has many of those, and so cannot have many frees missing. */
+static bool is_worth_verifying(const struct memprof_context *context, memprof_count live_bytes)
+{
+    enum { FEW_CHUNKS = 4096, LIVE_BYTES_FOR_A_CHUNK = 256 };
+    memprof_count allocations = 0;
+    for (size_t i = 0; i < MEMPROF_SIZE_CLASSES; i++)
+        allocations += context->sizes[i];
+    memprof_count affordable = FEW_CHUNKS + live_bytes / LIVE_BYTES_FOR_A_CHUNK;
+    return allocations <= affordable ||
+           memprof_system_heap->headroom / MEMPROF_LIBC_SPACING <= affordable;
+}
+
 /* Only libc's allocator says what it holds without being asked to keep count. */
 void memprof_heap_verify(void)
 {
@@ -275,7 +288,8 @@ void memprof_heap_verify(void)
         !*memprof_single_threaded || context->in_allocator || context->counters.level > 0 ||
         memprof_header->flags & MEMPROF_FORKED)
         return;
-    if (memprof_system_heap->peak_bytes - memprof_system_heap->headroom > memprof_libc_bytes_held())
+    memprof_count live_bytes = memprof_system_heap->peak_bytes - memprof_system_heap->headroom;
+    if (is_worth_verifying(context, live_bytes) && live_bytes > memprof_libc_bytes_held())
         memprof_lose(MEMPROF_LOST_FREES);
 }
 

@@ -28,11 +28,11 @@ MEMPROF_INLINE bool memprof_is_inherited(const struct memprof_totals *totals)
     return memprof_totals_number(totals) < memprof_first_own_totals();
 }
 
-/* Whether the entry is BLOCK's, and that is live, small and not inherited. */
-MEMPROF_INLINE bool memprof_entry_is_own_and_small(uint32_t entry, uintptr_t block)
+/* Whether the entry is BLOCK's, and that is live, counted and not inherited. */
+MEMPROF_INLINE bool memprof_entry_is_own(uint32_t entry, uintptr_t block)
 {
     return likely((int32_t)(entry ^ memprof_half_of(block)) >= memprof_lowest_own_entry) &&
-           likely(memprof_entry_code(entry) <= MEMPROF_LARGEST_SMALL);
+           likely(memprof_entry_code(entry) <= MEMPROF_CODE_LARGE);
 }
 
 /* True in a child that has no live block of its own, and so no leak to look for. */
