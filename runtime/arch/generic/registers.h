@@ -37,7 +37,7 @@ enum { MEMPROF_CONTEXT_REGISTER_COUNT = sizeof(mcontext_t) / sizeof(long) };
 /* The context is just after a system call. If that failed with EINTR, this has it made again. */
 static inline void memprof_arch_restart_call(ucontext_t *ucontext, long number, unsigned long first)
 {
-    mcontext_t *machine = &ucontext->uc_mcontext;
+    __auto_type machine = &ucontext->uc_mcontext;
 #if defined __aarch64__
     if ((long)machine->regs[0] == -EINTR) {
         machine->regs[0] = first;
