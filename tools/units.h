@@ -14,6 +14,8 @@ struct short_text {
     char text[40];
 };
 struct short_text format_quantity(uint64_t value, enum unit unit);
+/* Such as "+1.50 MiB/s". A slow one is given by the minute or the hour. */
+struct short_text format_growth(double bytes_a_second);
 
 #define BYTES(value) (format_quantity(value, UNIT_BYTES).text)
 #define NUMBER(value) (format_quantity(value, UNIT_COUNT).text)

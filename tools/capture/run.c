@@ -7,6 +7,7 @@
 #include "capture/records.h"
 #include "failure.h"
 
+#include <memprof/resident.h>
 #include <memprof/trace.h>
 
 static uint64_t table_key(uint32_t kind, uint32_t owner)
@@ -169,8 +170,10 @@ static bool read_chunks(struct run *run, struct chunk_reader *reader, GError **e
     const struct chunk *chunk;
     while ((chunk = chunk_next(reader, &failure)) && (seen == 0 || chunk->run == run->index)) {
         run->index = chunk->run;
-        seen++;
-        expected = MAX(expected, (uint64_t)chunk->sequence + 1);
+        if (chunk->sequence != MEMPROF_NO_SEQUENCE) {
+            seen++;
+            expected = MAX(expected, (uint64_t)chunk->sequence + 1);
+        }
         if (!store_chunk(run, chunk, error))
             return false;
     }
@@ -252,6 +255,24 @@ struct cursor run_table(const struct run *run, uint32_t kind, uint32_t owner)
         cursor.end = cursor.next + table->bytes->len;
     }
     return cursor;
+}
+
+static int compare_owners(gconstpointer left, gconstpointer right)
+{
+    const uint32_t *a = left, *b = right;
+    return (*a > *b) - (*a < *b);
+}
+
+GArray *run_owners(const struct run *run, uint32_t kind)
+{
+    GArray *owners = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    GHashTableIter tables;
+    g_hash_table_iter_init(&tables, run->tables);
+    for (gpointer table; g_hash_table_iter_next(&tables, NULL, &table);)
+        if (((struct table *)table)->kind == kind)
+            g_array_append_val(owners, ((struct table *)table)->owner);
+    g_array_sort(owners, compare_owners);
+    return owners;
 }
 
 char *run_name(const struct run *run, uint32_t name)

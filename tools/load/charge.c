@@ -141,4 +141,7 @@ void charge_user_code(struct builder *builder)
     for (struct marker *marker = profile->markers;
          marker < profile->markers + profile->marker_count; marker++)
         MOVE_RECORDS(marker->holdings, marker->holding_count, live_bytes, live_blocks);
+    struct census *censuses[] = {&profile->resident.at_peak, &profile->resident.latest};
+    for (size_t i = 0; i < G_N_ELEMENTS(censuses); i++)
+        MOVE_RECORDS(censuses[i]->holdings, censuses[i]->holding_count, live_bytes, live_blocks);
 }

@@ -69,6 +69,10 @@ bool parse_moment(const struct marker *markers, uint32_t count, const char *text
     *moment = (struct moment){last ? UINT64_MAX : 0, PROFILE_NONE};
     if (text)
         moment->marker = find_marker(markers, count, text, last);
+    if (moment->marker != PROFILE_NONE && markers[moment->marker].is_external) {
+        *moment = (struct moment){markers[moment->marker].time, PROFILE_NONE};
+        return true;
+    }
     return !text || moment->marker != PROFILE_NONE ||
            parse_quantity(text, UNIT_NANOSECONDS, &moment->time) ||
            FAIL(error, "'%s' is neither a marker nor a time such as 1.5s or 20ms", text);
@@ -197,6 +201,8 @@ static void drop_unwanted(struct profile *profile, const bool *wanted)
     KEEP_WANTED(profile->faults, profile->fault_count);
     for (uint32_t i = 0; i < profile->marker_count; i++)
         KEEP_WANTED(profile->markers[i].holdings, profile->markers[i].holding_count);
+    KEEP_WANTED(profile->resident.at_peak.holdings, profile->resident.at_peak.holding_count);
+    KEEP_WANTED(profile->resident.latest.holdings, profile->resident.latest.holding_count);
     sum_heaps(profile->builder, true);
 }
 

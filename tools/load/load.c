@@ -76,6 +76,8 @@ static bool add_run(struct reading *reading, struct chunk_reader *event_reader, 
         read_totals(reading);
     if (reading->builder->profile.leaks_checked && !reading_failed(reading))
         read_leaks(reading);
+    if (!reading_failed(reading))
+        read_resident(reading);
 
     if (reading->builder->refusal)
         return FAIL(error, "%s", reading->builder->refusal);

@@ -163,9 +163,17 @@ void read_leaks(struct reading *reading);
 void add_totals(struct builder *builder, uint32_t path, const struct memprof_totals *totals,
                 uint64_t live_blocks);
 void add_peak(struct builder *builder, uint32_t index, uint64_t bytes, uint64_t time);
-void add_timeline(struct builder *builder, const struct memprof_timeline *timeline,
-                  double bucket_time);
+/* These two append to POINTS. */
+void add_timeline(const struct builder *builder, const struct memprof_timeline *timeline,
+                  double bucket_time, GArray *points);
+void read_timeline(struct reading *reading, uint32_t kind, GArray *points);
+/* Both leave one holding for each path that holds anything. */
+GArray *read_holdings(struct reading *reading, struct cursor table);
+void sum_holdings(GArray *holdings);
 void sum_heaps(struct builder *builder, bool peaks_too);
+
+/* resident.c */
+void read_resident(struct reading *reading);
 
 /* replay.c */
 bool replay(struct reading *reading, struct chunk_reader *reader, event_visitor *visit, void *data,

@@ -132,7 +132,8 @@ void recount(struct reading *reading, struct chunk_reader *reader)
     }
     for (uint32_t i = 0; i < COUNT(builder, LIST_HEAPS); i++)
         add_peak(builder, i, heaps[i].peak_bytes, heaps[i].peak_time);
-    add_timeline(builder, &state.timeline, (double)state.timeline.bucket_ticks);
+    add_timeline(builder, &state.timeline, (double)state.timeline.bucket_ticks,
+                 builder->lists[LIST_TIMELINE].items);
 }
 
 static bool count_history(const struct event *event, void *data)
@@ -156,7 +157,7 @@ bool recount_history(struct builder *builder, GError **error)
     struct recount state = {.builder = builder, .timeline.bucket_ticks = 1};
     bool done = !profile->has_events || profile_replay(profile, count_history, &state, error);
     if (profile->has_events)
-        add_timeline(builder, &state.timeline, (double)state.timeline.bucket_ticks);
+        add_timeline(builder, &state.timeline, (double)state.timeline.bucket_ticks, points);
     profile->timeline = (void *)points->data;
     profile->timeline_count = points->len;
     return done;

@@ -21,6 +21,7 @@ analysis_sources += \
 	load/reading.h \
 	load/recount.c \
 	load/replay.c \
+	load/resident.c \
 	load/samples.c \
 	load/site-types.c \
 	load/suppressions.c \

@@ -24,6 +24,10 @@ static const struct table_limit {
     {MEMPROF_MARKERS, MAX_RECORDS, "markers", sizeof(struct memprof_marker), 0, 0},
     {MEMPROF_SNAPSHOT, MAX_RECORDS, "snapshot entries", sizeof(struct memprof_holding), 2, 0},
     {MEMPROF_LEAKS, MAX_RECORDS, "leaks", sizeof(struct memprof_holding), 2, 0},
+    {MEMPROF_CENSUS, MAX_RECORDS, "snapshot entries", sizeof(struct memprof_holding), 2,
+     sizeof(struct memprof_census)},
+    {MEMPROF_EXTERNAL_SNAPSHOT, MAX_RECORDS, "snapshot entries", sizeof(struct memprof_holding), 2,
+     sizeof(struct memprof_external_snapshot)},
     {MEMPROF_CALL_COUNTS, MAX_RECORDS, "call sites", sizeof(struct memprof_call_count), 0, 0},
     {MEMPROF_SAMPLES, MAX_RECORDS, "samples", sizeof(struct memprof_sample), 1,
      sizeof(struct memprof_sampling)}};

@@ -60,21 +60,8 @@ static int compare_holdings(gconstpointer left, gconstpointer right)
     return (a->path > b->path) - (a->path < b->path);
 }
 
-/* One holding for each path that held anything. */
-static GArray *read_holdings(struct reading *reading, uint32_t kind, uint32_t owner)
+void sum_holdings(GArray *holdings)
 {
-    GArray *holdings = g_array_new(FALSE, FALSE, sizeof(struct holding));
-    struct cursor table = run_table(reading->run, kind, owner);
-    while (more_records(reading, &table)) {
-        struct memprof_holding record = record_holding(reading->run, &table);
-        if (record.live_bytes == 0 && record.live_blocks == 0)
-            continue;
-        struct holding holding = {path_of_record(reading, record.path, record.caller),
-                                  record.live_bytes, record.live_blocks};
-        /* In version 1, Linux counted a fault as a block that is never freed. */
-        if (path_at(reading->builder, holding.path)->fault == FAULT_NONE)
-            g_array_append_val(holdings, holding);
-    }
     g_array_sort(holdings, compare_holdings);
     struct holding *all = (void *)holdings->data;
     uint32_t kept = 0;
@@ -88,17 +75,71 @@ static GArray *read_holdings(struct reading *reading, uint32_t kind, uint32_t ow
         if (unless_negative(sum.live_blocks) > 0)
             all[kept++] = sum;
     }
-    return g_array_set_size(holdings, kept);
+    g_array_set_size(holdings, kept);
+}
+
+GArray *read_holdings(struct reading *reading, struct cursor table)
+{
+    GArray *holdings = g_array_new(FALSE, FALSE, sizeof(struct holding));
+    while (more_records(reading, &table)) {
+        struct memprof_holding record = record_holding(reading->run, &table);
+        if (record.live_bytes == 0 && record.live_blocks == 0)
+            continue;
+        struct holding holding = {path_of_record(reading, record.path, record.caller),
+                                  record.live_bytes, record.live_blocks};
+        /* In version 1, Linux counted a fault as a block that is never freed. */
+        if (path_at(reading->builder, holding.path)->fault == FAULT_NONE)
+            g_array_append_val(holdings, holding);
+    }
+    sum_holdings(holdings);
+    return holdings;
+}
+
+static void keep_holdings(struct reading *reading, struct marker *marker, struct cursor table)
+{
+    g_autoptr(GArray) holdings = read_holdings(reading, table);
+    marker->holdings = builder_keep(reading->builder, holdings);
+    marker->holding_count = marker->holdings ? holdings->len : 0;
+}
+
+/* Adds those of OWNERS from *NEXT on that were taken by the time UNTIL. */
+static void add_external_snapshots(struct reading *reading, const GArray *owners, uint32_t *next,
+                                   uint64_t until)
+{
+    struct builder *builder = reading->builder;
+    for (; *next < owners->len && !reading_failed(reading); ++*next) {
+        struct cursor table = run_table(reading->run, MEMPROF_EXTERNAL_SNAPSHOT,
+                                        g_array_index(owners, uint32_t, *next));
+        uint64_t ticks = cursor_number(&table, sizeof ticks);
+        if (ticks > until)
+            return;
+        size_t room = MIN(cursor_left(&table), MEMPROF_LONGEST_SNAPSHOT_NAME + 1);
+        struct marker marker = {
+            .name = builder_take_string(builder, g_strndup((const char *)table.next, room)),
+            .kind = MARKER_SNAPSHOT,
+            .time = reading_time(reading, ticks),
+            .is_external = true};
+        table.next += room;
+        keep_holdings(reading, &marker, table);
+        for (uint32_t i = 0; i < marker.holding_count; i++)
+            if (path_at(builder, marker.holdings[i].path)->heap == 0)
+                marker.live_bytes += marker.holdings[i].live_bytes;
+        builder->profile.duration = MAX(builder->profile.duration, marker.time);
+        builder_append(builder, LIST_MARKERS, &marker);
+    }
 }
 
 void read_markers(struct reading *reading)
 {
     struct builder *builder = reading->builder;
     struct cursor table = run_table(reading->run, MEMPROF_MARKERS, 0);
+    g_autoptr(GArray) external = run_owners(reading->run, MEMPROF_EXTERNAL_SNAPSHOT);
+    uint32_t next_external = 0;
     for (uint32_t index = 0; more_records(reading, &table); index++) {
         struct memprof_marker record = record_marker(&table);
         struct marker_origin origin = {PROFILE_NONE, record.path};
         if (record.kind != 0) {
+            add_external_snapshots(reading, external, &next_external, record.time);
             struct marker marker = {.name = reading_name(reading, record.name),
                                     .kind = record.kind == MEMPROF_MARK_SNAPSHOT  ? MARKER_SNAPSHOT
                                             : record.kind == MEMPROF_MARK_FAILURE ? MARKER_FAILURE
@@ -107,15 +148,13 @@ void read_markers(struct reading *reading)
                                     .thread = reading_thread(reading, record.context),
                                     .time = reading_time(reading, record.time),
                                     .live_bytes = record.live_bytes};
-            if (!reading->recounted) {
-                g_autoptr(GArray) holdings = read_holdings(reading, MEMPROF_SNAPSHOT, index);
-                marker.holdings = builder_keep(builder, holdings);
-                marker.holding_count = marker.holdings ? holdings->len : 0;
-            }
+            if (!reading->recounted)
+                keep_holdings(reading, &marker, run_table(reading->run, MEMPROF_SNAPSHOT, index));
             origin.marker = builder_append(builder, LIST_MARKERS, &marker);
         }
         g_array_append_val(reading->markers, origin);
     }
+    add_external_snapshots(reading, external, &next_external, UINT64_MAX);
 }
 
 void read_leaks(struct reading *reading)
@@ -124,7 +163,8 @@ void read_leaks(struct reading *reading)
         [MEMPROF_LEAK_DIRECT] = {METRIC_LOST_BYTES, METRIC_LOST_BLOCKS},
         [MEMPROF_LEAK_INDIRECT] = {METRIC_INDIRECTLY_LOST_BYTES, METRIC_INDIRECTLY_LOST_BLOCKS}};
     for (uint32_t kind = 0; kind < G_N_ELEMENTS(metrics); kind++) {
-        g_autoptr(GArray) holdings = read_holdings(reading, MEMPROF_LEAKS, kind);
+        g_autoptr(GArray) holdings =
+            read_holdings(reading, run_table(reading->run, MEMPROF_LEAKS, kind));
         for (uint32_t i = 0; i < holdings->len; i++) {
             const struct holding *holding = &g_array_index(holdings, struct holding, i);
             uint64_t *sums = path_at(reading->builder, holding->path)->metrics;
@@ -174,8 +214,8 @@ static void add_record(struct reading *reading, struct memprof_totals totals, co
     share->bytes_allocated += totals.bytes_allocated;
 }
 
-void add_timeline(struct builder *builder, const struct memprof_timeline *timeline,
-                  double bucket_time)
+void add_timeline(const struct builder *builder, const struct memprof_timeline *timeline,
+                  double bucket_time, GArray *points)
 {
     uint64_t last = 0;
     bool changed = true;
@@ -189,13 +229,13 @@ void add_timeline(struct builder *builder, const struct memprof_timeline *timeli
             point.last_bytes = last;
         }
         if (changed || (was_changed && point.time < builder->profile.duration))
-            g_array_append_val(builder->lists[LIST_TIMELINE].items, point);
+            g_array_append_val(points, point);
     }
 }
 
-static void read_timeline(struct reading *reading)
+void read_timeline(struct reading *reading, uint32_t kind, GArray *points)
 {
-    struct cursor table = run_table(reading->run, MEMPROF_TIMELINE, 0);
+    struct cursor table = run_table(reading->run, kind, 0);
     if (cursor_left(&table) == 0)
         return;
     struct memprof_timeline timeline = {.bucket_ticks = cursor_number(&table, sizeof(uint64_t))};
@@ -203,7 +243,8 @@ static void read_timeline(struct reading *reading)
         timeline.buckets[i].highest = record_count(reading->run, &table);
         timeline.buckets[i].last = record_count(reading->run, &table);
     }
-    add_timeline(reading->builder, &timeline, (double)reading_time(reading, timeline.bucket_ticks));
+    add_timeline(reading->builder, &timeline, (double)reading_time(reading, timeline.bucket_ticks),
+                 points);
 }
 
 static void read_sizes(struct reading *reading)
@@ -245,7 +286,7 @@ void read_totals(struct reading *reading)
         if (totals.allocations || totals.frees || totals.live_bytes)
             add_record(reading, totals, heaps);
     }
-    read_timeline(reading);
+    read_timeline(reading, MEMPROF_TIMELINE, reading->builder->lists[LIST_TIMELINE].items);
     read_sizes(reading);
 }
 

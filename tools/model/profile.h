@@ -10,6 +10,7 @@
 #define MEMPROF_MODEL_PROFILE_H
 
 #include "model/metrics.h"
+#include "model/resident.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -157,6 +158,7 @@ struct marker {
     uint64_t live_bytes;      /* of the system heap */
     struct holding *holdings; /* of a snapshot or a failure; one for each path that held any */
     uint32_t holding_count;
+    bool is_external; /* 'memprof snapshot' took it, so it has no place among the events */
 };
 
 /* The system heap from this time to the next point's, or to the end. */
@@ -209,6 +211,7 @@ struct profile {
     uint64_t duration;
     uint64_t start_date;                  /* seconds since 1970, or 0 */
     uint64_t sizes[PROFILE_SIZE_CLASSES]; /* allocations from the system heap */
+    struct resident resident;
 
     const char **problems; /* sentences: why it is not complete, and the fix */
     const char **notes;    /* sentences: what else a reader should know */
@@ -254,6 +257,9 @@ bool metric_is_known(const struct profile *profile, enum metric metric, GError *
 
 /* Likewise for call counts. */
 bool calls_are_known(const struct profile *profile, GError **error);
+
+/* And for resident memory. */
+bool resident_is_known(const struct profile *profile, GError **error);
 
 /* By any of its names. */
 bool function_matches(const struct function *function, const char *glob);

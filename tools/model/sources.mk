@@ -17,7 +17,11 @@ analysis_sources += \
 	model/numbering.h \
 	model/profile.c \
 	model/profile.h \
+	model/resident.c \
+	model/resident.h \
 	model/spans.h \
 	model/timing.c \
+	model/trend.c \
+	model/trend.h \
 	model/user-code.c \
 	model/user-code.h

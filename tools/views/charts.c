@@ -76,24 +76,30 @@ static void show_time_axis(struct view *view, const struct profile *profile, uin
     end_line(view->terminal);
 }
 
-static void show_chart(struct view *view, const struct profile *profile)
+void show_chart(struct view *view, const struct profile *profile, const char *title,
+                const struct timeline_point *points, uint32_t count)
 {
     unsigned width = MIN(view->terminal->width, CHART_WIDTH) - AXIS_WIDTH;
-    uint64_t duration = MAX(profile->duration, profile->timeline[profile->timeline_count - 1].time);
+    uint64_t duration = MAX(profile->duration, points[count - 1].time);
     duration = MAX(duration, 1);
     uint64_t heights[CHART_WIDTH] = {0}, top = 1;
-    for (uint32_t i = 0; i < profile->timeline_count; i++) {
-        const struct timeline_point *point = &profile->timeline[i];
-        uint64_t end = i + 1 < profile->timeline_count ? point[1].time : duration;
+    for (uint32_t i = 0; i < count; i++) {
+        const struct timeline_point *point = &points[i];
+        uint64_t end = i + 1 < count ? point[1].time : duration;
         for (unsigned column = column_at(point->time, duration, width);
              column <= column_at(MAX(end, point->time + 1) - 1, duration, width); column++)
             heights[column] = MAX(heights[column], point->highest_bytes);
         top = MAX(top, point->highest_bytes);
     }
-    heading(view->terminal, "The heap over time");
+    heading(view->terminal, "%s", title);
     for (unsigned row = CHART_HEIGHT; row-- > 0;)
         show_chart_row(view, heights, width, top, row);
     show_time_axis(view, profile, duration, width);
+}
+
+static void show_heap_chart(struct view *view, const struct profile *profile)
+{
+    show_chart(view, profile, "The heap over time", profile->timeline, profile->timeline_count);
     if (profile->marker_count > 0)
         view_markers(view);
 }
@@ -113,7 +119,7 @@ static void show_chart_by_operations(struct view *view)
     GArray *system_heap = curves->pdata[0];
     counted.timeline = (void *)system_heap->data;
     counted.timeline_count = system_heap->len;
-    show_chart(view, &counted);
+    show_heap_chart(view, &counted);
 }
 
 void view_timeline(struct view *view)
@@ -122,7 +128,7 @@ void view_timeline(struct view *view)
     if (!profile->has_clock && profile->has_events)
         show_chart_by_operations(view);
     else if (profile->has_clock && profile->timeline_count > 0)
-        show_chart(view, profile);
+        show_heap_chart(view, profile);
     else if (profile->run_count > 1)
         (void)FAIL(view->error, "a merged capture has no timeline");
     else if (!profile->has_clock)

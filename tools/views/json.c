@@ -249,6 +249,16 @@ static void write_thread(struct writer *writer, struct json *json, uint32_t inde
         json_text(json, "last_callee", writer->profile->functions[thread->last_callee].name);
 }
 
+static void write_holding(struct writer *writer, const struct holding *holding, const char *bytes,
+                          const char *blocks)
+{
+    json_open(writer->json, NULL, '{');
+    json_number(writer->json, "path", writer->path_numbers[holding->path]);
+    json_number(writer->json, bytes, holding->live_bytes);
+    json_number(writer->json, blocks, holding->live_blocks);
+    json_close(writer->json, '}');
+}
+
 static void write_marker(struct writer *writer, struct json *json, uint32_t index)
 {
     const struct marker *marker = &writer->profile->markers[index];
@@ -261,22 +271,58 @@ static void write_marker(struct writer *writer, struct json *json, uint32_t inde
     if (!writer->path_numbers)
         return;
     json_open(json, "holdings", '[');
-    for (uint32_t i = 0; i < marker->holding_count; i++) {
-        json_open(json, NULL, '{');
-        json_number(json, "path", writer->path_numbers[marker->holdings[i].path]);
-        json_number(json, "live_bytes", marker->holdings[i].live_bytes);
-        json_number(json, "live_blocks", marker->holdings[i].live_blocks);
-        json_close(json, '}');
-    }
+    for (uint32_t i = 0; i < marker->holding_count; i++)
+        write_holding(writer, &marker->holdings[i], "live_bytes", "live_blocks");
     json_close(json, ']');
+}
+
+static void describe_point(struct json *json, const struct timeline_point *point)
+{
+    write_seconds(json, "seconds", point->time);
+    json_number(json, "highest_bytes", point->highest_bytes);
+    json_number(json, "last_bytes", point->last_bytes);
 }
 
 static void write_point(struct writer *writer, struct json *json, uint32_t index)
 {
-    const struct timeline_point *point = &writer->profile->timeline[index];
-    write_seconds(json, "seconds", point->time);
-    json_number(json, "highest_bytes", point->highest_bytes);
-    json_number(json, "last_bytes", point->last_bytes);
+    describe_point(json, &writer->profile->timeline[index]);
+}
+
+static void write_resident_point(struct writer *writer, struct json *json, uint32_t index)
+{
+    describe_point(json, &writer->profile->resident.timeline[index]);
+}
+
+static void describe_census(struct json *json, const struct census *census)
+{
+    write_seconds(json, "seconds", census->time);
+    json_number(json, "total_bytes", census->total_bytes);
+    for (size_t part = 0; part < MEMPROF_PART_COUNT; part++)
+        json_number(json, resident_parts[part].name, census->parts[part]);
+    json_number(json, "absent_live_bytes", census->absent_bytes);
+}
+
+static void write_census(struct writer *writer, struct json *json, uint32_t index)
+{
+    describe_census(json, &writer->profile->resident.censuses[index]);
+}
+
+static void write_census_with_paths(struct writer *writer, const char *key,
+                                    const struct census *census)
+{
+    json_open(writer->json, key, '{');
+    describe_census(writer->json, census);
+    for (int is_mapping = 0; writer->path_numbers && is_mapping <= 1; is_mapping++) {
+        json_open(writer->json, is_mapping ? "mappings" : "pins", '[');
+        for (uint32_t i = 0; i < census->holding_count; i++) {
+            uint32_t path = census->holdings[i].path;
+            if (has_blocks(writer->profile, path) &&
+                (writer->profile->paths[path].heap != 0) == is_mapping)
+                write_holding(writer, &census->holdings[i], "bytes", "blocks");
+        }
+        json_close(writer->json, ']');
+    }
+    json_close(writer->json, '}');
 }
 
 static void write_size_class(struct writer *writer, struct json *json, uint32_t index)
@@ -306,6 +352,20 @@ static void write_list(struct writer *writer, const char *key, uint32_t count,
         json_close(json, '}');
     }
     json_close(json, ']');
+}
+
+static void write_resident(struct writer *writer, struct json *json)
+{
+    const struct resident *resident = &writer->profile->resident;
+    json_open(json, "resident", '{');
+    json_number(json, "peak_bytes", resident->peak_bytes);
+    json_number(json, "end_bytes", resident->latest.total_bytes);
+    json_flag(json, "ended", resident->has_ended);
+    write_census_with_paths(writer, "at_peak", &resident->at_peak);
+    write_census_with_paths(writer, "at_end", &resident->latest);
+    write_list(writer, "censuses", resident->census_count, write_census, NULL);
+    write_list(writer, "timeline", resident->timeline_count, write_resident_point, NULL);
+    json_close(json, '}');
 }
 
 static void write_summary(struct writer *writer, struct json *json)
@@ -344,6 +404,8 @@ void json_report(const struct profile *profile, bool with_paths, FILE *stream)
     json_open(&json, NULL, '{');
     write_summary(&writer, &json);
     write_list(&writer, "heaps", profile->heap_count, write_heap, NULL);
+    if (resident_is_known(profile, NULL))
+        write_resident(&writer, &json);
     if (with_paths) {
         write_list(&writer, "paths", profile->path_count, write_path, has_blocks);
         write_list(&writer, "time_paths", profile->path_count, write_time_path, has_time);

@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Lists of call paths: the largest, the leaks, those that grew, and those at fault. */
+/* Lists of call paths: the largest, the leaks, and those at fault. */
 #include "config.h"
 
-#include "failure.h"
 #include "views/view.h"
-
-#include <string.h>
 
 static void put_blocks(struct view *view, uint64_t blocks)
 {
@@ -113,34 +110,7 @@ void show_live_blocks(struct view *view)
         paragraph(view->terminal, STYLE_DIM, "%11s suppressed", BYTES(suppressed));
 }
 
-/* Null stands for the end of the run. */
-static bool find_snapshot(struct view *view, const char *name, bool last,
-                          const struct marker **snapshot)
-{
-    const struct profile *profile = view->profile;
-    uint32_t index = find_marker(profile->markers, profile->marker_count, name, last);
-    *snapshot = index == PROFILE_NONE ? NULL : &profile->markers[index];
-    if (*snapshot ? (*snapshot)->kind != MARKER_MARK : strcmp(name, "end") == 0)
-        return true;
-    return FAIL(view->error, "there is no snapshot '%s'; --view markers lists them", name);
-}
-
-static bool choose_snapshots(struct view *view, const struct marker **old,
-                             const struct marker **new)
-{
-    if (view->snapshots) {
-        g_auto(GStrv) names = g_strsplit(view->snapshots, ",", 2);
-        return find_snapshot(view, names[0] ? g_strstrip(names[0]) : "", false, old) &&
-               find_snapshot(view, names[0] && names[1] ? g_strstrip(names[1]) : "end", true, new);
-    }
-    for (uint32_t i = 0; i < view->profile->marker_count; i++)
-        if (view->profile->markers[i].kind == MARKER_SNAPSHOT)
-            *(*old ? new : old) = &view->profile->markers[i];
-    return *old || FAIL(view->error, "this needs a snapshot; take one with memprof_snapshot()");
-}
-
-static struct holding *holdings_by_path(const struct profile *profile,
-                                        const struct marker *snapshot)
+struct holding *holdings_by_path(const struct profile *profile, const struct marker *snapshot)
 {
     struct holding *holdings = g_new0(struct holding, profile->path_count);
     for (uint32_t i = 0; snapshot && i < snapshot->holding_count; i++)
@@ -149,37 +119,6 @@ static struct holding *holdings_by_path(const struct profile *profile,
         holdings[i] = (struct holding){i, profile->paths[i].metrics[METRIC_LIVE_BYTES],
                                        profile->paths[i].metrics[METRIC_LIVE_BLOCKS]};
     return holdings;
-}
-
-static void put_change(struct view *view, uint32_t path, const void *data)
-{
-    const struct holding *const *holdings = data;
-    put(view->terminal, STYLE_PLAIN, "%s to ", NUMBER(holdings[0][path].live_blocks));
-    put_blocks(view, holdings[1][path].live_blocks);
-}
-
-void view_growth(struct view *view)
-{
-    const struct profile *profile = view->profile;
-    const struct marker *old = NULL, *new = NULL;
-    if (!choose_snapshots(view, &old, &new))
-        return;
-    g_autofree struct holding *before = holdings_by_path(profile, old);
-    g_autofree struct holding *after = holdings_by_path(profile, new);
-    g_autoptr(GArray) ranking = ranking_new();
-    uint64_t grown = 0, shrunk = 0;
-    for (uint32_t i = 0; i < profile->path_count; i++) {
-        if (profile->paths[i].heap != view->heap || profile->paths[i].suppressed)
-            continue;
-        uint64_t common = MIN(before[i].live_bytes, after[i].live_bytes);
-        ranking_add(ranking, i, after[i].live_bytes - common);
-        grown += after[i].live_bytes - common;
-        shrunk += before[i].live_bytes - common;
-    }
-    heap_heading(view, "From %s to %s: grew by %s, shrank by %s", old ? old->name : "the end",
-                 new ? new->name : "the end", BYTES(grown), BYTES(shrunk));
-    view->groups_paths = true;
-    show_paths(view, ranking, UNIT_BYTES, put_change, (const struct holding *[]){before, after});
 }
 
 static void put_held_blocks(struct view *view, uint32_t path, const void *holdings)

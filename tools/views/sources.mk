@@ -15,6 +15,8 @@ analysis_sources += \
 	views/json.c \
 	views/json.h \
 	views/lifetimes.c \
+	views/memory/growth.c \
+	views/memory/resident.c \
 	views/operations.c \
 	views/paths.c \
 	views/reallocs.c \

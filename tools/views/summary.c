@@ -9,6 +9,9 @@ enum { SUMMARY_DEPTH = 4, SUMMARY_CALLS = 2 /* times the number of paths */ };
 /* Less is a handful of samples, which would rank functions by chance. */
 enum { SUMMARY_LEAST_TIME = 50 * 1000 * 1000 };
 
+/* Less is mostly the C library. */
+enum { SUMMARY_LEAST_RESIDENT = 8 << 20 };
+
 static void show_overview(struct view *view)
 {
     const struct heap *heap = &view->profile->heaps[view->heap];
@@ -95,6 +98,8 @@ void view_summary(struct view *view)
     if (profile->fault_count > 0)
         view_faults(view);
     for_each_heap(view, show_heap);
+    if (profile->resident.peak_bytes >= SUMMARY_LEAST_RESIDENT && !*profile->selection)
+        show_resident_briefly(view);
 
     uint32_t top = view->top;
     view->top = (uint32_t)MIN((uint64_t)top * SUMMARY_CALLS, UINT32_MAX);

@@ -40,6 +40,7 @@ view_function view_functions, view_lines, view_files, view_modules, view_types, 
 view_function view_calls, view_callers, view_unused;
 view_function view_time, view_library, view_trace;
 view_function view_sizes, view_timeline, view_markers, view_stack;
+view_function view_resident;
 view_function view_invalid, view_lifetimes, view_reallocs, view_address, view_fragmentation;
 
 /* Shows a view once for each heap that was used, or for the system heap if none was. */
@@ -84,6 +85,13 @@ void show_paths(struct view *view, GArray *ranking, enum unit unit, path_describ
 /* The lost ones, then the rest. */
 void show_live_blocks(struct view *view);
 void show_problems(struct view *view);
+/* Its parts and, if free memory dominates, what pins that. */
+void show_resident_briefly(struct view *view);
+/* Bytes over the run's time. COUNT is not 0. */
+void show_chart(struct view *view, const struct profile *profile, const char *title,
+                const struct timeline_point *points, uint32_t count);
+/* What each path held at a snapshot or, for null, at the end. Free it with g_free. */
+struct holding *holdings_by_path(const struct profile *profile, const struct marker *snapshot);
 
 /* How many rows of a sorted ranking to show by site: enough for most of its sum. */
 uint32_t sites_to_show(const struct view *view, const GArray *ranking);
