@@ -24,8 +24,9 @@ sourcedir = $(pkgdatadir)/source
 # The patterns leave out what a build in the source tree makes.
 sources_in = $(sort $(shell cd '$(srcdir)' && find $1 -type f ! -name '*~' \
 	! -name all-passes.cc ! -path '*/.*' ! -path '*/objects/*' ! -path '*/multilib/*' ! -path '*/autom4te.cache/*'))
-plugin_sources = $(call sources_in,plugin/*/ plugin/*.cc plugin/*.h plugin/*.mk runtime/abi runtime/rtos)
-runtime_sources = $(call sources_in,runtime/*/ runtime/*.mk runtime/*.tgt runtime/COPYING)
+plugin_sources = $(call sources_in,plugin/*/ plugin/*.cc plugin/*.h plugin/*.mk runtime/abi runtime/rtos \
+	glue/first-use)
+runtime_sources = $(call sources_in,runtime/*/ runtime/*.mk runtime/*.tgt runtime/COPYING glue/first-use)
 digest_of = $$(cd '$(srcdir)' && sha256sum $1 | sha256sum | cut -c1-64)
 
 install-data-local:

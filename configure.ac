@@ -33,9 +33,9 @@ AS_IF([test "$enable_tool" = yes], [MEMPROF_TOOL_LIBRARIES])
 AC_CHECK_PROG([HELP2MAN], [help2man], [yes], [no])
 AM_CONDITIONAL([BUILD_COMMAND_PAGES], [test "$enable_tool,$HELP2MAN,$cross_compiling" = yes,yes,no])
 AM_CONDITIONAL([BUILD_LINUX_RUNTIME], [test "$enable_runtime,$TARGET_OS" = yes,linux])
-MEMPROF_DEFINE_DIRECTORY([prefix])
 MEMPROF_DEFINE_DIRECTORY([bindir])
 MEMPROF_DEFINE_DIRECTORY([libdir])
+MEMPROF_DEFINE_DIRECTORY([datadir])
 MEMPROF_RECORD_SETTINGS([$GCC_PLUGIN_INCLUDE $TARGET_GCC_VERSION $libdir $datadir $datarootdir])
 MEMPROF_CONFIGURE_RUNTIME
 

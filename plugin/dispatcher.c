@@ -48,7 +48,7 @@ static int load_and_init(const char *path, struct plugin_name_args *arguments,
     if (!init) {
         fprintf(stderr,
                 "memprof: %s\nmemprof: that plugin does not fit this compiler, GCC %s; "
-                "rebuild it with ./configure CC_FOR_TARGET=THIS-GCC && make install\n",
+                "put 'memprof cc' before the compiler, and it builds one\n",
                 dlerror(), version->basever);
         return 1;
     }
@@ -85,9 +85,6 @@ int plugin_init(struct plugin_name_args *arguments, struct plugin_gcc_version *v
         }
         globfree(&builds);
     }
-    fprintf(stderr,
-            "memprof: to build it, run in memprof's source: "
-            "./configure --libdir=%s CC_FOR_TARGET=THIS-GCC && make install\n",
-            libdir);
+    fputs("memprof: put 'memprof cc' before the compiler, and it builds the plugin\n", stderr);
     return 1;
 }

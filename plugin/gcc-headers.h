@@ -51,6 +51,7 @@
 #include <gimplify.h>
 #include <gimplify-me.h>
 #include <langhooks.h>
+#include <opts.h>
 #include <output.h>
 #include <predict.h>
 #include <rtl-iter.h>

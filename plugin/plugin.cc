@@ -51,8 +51,7 @@ bool fits_compiler(const plugin_gcc_version &running)
         return true;
     fprintf(stderr,
             "memprof: this plugin was built for GCC %s, but the compiler is GCC %s\n"
-            "memprof: to rebuild it, run in memprof's source: "
-            "./configure CC_FOR_TARGET=THIS-GCC && make install\n",
+            "memprof: put 'memprof cc' before the compiler, and it builds the right one\n",
             identity(gcc_version).c_str(), identity(running).c_str());
     return false;
 }
@@ -83,6 +82,16 @@ bool read_options(const plugin_name_args &info)
         valid = false;
     }
     return valid;
+}
+
+/* Debug information lists GCC's options, and this one holds a path of the machine that builds. */
+void hide_own_path(const plugin_name_args &info)
+{
+    for (unsigned i = 0; i < save_decoded_options_count; i++) {
+        cl_decoded_option &option = save_decoded_options[i];
+        if (option.opt_index == OPT_fplugin_ && strcmp(option.arg, info.full_name) == 0)
+            option.orig_option_with_args_text = "-fplugin=memprof.so";
+    }
 }
 
 void add_passes()
@@ -129,6 +138,7 @@ int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
     if (!read_options(*info))
         return 1;
     plugin_name = info->base_name;
+    hide_own_path(*info);
 
     static ggc_root_tab roots[] = {
         {&kept_trees, 1, sizeof(tree), &gt_ggc_mx_tree_node, &gt_pch_nx_tree_node},

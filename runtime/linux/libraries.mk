@@ -19,7 +19,7 @@ static_objects := $(call objects_of,static,$(linux_static_sources))
 linux_flags = -D_GNU_SOURCE $(identity) -I$(runtime)/include -I$(runtime)/abi -iquote $(runtime) \
 	-iquote $(runtime)/linux -iquote $(runtime)/arch/$(arch) $(CPPFLAGS) \
 	-std=gnu11 -fPIC -fvisibility=hidden -ftls-model=initial-exec -fexceptions \
-	-fno-stack-protector $(WARN_CFLAGS) $(CFLAGS) $(arch_flags)
+	-fasynchronous-unwind-tables -fno-stack-protector $(WARN_CFLAGS) $(CFLAGS) $(arch_flags)
 shared_flags = -DMEMPROF_SHARED
 static_flags = -include $(runtime)/linux/link/file_symbol.h
 recipes := $(addprefix $(runtime)/,linux/libraries.mk configure.tgt) $(settings)

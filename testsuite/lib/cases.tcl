@@ -116,6 +116,7 @@ proc memprof-dg-test {file action options} {
 proc memprof-dg-prune {triple text} {
     regsub -all -line {^.*: (In|At) .*[:,]$|^In file included from .*$|^ +(inlined )?from .*$} \
         $text {} text
+    regsub -all -line {^memprof: first use: .*$} $text {} text
     regsub -all -line {^compilation terminated.*$|^collect2: error: ld returned .*$} $text {} text
     return $text
 }

@@ -102,8 +102,20 @@ proc profile {program {arguments {}} {environment {}}} {
     return $output
 }
 
-# The directory of the board's runtime in the staged install.
+# The directory of the runtime that memprof cc gives the board's dynamic links.
 proc linux-runtime {} {
-    set cross $::memprof_libdir/[must-run [board-setting compiler] -dumpmachine]
-    expr {[file exists $cross/memprof.specs] ? $cross : $::memprof_libdir}
+    set steps [dict get [run $::memprof cc {*}[compile-command -### /dev/null]] err]
+    if {![regexp {([^ "']+)/libmemprof\.so} $steps - directory]} {
+        error "no runtime is linked: $steps"
+    }
+    return $directory
+}
+
+# Whether configure built memprof for the board. Without memprof cc, nothing else can be used.
+proc built-ahead {} {
+    if {[string first $::env(XDG_CACHE_HOME) [linux-runtime]] != 0} {
+        return 1
+    }
+    unsupported "the board's runtime is built on first use"
+    return 0
 }

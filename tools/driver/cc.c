@@ -6,6 +6,8 @@
 #include "driver/compiler.h"
 #include "driver/installation.h"
 #include "driver/link.h"
+#include "driver/parts.h"
+#include "driver/target.h"
 
 #include <argp.h>
 #include <errno.h>
@@ -18,23 +20,9 @@ struct invocation {
     const struct compiler_plan *plan;
     GStrvBuilder *before, *after;
     bool has_plugin;
+    struct parts parts;
     struct link link; /* its runtime is null unless that is linked */
 };
-
-/* The compiler's place in COMMAND. A launcher that options follow stands for cc. */
-static char **skip_launchers(char **command)
-{
-    for (; command[1] && command[1][0] != '-'; command++) {
-        g_autofree char *name = g_path_get_basename(*command);
-        if (g_str_equal(name, "memprof") && g_str_equal(command[1], "cc") && command[2])
-            command++;
-        else if (!matches_any(name, PATTERNS("ccache", "sccache", "buildcache", "distcc", "icecc",
-                                             "env", "nice", "time")) &&
-                 !g_regex_match_simple("^\\w+=", *command, G_REGEX_RAW, 0))
-            break;
-    }
-    return command;
-}
 
 static const char *const own_plugin[] = {"-fplugin=memprof", "-fplugin=memprof.so",
                                          "-fplugin=*/memprof.so", NULL};
@@ -66,16 +54,6 @@ static void add_joined(GStrvBuilder *builder, const char *first, const char *sec
     g_strv_builder_add(builder, joined);
 }
 
-static bool report_missing(const struct invocation *invocation, const char *part,
-                           const char *configure_options)
-{
-    g_autofree char *advice = installation_advice(invocation->compiler[0], configure_options);
-    g_printerr("memprof cc: no %s is installed for GCC %s for %s\n"
-               "To add it, run in memprof's source:\n  %s\n",
-               part, invocation->plan->version, invocation->plan->triple, advice);
-    return false;
-}
-
 /* ccache knows nothing of the files that a plugin reads. */
 static void make_ccache_watch_rules(const struct compiler_plan *plan)
 {
@@ -92,73 +70,40 @@ static void make_ccache_watch_rules(const struct compiler_plan *plan)
 
 /* A link gets the plugin too, since that is when LTO compiles. The compiler's own build is
    named, not the dispatcher, so that ccache notices a new one. */
-static bool add_plugin(struct invocation *invocation)
+static void add_plugin(struct invocation *invocation)
 {
-    const struct compiler_plan *plan = invocation->plan;
     if (invocation->has_plugin)
-        return true;
-    g_autofree char *plugin = installation_plugin(plan->triple, plan->version);
-    if (plugin) {
-        add_joined(invocation->before, "-fplugin=", plugin, NULL);
-        make_ccache_watch_rules(plan);
+        return;
+    if (invocation->parts.plugin) {
+        add_joined(invocation->before, "-fplugin=", invocation->parts.plugin, NULL);
+        make_ccache_watch_rules(invocation->plan);
         invocation->has_plugin = true;
-    } else if (compiler_plan_has(plan, "-finstrument-functions") ||
-               compiler_plan_has(plan, "-pg")) {
+    } else {
         g_strv_builder_add(invocation->before, "-DMEMPROF_ENABLE");
-    } else if (plan->compiles) {
-        return report_missing(invocation, "plugin", "");
     }
-    return true;
-}
-
-static bool has_default_libraries(const struct compiler_plan *plan)
-{
-    return !compiler_plan_has(plan, "-nostdlib") && !compiler_plan_has(plan, "-nodefaultlibs");
-}
-
-static bool links_libc(const struct compiler_plan *plan)
-{
-    return any_matches(plan->link, PATTERNS("-lc", "*[/:]libc.*", "libc.*"));
-}
-
-static bool links_library(const struct compiler_plan *plan)
-{
-    return any_matches(plan->link, PATTERNS("-shared", "--shared", "-Bshareable"));
-}
-
-/* The linker's own options can ask for a static libc, without GCC's knowledge. */
-static bool links_static_libc(const struct compiler_plan *plan)
-{
-    bool is_static = false;
-    for (GStrv word = plan->link; *word && !g_str_equal(*word, "-lc"); word++) {
-        if (matches_any(*word, PATTERNS("-static", "--static", "-Bstatic", "-dn", "-non_shared")))
-            is_static = true;
-        else if (matches_any(*word, PATTERNS("-Bdynamic", "-dy", "-call_shared", "--pop-state")))
-            is_static = false;
-    }
-    return is_static && has_default_libraries(plan) && !links_library(plan);
-}
-
-static bool is_static_link(const struct compiler_plan *plan)
-{
-    return any_matches(plan->options, PATTERNS("-static", "-static-pie"));
-}
-
-static bool is_bare_metal(const struct compiler_plan *plan)
-{
-    return !strstr(plan->triple, "-linux") ||
-           compiler_plan_has(plan, "-fplugin-arg-memprof-os=none");
-}
-
-static bool is_partial_link(const struct compiler_plan *plan)
-{
-    return any_matches(plan->link, PATTERNS("-r", "-i", "-Ur", "--relocatable"));
 }
 
 static void add_object(struct invocation *invocation, const char *directory, const char *name)
 {
     g_strv_builder_add(invocation->before, "-Xlinker");
     add_joined(invocation->before, directory, name, NULL);
+}
+
+static void add_run_path(struct invocation *invocation, const char *path)
+{
+    if (!matches_any(path, PATTERNS("/usr/lib", "/usr/lib64", ("/usr/lib/" MEMPROF_HOST_TRIPLE))))
+        g_strv_builder_add_many(invocation->after, "-Xlinker", "-rpath", "-Xlinker", path, NULL);
+}
+
+/* The link puts a copy of the runtime beside the program, where an emulator finds it too. Its
+   directory names the target, as programs for several may be built in one place. */
+static void add_run_path_beside_output(struct invocation *invocation)
+{
+    g_autofree char *triple = target_triple(invocation->plan);
+    invocation->link.copy_directory = g_strconcat("memprof-", triple, NULL);
+    g_autofree char *path =
+        g_strconcat("$ORIGIN/", invocation->link.copy_directory, ":$ORIGIN", NULL);
+    add_run_path(invocation, path);
 }
 
 static void link_dynamically(struct invocation *invocation, const char *directory,
@@ -168,30 +113,30 @@ static void link_dynamically(struct invocation *invocation, const char *director
     if (!feature_test) /* first, so that it sits on top of any other malloc */
         g_strv_builder_add_many(invocation->before, "-Wl,--push-state,--no-as-needed", "-Xlinker",
                                 library, "-Wl,--pop-state", NULL);
-    else if (has_default_libraries(invocation->plan)) /* only for libraries that have probes */
+    else if (links_default_libraries(invocation->plan)) /* only for libraries that have probes */
         g_strv_builder_add_many(invocation->after, "-Wl,--push-state,--as-needed", "-lc",
                                 "-Xlinker", library, "-Wl,--pop-state", NULL);
 
     if (!feature_test && !links_library(invocation->plan))
         add_object(invocation, directory, "/memprof-program.o");
 
-    static const char *const searched[] = {"/usr/lib", "/usr/lib64",
-                                           ("/usr/lib/" MEMPROF_HOST_TRIPLE), NULL};
-    if (!matches_any(directory, searched))
-        g_strv_builder_add_many(invocation->after, "-Xlinker", "-rpath", "-Xlinker", directory,
-                                NULL);
+    if (!target_is_cross(invocation->plan))
+        add_run_path(invocation, directory);
+    else if (!feature_test)
+        add_run_path_beside_output(invocation);
 }
 
 static void link_statically(struct invocation *invocation, const char *directory)
 {
     const struct compiler_plan *plan = invocation->plan;
-    if (!is_bare_metal(plan) && !is_static_link(plan))
+    if (!target_is_bare_metal(plan) && !links_statically(plan))
         g_strv_builder_add(invocation->after, "-static");
     /* The specs ask for operator new, and jemalloc's, or ours under lld, needs the C++ library. */
     if (!any_matches(plan->link, PATTERNS("-l*c++*", "*c++*.a")))
         g_strv_builder_add(invocation->after, "-UMEMPROF_LINKS_CXX");
     /* libgfortran takes one thread function, which the runtime draws in, as a promise of all. */
-    if (!is_bare_metal(plan) && any_matches(plan->link, PATTERNS("-lgfortran", "*libgfortran.a")))
+    if (!target_is_bare_metal(plan) &&
+        any_matches(plan->link, PATTERNS("-lgfortran", "*libgfortran.a")))
         g_strv_builder_add_many(
             invocation->after, "-upthread_cond_broadcast", "-upthread_cond_destroy",
             "-upthread_cond_init", "-upthread_cond_wait", "-upthread_getspecific", "-upthread_join",
@@ -201,90 +146,36 @@ static void link_statically(struct invocation *invocation, const char *directory
         add_joined(invocation->after, "-specs=", directory, "/memprof.specs");
     /* Only our wrappers name malloc, so a firmware's own archives are searched again after them.
        On Linux the specs ask for it first. */
-    if (!has_default_libraries(plan) || is_bare_metal(plan)) {
+    if (!links_default_libraries(plan) || target_is_bare_metal(plan)) {
         g_strv_builder_add(invocation->before, "-Wl,--start-group");
         g_strv_builder_add_many(invocation->after, "-lmemprof", "-Wl,--end-group", NULL);
     }
 }
 
-static bool add_multilib(struct invocation *invocation, const char *directory)
+static void add_runtime(struct invocation *invocation, enum part runtime, bool feature_test)
 {
-    g_autoptr(GError) error = NULL;
-    g_autofree char *multilib =
-        compiler_print(invocation->compiler, "-print-multi-directory", &error);
-    if (!multilib) {
-        g_printerr("memprof cc: %s\n", error->message);
-        return false;
-    }
-    g_autofree char *libraries = g_build_filename(directory, multilib, NULL);
-    g_autofree char *library = g_build_filename(libraries, "libmemprof.a", NULL);
-    if (access(library, F_OK) != 0) {
-        g_autofree char *part = g_strdup_printf("runtime of the multilib '%s'", multilib);
-        g_autofree char *options =
-            g_strconcat("--with-os=none --with-multilib-list=", multilib, NULL);
-        return report_missing(invocation, part, options);
-    }
-    add_joined(invocation->after, "-L", libraries, NULL);
-    invocation->link.archives = g_steal_pointer(&libraries);
-    return true;
-}
+    const struct parts *parts = &invocation->parts;
+    add_joined(invocation->after, "-L", parts->libraries, NULL);
+    if (runtime != FIRMWARE_RUNTIME && !parts->plugin && !invocation->has_plugin && !feature_test)
+        add_object(invocation, parts->runtime, "/memprof-hooks.o");
 
-static bool add_runtime(struct invocation *invocation, bool feature_test)
-{
-    const struct compiler_plan *plan = invocation->plan;
-    bool bare_metal = is_bare_metal(plan);
-    g_autofree char *directory = installation_runtime_directory(plan->triple, bare_metal);
-    if (!directory)
-        return bare_metal ? report_missing(invocation, "bare-metal runtime", "--with-os=none")
-                          : report_missing(invocation, "runtime", "");
-    if (bare_metal) {
-        if (!add_multilib(invocation, directory))
-            return false;
-    } else {
-        add_joined(invocation->after, "-L", directory, NULL);
-        g_autofree char *plugin = installation_plugin(plan->triple, plan->version);
-        if (!plugin && !feature_test)
-            add_object(invocation, directory, "/memprof-hooks.o");
-    }
-
-    if (!bare_metal && !is_static_link(plan) && !links_static_libc(plan)) {
-        link_dynamically(invocation, directory, feature_test);
+    if (runtime == SHARED_RUNTIME) {
+        link_dynamically(invocation, parts->runtime, feature_test);
     } else if (!feature_test) {
-        link_statically(invocation, directory);
-        if (!bare_metal)
-            invocation->link.archives = g_strdup(directory);
+        link_statically(invocation, parts->runtime);
+        invocation->link.archives = parts->libraries;
     }
     /* With the user's own -specs=memprof.specs, our --wrap options would pass for the user's. */
-    if (!feature_test && !any_matches(plan->options, own_specs))
-        invocation->link.runtime = g_steal_pointer(&directory);
-    return true;
+    if (!feature_test && !any_matches(invocation->plan->options, own_specs))
+        invocation->link.runtime = parts->runtime;
 }
 
-/* Such as -m32. The Linux runtime is built for the compiler's default multilib. */
-static bool asks_for_other_multilib(const struct invocation *invocation)
+/* The Linux runtime could not run in what such a command makes. */
+static bool lacks_libc(const struct compiler_plan *plan)
 {
-    if (!any_matches(invocation->compiler + 1, PATTERNS("-m*", "@*")))
-        return false;
-    char *const alone[] = {invocation->compiler[0], NULL};
-    g_autofree char *asked = compiler_print(invocation->compiler, "-print-multi-directory", NULL);
-    if (!asked || g_str_equal(asked, "."))
-        return false;
-    g_autofree char *usual = compiler_print(alone, "-print-multi-directory", NULL);
-    return g_strcmp0(asked, usual) != 0;
-}
-
-/* Why the Linux runtime could not run in what the command makes, or null. */
-static const char *obstacle(const struct invocation *invocation)
-{
-    const struct compiler_plan *plan = invocation->plan;
-    if (is_bare_metal(plan))
-        return NULL;
-    if (asks_for_other_multilib(invocation))
-        return "there is no runtime for this multilib";
-    if (plan->link && is_static_link(plan) && !is_partial_link(plan) && !links_library(plan) &&
-        !(links_libc(plan) && any_matches(plan->link, PATTERNS("*crt[1i].o"))))
-        return "the runtime needs the C library and its start-up code";
-    return NULL;
+    return parts_runtime_of(plan) == STATIC_RUNTIME && links_statically(plan) &&
+           !links_library(plan) &&
+           !(links_libc(plan) && any_matches(plan->link, PATTERNS("*crt[1i].o")));
 }
 
 static bool add_options(struct invocation *invocation)
@@ -296,19 +187,46 @@ static bool add_options(struct invocation *invocation)
     g_strv_builder_add_many(invocation->after, "-isystem", headers, NULL);
 
     bool feature_test = is_feature_test(invocation->compiler + 1);
-    const char *reason = obstacle(invocation);
-    if (reason) {
+    if (lacks_libc(plan)) {
         if (!feature_test)
-            g_printerr("memprof cc: building without probes: %s\n", reason);
+            g_printerr("memprof cc: building without probes: the runtime needs the C library and "
+                       "its start-up code\n");
         return true;
     }
-    if (!feature_test && !add_plugin(invocation))
+    enum part runtime = parts_runtime_of(plan);
+    g_autoptr(GError) error = NULL;
+    if (feature_test) { /* it builds nothing, as some tests take any message for a failure */
+        parts_find_runtime(&invocation->parts, invocation->compiler, plan, runtime);
+    } else if (parts_provide(&invocation->parts, invocation->compiler, plan, runtime, &error)) {
+        add_plugin(invocation);
+    } else {
+        g_printerr("memprof cc: %s\n", error->message);
         return false;
-    return !plan->link || is_partial_link(plan) || add_runtime(invocation, feature_test);
+    }
+    if (invocation->parts.runtime)
+        add_runtime(invocation, runtime, feature_test);
+    return true;
 }
+
+static int replace_process(char **argv)
+{
+    execvp(argv[0], argv);
+    g_printerr("memprof cc: cannot run '%s': %s\n", argv[0], g_strerror(errno));
+    return EXIT_BAD_INPUT;
+}
+
+static void invocation_clear(struct invocation *invocation)
+{
+    parts_clear(&invocation->parts);
+    g_free(invocation->link.copy_directory);
+}
+typedef struct invocation Invocation;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Invocation, invocation_clear)
 
 static int run(char **command)
 {
+    if (g_getenv(BUILDING_VARIABLE))
+        return replace_process(command);
     char **compiler = skip_launchers(command);
     /* GCC refuses a plugin or a specs file that is named twice, so ours replace the user's. Those
        in a response file or a wrapper script stay, and replace ours. */
@@ -325,12 +243,12 @@ static int run(char **command)
     g_autoptr(GStrvBuilder) after = g_strv_builder_new();
     for (char **word = command; word <= compiler; word++)
         g_strv_builder_add(before, *word);
-    struct invocation invocation = {compiler,
-                                    plan,
-                                    before,
-                                    after,
-                                    any_matches(plan->options, own_plugin),
-                                    {.plan = plan, .compiler = compiler[0]}};
+    g_auto(Invocation) invocation = {.compiler = compiler,
+                                     .plan = plan,
+                                     .before = before,
+                                     .after = after,
+                                     .has_plugin = any_matches(plan->options, own_plugin),
+                                     .link = {.plan = plan, .compiler = compiler[0]}};
     if (!add_options(&invocation))
         return EXIT_BAD_INPUT;
     if (!invocation.has_plugin) /* GCC refuses them then */
@@ -340,28 +258,20 @@ static int run(char **command)
     g_strv_builder_addv(before, (const char **)compiler + 1);
     g_strv_builder_addv(before, (const char **)last);
     g_auto(GStrv) argv = g_strv_builder_end(before);
-    g_autofree char *runtime = invocation.link.runtime;
-    G_GNUC_UNUSED g_autofree char *archives = invocation.link.archives;
-    if (runtime) {
-        invocation.link.is_bare_metal = is_bare_metal(plan);
+    if (invocation.link.runtime) {
+        invocation.link.is_bare_metal = target_is_bare_metal(plan);
         invocation.link.is_library = links_library(plan);
-        invocation.link.has_default_libraries = has_default_libraries(plan);
+        invocation.link.has_default_libraries = links_default_libraries(plan);
         return link_run(&invocation.link, argv);
     }
-    execvp(argv[0], argv);
-    g_printerr("memprof cc: cannot run '%s': %s\n", argv[0], g_strerror(errno));
-    return EXIT_BAD_INPUT;
+    return replace_process(argv);
 }
 
-static error_t parse_option(int key, char *argument G_GNUC_UNUSED, struct argp_state *state)
+static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
     if (key == ARGP_KEY_NO_ARGS)
         argp_error(state, "no compiler given");
-    if (key != ARGP_KEY_ARG)
-        return ARGP_ERR_UNKNOWN;
-    *(char ***)state->input = state->argv + state->next - 1;
-    state->next = state->argc;
-    return 0;
+    return take_command(key, argument, state);
 }
 
 static int cc_main(int argc, char **argv)
@@ -369,13 +279,15 @@ static int cc_main(int argc, char **argv)
     static const struct argp parser = {
         .parser = parse_option,
         .args_doc = "COMPILER [ARGUMENT...]",
-        .doc = "Run a GCC command, adding the plugin, the runtime and the linker options that "
-               "it needs.\v"
-               "Examples:\n"
-               "  memprof cc gcc -O2 -g app.c -o app\n"
-               "  make CC='memprof cc arm-none-eabi-gcc'\n"
-               "  ./configure CC='memprof cc ccache gcc' CXX='memprof cc ccache g++'\n\n"
-               "Add GCC's -v or -### to see what was added.",
+        .doc =
+            "Run a GCC command, adding the plugin, the runtime and the linker options that "
+            "it needs. The first command for a new compiler, or for new target flags, builds them "
+            "under $XDG_CACHE_HOME/memprof.\v"
+            "Examples:\n"
+            "  memprof cc gcc -O2 -g app.c -o app\n"
+            "  make CC='memprof cc arm-none-eabi-gcc'\n"
+            "  ./configure CC='memprof cc ccache gcc' CXX='memprof cc ccache g++'\n\n"
+            "Add GCC's -v or -### to see what was added.",
     };
     if (argc > 2 && argv[1][0] == '-' && strcmp(argv[1], "--") != 0) {
         g_printerr("memprof cc: the compiler comes first, as in: memprof cc gcc %s ...\n", argv[1]);

@@ -23,6 +23,29 @@ bool any_matches(char *const *words, const char *const *patterns)
     return false;
 }
 
+error_t take_command(int key, char *argument G_GNUC_UNUSED, struct argp_state *state)
+{
+    if (key != ARGP_KEY_ARG)
+        return ARGP_ERR_UNKNOWN;
+    *(char ***)state->input = state->argv + state->next - 1;
+    state->next = state->argc;
+    return 0;
+}
+
+char **skip_launchers(char **command)
+{
+    for (; command[1] && command[1][0] != '-'; command++) {
+        g_autofree char *name = g_path_get_basename(*command);
+        if (g_str_equal(name, "memprof") && g_str_equal(command[1], "cc") && command[2])
+            command++;
+        else if (!matches_any(name, PATTERNS("ccache", "sccache", "buildcache", "distcc", "icecc",
+                                             "env", "nice", "time")) &&
+                 !g_regex_match_simple("^\\w+=", *command, G_REGEX_RAW, 0))
+            break;
+    }
+    return command;
+}
+
 /* Returns the lines of standard output, or of standard error, where GCC describes itself. */
 static GStrv ask(char *const *command, const char *option, bool want_errors, GError **error)
 {
@@ -39,13 +62,13 @@ static GStrv ask(char *const *command, const char *option, bool want_errors, GEr
     return g_strsplit(want_errors ? errors : output, "\n", -1);
 }
 
-/* The word after PREFIX, on the first line that starts with it. */
-static char *word_after(GStrv lines, const char *prefix)
+/* What follows PREFIX up to one of STOPS, on the first line that starts with it. */
+static char *text_after(GStrv lines, const char *prefix, const char *stops)
 {
     for (; *lines; lines++) {
         if (g_str_has_prefix(*lines, prefix)) {
-            const char *word = *lines + strlen(prefix);
-            return g_strndup(word, strcspn(word, " "));
+            const char *text = *lines + strlen(prefix);
+            return g_strstrip(g_strndup(text, strcspn(text, stops)));
         }
     }
     return NULL;
@@ -71,10 +94,13 @@ static void note_step(struct compiler_plan *plan, GStrv words)
         return;
     size_t first = words[1] && g_str_equal(words[0], own_wrapper);
     g_autofree char *program = g_path_get_basename(words[first]);
-    if (matches_any(program, PATTERNS("cc1", "cc1plus", "cc1obj", "cc1objplus", "lto1")))
+    if (matches_any(program, PATTERNS("cc1", "cc1plus", "cc1obj", "cc1objplus", "lto1"))) {
         plan->compiles = true;
-    else if (!plan->link && matches_any(program, PATTERNS("collect2", "ld", "ld.*", "*-ld")))
+        g_free(plan->programs);
+        plan->programs = g_path_get_dirname(words[first]);
+    } else if (!plan->link && matches_any(program, PATTERNS("collect2", "ld", "ld.*", "*-ld"))) {
         plan->link = g_strdupv(words + first + 1);
+    }
 }
 
 static void read_steps(struct compiler_plan *plan, GStrv lines)
@@ -119,12 +145,18 @@ static bool is_question(const struct compiler_plan *plan)
 
 static bool read_identity(struct compiler_plan *plan, GStrv lines)
 {
-    plan->version = word_after(lines, "gcc version ");
-    if (plan->version)
-        plan->triple = word_after(lines, "Target: ");
-    if (!plan->triple)
-        g_clear_pointer(&plan->version, g_free);
-    return plan->triple != NULL;
+    g_autofree char *triple = text_after(lines, "Target: ", " ");
+    g_autofree char *version = text_after(lines, "gcc version ", " ");
+    if (!triple || !version)
+        return false;
+    plan->triple = g_steal_pointer(&triple);
+    plan->version = g_steal_pointer(&version);
+    plan->release = text_after(lines, "gcc version ", "");
+    plan->configuration = text_after(lines, "Configured with: ", "");
+    /* For a command that only links. With -c, GCC leaves this line out. */
+    g_autofree char *program = text_after(lines, "COLLECT_LTO_WRAPPER=", "");
+    plan->programs = program ? g_path_get_dirname(program) : NULL;
+    return true;
 }
 
 struct compiler_plan *compiler_plan(char *const *command, GError **error)
@@ -161,6 +193,9 @@ void compiler_plan_free(struct compiler_plan *plan)
 {
     g_free(plan->triple);
     g_free(plan->version);
+    g_free(plan->release);
+    g_free(plan->configuration);
+    g_free(plan->programs);
     g_strfreev(plan->options);
     g_strfreev(plan->link);
     g_free(plan);
@@ -180,9 +215,30 @@ char *compiler_print(char *const *command, const char *option, GError **error)
     return lines ? g_strdup(lines[0]) : NULL;
 }
 
-char *compiler_messages(char *const *command, const char *option)
+char *run_quietly(char *const *command, const char *const *arguments, char **messages)
 {
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)command);
+    g_strv_builder_addv(builder, (const char **)arguments);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    g_autofree char *output = NULL;
+    g_autofree char *errors = NULL;
     g_autoptr(GError) error = NULL;
-    g_auto(GStrv) lines = ask(command, option, true, &error);
-    return lines ? g_strjoinv("\n", lines) : g_strdup(error->message);
+    int status;
+    bool ran = g_spawn_sync(NULL, argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &output, &errors,
+                            &status, &error);
+    if (ran)
+        g_spawn_check_wait_status(status, &error);
+    if (messages)
+        *messages = first_lines(error && !(errors && *errors) ? error->message : errors);
+    return error ? NULL : g_steal_pointer(&output);
+}
+
+char *first_lines(const char *messages)
+{
+    enum { MOST_LINES = 15 };
+    g_auto(GStrv) lines = g_strsplit(messages, "\n", MOST_LINES + 1);
+    if (g_strv_length(lines) > MOST_LINES)
+        g_clear_pointer(&lines[MOST_LINES], g_free);
+    return g_strchomp(g_strjoinv("\n", lines));
 }

@@ -4,16 +4,26 @@
 #ifndef MEMPROF_DRIVER_COMPILER_H
 #define MEMPROF_DRIVER_COMPILER_H
 
+#include <argp.h>
 #include <glib.h>
 #include <stdbool.h>
 
 struct compiler_plan {
     char *triple;
     char *version;
-    GStrv options; /* in canonical spelling, without input files */
-    bool compiles; /* runs a compiler of the C family, if only to preprocess */
-    GStrv link;    /* what the linker is given, or null */
+    char *release;       /* the version, and the vendor's name for this build */
+    char *configuration; /* may be null, and so may the next */
+    char *programs;      /* the directory of cc1 */
+    GStrv options;       /* in canonical spelling, without input files */
+    bool compiles;       /* runs a compiler of the C family, if only to preprocess */
+    GStrv link;          /* what the linker is given, or null */
 };
+
+/* An argp parser that points its input at the first argument, and leaves the rest unread. */
+error_t take_command(int key, char *argument, struct argp_state *state);
+
+/* The compiler's place in COMMAND. A launcher that options follow stands for cc. */
+char **skip_launchers(char **command);
 
 /* COMMAND is the compiler and its arguments; nothing is compiled. A command that only prints
    something, or that GCC rejects, neither compiles nor links. Fails if COMMAND cannot be run
@@ -33,7 +43,9 @@ bool compiler_plan_has(const struct compiler_plan *plan, const char *option);
 /* The line that COMMAND prints when given a -print- OPTION as well, or null. */
 char *compiler_print(char *const *command, const char *option, GError **error);
 
-/* What COMMAND says on standard error when given OPTION as well, or why it cannot be run. */
-char *compiler_messages(char *const *command, const char *option);
+/* The output of any COMMAND with more ARGUMENTS, or null if it fails. MESSAGES, unless null, gets
+   the first lines of its standard error, or else the cause of the failure. */
+char *run_quietly(char *const *command, const char *const *arguments, char **messages);
+char *first_lines(const char *messages);
 
 #endif

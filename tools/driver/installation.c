@@ -41,15 +41,7 @@ char *installation_runtime_directory(const char *triple, bool bare_metal)
     return g_file_test(specs, G_FILE_TEST_EXISTS) ? g_steal_pointer(&directory) : NULL;
 }
 
-char *installation_advice(const char *compiler, const char *configure_options)
+char *installation_source_directory(void)
 {
-    g_autofree char *prefix = relocate(MEMPROF_PREFIX);
-    g_autofree char *libdir = installation_libdir();
-    g_autofree char *quoted_prefix = g_shell_quote(prefix);
-    g_autofree char *quoted_libdir = g_shell_quote(libdir);
-    g_autofree char *quoted_compiler = g_shell_quote(compiler);
-    return g_strdup_printf("./configure --prefix=%s --libdir=%s --disable-tool %s%s"
-                           "CC_FOR_TARGET=%s && make install",
-                           quoted_prefix, quoted_libdir, configure_options,
-                           *configure_options ? " " : "", quoted_compiler);
+    return relocate(MEMPROF_DATADIR "/memprof/source");
 }

@@ -15,7 +15,7 @@ char *installation_include_directory(void);
 char *installation_plugin(const char *triple, const char *version);
 char *installation_runtime_directory(const char *triple, bool bare_metal);
 
-/* The commands that install the plugin and runtime for COMPILER into this prefix. */
-char *installation_advice(const char *compiler, const char *configure_options);
+/* What the plugin and the runtime are built from on first use. */
+char *installation_source_directory(void);
 
 #endif

@@ -4,11 +4,53 @@
 #include "config.h"
 
 #include "commands.h"
+#include "driver/cache.h"
 #include "driver/installation.h"
 #include "driver/wrappers.h"
+#include "failure.h"
 
-#include <glib/gstdio.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
+
+bool links_default_libraries(const struct compiler_plan *plan)
+{
+    return !compiler_plan_has(plan, "-nostdlib") && !compiler_plan_has(plan, "-nodefaultlibs");
+}
+
+bool links_libc(const struct compiler_plan *plan)
+{
+    return any_matches(plan->link, PATTERNS("-lc", "*[/:]libc.*", "libc.*"));
+}
+
+bool links_library(const struct compiler_plan *plan)
+{
+    return any_matches(plan->link, PATTERNS("-shared", "--shared", "-Bshareable"));
+}
+
+/* The linker's own options can ask for a static libc, without GCC's knowledge. */
+bool links_static_libc(const struct compiler_plan *plan)
+{
+    bool is_static = false;
+    for (GStrv word = plan->link; *word && !g_str_equal(*word, "-lc"); word++) {
+        if (matches_any(*word, PATTERNS("-static", "--static", "-Bstatic", "-dn", "-non_shared")))
+            is_static = true;
+        else if (matches_any(*word, PATTERNS("-Bdynamic", "-dy", "-call_shared", "--pop-state")))
+            is_static = false;
+    }
+    return is_static && links_default_libraries(plan) && !links_library(plan);
+}
+
+bool links_statically(const struct compiler_plan *plan)
+{
+    return any_matches(plan->options, PATTERNS("-static", "-static-pie"));
+}
+
+bool links_partially(const struct compiler_plan *plan)
+{
+    return any_matches(plan->link, PATTERNS("-r", "-i", "-Ur", "--relocatable"));
+}
 
 static int run(GStrvBuilder *builder, bool is_quiet, char **messages)
 {
@@ -55,7 +97,7 @@ static bool compile(const struct wrappers *wrappers, const char *directory, cons
     if (!link->is_bare_metal)
         g_strv_builder_add_many(command, "-fPIC", "-funwind-tables", NULL);
     for (GStrv option = link->plan->options; option && *option; option++)
-        if (matches_any(*option, PATTERNS("-m*", "-fcf-protection*", "--sysroot=*")))
+        if (matches_any(*option, PATTERNS("-m*", "-E[BL]", "-fcf-protection*", "--sysroot=*")))
             g_strv_builder_add(command, *option);
     return write_file(source, wrappers->source->str) && run(command, false, NULL) == 0;
 }
@@ -99,16 +141,6 @@ static bool add_wrappers(GStrvBuilder *command, const struct wrappers *wrappers,
     return write_file(specs, text);
 }
 
-static void remove_directory(const char *path)
-{
-    g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
-    for (const char *name; directory && (name = g_dir_read_name(directory));) {
-        g_autofree char *file = g_build_filename(path, name, NULL);
-        (void)g_unlink(file);
-    }
-    (void)g_rmdir(path);
-}
-
 /* A link that IS_AGAIN has said all that it has to say, unless it fails. */
 static int link_once(const struct wrappers *wrappers, char *const *words, const char *last_option,
                      bool is_again)
@@ -132,7 +164,7 @@ static int link_once(const struct wrappers *wrappers, char *const *words, const 
     if (status != 0 && messages)
         g_printerr("%s", messages);
     if (directory)
-        remove_directory(directory);
+        remove_tree(directory);
     return status;
 }
 
@@ -151,7 +183,7 @@ static bool reads_pipe(char *const *words)
     return any_matches(words, PATTERNS("-", "/dev/stdin", "/dev/fd/*", "/proc/self/fd/*"));
 }
 
-int link_run(const struct link *link, char *const *command)
+static int link_with_wrappers(const struct link *link, char *const *command)
 {
     g_auto(Wrappers) wrappers;
     wrappers_init(&wrappers, link);
@@ -168,4 +200,36 @@ int link_run(const struct link *link, char *const *command)
     /* The linker wraps only calls between objects, so LTO must not put its units together. */
     const char *option = wraps ? "-flto-partition=1to1" : NULL;
     return wraps || strips ? link_once(&wrappers, command, option, true) : 0;
+}
+
+static bool copy_runtime(const struct link *link, GError **error)
+{
+    enum { MODE = 0777 };
+    g_autofree char *original = g_build_filename(link->runtime, "libmemprof.so.1", NULL);
+    g_autofree char *beside = g_path_get_dirname(output_of(link->plan));
+    g_autofree char *directory = g_build_filename(beside, link->copy_directory, NULL);
+    g_autofree char *copy = g_build_filename(directory, "libmemprof.so.1", NULL);
+    g_autofree char *wanted = NULL;
+    g_autofree char *present = NULL;
+    gsize size, present_size;
+    if (!g_file_get_contents(original, &wanted, &size, error))
+        return false;
+    if (g_file_get_contents(copy, &present, &present_size, NULL) && present_size == size &&
+        memcmp(present, wanted, size) == 0)
+        return true;
+    if (g_mkdir_with_parents(directory, MODE) != 0)
+        return FAIL(error, "cannot make %s: %s", directory, g_strerror(errno));
+    return g_file_set_contents_full(copy, wanted, (gssize)size, G_FILE_SET_CONTENTS_CONSISTENT,
+                                    MODE, error);
+}
+
+int link_run(const struct link *link, char *const *command)
+{
+    int status = link_with_wrappers(link, command);
+    g_autoptr(GError) error = NULL;
+    if (status != 0 || !link->copy_directory || any_matches(command, PATTERNS("-###")) ||
+        !g_file_test(output_of(link->plan), G_FILE_TEST_IS_REGULAR) || copy_runtime(link, &error))
+        return status;
+    g_printerr("memprof cc: %s\n", error->message);
+    return EXIT_BAD_INPUT;
 }

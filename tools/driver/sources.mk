@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 command_sources += \
+	driver/cache.c \
+	driver/cache.h \
 	driver/cc.c \
 	driver/compiler.c \
 	driver/compiler.h \
@@ -8,5 +10,11 @@ command_sources += \
 	driver/installation.h \
 	driver/link.c \
 	driver/link.h \
+	driver/parts.c \
+	driver/parts.h \
+	driver/requirements.c \
+	driver/requirements.h \
+	driver/target.c \
+	driver/target.h \
 	driver/wrappers.c \
 	driver/wrappers.h
