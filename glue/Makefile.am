@@ -15,6 +15,7 @@ dist_completion_DATA = completion/memprof
 
 cmakedir = $(datadir)/cmake/memprof
 cmake_DATA = memprof-config.cmake
+dist_cmake_DATA = instrument.cmake
 memprof-config.cmake: memprof-config.cmake.in Makefile
 	$(AM_V_GEN)sed "s|%bindir%|$(call relative,$(cmakedir),$(bindir))|" $< >$@
 endif
