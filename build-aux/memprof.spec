@@ -16,12 +16,15 @@ BuildRequires:  protobuf-c-compiler protobuf-c-devel
 %if %{with check}
 BuildRequires:  dejagnu glibc-static jq tcllib
 %endif
+Requires:       %{name}-devel = %{version}-%{release}
 Recommends:     %{name}-plugin = %{version}-%{release}
+Recommends:     gcc-c++ gmp-devel libmpc-devel make mpfr-devel
 
 %description
 memprof shows, from one run of an optimised program, which call path owns the
 heap, what leaks, how deep the stack gets and who calls whom how often. This
-package has the memprof command and the manual.
+package has the memprof command, the manual, and the sources from which the
+command builds a plugin and a runtime for any other GCC.
 
 %package libs
 Summary:        Runtime library of memprof
@@ -68,6 +71,8 @@ make check TOPICS=portable
 %{_datadir}/aclocal/memprof.m4
 %{_datadir}/bash-completion/completions/memprof
 %{_datadir}/cmake/memprof/
+%dir %{_datadir}/memprof
+%{_datadir}/memprof/source/
 %{_docdir}/%{name}/
 %{_mandir}/man1/*
 
@@ -90,5 +95,6 @@ make check TOPICS=portable
 %{_libdir}/libmemprof-plugin.so
 %{_libdir}/memprof.so
 %{_libdir}/memprof/*-linux*/
-%{_datadir}/memprof/
+%dir %{_datadir}/memprof
+%{_datadir}/memprof/rules/
 %{_mandir}/man7/*
