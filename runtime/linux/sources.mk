@@ -83,7 +83,14 @@ linux_sources = \
 	linux/thread/stack_records.c \
 	linux/thread/thread_state.c \
 	linux/trace/trace.c \
-	linux/trace/trace_blocks.c
+	linux/trace/trace_blocks.c \
+	linux/unwind/eh_frame.c \
+	linux/unwind/exidx.c \
+	linux/unwind/gaps.c \
+	linux/unwind/rules.c \
+	linux/unwind/steps.c \
+	linux/unwind/tables.c \
+	linux/unwind/unwinder.c
 
 linux_shared_sources = \
 	linux/bind/bind_dynamic.c \

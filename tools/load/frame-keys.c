@@ -283,6 +283,10 @@ void resolved_stack_extend(struct reading *reading, struct resolved_stack *stack
     case MEMPROF_KEY_RETURN:
         follow_return(reading, stack, frame_key);
         break;
+    case MEMPROF_KEY_UNWOUND:
+        if (stack->node != 0)
+            break;
+        /* fall through */
     case MEMPROF_KEY_ORIGIN:
         stack->origin = key_frames(reading, frame_key)->locations[0];
         break;

@@ -4,6 +4,8 @@
    a library's last dependency, and before it relocates any. */
 #include "bind/new_objects.h"
 
+#include "record/modules.h"
+
 #include <string.h>
 #include <sys/mman.h>
 
@@ -71,6 +73,8 @@ static int meet_newest(struct dl_phdr_info *info, size_t size, void *unused)
         if (!dl_iterate_phdr(meet_if_at, map))
             meet_by_header(map);
     adds_seen = info->dlpi_adds;
+    /* They may lie where one was that libc has unloaded by itself. */
+    memprof_modules_refresh();
     return 1;
 }
 

@@ -5,6 +5,7 @@
 #include "intercept/forks.h"
 #include "intercept/interceptor.h"
 #include "process/process.h"
+#include "record/modules.h"
 #include "sample/sampling.h"
 #include "trace/trace.h"
 
@@ -26,7 +27,8 @@ const struct memprof_context_observer memprof_context_observer = {
     .thread_ends = end_thread,
     .function_begins = memprof_process_has_probes,
     .before_switch = memprof_trace_suspend,
-    .after_switch = memprof_trace_resume};
+    .after_switch = memprof_trace_resume,
+    .find_module = memprof_find_module};
 
 /* The first code of the process to run: a shared runtime is marked initfirst.
    So ours are also the fork handlers closest to the fork. */

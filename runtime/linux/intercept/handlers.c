@@ -67,8 +67,8 @@ static __attribute__((noinline)) void run(int signal, void *information, void *u
     uintptr_t top = MEMPROF_ABI(thread).top;
     struct memprof_context *context = memprof_running_context;
     uintptr_t frame = (uintptr_t)__builtin_dwarf_cfa();
-    unsigned level =
-        memprof_counters_interrupt(context, frame, interrupted_address(signal, ucontext, frame));
+    unsigned level = memprof_counters_interrupt(
+        context, frame, interrupted_address(signal, ucontext, frame), saved);
     bool was_interrupting = context->interrupts_allocator;
     if (context != &memprof_no_context)
         context->interrupts_allocator = context->in_allocator;

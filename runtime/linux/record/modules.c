@@ -6,6 +6,7 @@
 #include "sys/mappings.h"
 #include "sys/runtime_stack.h"
 #include "thread/frames.h"
+#include "unwind/steps.h"
 
 #include <limits.h>
 #include <link.h>
@@ -19,7 +20,9 @@ struct placement {
     struct placement *next;
     uintptr_t bias, start, end;
     atomic_uint seen; /* the latest walk that met it; 0 once it is unloaded */
-    uint16_t index;
+    uint16_t index, segment_count;
+    const ElfW(Phdr) * segments;
+    bool came_later; /* than the program */
 };
 
 struct function {
@@ -36,6 +39,7 @@ static struct memprof_table functions = {
 static _Atomic(struct placement *) placements;
 static struct memprof_hash registered;
 static unsigned walks;
+static bool has_looked;
 static atomic_uint closings;
 static _Atomic uint32_t process_that_closed;
 
@@ -128,9 +132,13 @@ static struct placement *place(const struct dl_phdr_info *info)
     if (index == count && !memprof_table_append(&modules, sizeof module))
         return NULL;
     *record_of(index) = module;
-    for (struct placement *old = placements; old; old = old->next)
-        if (old->start == module.start && old->end == module.end && old->index == index)
+    memprof_steps_forget((uintptr_t)module.start, (uintptr_t)module.end);
+    for (struct placement *old = placements; old; old = old->next) {
+        if (old->start == module.start && old->end == module.end && old->index == index) {
+            old->segments = info->dlpi_phdr;
             return old;
+        }
+    }
     struct placement *placement = memprof_arena_take(&memprof_common_arena, sizeof *placement);
     if (!placement)
         return NULL;
@@ -138,7 +146,10 @@ static struct placement *place(const struct dl_phdr_info *info)
                                     .bias = (uintptr_t)module.bias,
                                     .start = (uintptr_t)module.start,
                                     .end = (uintptr_t)module.end,
-                                    .index = (uint16_t)index};
+                                    .index = (uint16_t)index,
+                                    .segment_count = info->dlpi_phnum,
+                                    .segments = info->dlpi_phdr,
+                                    .came_later = has_looked};
     placements = placement;
     return placement;
 }
@@ -210,20 +221,46 @@ void memprof_modules_refresh(void)
         placement->seen = 0;
         memprof_unloads++;
         memprof_arcs_forget(placement->start, placement->end);
+        memprof_steps_forget(placement->start, placement->end);
     }
+    has_looked = true;
     memprof_unlock();
 }
 
 void memprof_modules_closing(void)
 {
     process_that_closed = memprof_header->process;
+    /* The holder of the lock may be reading the loader's list. */
+    memprof_lock();
     closings++;
+    memprof_unlock();
 }
 
 void memprof_modules_closed(void)
 {
     memprof_modules_refresh();
     closings--;
+}
+
+/* libc unloads some libraries by itself, as when dlopen fails. */
+static bool is_gone(const struct placement *placement)
+{
+    const void *header = (const void *)placement->start;
+    return placement->came_later && (memprof_access(header, SELFMAG) == MEMPROF_FAULTS ||
+                                     memcmp(header, ELFMAG, SELFMAG) != 0);
+}
+
+bool memprof_find_module(uintptr_t address, struct dl_phdr_info *module)
+{
+    if (!find_placement(address) && closings == 0)
+        note_new_libraries();
+    const struct placement *placement = find_placement(address);
+    if (!placement || is_gone(placement))
+        return false;
+    *module = (struct dl_phdr_info){.dlpi_addr = placement->bias,
+                                    .dlpi_phdr = placement->segments,
+                                    .dlpi_phnum = placement->segment_count};
+    return true;
 }
 
 struct memprof_frame_key memprof_known_address_key(uintptr_t address, enum memprof_key_kind kind)

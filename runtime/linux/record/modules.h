@@ -16,6 +16,9 @@ void memprof_modules_after_fork(void);
 struct memprof_frame_key memprof_address_key(uintptr_t address, enum memprof_key_kind kind);
 /* The same without a refresh, so it takes no lock. */
 struct memprof_frame_key memprof_known_address_key(uintptr_t address, enum memprof_key_kind kind);
+/* Gives the bias and the segments of the module that has ADDRESS. Hold the lock; this takes no
+   other. */
+bool memprof_find_module(uintptr_t address, struct dl_phdr_info *module);
 /* Gives the function its counters, if there is room. */
 void memprof_function_register(struct memprof_function_descriptor *descriptor);
 /* The same for a descriptor outside the function's module. MODULE is as in its record. */

@@ -3,10 +3,11 @@
 
 #include "record/modules.h"
 #include "sys/directory.h"
+#include "unwind/gaps.h"
 
 /* A node's kind shares a word with its parent's address. Sites have 0 there. */
 enum { SHARE_KIND = 15 };
-_Static_assert(MEMPROF_KEY_SITE == 1 && (int)MEMPROF_KEY_TAIL_MARKS < SHARE_KIND, "kinds fit");
+_Static_assert(MEMPROF_KEY_SITE == 1 && (int)MEMPROF_KEY_UNWOUND < SHARE_KIND, "kinds fit");
 
 static struct memprof_table paths = {
     .kind = MEMPROF_PATHS, .capacity = 1 << 30, .used = sizeof(struct memprof_path)};
@@ -41,7 +42,17 @@ static uint64_t extend_hash(uint64_t hash, uintptr_t key)
 
 static bool is_address(enum memprof_key_kind kind)
 {
-    return kind == MEMPROF_KEY_RETURN || kind == MEMPROF_KEY_FUNCTION || kind == MEMPROF_KEY_ORIGIN;
+    return kind == MEMPROF_KEY_RETURN || kind == MEMPROF_KEY_FUNCTION ||
+           kind == MEMPROF_KEY_ORIGIN || kind == MEMPROF_KEY_UNWOUND;
+}
+
+/* The unwinder has looked for the modules of the addresses that it met, without the loader's lock.
+ */
+static struct memprof_frame_key address_key(uintptr_t address, enum memprof_key_kind kind)
+{
+    return kind == MEMPROF_KEY_UNWOUND || kind == MEMPROF_KEY_ORIGIN
+               ? memprof_known_address_key(address, kind)
+               : memprof_address_key(address, kind);
 }
 
 struct memprof_cct_node *memprof_extend_path(struct memprof_context *context,
@@ -52,14 +63,14 @@ struct memprof_cct_node *memprof_extend_path(struct memprof_context *context,
     struct memprof_link link = {(uintptr_t)parent + kind - 1, key, NULL};
     /* Once a library has gone, one address can mean two places. */
     if (is_address(kind) && memprof_unloads > 0) {
-        frame_key = memprof_address_key(key, kind);
+        frame_key = address_key(key, kind);
         link.second = frame_key.key ^ (uintptr_t)frame_key.module << (8 * sizeof key - 8);
     }
     struct memprof_cct_node *node = memprof_hash_find(&context->nodes, link.first, link.second);
     if (node)
         return node;
     if (is_address(kind))
-        frame_key = memprof_address_key(key, kind);
+        frame_key = address_key(key, kind);
     struct memprof_path *path = memprof_table_append(&paths, sizeof *path);
     if (path) {
         *path = (struct memprof_path){parent->path, frame_key};
@@ -115,14 +126,19 @@ static void leave_path_in(struct memprof_frame_record *record, struct memprof_cc
 
 /* Lists the frames that no record has the path of. Returns the path outside them. */
 static struct memprof_cct_node *list_new_frames(struct memprof_context *context,
-                                                uintptr_t stack_pointer)
+                                                struct memprof_caller caller)
 {
     struct memprof_walk *walk = &context->path_walk;
-    memprof_on_own_stack(context, stack_pointer);
-    memprof_walk_begin(walk, context, MEMPROF_ABI(thread).top, stack_pointer);
+    memprof_on_own_stack(context, caller.stack_pointer);
+    memprof_walk_begin(walk, context, MEMPROF_ABI(thread).top, caller.stack_pointer);
     if (!memprof_walk_list(walk, context, &context->frames, has_path))
         memprof_lose(MEMPROF_LOST_PATHS);
     context->has_strays |= walk->met_stray;
+    if (context->frames.up_to_last_gap > 0 || context->frames.count == 0)
+        memprof_list_gaps(&context->frames, context,
+                          &(struct memprof_position){caller.address,
+                                                     caller.stack_pointer + MEMPROF_BELOW_CALLER,
+                                                     .state = MEMPROF_CALLS_RUNTIME});
     struct memprof_cct_node *known =
         context->frames.count > 0 && walk->record ? path_in(walk->record) : NULL;
     return known
@@ -130,16 +146,32 @@ static struct memprof_cct_node *list_new_frames(struct memprof_context *context,
                : memprof_after_tail_calls(context, &context->root, context->frames.outermost_marks);
 }
 
+/* Adds the outermost COUNT of the unwound frames that are LEFT. */
+static struct memprof_cct_node *through_gap(struct memprof_context *context,
+                                            struct memprof_cct_node *node, size_t left,
+                                            size_t count)
+{
+    while (count-- > 0)
+        node = memprof_extend_path(context, node, MEMPROF_KEY_UNWOUND,
+                                   context->frames.unwound[--left]);
+    return node;
+}
+
 static struct memprof_cct_node *resolve_new_frames(struct memprof_context *context,
                                                    struct memprof_cct_node *node)
 {
+    size_t unwound = context->frames.unwound_count;
     if (context->frames.count == 0)
-        return &context->root;
+        return through_gap(context, &context->root, unwound, unwound);
     for (size_t i = context->frames.count; i-- > 0;) {
         const struct memprof_listed_frame *frame = &context->frames.frames[i];
         if (frame->record)
             leave_path_in(frame->record, node);
         node = memprof_extend_by_frame(context, node, frame);
+        if (unlikely(frame->unwound_inside)) {
+            node = through_gap(context, node, unwound, frame->unwound_inside);
+            unwound -= frame->unwound_inside;
+        }
     }
     return node;
 }
@@ -161,7 +193,7 @@ struct memprof_cct_node *memprof_path_here(struct memprof_context *context,
 {
     if (caller.stack_pointer == UINTPTR_MAX)
         return (struct memprof_cct_node *)caller.address;
-    struct memprof_cct_node *known = list_new_frames(context, caller.stack_pointer);
+    struct memprof_cct_node *known = list_new_frames(context, caller);
     return finish_path(context, resolve_new_frames(context, known), caller.address);
 }
 
@@ -195,23 +227,60 @@ static bool are_new_frames_as_hashed(const struct memprof_context *context)
            (has_path(walk->record) || !memprof_link_address(walk->link));
 }
 
+/* HASH is 0 if there are no records. */
+MEMPROF_INLINE bool hash_any_records(const struct memprof_context *context,
+                                     struct memprof_caller caller, uint64_t *hash)
+{
+    *hash = 0;
+    return context->tag_depth == 0 && (!memprof_link_address(MEMPROF_ABI(thread).top) ||
+                                       memprof_hash_records(context, caller.stack_pointer, hash));
+}
+
+/* The records' HASH, with the frames without probes inside them; or 0. */
+static uint64_t key_with_gap(const struct memprof_context *context, struct memprof_caller caller,
+                             uint64_t hash)
+{
+    return memprof_hash_gap(context, caller.address, caller.stack_pointer + MEMPROF_BELOW_CALLER,
+                            hash + memprof_unloads);
+}
+
+/* Whether that key tells all that the latest walk found. It knows no gap between records. */
+static bool is_gap_as_hashed(const struct memprof_context *context)
+{
+    const struct memprof_frame_list *list = &context->frames;
+    return list->count == 0 ? !memprof_link_address(MEMPROF_ABI(thread).top)
+                            : are_new_frames_as_hashed(context) &&
+                                  list->unwound_count == list->frames->unwound_inside;
+}
+
+static bool has_gap(const struct memprof_context *context)
+{
+    return context->frames.unwound_count > 0 || context->frames.count == 0;
+}
+
 struct memprof_cct_node *memprof_path_in_heap(struct memprof_context *context,
                                               struct memprof_caller caller, uint32_t heap)
 {
     /* A hit marks no record, so a long key would stay long. */
     enum { HITS_BETWEEN_WALKS = 512 };
-    uint64_t hash = 0;
-    bool has_key =
-        context->tag_depth == 0 && memprof_hash_records(context, caller.stack_pointer, &hash);
-    hash = (hash + heap + 1) * MEMPROF_GOLDEN;
-    struct memprof_path_cache_entry *cached = memprof_path_cache_entry_for(context, hash);
-    if (likely(has_key && cached->hash == hash && ++context->path_hits % HITS_BETWEEN_WALKS != 0))
+    uint64_t hash;
+    bool has_key = hash_any_records(context, caller, &hash);
+    uint64_t key = hash = (hash + heap + 1) * MEMPROF_GOLDEN;
+    if (unlikely(has_key && memprof_path_cache_entry_for(context, key)->hash != key))
+        key = key_with_gap(context, caller, hash);
+    const struct memprof_path_cache_entry *cached = memprof_path_cache_entry_for(context, key);
+    if (likely(has_key && key && cached->hash == key &&
+               ++context->path_hits % HITS_BETWEEN_WALKS != 0))
         return memprof_directory_get(&numbered, cached->number);
     struct memprof_cct_node *node = memprof_path_here(context, caller);
     if (heap != 0)
         node = memprof_extend_path(context, node, MEMPROF_KEY_HEAP, heap);
-    if (has_key && are_new_frames_as_hashed(context) && node->path != 0 && give_number(node))
-        *cached = (struct memprof_path_cache_entry){hash, node->number};
+    if (!has_key || !is_gap_as_hashed(context) || node->path == 0 || !give_number(node))
+        return node;
+    key = has_gap(context) ? key_with_gap(context, caller, hash) : hash;
+    if (key)
+        *memprof_path_cache_entry_for(context, key) =
+            (struct memprof_path_cache_entry){key, node->number};
     return node;
 }
 
@@ -245,6 +314,27 @@ static uint64_t hash_whole_path(const struct memprof_cct_node *known,
     return hash;
 }
 
+static struct memprof_path_cache_entry *entry_with_gap(struct memprof_context *context,
+                                                       uint64_t key)
+{
+    struct memprof_path_cache_entry *entry = whole_path_entry(context, key);
+    return entry ? entry : memprof_path_cache_entry_for(context, key);
+}
+
+static struct memprof_totals *fill_with_gap(struct memprof_context *context,
+                                            struct memprof_caller caller,
+                                            struct memprof_cct_node *known, uint64_t hash)
+{
+    bool is_as_hashed = is_gap_as_hashed(context);
+    struct memprof_totals *totals = memprof_totals_of(
+        context, finish_path(context, resolve_new_frames(context, known), caller.address));
+    uint64_t key = totals && is_as_hashed ? key_with_gap(context, caller, hash) : 0;
+    if (key)
+        *entry_with_gap(context, key) =
+            (struct memprof_path_cache_entry){key, memprof_totals_number(totals)};
+    return totals;
+}
+
 void (*memprof_between_updates)(struct memprof_context *context);
 
 struct memprof_totals *memprof_path_cache_fill(struct memprof_context *context,
@@ -255,10 +345,15 @@ struct memprof_totals *memprof_path_cache_fill(struct memprof_context *context,
     if (unlikely(memprof_between_updates))
         memprof_between_updates(context);
     uint64_t hash;
-    if (caller.stack_pointer == UINTPTR_MAX || context->tag_depth > 0 ||
-        !memprof_hash_records(context, caller.stack_pointer, &hash))
+    if (caller.stack_pointer == UINTPTR_MAX || !hash_any_records(context, caller, &hash))
         return memprof_totals_of(context, memprof_path_here(context, caller));
-    struct memprof_cct_node *known = list_new_frames(context, caller.stack_pointer);
+    uint64_t key = walks && hash ? 0 : key_with_gap(context, caller, hash);
+    const struct memprof_path_cache_entry *with_gap = key ? entry_with_gap(context, key) : NULL;
+    if (with_gap && with_gap->hash == key)
+        return memprof_numbered_totals(with_gap->number);
+    struct memprof_cct_node *known = list_new_frames(context, caller);
+    if (unlikely(has_gap(context)))
+        return fill_with_gap(context, caller, known, hash);
     size_t count = context->frames.count;
     bool was_believed = are_new_frames_as_hashed(context);
     uint64_t whole = hash_whole_path(known, &context->frames);

@@ -17,7 +17,8 @@ static void look_at(struct memprof_context *context, uint64_t time, uintptr_t ow
     struct memprof_sampler *sampler = &context->sampler;
     struct memprof_sleeper sleeper;
     bool is_asleep = memprof_find_sleeper(context->thread, &sleeper);
-    struct memprof_position position = {sleeper.address, sleeper.stack_pointer};
+    struct memprof_position position = {sleeper.address, sleeper.stack_pointer, MEMPROF_INTERRUPTED,
+                                        NULL};
     memprof_lock();
     const struct memprof_context *running = sampler->running;
     if (generation == own_generation && !memprof_is_paused && running != &memprof_no_context) {

@@ -86,27 +86,45 @@ static struct memprof_cct_node *past_interrupted(struct memprof_cct_node *node,
 
 size_t memprof_sample_depth(void)
 {
-    return keeper.frames.count;
+    return keeper.frames.count + keeper.frames.unwound_count;
+}
+
+/* Adds the outermost COUNT of the unwound frames that are LEFT. WALK is 0 unless it folds. */
+static struct memprof_cct_node *through_gap(struct memprof_cct_node *node, size_t *left,
+                                            size_t count, uint32_t walk)
+{
+    for (; node && count > 0; count--) {
+        uintptr_t address = keeper.frames.unwound[--*left];
+        if (walk && has_recurred((uint32_t)address, walk) && *left > 0)
+            sampling->flags |= MEMPROF_SAMPLES_FOLDED;
+        else
+            node = extend_path(node, MEMPROF_KEY_UNWOUND, address);
+    }
+    return node;
 }
 
 /* Recursion makes paths without end. Once there are many, a site stands only
    once in a path, which leaves each function's self and total time as it is. */
 static struct memprof_cct_node *path_of(const struct memprof_context *context,
-                                        uintptr_t stack_pointer)
+                                        struct memprof_position position)
 {
     static uint32_t walks;
     const struct memprof_frame_list *list = &keeper.frames;
     /* Under an emulator, the kernel gives a sleeper's stack pointer in the emulator. */
-    if (context != memprof_running_context &&
-        (stack_pointer < context->stack.floor || stack_pointer >= context->stack.ceiling))
-        stack_pointer = 0;
-    memprof_walk_begin(&keeper.path_walk, context, memprof_top_of(context), stack_pointer);
+    if (context != memprof_running_context && (position.stack_pointer < context->stack.floor ||
+                                               position.stack_pointer >= context->stack.ceiling))
+        position.stack_pointer = 0;
+    memprof_walk_begin(&keeper.path_walk, context, memprof_top_of(context), position.stack_pointer);
     if (!memprof_walk_list(&keeper.path_walk, context, &keeper.frames, NULL))
         return NULL;
-    bool folds = keeper.nodes.count + list->count > FOLD_FROM_STEPS;
+    memprof_list_gaps(&keeper.frames, context, &position);
+    size_t unwound = list->unwound_count;
+    bool folds = keeper.nodes.count + memprof_sample_depth() > FOLD_FROM_STEPS;
     struct memprof_cct_node *node =
         past_interrupted(after_tail_calls(&keeper.root, list->outermost_marks), context, 0);
     walks++;
+    if (list->count == 0)
+        node = through_gap(node, &unwound, unwound, folds ? walks : 0);
     for (size_t i = list->count; node && i-- > 0;) {
         const struct memprof_listed_frame *frame = &list->frames[i];
         if (folds && has_recurred(frame->site, walks) && i > 0)
@@ -114,8 +132,9 @@ static struct memprof_cct_node *path_of(const struct memprof_context *context,
         else
             node = after_tail_calls(extend_path(node, MEMPROF_KEY_SITE, frame->site), frame->marks);
         node = past_interrupted(node, context, frame->address);
+        node = through_gap(node, &unwound, frame->unwound_inside, folds ? walks : 0);
     }
-    if (node && list->count > 0)
+    if (node && memprof_sample_depth() > 0)
         context->record->last_path = node->path;
     for (size_t i = 0; node && i < context->tag_depth && i < MEMPROF_MOST_TAGS; i++)
         node = extend_path(node, MEMPROF_KEY_TAG, context->tags[i]);
@@ -176,7 +195,7 @@ memprof_count *memprof_sample_at(const struct memprof_context *context,
 {
     if (!memprof_samples_open(flags))
         return NULL;
-    const struct memprof_cct_node *node = path_of(context, position.stack_pointer);
+    const struct memprof_cct_node *node = path_of(context, position);
     struct memprof_sample *sample =
         node ? find_sample(node, context->index, position.address) : NULL;
     if (!sample) {

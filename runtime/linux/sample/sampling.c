@@ -5,6 +5,7 @@
 #include "sample/sampler_thread.h"
 #include "sample/samples.h"
 #include "sample/signals.h"
+#include "sys/runtime_stack.h"
 
 #include <errno.h>
 #include <string.h>
@@ -158,9 +159,15 @@ void memprof_sampling_tick(const siginfo_t *information, const ucontext_t *ucont
                             (uint64_t)memprof_timers_period *
                                 (1U + (unsigned)information->si_overrun));
     struct memprof_position position = {memprof_arch_ucontext_address(ucontext),
-                                        memprof_arch_ucontext_stack_pointer(ucontext)};
+                                        memprof_arch_ucontext_stack_pointer(ucontext),
+                                        MEMPROF_INTERRUPTED, ucontext};
+    /* The program's own stack may have no room for the unwinder. */
+    if ((uintptr_t)&position - (uintptr_t)memprof_hidden_stack.ss_sp >=
+        memprof_hidden_stack.ss_size)
+        position.state = MEMPROF_HAS_MOVED_ON;
     if (is_forking) {
         tick_in_fork = position;
+        tick_in_fork.state = MEMPROF_HAS_MOVED_ON;
     } else if (context != &memprof_no_context && memprof_try_lock()) {
         memprof_weights_record(&own->weights, context, position, handler);
         leave_first_signal();

@@ -10,15 +10,9 @@
 #define MEMPROF_SAMPLE_WEIGHTS_H
 
 #include "thread/sampler_state.h"
+#include "unwind/gaps.h"
 
 #include <memprof/capture.h>
-
-struct memprof_context;
-
-/* Where a thread was. */
-struct memprof_position {
-    uintptr_t address, stack_pointer;
-};
 
 /* The function that the thread began with, or 0. */
 extern __thread uintptr_t memprof_thread_function MEMPROF_HIDDEN;

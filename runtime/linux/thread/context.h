@@ -125,6 +125,7 @@ extern const struct memprof_context_observer {
     void (*thread_begins)(void), (*thread_counts_calls)(void), (*thread_ends)(void);
     void (*function_begins)(void); /* for the first time */
     void (*before_switch)(void), (*after_switch)(void);
+    bool (*find_module)(uintptr_t address, struct dl_phdr_info *module); /* for unwind/ */
 } memprof_context_observer MEMPROF_HIDDEN;
 
 void memprof_contexts_start(void);

@@ -127,14 +127,14 @@ void memprof_counters_return(struct memprof_context *context, unsigned level)
 }
 
 unsigned memprof_counters_interrupt(struct memprof_context *context, uintptr_t frame,
-                                    uintptr_t address)
+                                    uintptr_t address, const ucontext_t *saved)
 {
     unsigned level = context->counters.level;
     if (context != &memprof_no_context && level + 1 < MEMPROF_COUNTER_LEVELS) {
         memprof_counters_return(context, level + 1);
         context->counters.handler_frames[level + 1] = frame;
         context->counters.interruptions[level + 1] =
-            (struct memprof_interruption){MEMPROF_ABI(thread).top, address};
+            (struct memprof_interruption){MEMPROF_ABI(thread).top, address, saved};
     } else if (context != &memprof_no_context) {
         memprof_lose(MEMPROF_LOST_CALLS);
     }

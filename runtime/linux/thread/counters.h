@@ -8,6 +8,7 @@
 #include "capture/storage.h"
 
 #include <memprof/abi.h>
+#include <ucontext.h>
 
 struct memprof_context;
 
@@ -20,6 +21,7 @@ enum { MEMPROF_COUNTER_LEVELS = 8 };
 struct memprof_interruption {
     uintptr_t top;
     uintptr_t address;
+    const ucontext_t *saved; /* or null */
 };
 
 struct memprof_counters {
@@ -55,7 +57,7 @@ void memprof_counters_make(struct memprof_context *context);
 /* Before a handler that interrupts ADDRESS and will run below FRAME.
    Returns the level to go back to. */
 unsigned memprof_counters_interrupt(struct memprof_context *context, uintptr_t frame,
-                                    uintptr_t address);
+                                    uintptr_t address, const ucontext_t *saved);
 void memprof_counters_return(struct memprof_context *context, unsigned level);
 /* The level without the handlers that a jump to STACK_POINTER leaves. */
 unsigned memprof_counters_level_at(const struct memprof_context *context, uintptr_t stack_pointer);

@@ -289,12 +289,15 @@ bool memprof_walk_list(struct memprof_walk *walk, const struct memprof_context *
         list->frames = list->first_frames;
         list->capacity = sizeof list->first_frames / sizeof *list->frames;
     }
-    list->count = list->outermost_marks = 0;
-    while (memprof_walk_step(walk, context)) {
+    list->count = list->up_to_last_gap = list->unwound_count = list->outermost_marks = 0;
+    for (uintptr_t inner = walk->frame_top + MEMPROF_BELOW_CALLER; memprof_walk_step(walk, context);
+         inner = walk->frame_top) {
         if (list->count == list->capacity && !memprof_on_runtime_stack(enlarge, (uintptr_t)list, 0))
             return false;
         list->frames[list->count++] = (struct memprof_listed_frame){
-            walk->address, walk->may_write ? walk->record : NULL, walk->site, walk->marks};
+            walk->address, walk->may_write ? walk->record : NULL, walk->site, walk->marks, 0};
+        if (walk->bottom > inner || !walk->is_straight)
+            list->up_to_last_gap = list->count;
         if (is_last && is_last(walk->record))
             return true;
     }

@@ -7,6 +7,9 @@
 
 #include <memprof/abi.h>
 
+/* A walk from a call of the runtime starts this far below the caller's frame. */
+enum { MEMPROF_BELOW_CALLER = 2 * sizeof(void *) };
+
 struct memprof_walk {
     /* The frame in hand. */
     struct memprof_frame_record *record;
@@ -31,11 +34,15 @@ struct memprof_listed_frame {
     struct memprof_frame_record *record; /* null if it must not be written */
     uint32_t site;
     uint16_t marks;
+    uint16_t unwound_inside; /* frames without probes between it and the one before */
 };
 
 struct memprof_frame_list {
     struct memprof_listed_frame *frames;
     size_t count, capacity;
+    size_t up_to_last_gap; /* those further out have nothing between them */
+    uintptr_t *unwound;    /* return addresses, innermost first: see unwind/gaps.h */
+    size_t unwound_count;
     struct memprof_arena arena;
     uint16_t outermost_marks; /* of tail calls made before the outermost frame */
     struct memprof_listed_frame first_frames[128];
