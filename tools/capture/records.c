@@ -125,6 +125,18 @@ struct memprof_stack_frame record_stack_frame(struct cursor *table)
     return frame;
 }
 
+struct memprof_stack_use record_stack_use(struct cursor *table)
+{
+    struct memprof_stack_use use;
+    READ(use.context);
+    READ(use.frame_room);
+    READ(use.frames);
+    READ(use.outside_bytes);
+    READ(use.size);
+    READ(use.peak_bytes);
+    return use;
+}
+
 struct memprof_arc record_arc(const struct run *run, struct cursor *table)
 {
     struct memprof_arc arc;

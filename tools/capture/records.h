@@ -26,6 +26,7 @@ struct memprof_heap record_heap(const struct run *run, struct cursor *table);
 /* Of probe_state, gives only the top of the shadow stack, as its first element. */
 struct memprof_context_record record_context(const struct run *run, struct cursor *table);
 struct memprof_stack_frame record_stack_frame(struct cursor *table);
+struct memprof_stack_use record_stack_use(struct cursor *table);
 struct memprof_arc record_arc(const struct run *run, struct cursor *table);
 struct memprof_marker record_marker(struct cursor *table);
 struct memprof_holding record_holding(const struct run *run, struct cursor *table);

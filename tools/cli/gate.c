@@ -41,7 +41,7 @@ static void add_limit(struct argp_state *state, const char *text)
         limit.metric = input_parse_metric(state, name);
     enum unit unit = limit.on_stack ? UNIT_BYTES : metric_descriptions[limit.metric].unit;
     limit.relative = parse_percentage(value, &limit.percent);
-    if (limit.relative && !request->comparing)
+    if (limit.relative && !request->comparing && !limit.on_stack)
         argp_error(state, "a percentage needs two captures; use 'memprof diff --fail-above'");
     if (!limit.relative && !parse_quantity(value, unit, &limit.amount))
         argp_error(state, "'%s' is not a limit for %s, such as %s", value, name,
@@ -167,7 +167,8 @@ static int check_main(int argc, char **argv)
 {
     static const struct argp_option options[] = {
         {"max", OPTION_LIMIT, "METRIC=LIMIT",
-         .doc = "Fail if it is over LIMIT, such as 64K or 1.5MiB; repeatable"},
+         .doc = "Fail if it is over LIMIT, such as 64K or 1.5MiB, or for a stack 80% of its size; "
+                "repeatable"},
         {"depth", 'd', "N", .doc = "Frames of each guilty path; 0 for all"},
         {0}};
     const struct argp parser = {
@@ -176,6 +177,7 @@ static int check_main(int argc, char **argv)
             "Hold a capture to limits, and name the paths that break them.\v" METRICS_HELP ".\n\n"
             "Examples:\n"
             "  memprof check --max peak_bytes=1.5MiB --max leaked_bytes=0 app.cap\n"
+            "  memprof check --max stack=80% app.cap\n"
             "  memprof check --max stack_peak_bytes=2K --elf firmware.elf memprof.cap"};
     return gate_main(argc, argv, parser, false);
 }

@@ -161,6 +161,8 @@ static void write_threads(struct page *page, const struct profile *profile)
         json_text(page->json, "kind", thread->kind);
         json_number(page->json, "allocations", thread->allocations);
         json_number(page->json, "stack_peak_bytes", thread->stack_peak_bytes);
+        json_number(page->json, "stack_size_bytes", thread->stack_size_bytes);
+        json_number(page->json, "stack_headroom_bytes", thread_stack_headroom(thread));
         json_number(page->json, "last_node",
                     profile_stops_short(profile) ? page->pruned->nodes[thread->last_node] : 0);
         json_number(page->json, "last_callee", thread->last_callee);
@@ -169,6 +171,7 @@ static void write_threads(struct page *page, const struct profile *profile)
         FIELD(rows, list->len, location);
         FIELD(rows, list->len, frames);
         FIELD(rows, list->len, bytes);
+        FIELD(rows, list->len, is_unprobed);
         json_close(page->json, '}');
     }
     json_close(page->json, ']');

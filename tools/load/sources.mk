@@ -24,6 +24,8 @@ analysis_sources += \
 	load/resident.c \
 	load/samples.c \
 	load/site-types.c \
+	load/stacks.c \
+	load/stacks.h \
 	load/suppressions.c \
 	load/table-limits.c \
 	load/tail-calls.c \

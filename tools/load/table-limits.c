@@ -21,6 +21,7 @@ static const struct table_limit {
      sizeof(struct memprof_context_record)},
     {MEMPROF_ARCS, MAX_RECORDS, "arcs", sizeof(struct memprof_arc), 1, 0},
     {MEMPROF_STACK_PEAK, MAX_FRAMES, "frames", sizeof(struct memprof_stack_frame), 0, 0},
+    {MEMPROF_STACKS, MAX_RECORDS, "frames", sizeof(struct memprof_stack_frame), 0, 0},
     {MEMPROF_MARKERS, MAX_RECORDS, "markers", sizeof(struct memprof_marker), 0, 0},
     {MEMPROF_SNAPSHOT, MAX_RECORDS, "snapshot entries", sizeof(struct memprof_holding), 2, 0},
     {MEMPROF_LEAKS, MAX_RECORDS, "leaks", sizeof(struct memprof_holding), 2, 0},

@@ -74,10 +74,24 @@ static void add_stack_rows(GArray *rows, const struct stack_frame *frames, uint3
         uint32_t index = in_any_order ? first + number_of_pair(numbers, frames[i].location, 0, NULL)
                                       : rows->len - repeats;
         if (index == rows->len)
-            g_array_append_val(rows, ((struct stack_row){.location = frames[i].location}));
+            g_array_append_val(rows, ((struct stack_row){.is_unprobed = frames[i].is_unprobed,
+                                                         .location = frames[i].location}));
         g_array_index(rows, struct stack_row, index).frames++;
         g_array_index(rows, struct stack_row, index).bytes += frames[i].bytes;
     }
+}
+
+uint64_t thread_stack_headroom(const struct thread *thread)
+{
+    uint64_t room =
+        thread->stack_size_bytes - MIN(thread->stack_size_bytes, thread->stack_reserved_bytes);
+    return room - MIN(room, thread->stack_peak_bytes);
+}
+
+double thread_stack_percent(const struct thread *thread)
+{
+    return 100 * ((double)thread->stack_reserved_bytes + (double)thread->stack_peak_bytes) /
+           (double)thread->stack_size_bytes;
 }
 
 GArray *thread_stack_rows(const struct thread *thread)

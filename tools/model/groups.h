@@ -22,6 +22,7 @@ const char *path_group(const struct profile *profile, const struct path *path,
 uint32_t *profile_run_ends(const struct profile *profile, bool all_frames);
 
 struct stack_row {
+    bool is_unprobed;
     uint32_t location, frames;
     uint64_t bytes;
 };
@@ -29,5 +30,9 @@ struct stack_row {
 /* A list of stack_row for the thread's stack peak, innermost first. A recursion, through however
    many functions, has one row for each of its locations. */
 GArray *thread_stack_rows(const struct thread *thread);
+
+/* These two are for a stack whose size is known. */
+uint64_t thread_stack_headroom(const struct thread *thread);
+double thread_stack_percent(const struct thread *thread);
 
 #endif

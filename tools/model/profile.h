@@ -110,7 +110,8 @@ struct heap {
 
 struct stack_frame {
     uint32_t location;
-    uint64_t bytes; /* 0 for an inlined frame */
+    bool is_unprobed; /* it stands for a run of frames without probes */
+    uint64_t bytes;   /* 0 for an inlined frame */
 };
 
 struct thread {
@@ -123,6 +124,8 @@ struct thread {
     uint32_t last_callee; /* what that frame called last, which may be running yet; or 0 */
     uint64_t allocations, bytes_allocated; /* from the system heap */
     uint64_t time;
+    uint64_t stack_size_bytes;     /* 0 if it is not known */
+    uint64_t stack_reserved_bytes; /* taken before its function runs, and not in the peak */
     uint64_t stack_peak_bytes;
     struct stack_frame *stack_peak_frames; /* innermost first */
     uint32_t stack_peak_frame_count;

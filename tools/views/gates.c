@@ -4,6 +4,7 @@
 #include "views/gates.h"
 
 #include "failure.h"
+#include "model/groups.h"
 #include "views/changes.h"
 
 #include <memprof/capture.h>
@@ -14,6 +15,24 @@ enum { GUILTY_PATHS = 3 };
 static uint64_t stack_peak(const struct profile *profile)
 {
     return profile ? deepest_thread(profile)->stack_peak_bytes : 0;
+}
+
+static bool is_on_share_of_stack(const struct gate *gate, const struct limit *limit)
+{
+    return limit->on_stack && limit->relative && !gate->profiles[SIDE_OLD];
+}
+
+/* Null if no stack that was used has a known size. */
+static const struct thread *fullest_thread(const struct gate *gate)
+{
+    const struct profile *profile = gate->profiles[SIDE_NEW];
+    const struct thread *fullest = NULL;
+    for (const struct thread *thread = profile->threads;
+         thread < profile->threads + profile->thread_count; thread++)
+        if (thread->stack_size_bytes &&
+            (!fullest || thread_stack_percent(thread) > thread_stack_percent(fullest)))
+            fullest = thread;
+    return fullest;
 }
 
 /* Limits are on the system heap, unless only others were selected, or only pools were used. */
@@ -47,6 +66,8 @@ bool gate_can_judge(const struct gate *gate, GError **error)
             const struct limit *limit = &g_array_index(gate->limits, struct limit, i);
             if (limit->on_stack && stack_peak(profile) == 0)
                 return FAIL(error, "%s is not known: no stack peak was recorded", STACK_PEAK_NAME);
+            if (is_on_share_of_stack(gate, limit) && !fullest_thread(gate))
+                return FAIL(error, "no stack's size is known; give the limit in bytes");
             if (!limit->on_stack && !metric_is_known(profile, limit->metric, error))
                 return false;
             if (!limit->on_stack && !heap_has_metric(heaps->pdata[0], limit->metric))
@@ -80,8 +101,8 @@ static void show_guilty(struct gate *gate, const struct limit *limit, const char
     view.groups_paths = true;
     view.top = MIN(view.top, GUILTY_PATHS);
     if (limit->on_stack) {
-        view.top = 1;
-        view_stack(&view);
+        show_stack(&view, is_on_share_of_stack(gate, limit) ? fullest_thread(gate)
+                                                            : deepest_thread(view.profile));
     } else if (gate->profiles[SIDE_OLD]) {
         g_autoptr(Matching) matching = matching_new(gate->profiles[SIDE_OLD], view.profile);
         view.metric = limit->metric;
@@ -95,9 +116,35 @@ static void show_guilty(struct gate *gate, const struct limit *limit, const char
     end_line(view.terminal);
 }
 
+static bool judge_share_of_stack(struct gate *gate, const struct limit *limit)
+{
+    struct terminal *terminal = gate->view.terminal;
+    const struct profile *profile = gate->profiles[SIDE_NEW];
+    const struct thread *thread = fullest_thread(gate);
+    if (!thread)
+        return false;
+    bool within = thread_stack_percent(thread) <= limit->percent;
+    put(terminal, within ? STYLE_GOOD : STYLE_BAD, within ? "ok    " : "FAIL  ");
+    put(terminal, STYLE_PLAIN, "the fullest stack, of %s, is %.2f%% used; the limit is %g%%",
+        thread->name, thread_stack_percent(thread), limit->percent);
+    end_line(terminal);
+    if (!within)
+        show_guilty(gate, limit, NULL);
+    uint32_t unknown = 0;
+    for (thread = profile->threads; thread < profile->threads + profile->thread_count; thread++)
+        unknown += !thread->stack_size_bytes && thread->stack_peak_bytes > 0 &&
+                   !g_str_equal(thread->kind, "interrupt");
+    if (unknown > 0)
+        paragraph(terminal, STYLE_DIM, "Not judged, as their size is not known: %s stack%s",
+                  NUMBER(unknown), plural(unknown));
+    return within;
+}
+
 static bool judge(struct gate *gate, const struct limit *limit, const char *heap)
 {
     struct terminal *terminal = gate->view.terminal;
+    if (is_on_share_of_stack(gate, limit))
+        return judge_share_of_stack(gate, limit);
     uint64_t values[SIDE_COUNT];
     for (enum side side = 0; side < SIDE_COUNT; side++)
         values[side] = limit->on_stack ? stack_peak(gate->profiles[side])

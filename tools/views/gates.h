@@ -9,7 +9,7 @@
 struct limit {
     bool on_stack; /* the deepest stack of any thread; else the metric */
     enum metric metric;
-    bool relative;
+    bool relative; /* to the old profile or, without one, to the size of each stack */
     double percent;
     uint64_t amount;
 };

@@ -4,6 +4,7 @@
 #include "views/json.h"
 
 #include "json-writer.h"
+#include "model/groups.h"
 #include "model/spans.h"
 
 /* A path of up to USUAL_DEPTH frames is always whole. Deeper ones are whole until they have
@@ -222,11 +223,18 @@ static void write_stack_peak(struct writer *writer, const struct thread *thread)
 {
     struct json *json = writer->json;
     json_number(json, "stack_peak_bytes", thread->stack_peak_bytes);
+    if (thread->stack_size_bytes) {
+        json_number(json, "stack_size_bytes", thread->stack_size_bytes);
+        json_number(json, "stack_reserved_bytes", thread->stack_reserved_bytes);
+        json_number(json, "stack_headroom_bytes", thread_stack_headroom(thread));
+    }
     json_open(json, "stack_peak_frames", '[');
     for (uint32_t i = 0; i < thread->stack_peak_frame_count; i++) {
         json_open(json, NULL, '{');
         describe_frame(json, writer->profile, thread->stack_peak_frames[i].location);
         json_number(json, "bytes", thread->stack_peak_frames[i].bytes);
+        if (thread->stack_peak_frames[i].is_unprobed)
+            json_flag(json, "without_probes", true);
         json_close(json, '}');
     }
     json_close(json, ']');

@@ -114,4 +114,7 @@ static inline const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
+/* One thread's part of view_stack. */
+void show_stack(struct view *view, const struct thread *thread);
+
 #endif

@@ -69,6 +69,7 @@ enum memprof_chunk_kind {
     MEMPROF_GUEST,          /* not a table: see MEMPROF_GUESTS_SIGN */
     MEMPROF_SAMPLES = 0x20, /* memprof_sampling, then memprof_sample[] */
     MEMPROF_COVERAGE,       /* see MEMPROF_COVERAGE_END */
+    MEMPROF_STACKS = 0x28,  /* memprof_stack_use, each with its frames */
     /* Kinds from here on are written by the memprof command only. */
     MEMPROF_FIRST_HOST_KIND = 0x100
 };
@@ -201,6 +202,9 @@ enum memprof_key_kind {
     MEMPROF_KEY_UNWOUND
 };
 
+/* In a stack peak only: frames without probes, or what the kernel or the processor pushed. */
+enum { MEMPROF_KEY_UNPROBED = 0x20 };
+
 struct memprof_frame_key {
     uint32_t key;
     uint16_t module;
@@ -265,9 +269,21 @@ struct memprof_context_record {
 /* A frame of a SLOTS table is this many target words, of which the first is its site. */
 enum { MEMPROF_SLOT_WORDS = 5 };
 
+/* The module of a SITE is how many of the bytes the probes have added. */
 struct memprof_stack_frame {
     struct memprof_frame_key frame_key;
-    uint32_t bytes; /* its share, with that of unprobed frames just outside it */
+    uint32_t bytes; /* its share, with whatever lies between it and the frame outside it */
+};
+
+/* What is known of a context's stack beside its STACK_PEAK. A later record for the context replaces
+   an earlier one. Room for memprof_stack_frame[] follows, outermost first. */
+struct memprof_stack_use {
+    uint32_t context;
+    uint32_t frame_room;
+    uint32_t frames;        /* 0 if the path to the peak is not known */
+    uint32_t outside_bytes; /* taken at the top of the stack before the context's function runs */
+    uint64_t size;          /* or 0 */
+    uint64_t peak_bytes;    /* without what probes add. It counts if it is over the STACK_PEAK's */
 };
 
 /* Calls that no site's own counter can count. */

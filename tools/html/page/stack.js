@@ -2,18 +2,34 @@
 /* How deep each thread's stack got, and which frames made it so. */
 
 /** @type {(thread: Thread) => Child[]} */
-function stackFrames({location, frames, bytes, stack_peak_bytes: peak}) {
+function stackFrames({location, frames, bytes, is_unprobed, stack_peak_bytes: peak}) {
     const depths = bytes.slice();
     for (let row = depths.length - 2; row >= 0; row--)
         depths[row] += depths[row + 1];
     const table = new Table([
         {title: "Frame, outermost first", value: row => -row,
-         cell: row => locationLabel(run, location[row], frames[row])},
+         cell: row => span("", locationLabel(run, location[row], frames[row]),
+                           span("dim", is_unprobed[row] ? " without probes" : ""))},
         figureColumn("Size", formatBytes, bytes, largest(bytes)),
         figureColumn("Stack so far", formatBytes, depths, peak),
     ], undefined, 100).show(indices(depths.length));
     table.sortBy(0);
     return [table.element];
+}
+
+/** @type {(threads: Thread[]) => Column[]} */
+function stackSizeColumns(threads) {
+    const sizes = threads.map(thread => thread.stack_size_bytes);
+    const headrooms = threads.map(thread => thread.stack_headroom_bytes);
+    const shares = sizes.map((size, row) => size && 1 - headrooms[row] / size);
+    /** @type {(column: Column) => Column} */
+    const ifKnown = column => ({
+        ...column, cell: row => sizes[row] ? column.format?.(Number(column.value(row))) ?? "" : ""});
+    return largest(sizes) === 0 ? [] : [
+        figureColumn("Size", formatBytes, sizes),
+        figureColumn("Headroom", formatBytes, headrooms),
+        figureColumn("Used", share => formatShare(share, 1), shares),
+    ].map(ifKnown);
 }
 
 function stackView() {
@@ -25,6 +41,7 @@ function stackView() {
         {title: "Thread", value: row => threads[row].name,
          cell: row => span("", threads[row].name, span("dim", ` ${threads[row].kind}`))},
         figureColumn("Stack peak", formatBytes, peaks, largest(peaks)),
+        ...stackSizeColumns(threads),
         figureColumn("Allocations", formatCount, threads.map(thread => thread.allocations)),
     ], select).show(indices(threads.length));
     return [box("split reversed", panel("Stack peaks", [], table.element),

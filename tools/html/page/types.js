@@ -23,7 +23,9 @@
 
 /**
  * @typedef {{name: string, kind: string, allocations: number, stack_peak_bytes: number,
- *     last_node: number, last_callee: number} & Columns<"location" | "frames" | "bytes">} Thread
+ *     stack_size_bytes: number, stack_headroom_bytes: number, last_node: number,
+ *     last_callee: number} & Columns<"location" | "frames" | "bytes" | "is_unprobed">} Thread
+ *     Its stack's size is 0 if that is not known.
  * @typedef {{name: string, kind: string, time: number} & Columns<"path" | "live_bytes">} Marker
  * @typedef {{step: number} & Columns<"time" | "highest_bytes" | "last_bytes">} Curve
  *     A point is at its highest somewhere in the `step` after its time.

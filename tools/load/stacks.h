@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef MEMPROF_LOAD_STACKS_H
+#define MEMPROF_LOAD_STACKS_H
+
+#include "load/reading.h"
+
+struct stack_use {
+    struct memprof_stack_use record;
+    struct cursor frames;
+};
+
+/* From a context's index to its stack_use. */
+GHashTable *read_stack_uses(struct reading *reading);
+
+/* THREAD comes with the peak that probes saw, whose frames are in TABLE. USE may be null. */
+void read_stack(struct reading *reading, struct thread *thread, struct cursor table,
+                uint32_t frame_count, const struct stack_use *use);
+
+#endif
