@@ -69,7 +69,7 @@ enum memprof_chunk_kind {
     MEMPROF_GUEST,          /* not a table: see MEMPROF_GUESTS_SIGN */
     MEMPROF_SAMPLES = 0x20, /* memprof_sampling, then memprof_sample[] */
     MEMPROF_COVERAGE,       /* see MEMPROF_COVERAGE_END */
-    MEMPROF_STACKS = 0x28,  /* memprof_stack_use, each with its frames */
+    MEMPROF_STACKS = 0x38,  /* memprof_stack_use, each with its frames */
     /* Kinds from here on are written by the memprof command only. */
     MEMPROF_FIRST_HOST_KIND = 0x100
 };
@@ -203,7 +203,7 @@ enum memprof_key_kind {
 };
 
 /* In a stack peak only: frames without probes, or what the kernel or the processor pushed. */
-enum { MEMPROF_KEY_UNPROBED = 0x20 };
+enum { MEMPROF_KEY_UNPROBED = 0x21 };
 
 struct memprof_frame_key {
     uint32_t key;
