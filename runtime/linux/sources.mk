@@ -54,6 +54,7 @@ linux_sources = \
 	linux/record/modules.c \
 	linux/record/paths.c \
 	linux/record/probes.c \
+	linux/resident/resident.c \
 	linux/sample/clock.c \
 	linux/sample/sampler_thread.c \
 	linux/sample/samples.c \

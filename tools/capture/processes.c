@@ -60,7 +60,7 @@ static GArray *list_pieces(int descriptor)
     for (const struct chunk *chunk; (chunk = chunk_next(&reader, NULL));) {
         size_t length = cursor_left(&chunk->payload);
         struct piece piece = {chunk->owner, reader.source.position - length, length};
-        if (chunk->kind == MEMPROF_GUEST && length > 0)
+        if (chunk->kind == MEMPROF_GUEST && chunk->owner != 0 && length > 0)
             g_array_append_val(pieces, piece);
     }
     source_close(&reader.source);

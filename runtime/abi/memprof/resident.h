@@ -46,8 +46,15 @@ struct memprof_external_snapshot {
 #define MEMPROF_NO_SEQUENCE UINT32_MAX
 #define MEMPROF_EXTERNAL_OWNER UINT32_C(0x80000000)
 
+/* What one must know to look at a running program from outside. */
+struct memprof_notice {
+    uint64_t clock_start;    /* CLOCK_MONOTONIC at time 0 */
+    uint64_t census_sources; /* an address in the process */
+};
+
 /* All who write to one file share it out through the payload of a GUEST chunk at this offset. That
-   has the frames in use and the pages written, a word each, and then a 32-bit count of guests. */
+   has a memprof_notice; the frames in use and the pages written, a word each; and a 32-bit count of
+   guests. */
 enum { MEMPROF_FILE_SPACE = 1024 };
 
 #endif

@@ -36,13 +36,16 @@ static struct stat64 identity, first_stderr;
 static off64_t spare_end; /* up to here, the rest of the file is zeros that have their disk space */
 static int descriptor = -1, pinned = -1;
 
-/* From the first fork on, it is in memory that the children share. */
+/* It lies in the file, where children and 'memprof snapshot' reach it: see MEMPROF_FILE_SPACE. If
+   the file cannot be mapped, it moves to memory that the children share. */
 static struct space {
+    struct memprof_notice notice;
     atomic_ulong frames_used;
-    atomic_uint guests;
     /* Not 0 if a seccomp filter forbids pwrite. The pinned descriptor then stands at the end. */
     atomic_ulong pages_written;
+    atomic_uint guests;
 } own_space, *space = &own_space;
+static bool has_forked;
 
 /* strerror may load translations, which allocates. */
 static const char *describe(int error)
@@ -97,11 +100,13 @@ void memprof_file_start(void)
 
 void memprof_file_before_fork(void)
 {
-    if (role != OWN_FILE || space != &own_space)
+    if (role != OWN_FILE || has_forked)
         return;
-    struct space *shared =
-        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared != MAP_FAILED) {
+    struct space *shared = space != &own_space ? space
+                                               : mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE,
+                                                      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    has_forked = shared != MAP_FAILED;
+    if (has_forked && shared != space) {
         shared->frames_used = own_space.frames_used;
         shared->pages_written = own_space.pages_written;
         space = shared;
@@ -116,6 +121,12 @@ void memprof_file_after_fork(void)
     memprof_capture_name_renew();
 }
 
+void memprof_file_post(struct memprof_notice notice)
+{
+    if (role == OWN_FILE)
+        space->notice = notice;
+}
+
 bool memprof_file_is_mapped(void)
 {
     return is_mapped;
@@ -126,8 +137,31 @@ bool memprof_file_is_guest(void)
     return role == GUEST;
 }
 
+static struct memprof_chunk *frame_of_space(void)
+{
+    return (struct memprof_chunk *)((uintptr_t)witness + MEMPROF_FILE_SPACE);
+}
+
+static bool is_space_in_file(void)
+{
+    return space == (struct space *)(frame_of_space() + 1);
+}
+
+static void move_space_into_file(void)
+{
+    struct memprof_chunk *frame = frame_of_space();
+    space = (struct space *)(frame + 1);
+    space->frames_used = own_space.frames_used;
+    *frame = (struct memprof_chunk){.kind = MEMPROF_GUEST, .length = sizeof *space};
+    memprof_chunk_frame(frame);
+}
+
 static void drop_witness(void)
 {
+    if (is_space_in_file()) {
+        space = &own_space;
+        has_forked = false;
+    }
     if (witness)
         munmap(witness, 1);
     witness = NULL;
@@ -144,6 +178,7 @@ static void forget_file(void)
     space = &own_space;
     space->frames_used = space->pages_written = 0;
     spare_end = 0;
+    has_forked = false;
 }
 
 void memprof_file_leave(void)
@@ -278,7 +313,7 @@ bool memprof_file_outlasts(const struct memprof_filter *filter)
         return true;
     /* Another process might lengthen the file with pwrite, and the zeros would fall on its data. */
     memprof_file_close();
-    if (!space->pages_written && space == &own_space && reopen() && descriptor == pinned)
+    if (!space->pages_written && !has_forked && reopen() && descriptor == pinned)
         space->pages_written =
             (unsigned long)MAX(syscall(SYS_lseek, pinned, 0, SEEK_END), 0) / sizeof zeros;
     return space->pages_written &&
@@ -380,7 +415,7 @@ static bool extend(struct addition *addition)
         return true;
     int error = errno;
     spare_end = 0;
-    if (space != &own_space || space->pages_written || ftruncate64(descriptor, first) != 0)
+    if (has_forked || space->guests || space->pages_written || ftruncate64(descriptor, first) != 0)
         write_zeros(first, end);
     atomic_compare_exchange_strong(&space->frames_used,
                                    &(unsigned long){(unsigned long)(end / FRAME)}, used);
@@ -393,13 +428,18 @@ static bool extend(struct addition *addition)
 static bool join_parents_file(void)
 {
     int error = errno;
-    bool is_open = space != &own_space && reopen();
+    /* The witness must not keep the parent's lock. */
+    bool is_open =
+        has_forked && reopen() &&
+        (!is_space_in_file() || mmap(witness, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+                                     descriptor, 0) != MAP_FAILED);
     errno = error;
     if (!is_open)
         return false;
     guest_number = ++space->guests;
     role = GUEST;
-    drop_witness();
+    if (!is_space_in_file())
+        drop_witness();
     memprof_file_pin(false);
     memprof_file_close();
     if (!reopen())
@@ -437,6 +477,8 @@ static bool begin(struct addition *addition)
         discard();
         return false;
     }
+    if (witness && is_mapped)
+        move_space_into_file();
     memprof_capture_name_claim();
     return true;
 }

@@ -6,7 +6,7 @@
 
 #include "sys/gate.h"
 
-#include <memprof/capture.h>
+#include <memprof/resident.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -16,6 +16,9 @@ void memprof_file_start(void);
 /* A child makes a file of its own. Where it cannot, it is a guest in its parent's. */
 void memprof_file_before_fork(void);
 void memprof_file_after_fork(void);
+
+/* For 'memprof snapshot' to find. */
+void memprof_file_post(struct memprof_notice notice);
 
 /* False on a file system without shared mappings: pages then reach the file by _rewrite. */
 bool memprof_file_is_mapped(void);

@@ -119,7 +119,8 @@ MEMPROF_INLINE void count_free(struct memprof_context *context, struct memprof_m
         memprof_events_write(context, (struct memprof_event_record){event, .block = block.block});
     memprof_headroom_close(context, headroom);
     if (!memprof_tick_can_wait(context, block.size))
-        memprof_timeline_tick(context);
+        memprof_timeline_tick_at_free(context, event == MEMPROF_EVENT_FREE ? block.block : NULL,
+                                      block.size);
 }
 
 MEMPROF_INLINE void count_allocation(struct memprof_context *context, struct memprof_totals *totals,

@@ -54,11 +54,11 @@ static __attribute__((noinline)) void *general_realloc(void *block, size_t size,
 }
 
 /* With no other thread to take the old address, its free can be counted afterwards. A bad
-   block cannot wait, as realloc may abort. */
+   block cannot wait, as realloc may abort, nor a large one, as its tick may start a census. */
 static __attribute__((noinline)) void *realloc_fast(void *block, size_t size,
                                                     struct memprof_caller caller)
 {
-    if (unlikely(!memprof_counted_block((uintptr_t)block)))
+    if (unlikely(size >= MEMPROF_LARGE_BLOCK || !memprof_counted_block((uintptr_t)block)))
         return general_realloc(block, size, caller);
     void *result = real_realloc(block, size);
     if (likely(result || size == 0) && unlikely(!memprof_freeing_fast(block, caller))) {

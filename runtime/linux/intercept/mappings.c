@@ -6,6 +6,7 @@
 #include "heap/heap.h"
 #include "intercept/interceptor.h"
 #include "leak/allocator_memory.h"
+#include "resident/resident.h"
 #include "sample/sampling.h"
 #include "thread/frames.h"
 #include "thread/stack_records.h"
@@ -130,8 +131,11 @@ MAPPER(mmap64, off64_t)
 
 MEMPROF_INTERCEPTOR(int, munmap, (void *pages, size_t size))
 {
-    if (is_watching())
+    if (is_watching()) {
+        if (!is_allocators_call(__builtin_return_address(0)))
+            memprof_resident_unmapping(size);
         note_unmapping(pages, size);
+    }
     return real_munmap(pages, size);
 }
 

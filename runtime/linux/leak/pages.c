@@ -1,27 +1,17 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "leak/pages.h"
 
+#include "sys/page_scan.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/sysinfo.h>
 
 /* mincore takes a time that follows the size, and overlooks swap. Past the first size it pays to
    ask the page tables; past the second, untouched pages are too many to read. */
 enum { LARGE_RANGE = 16 << 20, HUGE_RANGE = 1 << 30 };
 enum { UNOPENED = -2, MOST_PAGES = 4096, MOST_REGIONS = 64 };
-
-/* PAGEMAP_SCAN, as in <linux/fs.h> since Linux 6.7. */
-enum { IS_FILE = 4, IS_PRESENT = 8, IS_SWAPPED = 16, IS_ZERO_PAGE = 32 };
-struct page_region {
-    uint64_t start, end, categories;
-};
-struct page_scan {
-    uint64_t size, flags, start, end, walk_end, regions, region_count, most_pages;
-    uint64_t inverted, required, any_of, reported;
-};
-#define SCAN_PAGES _IOWR('f', 16, struct page_scan)
 
 static int pipe_ends[2], pagemap;
 static bool has_pipe, is_swapped, has_failed;

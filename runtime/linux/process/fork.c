@@ -8,6 +8,7 @@
 #include "heap/timeline.h"
 #include "process/process.h"
 #include "record/modules.h"
+#include "resident/resident.h"
 #include "sample/sampling.h"
 #include "sys/mappings.h"
 #include "thread/overflow.h"
@@ -79,6 +80,7 @@ static void start_child(void)
         start_history();
     else
         memprof_between_updates = start_history_late;
+    memprof_resident_start();
     memprof_trace_after_fork();
     memprof_storage_save(MEMPROF_RUNNING);
 }

@@ -14,6 +14,7 @@
 #include "process/fatal_signals.h"
 #include "record/last_paths.h"
 #include "record/modules.h"
+#include "resident/resident.h"
 #include "sample/sampling.h"
 #include "sys/mappings.h"
 #include "thread/overflow.h"
@@ -128,6 +129,7 @@ static bool start(char **environment)
     memprof_system_heap = memprof_heaps_start();
     memprof_quotas_start(!memprof_records_events);
     memprof_modules_refresh();
+    memprof_resident_start();
     memprof_storage_save(MEMPROF_RUNNING);
     return memprof_system_heap && memprof_timeline_start();
 }
@@ -188,10 +190,12 @@ static bool may_end_capture(void)
     return owns_capture() && !memprof_holds_lock() && !(memprof_header->flags & MEMPROF_SEALED);
 }
 
-static void check_leaks_once(bool is_final)
+static void examine_memory_once(bool is_final)
 {
     if (memprof_header->state == MEMPROF_EXITED || memprof_header->state == MEMPROF_REPLACED)
         return;
+    /* First, as the search takes memory. */
+    memprof_resident_finish();
     memprof_guard();
     memprof_heap_verify();
     /* Most children soon exec or exit, and must not pay for a search of their parent's heap. */
@@ -226,7 +230,7 @@ void memprof_process_may_end(enum memprof_run_state new_state)
     if (!may_end_capture())
         return;
     memprof_sampling_flush();
-    check_leaks_once(false);
+    examine_memory_once(false);
     end_capture(new_state, false);
 }
 
@@ -249,7 +253,7 @@ void memprof_process_exiting(void)
         return;
     memprof_trace_end();
     memprof_sampling_finish();
-    check_leaks_once(true);
+    examine_memory_once(true);
     end_capture(MEMPROF_EXITED, true);
 }
 

@@ -32,7 +32,7 @@ struct function {
 
 atomic_uint memprof_unloads;
 
-static struct memprof_table modules = {
+struct memprof_table memprof_modules_table = {
     .kind = MEMPROF_MODULES, .capacity = 4 << 20, .is_inherited = true};
 static struct memprof_table functions = {
     .kind = MEMPROF_FUNCTIONS, .capacity = 64 << 20, .is_inherited = true};
@@ -103,12 +103,12 @@ static struct memprof_module describe(const struct dl_phdr_info *info)
 
 static struct memprof_module *record_of(size_t index)
 {
-    return (struct memprof_module *)modules.base + index;
+    return (struct memprof_module *)memprof_modules_table.base + index;
 }
 
 void memprof_modules_after_fork(void)
 {
-    for (size_t i = 0; i < modules.used / sizeof(struct memprof_module); i++)
+    for (size_t i = 0; i < memprof_modules_table.used / sizeof(struct memprof_module); i++)
         record_of(i)->path = memprof_name_inherit(record_of(i)->path);
 }
 
@@ -125,11 +125,11 @@ static struct placement *place(const struct dl_phdr_info *info)
             same_build(record_of(old->index), &module))
             return old;
     module.path = name_file(info->dlpi_name, (uintptr_t)module.start);
-    size_t index = 0, count = modules.used / sizeof module;
+    size_t index = 0, count = memprof_modules_table.used / sizeof module;
     while (index < count &&
            (record_of(index)->path != module.path || !same_build(record_of(index), &module)))
         index++;
-    if (index == count && !memprof_table_append(&modules, sizeof module))
+    if (index == count && !memprof_table_append(&memprof_modules_table, sizeof module))
         return NULL;
     *record_of(index) = module;
     memprof_steps_forget((uintptr_t)module.start, (uintptr_t)module.end);

@@ -8,6 +8,8 @@
 #include <memprof/abi.h>
 #include <memprof/capture.h>
 
+extern struct memprof_table memprof_modules_table MEMPROF_HIDDEN;
+
 /* Notes what was loaded and unloaded. This and the next two may take the
    loader's lock, which comes before ours. */
 void memprof_modules_refresh(void);

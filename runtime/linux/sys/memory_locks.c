@@ -2,43 +2,46 @@
 #include "sys/memory_locks.h"
 
 #include "sys/mappings.h"
+#include "sys/own_mappings.h"
 
 #include <string.h>
 
-/* Smaller ones may as well be locked, and any past the last of these count as the program's. */
-enum { SMALLEST_LISTED = 128 << 10, MOST_LISTED = 1024, PAGE = 4096 };
+enum { PAGE = MEMPROF_OWN_MAPPING_UNIT };
 
-/* In pages: to the leak check, the end of one would be a pointer to whatever comes next. */
-static struct own_mapping {
-    atomic_uintptr_t start, end; /* both 0 while unused */
-} listed[MOST_LISTED];
-static atomic_size_t listed_count;
+struct memprof_own_mappings memprof_own_mappings;
+static struct memprof_own_mapping *const listed = memprof_own_mappings.items;
+/* Where the search for an unused one begins. */
+static atomic_size_t first_unused;
 
 atomic_bool memprof_locks_new_mappings;
 
 static void add(uintptr_t start, uintptr_t end)
 {
-    for (size_t i = 0; i < MOST_LISTED; i++) {
+    /* Small ones must not crowd out those that would count against the limit. */
+    enum { SMALL = (128 << 10) / PAGE };
+    size_t room = end - start < SMALL ? MEMPROF_MOST_OWN_MAPPINGS / 2 : MEMPROF_MOST_OWN_MAPPINGS;
+    for (size_t i = first_unused; i < room; i++) {
         if (listed[i].start ||
             !atomic_compare_exchange_strong(&listed[i].start, &(uintptr_t){0}, start))
             continue;
         listed[i].end = end;
-        for (size_t count = listed_count; count <= i;)
-            atomic_compare_exchange_weak(&listed_count, &count, i + 1);
+        first_unused = i + 1;
+        for (size_t count = memprof_own_mappings.count; count <= i;)
+            atomic_compare_exchange_weak(&memprof_own_mappings.count, &count, i + 1);
         return;
     }
 }
 
 void memprof_own_mapping_add(const void *start, size_t size)
 {
-    if (size >= SMALLEST_LISTED)
-        add((uintptr_t)start / PAGE, ((uintptr_t)start + memprof_whole_pages(size)) / PAGE);
+    add((uintptr_t)start / PAGE, ((uintptr_t)start + memprof_whole_pages(size)) / PAGE);
 }
 
 void memprof_own_mapping_remove(const void *start, size_t size)
 {
     uintptr_t from = (uintptr_t)start / PAGE, to = from + memprof_whole_pages(size) / PAGE;
-    for (struct own_mapping *own = listed; own < listed + listed_count; own++) {
+    for (struct memprof_own_mapping *own = listed; own < listed + memprof_own_mappings.count;
+         own++) {
         uintptr_t end = own->end, first = own->start;
         if (from >= end || to <= first)
             continue;
@@ -51,15 +54,17 @@ void memprof_own_mapping_remove(const void *start, size_t size)
         } else {
             own->end = 0;
             own->start = 0;
+            first_unused = 0;
         }
     }
 }
 
 /* The first listed mapping that overlaps the pages [START, END), or null. */
-static const struct own_mapping *first_own(uintptr_t start, uintptr_t end)
+static const struct memprof_own_mapping *first_own(uintptr_t start, uintptr_t end)
 {
-    const struct own_mapping *first = NULL;
-    for (const struct own_mapping *own = listed; own < listed + listed_count; own++)
+    const struct memprof_own_mapping *first = NULL;
+    for (const struct memprof_own_mapping *own = listed; own < listed + memprof_own_mappings.count;
+         own++)
         if (own->start < end && own->end > start && (!first || own->start < first->start))
             first = own;
     return first;
@@ -87,7 +92,7 @@ static bool lock_mapping(const struct memprof_mapping *mapping,
     (void)previous;
     bool is_kernels = strncmp(mapping->name, "[v", 2) == 0;
     for (uintptr_t start = mapping->start; !is_kernels && start < mapping->end;) {
-        const struct own_mapping *own = first_own(start / PAGE, mapping->end / PAGE);
+        const struct memprof_own_mapping *own = first_own(start / PAGE, mapping->end / PAGE);
         if (!own || own->start * PAGE > start)
             lock_range(data, start, own ? own->start * PAGE : mapping->end);
         start = own ? own->end * PAGE : mapping->end;

@@ -157,6 +157,11 @@ void memprof_clock_start(void)
     start_time = read_clock(CLOCK_MONOTONIC);
 }
 
+uint64_t memprof_clock_origin(void)
+{
+    return start_time;
+}
+
 uint64_t memprof_clock(void)
 {
     /* Only the coarse clock never enters the kernel, nor reads the processor's counter, which

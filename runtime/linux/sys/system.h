@@ -60,6 +60,8 @@ enum { MEMPROF_CLOCK_RATE = 1000000000 };
 uint64_t memprof_read_clock(clockid_t clock);
 void memprof_clock_start(void);
 uint64_t memprof_clock(void);
+/* CLOCK_MONOTONIC when that was 0. */
+uint64_t memprof_clock_origin(void);
 /* Cheaper; changes every few milliseconds. */
 uint64_t memprof_coarse_clock(void);
 
