@@ -171,6 +171,8 @@ void ask_for_coverage(void *, void *);
 tree describe_function(probed_function &probed);
 /* Bare metal has no counters: an entry only lets the report tell types, and what never ran. */
 void list_function(const probed_function &probed);
+/* So that its frames can be told from those of code that the plugin has not seen. */
+void list_excluded(tree decl);
 /* The first entry is closed by now, so these get a second, with one counter each. */
 tree describe_libcall_calls(tree decl, const std::vector<libcall_call> &helpers);
 unsigned flag_expanded_builtins(function *fun);

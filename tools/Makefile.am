@@ -18,6 +18,7 @@ check_PROGRAMS =
 include $(srcdir)/capture/sources.mk
 include $(srcdir)/symbols/sources.mk
 include $(srcdir)/load/sources.mk
+include $(srcdir)/load/frames/sources.mk
 include $(srcdir)/model/sources.mk
 include $(srcdir)/views/sources.mk
 include $(srcdir)/cli/sources.mk

@@ -184,6 +184,8 @@ unsigned probe_function(function *fun)
     verdict decided = verdict_on(fun->decl);
     if (decided.known && !decided.probed)
         study_excluded(fun);
+    if (decided.known && !decided.probed && !decided.bare_metal)
+        list_excluded(fun->decl);
     if (!decided.probed || seen_error())
         return 0;
     bool is_timed = prepare_timing(fun, decided.mode);

@@ -294,6 +294,12 @@ void list_function(const probed_function &probed)
     builtin_sites.clear();
 }
 
+void list_excluded(tree decl)
+{
+    site_table_begin(symbol_of(decl), MEMPROF_FUNCTION_EXCLUDED, "");
+    site_table_add_scope(0, symbol_of(decl), {});
+}
+
 tree describe_libcall_calls(tree decl, const std::vector<libcall_call> &helpers)
 {
     begin_entry(decl, MODE_PROFILE);

@@ -92,6 +92,11 @@ proc path-is {frames args} {
         "got: [expr {$sums eq "" ? "no such path; no-path asserts that" : $sums}]\n[describe-paths]"
 }
 
+# FRAMES, on a board whose compiler and C library have unwind tables; otherwise none.
+proc if-unwound {args} {
+    expr {[board-has linux] && [board-setting memprof,no_unwind_tables] eq "" ? $args : ""}
+}
+
 proc no-path {frames} {
     check "no path {$frames}" {[matching-paths $frames] eq ""} [describe-paths]
 }

@@ -51,5 +51,5 @@ int main(void)
 /* { dg-final { path-is {copy main} allocations 1 live_bytes 13 } } */
 /* { dg-final { path-is {format main} live_blocks 1 live_bytes 301 } } */
 /* { dg-final { path-is {read_nothing main} allocations 2 live_blocks 0 } } */
-/* { dg-final { path-is {compare sort main} allocations 1 live_bytes 5 } } */
+/* { dg-final { path-is "compare [if-unwound qsort] sort main" allocations 1 live_bytes 5 } } */
 /* { dg-final { calls-are compare 1 qsort 1; judge-memcheck } } */

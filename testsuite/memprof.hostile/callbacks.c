@@ -42,6 +42,7 @@ int main(void)
     return 0;
 }
 
-/* { dg-final { path-is {compare sort main} allocations $::case(output) } } */
+/* { dg-final { path-is "compare [if-unwound qsort] sort main" allocations $::case(output) } } */
 /* { dg-final { arc-is qsort compare $::case(output) } } */
-/* { dg-final { path-is {once main} live_bytes 20; path-is at_end live_bytes 30 } } */
+/* { dg-final { path-is "once [if-unwound pthread_once] main" live_bytes 20 } } */
+/* { dg-final { path-is at_end live_bytes 30 } } */

@@ -92,7 +92,7 @@ static error_t parse_input_option(int key, char *argument, struct argp_state *st
     else if (key == OPTION_HIDE)
         add_path(&options->hidden_functions, argument);
     else if (key == OPTION_ALL_FRAMES)
-        options->all_frames = true;
+        options->all_frames = options->c_library_frames = true;
     else
         return ARGP_ERR_UNKNOWN;
     return 0;

@@ -44,9 +44,30 @@ static uint32_t *find_entries(const struct profile *profile, const bool *folded)
     return entries;
 }
 
+/* By node: the innermost of the folded frames that end there, of those that tell what a library
+   wanted the block for; as a location, or 0. */
+static uint32_t *find_origins(const struct profile *profile, const struct load_options *options,
+                              const uint32_t *entries)
+{
+    g_autofree bool *tells = g_new0(bool, profile->location_count);
+    for (uint32_t i = 1; i < profile->location_count; i++) {
+        const struct location *location = &profile->locations[i];
+        const struct function *function = &profile->functions[location->function];
+        tells[i] = !location_is_wrapper(profile, location) && !is_hidden(options, function) &&
+                   function_is_a_librarys_own(function);
+    }
+    uint32_t *origins = g_new0(uint32_t, profile->node_count);
+    for (uint32_t i = 1; i < profile->node_count; i++) {
+        const struct node *node = &profile->nodes[i];
+        if (entries[i] && entries[i] != i)
+            origins[i] = tells[node->location] ? node->location : origins[node->parent];
+    }
+    return origins;
+}
+
 /* A path without a frame of the user's stays whole. */
 static struct path charged_form(const struct profile *profile, struct path path, const bool *folded,
-                                const uint32_t *entries)
+                                const uint32_t *entries, const uint32_t *origins)
 {
     uint32_t entry = entries[path.node];
     if (path.node == 0 || (entry && profile->nodes[entry].parent == 0))
@@ -56,6 +77,7 @@ static struct path charged_form(const struct profile *profile, struct path path,
         path.origin = 0;
     }
     if (entry) {
+        path.origin = origins[path.node] ? origins[path.node] : path.origin;
         path.allocator = profile_node_location(profile, entry)->function;
         path.node = profile->nodes[entry].parent;
     }
@@ -87,12 +109,13 @@ static uint32_t *move_paths(struct builder *builder, const bool *folded)
     struct profile *profile = &builder->profile;
     GArray *paths = builder->lists[LIST_PATHS].items;
     g_autofree uint32_t *entries = find_entries(profile, folded);
+    g_autofree uint32_t *origins = find_origins(profile, builder->options, entries);
     g_autoptr(GHashTable) added =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     uint32_t *targets = g_new(uint32_t, profile->path_count);
     for (uint32_t i = 0; i < profile->path_count; i++) {
         struct path charged =
-            charged_form(profile, g_array_index(paths, struct path, i), folded, entries);
+            charged_form(profile, g_array_index(paths, struct path, i), folded, entries, origins);
         targets[i] = builder_find(builder, LIST_PATHS, &charged, KEY_SIZE);
         if (targets[i] == PROFILE_NONE ||
             g_array_index(paths, struct path, targets[i]).suppressed != charged.suppressed) {

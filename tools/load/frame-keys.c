@@ -4,6 +4,7 @@
 
 #include "capture/limits.h"
 #include "load/firmware.h"
+#include "load/frames/unwound.h"
 #include "load/tail-calls.h"
 #include "symbols/demangle.h"
 #include "symbols/source-symbol.h"
@@ -121,8 +122,10 @@ static void define_function(struct reading *reading, uint32_t index,
 }
 
 /* Reading a system library's DWARF would take longer than all the rest. */
-static bool deserves_lines(const struct reading *reading, struct memprof_frame_key frame_key)
+static bool deserves_lines(struct reading *reading, struct memprof_frame_key frame_key)
 {
+    if (frame_key.kind == MEMPROF_KEY_UNWOUND)
+        return unwound_kind_of(reading, frame_key) == UNWOUND_SHOWN;
     const struct loaded_module *module = reading_module(reading, frame_key.module);
     return frame_key.kind != MEMPROF_KEY_ORIGIN ||
            (module && (module->identity.is_program || module->has_functions));
@@ -155,7 +158,7 @@ static struct key_frames *address_frames(struct reading *reading,
         source = (const void *)found->data;
         define_function(reading, function, source);
         source += !alone;
-        count = frame_key.kind == MEMPROF_KEY_RETURN ? found->len - 1 : 1;
+        count = alone || frame_key.kind == MEMPROF_KEY_ORIGIN ? 1 : found->len - 1;
     }
     struct key_frames *frames = frames_new(reading, count);
     frames->function = function;
@@ -283,12 +286,11 @@ void resolved_stack_extend(struct reading *reading, struct resolved_stack *stack
     case MEMPROF_KEY_RETURN:
         follow_return(reading, stack, frame_key);
         break;
-    case MEMPROF_KEY_UNWOUND:
-        if (stack->node != 0)
-            break;
-        /* fall through */
     case MEMPROF_KEY_ORIGIN:
         stack->origin = key_frames(reading, frame_key)->locations[0];
+        break;
+    case MEMPROF_KEY_UNWOUND:
+        add_unwound(reading, stack, frame_key);
         break;
     case MEMPROF_KEY_CUT:
         stack->cut = true;
@@ -324,6 +326,7 @@ uint32_t resolved_stack_path(struct reading *reading, struct resolved_stack *sta
     if (stack->path == PROFILE_NONE) {
         struct resolved_stack whole = *stack;
         add_tail_callers(reading, &whole, 0);
+        name_c_library_allocator(reading, &whole);
         const struct path path = {whole.tag,       whole.type,   whole.node, whole.heap,
                                   whole.allocator, whole.origin, whole.cut,  .fault = whole.fault};
         stack->path = builder_path(reading->builder, &path);
@@ -351,7 +354,7 @@ void read_paths(struct reading *reading)
         struct memprof_path record = record_path(&table);
         struct resolved_stack stack = *reading_resolved_stack(reading, record.parent);
         if (record.frame_key.kind == MEMPROF_KEY_SITE)
-            add_tail_callers(reading, &stack, key_frames(reading, record.frame_key)->function);
+            add_frames_up_to(reading, &stack, key_frames(reading, record.frame_key)->function);
         resolved_stack_extend(reading, &stack, record.frame_key);
         reading->resolved_stacks[reading->resolved_stack_count++] = stack;
     }

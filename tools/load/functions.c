@@ -331,8 +331,19 @@ static char *name_of_code(const struct reading *reading, const char *file_name,
     if (g_str_has_prefix(file_name, "libmemprof.so") ||
         (symbol && is_runtime_symbol(reading, symbol)))
         return g_strdup(RUNTIME_FUNCTION);
-    return symbol ? source_symbol(symbol->name)
-                  : g_strdup_printf("%s%s0x%" PRIx64, file_name, *file_name ? "+" : "", address);
+    return symbol && *symbol->name
+               ? source_symbol(symbol->name)
+               : g_strdup_printf("%s%s0x%" PRIx64, file_name, *file_name ? "+" : "",
+                                 symbol ? symbol->start : address);
+}
+
+/* A library without probes may have a function of the same name as one of the program's. */
+static bool is_foreign_namesake(struct reading *reading, uint32_t module, const char *name)
+{
+    if (module == 0 || reading_binary(reading, module)->sites.functions->len > 0)
+        return false;
+    const struct symbol *own = symbol_table_named(&reading_binary(reading, 0)->symbols, name, "");
+    return g_hash_table_contains(reading->namesakes, name) || (own && *own->file);
 }
 
 uint32_t function_at(struct reading *reading, uint32_t module, uint64_t address, bool *counted)
@@ -346,9 +357,10 @@ uint32_t function_at(struct reading *reading, uint32_t module, uint64_t address,
         name_of_code(reading, loaded ? base_name(loaded->identity.path) : "", symbol, address);
 
     uint32_t index;
-    if (symbol && symbol->has_namesake && strcmp(name, RUNTIME_FUNCTION) != 0 &&
-        !g_hash_table_contains(reading->namesakes, name)) {
-        index = intern_function(reading, name, symbol->file);
+    bool is_foreign = loaded && is_foreign_namesake(reading, loaded->first, name);
+    if (is_foreign || (symbol && symbol->has_namesake && strcmp(name, RUNTIME_FUNCTION) != 0 &&
+                       !g_hash_table_contains(reading->namesakes, name))) {
+        index = intern_function(reading, name, is_foreign ? loaded->identity.path : symbol->file);
         if (counted)
             *counted = false;
     } else {

@@ -23,8 +23,9 @@ struct load_options {
     GSList *suppression_files;
     GSList *hidden_functions; /* globs of more wrappers */
     const char
-        *kept_function; /* a glob of functions that keep their blocks all the same; or null */
-    bool all_frames;    /* libraries and wrappers keep their blocks */
+        *kept_function;    /* a glob of functions that keep their blocks all the same; or null */
+    bool all_frames;       /* libraries and wrappers keep their blocks */
+    bool c_library_frames; /* every unwound frame of the C and C++ libraries is in paths */
     bool accepts_allocations_only; /* see struct profile */
     bool names_optional;           /* a binary of another build counts as missing */
     bool from_events; /* work the totals out from the events, even if the capture has its own */

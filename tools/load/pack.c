@@ -314,7 +314,9 @@ bool pack_capture(const char *file, const struct pack_options *options, FILE *st
 {
     struct packer packer = {.options = options, .stream = stream, .compressor = ZSTD_createCCtx()};
     ZSTD_CCtx_setParameter(packer.compressor, ZSTD_c_checksumFlag, 1);
-    g_autoptr(Profile) profile = profile_load_runs(file, &options->load, pack_run, &packer, error);
+    struct load_options load = options->load;
+    load.c_library_frames = true;
+    g_autoptr(Profile) profile = profile_load_runs(file, &load, pack_run, &packer, error);
     if (profile && profile->builder->lost_last_run) {
         /* Leave a run without a header in its place, so that the loss is still stated. */
         g_autoptr(GByteArray) nothing = g_byte_array_new();

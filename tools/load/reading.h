@@ -46,6 +46,8 @@ struct resolved_stack {
     uint32_t base;     /* the node outside the last frame key's frames */
     uint32_t function; /* of the last frame key, until a RETURN key gives its line; or 0 */
     uint32_t heap, allocator, origin;
+    struct memprof_frame_key
+        c_library;       /* see unwound.h; its key is 0 unless it has yet to be added */
     uint32_t path;       /* PROFILE_NONE until asked for */
     uint16_t tail_marks; /* of the tail calls made under the site */
     uint8_t site_flags;
@@ -72,6 +74,7 @@ struct reading {
         *local_files;       /* a local name to the file of its code; to null if there are several */
     GHashTable *names;      /* a symbol to its demangled name */
     GHashTable *frame_keys; /* of key_frames */
+    GHashTable *unwound_kinds;
     struct resolved_stack *resolved_stacks; /* by the index of a record in PATHS */
     size_t resolved_stack_count;            /* never 0 once they are read */
     GArray *heaps;                          /* from the run's indices to the profile's */

@@ -3,6 +3,9 @@
    no record, a tail caller has given its record up, and a record's site is stale between calls. */
 #include "config.h"
 
+#include "capture/limits.h"
+#include "load/firmware.h"
+#include "load/frames/unwound.h"
 #include "load/reading.h"
 #include "load/tail-calls.h"
 
@@ -49,7 +52,7 @@ static void add_function(struct sampler *sampler, struct resolved_stack *stack, 
    without probes that they end by calling, or 0. */
 static uint32_t follow_site(struct sampler *sampler, struct resolved_stack *stack, uint32_t goal)
 {
-    add_tail_callers(sampler->reading, stack, goal);
+    add_frames_up_to(sampler->reading, stack, goal);
     uint32_t callee = stack->site ? stack->site->callee : 0;
     return callee == goal || function_of(sampler, callee)->probed ? 0 : callee;
 }
@@ -70,9 +73,9 @@ static uint32_t named_function(struct sampler *sampler, struct memprof_frame_key
     if (g_str_has_prefix(name, "linux-vdso") || g_str_has_prefix(name, "linux-gate"))
         return 0;
     struct binary *binary = reading_binary(sampler->reading, frame_key.module);
-    return frame_key.key && symbol_table_at(&binary->symbols, key_address(frame_key))
-               ? key_function(sampler->reading, frame_key, NULL)
-               : 0;
+    const struct symbol *symbol =
+        frame_key.key ? symbol_table_at(&binary->symbols, key_address(frame_key)) : NULL;
+    return symbol && *symbol->name ? key_function(sampler->reading, frame_key, NULL) : 0;
 }
 
 /* Adds what lies between the spot's innermost frame and a frame of FUNCTION. */
@@ -156,12 +159,19 @@ static void add_probed_code(struct sampler *sampler, struct spot *spot,
     add_frames(sampler, stack, frames);
 }
 
-/* The function that the program called says more than the library's inner one, which a
-   stripped library does not even name. */
+/* The function that the program called says more than the C library's inner one. */
 static void add_unprobed_code(struct sampler *sampler, struct spot *spot, uint32_t function,
                               uint32_t module)
 {
-    uint32_t called = follow_site(sampler, &spot->stack, 0);
+    bool is_in_c_library = spot->stack.c_library.key && spot->stack.node;
+    uint32_t called = spot->stack.site ? spot->stack.site->callee : 0;
+    if (called && !function_of(sampler, called)->probed) {
+        is_in_c_library = false;
+        spot->stack.c_library.key = 0;
+    }
+    called = follow_site(sampler, &spot->stack, 0);
+    if (is_in_c_library)
+        return;
     const struct loaded_module *loaded = reading_module(sampler->reading, module);
     if (!called && !function && loaded && *loaded->identity.path) {
         g_autofree char *name = g_strdup_printf("(%s)", base_name(loaded->identity.path));
@@ -195,6 +205,10 @@ static struct resolved_stack resolved_stack_of(struct sampler *sampler,
     /* As if the instruction were a call, which gives its line and its inlined frames. */
     struct memprof_frame_key frame_key = {sample->address + RETURN_TO_CALL, sample->module,
                                           MEMPROF_KEY_RETURN};
+    struct memprof_frame_key unwound = {frame_key.key, frame_key.module, MEMPROF_KEY_UNWOUND};
+    enum unwound_kind kind = has_short_records(sampler->reading) || sample->address == 0
+                                 ? UNWOUND_HIDDEN
+                                 : unwound_kind_of(sampler->reading, unwound);
     /* A library's file is opened only if the site does not name what was called. */
     const struct loaded_module *loaded = reading_module(sampler->reading, sample->module);
     bool site_tells = loaded && !loaded->identity.is_program && !loaded->has_functions &&
@@ -215,23 +229,38 @@ static struct resolved_stack resolved_stack_of(struct sampler *sampler,
         resolved_stack_extend(sampler->reading, &spot.stack, link);
     if (function_of(sampler, function)->probed)
         add_probed_code(sampler, &spot, frame_key);
+    else if (unwound_is_shown(sampler->reading, kind))
+        add_unwound(sampler->reading, &spot.stack, unwound);
     else
         add_unprobed_code(sampler, &spot, function, sample->module);
     return spot.stack;
 }
 
+/* The frame that the node's function was inlined into, or its own. */
+static uint32_t real_frame(struct builder *builder, uint32_t index)
+{
+    const struct node *nodes = ITEM(builder, LIST_NODES, struct node, 0);
+    while (ITEM(builder, LIST_LOCATIONS, struct location, nodes[index].location)->inlined)
+        index = nodes[index].parent;
+    return index;
+}
+
+/* For time that was spent at INDEX, if that has no probes, under the call that led there. */
 static void add_to_call_site(struct builder *builder, uint32_t index, uint64_t time)
 {
     const struct node *nodes = ITEM(builder, LIST_NODES, struct node, 0);
     const struct location *locations = ITEM(builder, LIST_LOCATIONS, struct location, 0);
-    uint32_t outer = nodes[index].parent;
-    struct call_site site = {.callee = locations[nodes[index].location].function,
-                             .location = nodes[outer].location};
-    if (locations[nodes[index].location].inlined)
+    struct call_site site = {0};
+    for (unsigned left = MAX_INLINE_DEPTH; index != 0 && left > 0; left--) {
+        index = real_frame(builder, index);
+        site.caller = locations[nodes[index].location].function;
+        if (ITEM(builder, LIST_FUNCTIONS, struct function, site.caller)->probed)
+            break;
+        index = nodes[index].parent;
+        site = (struct call_site){.callee = site.caller, .location = nodes[index].location};
+    }
+    if (site.location == 0)
         return;
-    while (locations[nodes[outer].location].inlined)
-        outer = nodes[outer].parent;
-    site.caller = locations[nodes[outer].location].function;
     uint32_t found = builder_find(builder, LIST_CALL_SITES, &site,
                                   offsetof(struct call_site, location) + sizeof site.location);
     if (found != PROFILE_NONE)
@@ -255,10 +284,7 @@ static void add_sample(struct sampler *sampler, const struct memprof_sample *sam
         return;
     ITEM(builder, LIST_PATHS, struct path, path)->metrics[METRIC_TIME] += time;
     ITEM(builder, LIST_SHARES, struct share, share)->time += has_thread ? time : 0;
-    uint32_t location = ITEM(builder, LIST_NODES, struct node, stack.node)->location;
-    if (!function_of(sampler, ITEM(builder, LIST_LOCATIONS, struct location, location)->function)
-             ->probed)
-        add_to_call_site(builder, stack.node, time);
+    add_to_call_site(builder, stack.node, time);
     builder->profile.has_time = true;
 }
 

@@ -19,6 +19,17 @@ static bool is_standard(const char *name)
     return g_str_has_prefix(name, "std::") || g_str_has_prefix(name, "__gnu_cxx::");
 }
 
+static bool is_prebuilt(const struct function *function)
+{
+    return !function->probed && function->module != PROFILE_NONE;
+}
+
+bool function_is_a_librarys_own(const struct function *function)
+{
+    return is_prebuilt(function) && function->module != 0 && !is_standard(function->short_name) &&
+           !strstr(function->short_name, "+0x");
+}
+
 /* VERDICTS remembers each text's, plus 1. */
 static bool matches(GHashTable *verdicts, const GRegex *regex, const char *text)
 {
@@ -40,8 +51,7 @@ bool *profile_library_locations(const struct profile *profile)
     for (uint32_t i = 1; i < profile->location_count; i++) {
         const struct location *location = &profile->locations[i];
         const struct function *function = &profile->functions[location->function];
-        bool is_foreign =
-            !function->probed && function->module != PROFILE_NONE && function->module != 0;
+        bool is_foreign = is_prebuilt(function) && function->module != 0;
         in_library[i] =
             (*location->file ? matches(files, header, location->file)
                              : is_standard(function->short_name)) ||
@@ -65,8 +75,21 @@ static bool has_wrapper_name(const char *name)
     return false;
 }
 
+/* Where there are no probes, the name is all that there is to go by. */
+static bool sounds_like_allocator(const char *name)
+{
+    static const char *const parts[] = {"malloc", "calloc",   "realloc",
+                                        "zalloc", "memalign", "memdup"};
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (strstr(lower, parts[i]))
+            return !g_str_has_prefix(name, "test") && !strstr(name, "+0x");
+    return false;
+}
+
 bool location_is_wrapper(const struct profile *profile, const struct location *location)
 {
-    return location->forwards ||
-           has_wrapper_name(profile->functions[location->function].short_name);
+    const struct function *function = &profile->functions[location->function];
+    return location->forwards || has_wrapper_name(function->short_name) ||
+           (is_prebuilt(function) && sounds_like_allocator(function->short_name));
 }

@@ -11,4 +11,7 @@ bool *profile_library_locations(const struct profile *profile);
 /* Whether it only passes an allocation on, by the compiler's word or by its well-known name. */
 bool location_is_wrapper(const struct profile *profile, const struct location *location);
 
+/* Whether it has a name, and is neither the program's nor the C++ standard's. */
+bool function_is_a_librarys_own(const struct function *function);
+
 #endif

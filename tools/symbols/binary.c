@@ -95,8 +95,12 @@ bool binary_read_elf(struct binary *binary, uint32_t index, const struct module_
         (module->is_essential && !elf_file_section(binary->elf, MEMPROF_SITES_SECTION)))
         binary->debug_elf = elf_file_find_debug(binary->elf, module, search);
     if (!read_symbols(binary, binary->elf, ".symtab") &&
-        !read_symbols(binary, binary->debug_elf, ".symtab"))
+        !read_symbols(binary, binary->debug_elf, ".symtab")) {
         read_symbols(binary, binary->elf, ".dynsym");
+        Elf_Scn *frame_index = elf_file_section(binary->elf, ".eh_frame_hdr");
+        if (frame_index && !elf_file_section(binary->elf, MEMPROF_SITES_SECTION))
+            symbol_table_read_frame_index(&binary->symbols, binary->elf, frame_index);
+    }
     symbol_table_index(&binary->symbols);
     return read_sites(binary, index, module, error);
 }

@@ -28,11 +28,13 @@ void site_table_init(struct site_table *table)
 {
     table->functions = g_ptr_array_new_with_free_func(function_free);
     table->by_key = g_hash_table_new(g_int64_hash, g_int64_equal);
+    table->excluded = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, function_free);
     table->source_symbols = g_string_chunk_new(0);
 }
 
 void site_table_clear(struct site_table *table)
 {
+    g_hash_table_unref(table->excluded);
     g_string_chunk_free(table->source_symbols);
     g_hash_table_unref(table->by_key);
     g_ptr_array_unref(table->functions);
@@ -152,6 +154,10 @@ static bool read_unit(struct site_table *table, struct cursor bytes, uint32_t mo
             break;
         }
         name_as_in_source(table, function);
+        if (function->flags & MEMPROF_FUNCTION_EXCLUDED) {
+            g_hash_table_replace(table->excluded, (gpointer)function->scopes->name, function);
+            continue;
+        }
         g_ptr_array_add(table->functions, function);
         if (!g_hash_table_contains(table->by_key, &function->key))
             g_hash_table_insert(table->by_key, &function->key, function);
@@ -181,6 +187,14 @@ bool site_table_parse(struct site_table *table, struct cursor bytes, uint32_t mo
         bytes.next = unit.end;
     }
     return true;
+}
+
+bool site_table_excludes(struct site_table *table, const char *source_symbol)
+{
+    struct probed_function *function = g_hash_table_lookup(table->excluded, source_symbol);
+    if (function)
+        function->number = 1;
+    return function;
 }
 
 const struct site *probed_function_site(const struct probed_function *function, uint32_t counter)
@@ -293,4 +307,11 @@ void site_table_pack(const struct site_table *table, bool keeps_keys, GByteArray
             next++;
         put_unit(bytes, functions + first, next - first, keeps_keys);
     }
+    g_autoptr(GPtrArray) excluded = g_ptr_array_new();
+    g_autoptr(GList) all = g_hash_table_get_values(table->excluded);
+    for (const GList *link = all; link; link = link->next)
+        if (((const struct probed_function *)link->data)->number)
+            g_ptr_array_add(excluded, link->data);
+    if (excluded->len > 0)
+        put_unit(bytes, (struct probed_function **)excluded->pdata, excluded->len, false);
 }

@@ -35,6 +35,7 @@ struct probed_function {
 struct site_table {
     GPtrArray *functions; /* in the order of their units */
     GHashTable *by_key;
+    GHashTable *excluded; /* by source symbol; with a number if it was an answer */
     GStringChunk *source_symbols;
 };
 
@@ -47,6 +48,8 @@ bool site_table_parse(struct site_table *table, struct cursor bytes, uint32_t mo
 
 /* Unless it KEEPS_KEYS, each function's number stands for its key. */
 void site_table_pack(const struct site_table *table, bool keeps_keys, GByteArray *bytes);
+
+bool site_table_excludes(struct site_table *table, const char *source_symbol);
 
 /* Or null. */
 const struct site *probed_function_site(const struct probed_function *function, uint32_t counter);

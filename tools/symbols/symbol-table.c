@@ -130,6 +130,30 @@ void symbol_table_read_elf(struct symbol_table *table, Elf *elf, Elf_Scn *sectio
         name_ifunc_entries(table, elf, resolvers);
 }
 
+void symbol_table_read_frame_index(struct symbol_table *table, Elf *elf, Elf_Scn *section)
+{
+    /* The version, and the encodings that all linkers use. */
+    static const uint8_t start[] = {1, 0x1b, 0x03, 0x3b};
+    enum { HEADER_SIZE = 12, ENTRY_SIZE = 8, LAST_SIZE = 1 << 16 };
+    GElf_Shdr header;
+    const Elf_Data *data = elf_rawdata(section, NULL);
+    if (!data || !data->d_buf || data->d_size < HEADER_SIZE || !gelf_getshdr(section, &header) ||
+        memcmp(data->d_buf, start, sizeof start) != 0)
+        return;
+    struct cursor bytes = {(uint8_t *)data->d_buf + HEADER_SIZE,
+                           (uint8_t *)data->d_buf + data->d_size,
+                           .big_endian = elf_getident(elf, NULL)[EI_DATA] == ELFDATA2MSB};
+    for (bool is_first = true; cursor_left(&bytes) >= ENTRY_SIZE; is_first = false) {
+        struct symbol symbol = {"", "", header.sh_addr + (uint64_t)(int32_t)cursor_u32(&bytes),
+                                LAST_SIZE, .obscurity = UINT32_MAX - 1};
+        cursor_u32(&bytes);
+        struct symbol *before = is_first ? NULL : symbol_at_index(table, table->symbols->len - 1);
+        if (before && symbol.start > before->start)
+            before->size = symbol.start - before->start;
+        g_array_append_val(table->symbols, symbol);
+    }
+}
+
 void symbol_table_unpack(struct symbol_table *table, struct cursor *bytes, struct quota *quota)
 {
     struct symbol symbol = {0};

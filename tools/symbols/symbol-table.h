@@ -27,6 +27,8 @@ void symbol_table_clear(struct symbol_table *table);
 
 /* Add symbols in either way, then index them. The table points into ELF or BYTES. */
 void symbol_table_read_elf(struct symbol_table *table, Elf *elf, Elf_Scn *section);
+/* Adds the functions that the index of unwind tables lists, with empty names. */
+void symbol_table_read_frame_index(struct symbol_table *table, Elf *elf, Elf_Scn *section);
 void symbol_table_unpack(struct symbol_table *table, struct cursor *bytes, struct quota *quota);
 void symbol_table_index(struct symbol_table *table);
 

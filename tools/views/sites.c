@@ -63,6 +63,19 @@ static void show_callers(struct view *view, const GArray *paths)
     end_line(terminal);
 }
 
+static const char *origin_of(const struct profile *profile, const struct path *path)
+{
+    uint32_t function = profile->locations[path->origin].function;
+    return path->node && function ? profile->functions[function].short_name : NULL;
+}
+
+static char *describe_site(const struct profile *profile, const struct path *path)
+{
+    g_autofree char *blocks = describe_blocks(profile, path);
+    const char *origin = origin_of(profile, path);
+    return origin ? g_strdup_printf("in %s, %s", origin, blocks) : g_steal_pointer(&blocks);
+}
+
 void show_site(struct view *view, GArray *paths)
 {
     const struct profile *profile = view->profile;
@@ -76,10 +89,11 @@ void show_site(struct view *view, GArray *paths)
     for (uint32_t i = 1; i < paths->len; i++) {
         const struct path *path = &profile->paths[RANKED(paths, i).index];
         is_mixed |= path->type != largest->type || path->tag != largest->tag ||
+                    origin_of(profile, path) != origin_of(profile, largest) ||
                     profile->functions[path->allocator].short_name !=
                         profile->functions[largest->allocator].short_name;
     }
-    g_autofree char *blocks = describe_blocks(profile, largest);
+    g_autofree char *blocks = describe_site(profile, largest);
     if (!*blocks && paths->len == 1 && caller_node(profile, RANKED(paths, 0).index) == 0)
         return;
     put(terminal, STYLE_PLAIN, "%*s", DETAIL_INDENT, "");

@@ -26,11 +26,12 @@
 #define MEMPROF_SITES_MAGIC "MPS1"
 
 enum memprof_function_flags {
-    MEMPROF_FUNCTION_COUNTED = 1, /* its counters hold counts: not mode=heap */
-    MEMPROF_FUNCTION_LOCAL = 2,   /* static: its name is unique in its unit only */
-    MEMPROF_FUNCTION_PART = 4,    /* split from its source function (f.part.0) */
-    MEMPROF_FUNCTION_HOOKED = 8,  /* made up by the reader: see MEMPROF_FUNCTION_BY_ADDRESS */
-    MEMPROF_FUNCTION_INLINED = 16 /* it may have inlined copies, which run uncounted */
+    MEMPROF_FUNCTION_COUNTED = 1,  /* its counters hold counts: not mode=heap */
+    MEMPROF_FUNCTION_LOCAL = 2,    /* static: its name is unique in its unit only */
+    MEMPROF_FUNCTION_PART = 4,     /* split from its source function (f.part.0) */
+    MEMPROF_FUNCTION_HOOKED = 8,   /* made up by the reader: see MEMPROF_FUNCTION_BY_ADDRESS */
+    MEMPROF_FUNCTION_INLINED = 16, /* it may have inlined copies, which run uncounted */
+    MEMPROF_FUNCTION_EXCLUDED = 32 /* it has no probes, and is to be in no path */
 };
 
 enum memprof_call_flags {

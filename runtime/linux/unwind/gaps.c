@@ -87,7 +87,7 @@ static enum memprof_progress list_frames(struct listing *listing)
     enum { AS_RETURN_ADDRESS = 2, MOST_SIGNALS = 16 };
     struct memprof_frame_list *list = listing->list;
     struct memprof_unwinder *unwinder = &listing->unwinder;
-    bool is_listed = listing->start->state == MEMPROF_CALLS_RUNTIME;
+    bool is_listed = listing->start->state == MEMPROF_CALLS_RUNTIME && listing->start->address;
     for (unsigned signals = 0; goes_on(listing) && signals < MOST_SIGNALS; is_listed = true) {
         leave_handler(listing);
         bool is_interrupted = unwinder->is_interrupted && is_listed;

@@ -13,7 +13,8 @@ enum { MEMPROF_MOST_UNWOUND = 1024 };
 struct memprof_position {
     uintptr_t address, stack_pointer;
     enum {
-        MEMPROF_CALLS_RUNTIME, /* the address is a return address, or 0 if that is not known */
+        MEMPROF_CALLS_RUNTIME, /* the address is a return address, or 0 in an allocator's own frame
+                                */
         MEMPROF_INTERRUPTED,   /* the frame itself is not listed */
         MEMPROF_HAS_MOVED_ON   /* so its stack says nothing */
     } state;
