@@ -12,7 +12,8 @@
 enum { OPTION_LIMIT = 0x100, DEFAULT_TOP = 5 };
 
 #define METRICS_HELP                                                                               \
-    "METRIC is " METRIC_NAMES "or stack_peak_bytes. An incomplete capture never passes. "          \
+    "METRIC is " METRIC_NAMES STACK_PEAK_NAME ", " RESIDENT_PEAK_NAME " or " RESIDENT_END_NAME     \
+    ". An incomplete capture never passes. "                                                       \
     "The exit status is 1 if a limit fails"
 
 struct request {
@@ -34,14 +35,13 @@ static void add_limit(struct argp_state *state, const char *text)
     }
     g_autofree char *name = g_strndup(text, (size_t)(equals - text));
     const char *value = equals + 1;
-    struct limit limit = {.on_stack =
-                              g_regex_match_simple("^\\s*stack([-_]peak([-_]bytes)?)?\\s*$", name,
-                                                   G_REGEX_CASELESS | G_REGEX_RAW, 0)};
-    if (!limit.on_stack)
+    struct limit limit = {.subject = limit_subject_named(name)};
+    if (limit.subject == ON_METRIC)
         limit.metric = input_parse_metric(state, name);
-    enum unit unit = limit.on_stack ? UNIT_BYTES : metric_descriptions[limit.metric].unit;
+    enum unit unit =
+        limit.subject != ON_METRIC ? UNIT_BYTES : metric_descriptions[limit.metric].unit;
     limit.relative = parse_percentage(value, &limit.percent);
-    if (limit.relative && !request->comparing && !limit.on_stack)
+    if (limit.relative && !request->comparing && limit.subject != ON_STACK)
         argp_error(state, "a percentage needs two captures; use 'memprof diff --fail-above'");
     if (!limit.relative && !parse_quantity(value, unit, &limit.amount))
         argp_error(state, "'%s' is not a limit for %s, such as %s", value, name,
@@ -148,7 +148,7 @@ static int diff_main(int argc, char **argv)
          .doc = "Fail if it grew by more than LIMIT, such as 5% or 64K; repeatable"},
         {"view", 'v', "VIEW,...",
          .doc = "summary (the default), paths, leaks, lines, functions, files, modules, types, "
-                "tags, calls, time or stack"},
+                "tags, calls, time, stack or resident"},
         {"by", 'b', "METRIC", .doc = "List what changed in this metric alone"},
         {"top", 'n', "N", .doc = "Rows in each list; 0 for all"},
         {"depth", 'd', "N", .doc = "Frames of each path; 0 for all"},

@@ -15,3 +15,4 @@ command_sources += \
 	cli/report.c \
 	cli/run.c \
 	cli/suggest.c
+include $(srcdir)/watch/sources.mk

@@ -193,6 +193,40 @@ static void write_markers(struct page *page, const struct profile *profile)
     json_close(page->json, ']');
 }
 
+static void write_census(struct page *page, const char *key, const struct census *census)
+{
+    json_open(page->json, key, '{');
+    json_number(page->json, "time", census->time);
+    NUMBERS("parts", census->parts, MEMPROF_PART_COUNT);
+    if (key) {
+        COLUMN("path", census->holdings, census->holding_count, page->pruned->paths[it->path]);
+        FIELD(census->holdings, census->holding_count, live_bytes);
+    }
+    json_close(page->json, '}');
+}
+
+static void write_resident(struct page *page, const struct resident *resident)
+{
+    json_open(page->json, "resident", '{');
+    json_number(page->json, "peak_bytes", resident->peak_bytes);
+    json_flag(page->json, "has_ended", resident->has_ended);
+    json_open(page->json, "titles", '[');
+    for (size_t part = 0; part < MEMPROF_PART_COUNT; part++)
+        json_text(page->json, NULL, resident_parts[part].title);
+    json_close(page->json, ']');
+    write_census(page, "at_peak", &resident->at_peak);
+    write_census(page, "latest", &resident->latest);
+    json_open(page->json, "censuses", '[');
+    for (uint32_t i = 0; i < resident->census_count; i++)
+        write_census(page, NULL, &resident->censuses[i]);
+    json_close(page->json, ']');
+    json_open(page->json, "timeline", '{');
+    FIELD(resident->timeline, resident->timeline_count, time);
+    FIELD(resident->timeline, resident->timeline_count, highest_bytes);
+    json_close(page->json, '}');
+    json_close(page->json, '}');
+}
+
 static void write_counts(struct page *page, const struct profile *profile)
 {
     json_open(page->json, "arcs", '{');
@@ -390,6 +424,8 @@ bool write_page_data(FILE *stream, const struct export_job *job, GError **error)
     write_inlinings(page, profile);
     write_threads(page, profile);
     write_markers(page, profile);
+    if (resident_is_known(profile, NULL))
+        write_resident(page, &profile->resident);
     write_counts(page, profile);
     if (!write_curves(page, profile, error) || !write_maps(page, profile, error))
         return false;

@@ -11,6 +11,10 @@ static void mark_used(const struct profile *profile, uint32_t *paths, uint32_t *
     for (uint32_t i = 0; i < profile->marker_count; i++)
         for (uint32_t j = 0; j < profile->markers[i].holding_count; j++)
             paths[profile->markers[i].holdings[j].path] = 1;
+    const struct census *censuses[] = {&profile->resident.at_peak, &profile->resident.latest};
+    for (size_t i = 0; i < G_N_ELEMENTS(censuses); i++)
+        for (uint32_t j = 0; j < censuses[i]->holding_count; j++)
+            paths[censuses[i]->holdings[j].path] = 1;
     paths[0] = nodes[0] = 1;
     for (uint32_t i = 0; i < profile->path_count; i++) {
         paths[i] |= path_is_used(&profile->paths[i]);

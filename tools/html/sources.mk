@@ -20,6 +20,7 @@ page_scripts = \
 	html/page/overview.js \
 	html/page/lists.js \
 	html/page/stack.js \
+	html/page/resident.js \
 	html/page/compare.js \
 	html/page/main.js
 

@@ -113,11 +113,13 @@ static void add_external_snapshots(struct reading *reading, const GArray *owners
         uint64_t ticks = cursor_number(&table, sizeof ticks);
         if (ticks > until)
             return;
+        uint64_t allocations = cursor_number(&table, sizeof allocations);
         size_t room = MIN(cursor_left(&table), MEMPROF_LONGEST_SNAPSHOT_NAME + 1);
         struct marker marker = {
             .name = builder_take_string(builder, g_strndup((const char *)table.next, room)),
             .kind = MARKER_SNAPSHOT,
             .time = reading_time(reading, ticks),
+            .allocations = allocations,
             .is_external = true};
         table.next += room;
         keep_holdings(reading, &marker, table);

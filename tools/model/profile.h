@@ -161,7 +161,8 @@ struct marker {
     uint64_t live_bytes;      /* of the system heap */
     struct holding *holdings; /* of a snapshot or a failure; one for each path that held any */
     uint32_t holding_count;
-    bool is_external; /* 'memprof snapshot' took it, so it has no place among the events */
+    uint64_t allocations; /* so far, in all heaps; 0 if that is not known */
+    bool is_external;     /* 'memprof snapshot' took it, so it has no place among the events */
 };
 
 /* The system heap from this time to the next point's, or to the end. */

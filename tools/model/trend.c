@@ -8,22 +8,13 @@
 
 const char *const trend_names[] = {"steady", "uneven", "slowing", "levelled off", ""};
 
-/* The least that was held from each moment on. Blocks that come and go do not raise it. */
-static uint64_t *floors_of(const uint64_t *bytes, uint32_t count)
-{
-    uint64_t *floors = g_memdup2(bytes, count * sizeof *bytes);
-    for (uint32_t i = count - 1; i-- > 0;)
-        floors[i] = MIN(floors[i], floors[i + 1]);
-    return floors;
-}
-
 static double rate_between(const uint64_t *times, const uint64_t *bytes, uint32_t from, uint32_t to)
 {
     return ((double)bytes[to] - (double)bytes[from]) * 1e9 /
            (double)MAX(times[to] - times[from], 1);
 }
 
-struct trend trend_of(const uint64_t *times, const uint64_t *bytes, uint32_t count)
+static struct trend trend_against(const uint64_t *times, const uint64_t *bytes, uint32_t count)
 {
     if (count < TREND_FEWEST_MOMENTS)
         return (struct trend){TREND_NONE, count > 1 ? rate_between(times, bytes, 0, 1) : 0};
@@ -34,7 +25,10 @@ struct trend trend_of(const uint64_t *times, const uint64_t *bytes, uint32_t cou
     struct trend trend = {TREND_NONE, rate_between(times, bytes, late, last)};
     if (bytes[last] <= bytes[0])
         return trend;
-    g_autofree uint64_t *floors = floors_of(bytes, count);
+    /* The least that was held from each moment on. Blocks that come and go do not raise it. */
+    uint64_t floors[TREND_MOST_MOMENTS] = {0};
+    for (uint32_t i = count; i-- > 0;)
+        floors[i] = i < last ? MIN(bytes[i], floors[i + 1]) : bytes[i];
     double whole = rate_between(times, floors, 0, last);
     uint64_t earlier_high = 0;
     bool always_rises = true;
@@ -50,5 +44,18 @@ struct trend trend_of(const uint64_t *times, const uint64_t *bytes, uint32_t cou
         trend.kind = TREND_UNEVEN;
     else
         trend.kind = trend.rate >= whole * 2 / 3 ? TREND_STEADY : TREND_SLOWING;
+    return trend;
+}
+
+/* A leak slows down when the program has less to do, but keeps step with its other allocations. */
+struct trend trend_of(const struct moments *moments, const uint64_t *bytes, uint64_t blocks)
+{
+    struct trend trend = trend_against(moments->times, bytes, moments->count);
+    if (trend.kind == TREND_NONE || trend.rate <= 0)
+        return trend;
+    uint64_t work = moments->allocations[moments->count - 1] - moments->allocations[0];
+    if (blocks < work - work / 4 &&
+        trend_against(moments->allocations, bytes, moments->count).kind == TREND_STEADY)
+        trend.kind = TREND_STEADY;
     return trend;
 }

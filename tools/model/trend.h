@@ -22,7 +22,16 @@ struct trend {
     double rate; /* bytes a second, in the last third of the time */
 };
 
-/* BYTES were held at TIMES, which do not go back. */
-struct trend trend_of(const uint64_t *times, const uint64_t *bytes, uint32_t count);
+enum { TREND_MOST_MOMENTS = 33 };
+
+/* Neither list goes back. */
+struct moments {
+    uint32_t count;
+    uint64_t times[TREND_MOST_MOMENTS];
+    uint64_t allocations[TREND_MOST_MOMENTS]; /* of the whole program so far; zeros if unknown */
+};
+
+/* A path held BYTES at those moments, and at the last it has so many BLOCKS. */
+struct trend trend_of(const struct moments *moments, const uint64_t *bytes, uint64_t blocks);
 
 #endif

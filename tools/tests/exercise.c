@@ -69,7 +69,11 @@ static void show_diff(struct view *view)
 static void show_check(struct view *view)
 {
     g_autoptr(GArray) limits = g_array_new(FALSE, FALSE, sizeof(struct limit));
-    g_array_append_vals(limits, (struct limit[]){{.metric = view->metric}, {.on_stack = true}}, 2);
+    g_array_append_vals(limits,
+                        (struct limit[]){{.metric = view->metric},
+                                         {.subject = ON_STACK},
+                                         {.subject = ON_RESIDENT_PEAK}},
+                        3);
     struct gate gate = {*view, {NULL, view->profile}, limits};
     if (gate_can_judge(&gate, NULL))
         gate_passes(&gate);

@@ -127,6 +127,17 @@ static void show_named(struct view *view, GArray *changes, enum unit unit)
     static void name(struct view *view, const struct matching *matching,                           \
                      G_GNUC_UNUSED const char *heap, G_GNUC_UNUSED const struct diff_view *entry)
 
+static void show_total(struct terminal *terminal, const struct change *total, int name_width)
+{
+    uint64_t old = total->values[SIDE_OLD], new = total->values[SIDE_NEW];
+    put(terminal, STYLE_PLAIN, "  %-*s %12s %12s ", name_width, total->name,
+        format_quantity(old, total->unit).text, format_quantity(new, total->unit).text);
+    put_difference(terminal, total);
+    if (old != 0 && change_size(total) != 0)
+        put(terminal, STYLE_DIM, " %+.1f%%", 100 * ((double)new - (double)old) / (double)old);
+    end_line(terminal);
+}
+
 static void show_totals(struct terminal *terminal, const struct matching *matching,
                         const char *heap)
 {
@@ -134,16 +145,59 @@ static void show_totals(struct terminal *terminal, const struct matching *matchi
         matching->sides[SIDE_OLD].profile, matching->sides[SIDE_NEW].profile});
     g_autoptr(GArray) totals = diff_totals(matching, heap, g_str_equal(heap, heaps->pdata[0]));
     heading(terminal, "Heap %-14s %12s %12s", heap, "old", "new");
-    for (uint32_t i = 0; i < totals->len; i++) {
-        const struct change *total = CHANGE(totals, i);
-        uint64_t old = total->values[SIDE_OLD], new = total->values[SIDE_NEW];
-        put(terminal, STYLE_PLAIN, "  %-17s %12s %12s ", total->name,
-            format_quantity(old, total->unit).text, format_quantity(new, total->unit).text);
-        put_difference(terminal, total);
-        if (old != 0 && change_size(total) != 0)
-            put(terminal, STYLE_DIM, " %+.1f%%", 100 * ((double)new - (double)old) / (double)old);
-        end_line(terminal);
+    for (uint32_t i = 0; i < totals->len; i++)
+        show_total(terminal, CHANGE(totals, i), sizeof STACK_PEAK_NAME);
+}
+
+static void show_resident_parts(struct terminal *terminal, const char *name, struct change total,
+                                const struct census *old, const struct census *new)
+{
+    enum { WIDTH = 23 };
+    total.name = name;
+    show_total(terminal, &total, WIDTH);
+    for (size_t part = 0; part < MEMPROF_PART_COUNT; part++) {
+        g_autofree char *title = g_strconcat("  ", resident_parts[part].title, NULL);
+        show_total(
+            terminal,
+            &(struct change){{old->parts[part], new->parts[part]}, .name = title, UNIT_BYTES},
+            WIDTH);
     }
+}
+
+static struct change resident_change(const struct matching *matching, bool at_peak)
+{
+    struct change change = {.unit = UNIT_BYTES};
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        const struct resident *resident = &matching->sides[side].profile->resident;
+        change.values[side] = at_peak ? resident->peak_bytes : resident->latest.total_bytes;
+    }
+    return change;
+}
+
+DIFF_VIEW(show_resident)
+{
+    const struct profile *old = matching->sides[SIDE_OLD].profile,
+                         *new = matching->sides[SIDE_NEW].profile;
+    if (!resident_is_known(old, view->error) || !resident_is_known(new, view->error))
+        return;
+    heading(view->terminal, "%-25s %12s %12s", "Resident memory", "old", "new");
+    show_resident_parts(view->terminal, RESIDENT_PEAK_NAME, resident_change(matching, true),
+                        &old->resident.at_peak, &new->resident.at_peak);
+    show_resident_parts(view->terminal, RESIDENT_END_NAME, resident_change(matching, false),
+                        &old->resident.latest, &new->resident.latest);
+}
+
+/* It differs a little between any two runs. */
+static bool has_resident_changed(const struct matching *matching)
+{
+    enum { LEAST_CHANGE = 1 << 20, LEAST_SHARE = 20 };
+    bool has_changed = false;
+    for (int at_peak = 0; at_peak <= 1; at_peak++) {
+        struct change change = resident_change(matching, at_peak);
+        uint64_t smaller = MIN(change.values[SIDE_OLD], change.values[SIDE_NEW]);
+        has_changed |= smaller > 0 && change_size(&change) > LEAST_CHANGE + smaller / LEAST_SHARE;
+    }
+    return has_changed;
 }
 
 DIFF_VIEW(show_summary)
@@ -240,6 +294,7 @@ const struct diff_view diff_views[] = {
     {"calls", show_calls, .metric = METRIC_COUNT},
     {"time", show_times, .metric = METRIC_COUNT},
     {"stack", show_stacks, .metric = METRIC_COUNT},
+    {"resident", show_resident, .metric = METRIC_COUNT},
     {0}};
 
 bool diff_view_show(const struct diff_view *entry, struct view settings,
@@ -258,6 +313,9 @@ bool diff_view_show(const struct diff_view *entry, struct view settings,
     for (uint32_t i = 0; i < (entry->is_per_heap ? heaps->len : 1); i++)
         if (entry->metric == METRIC_COUNT || heap_has_metric(heaps->pdata[i], settings.metric))
             entry->show(&settings, matching, heaps->pdata[i], entry);
+    if (entry == diff_views && settings.metric == METRIC_COUNT && !*profiles[SIDE_NEW]->selection &&
+        has_resident_changed(matching))
+        show_resident(&settings, matching, NULL, entry);
     if (failure)
         g_propagate_error(error, failure);
     return !failure;

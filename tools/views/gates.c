@@ -14,12 +14,39 @@ enum { GUILTY_PATHS = 3 };
 
 static uint64_t stack_peak(const struct profile *profile)
 {
-    return profile ? deepest_thread(profile)->stack_peak_bytes : 0;
+    return deepest_thread(profile)->stack_peak_bytes;
+}
+
+static const struct {
+    const char *name;
+    const char *pattern; /* of what the command line takes for it */
+} subjects[] = {[ON_STACK] = {STACK_PEAK_NAME, "^stack(_peak(_bytes)?)?$"},
+                [ON_RESIDENT_PEAK] = {RESIDENT_PEAK_NAME, "^resident([_.]peak(_bytes)?)?$"},
+                [ON_RESIDENT_END] = {RESIDENT_END_NAME, "^resident[_.]end(_bytes)?$"}};
+
+enum limit_subject limit_subject_named(const char *name)
+{
+    g_autofree char *plain = g_strdelimit(g_strstrip(g_ascii_strdown(name, -1)), "-", '_');
+    enum limit_subject subject = ON_RESIDENT_END;
+    while (subject != ON_METRIC &&
+           !g_regex_match_simple(subjects[subject].pattern, plain, G_REGEX_RAW, 0))
+        subject--;
+    return subject;
+}
+
+static uint64_t limited_value(const struct profile *profile, const struct limit *limit,
+                              const char *heap)
+{
+    if (!profile || limit->subject == ON_METRIC)
+        return heap_total(profile, heap, limit->metric);
+    return limit->subject == ON_STACK           ? stack_peak(profile)
+           : limit->subject == ON_RESIDENT_PEAK ? profile->resident.peak_bytes
+                                                : profile->resident.latest.total_bytes;
 }
 
 static bool is_on_share_of_stack(const struct gate *gate, const struct limit *limit)
 {
-    return limit->on_stack && limit->relative && !gate->profiles[SIDE_OLD];
+    return limit->subject == ON_STACK && limit->relative && !gate->profiles[SIDE_OLD];
 }
 
 /* Null if no stack that was used has a known size. */
@@ -64,13 +91,15 @@ bool gate_can_judge(const struct gate *gate, GError **error)
         /* An incomplete profile may lack anything, and fails in any case. */
         for (uint32_t i = 0; profile && profile->complete && i < gate->limits->len; i++) {
             const struct limit *limit = &g_array_index(gate->limits, struct limit, i);
-            if (limit->on_stack && stack_peak(profile) == 0)
+            if (limit->subject == ON_STACK && stack_peak(profile) == 0)
                 return FAIL(error, "%s is not known: no stack peak was recorded", STACK_PEAK_NAME);
             if (is_on_share_of_stack(gate, limit) && !fullest_thread(gate))
                 return FAIL(error, "no stack's size is known; give the limit in bytes");
-            if (!limit->on_stack && !metric_is_known(profile, limit->metric, error))
+            if (limit->subject >= ON_RESIDENT_PEAK && !resident_is_known(profile, error))
                 return false;
-            if (!limit->on_stack && !heap_has_metric(heaps->pdata[0], limit->metric))
+            if (limit->subject == ON_METRIC && !metric_is_known(profile, limit->metric, error))
+                return false;
+            if (limit->subject == ON_METRIC && !heap_has_metric(heaps->pdata[0], limit->metric))
                 return FAIL(error, "%s is not known for the heap %s; --heap system leaves it out",
                             metric_descriptions[limit->metric].name, (const char *)heaps->pdata[0]);
         }
@@ -100,9 +129,11 @@ static void show_guilty(struct gate *gate, const struct limit *limit, const char
     view.profile = gate->profiles[SIDE_NEW];
     view.groups_paths = true;
     view.top = MIN(view.top, GUILTY_PATHS);
-    if (limit->on_stack) {
+    if (limit->subject == ON_STACK) {
         show_stack(&view, is_on_share_of_stack(gate, limit) ? fullest_thread(gate)
                                                             : deepest_thread(view.profile));
+    } else if (limit->subject != ON_METRIC) {
+        show_resident_briefly(&view);
     } else if (gate->profiles[SIDE_OLD]) {
         g_autoptr(Matching) matching = matching_new(gate->profiles[SIDE_OLD], view.profile);
         view.metric = limit->metric;
@@ -147,15 +178,16 @@ static bool judge(struct gate *gate, const struct limit *limit, const char *heap
         return judge_share_of_stack(gate, limit);
     uint64_t values[SIDE_COUNT];
     for (enum side side = 0; side < SIDE_COUNT; side++)
-        values[side] = limit->on_stack ? stack_peak(gate->profiles[side])
-                                       : heap_total(gate->profiles[side], heap, limit->metric);
+        values[side] = limited_value(gate->profiles[side], limit, heap);
     uint64_t old = values[SIDE_OLD], new = values[SIDE_NEW];
-    enum unit unit = limit->on_stack ? UNIT_BYTES : metric_descriptions[limit->metric].unit;
+    enum unit unit =
+        limit->subject != ON_METRIC ? UNIT_BYTES : metric_descriptions[limit->metric].unit;
     bool within = is_within(limit, old, new);
     put(terminal, within ? STYLE_GOOD : STYLE_BAD, within ? "ok    " : "FAIL  ");
     put(terminal, STYLE_PLAIN, "%s",
-        limit->on_stack ? STACK_PEAK_NAME : metric_descriptions[limit->metric].name);
-    if (!limit->on_stack && !g_str_equal(heap, SYSTEM_HEAP))
+        limit->subject != ON_METRIC ? subjects[limit->subject].name
+                                    : metric_descriptions[limit->metric].name);
+    if (limit->subject == ON_METRIC && !g_str_equal(heap, SYSTEM_HEAP))
         put(terminal, STYLE_PLAIN, " of heap %s", heap);
     put(terminal, STYLE_PLAIN,
         !gate->profiles[SIDE_OLD] ? " is "
@@ -184,7 +216,7 @@ bool gate_passes(struct gate *gate)
     bool passes = true;
     for (uint32_t i = 0; i < gate->limits->len; i++) {
         const struct limit *limit = &g_array_index(gate->limits, struct limit, i);
-        for (uint32_t heap = 0; heap < (limit->on_stack ? 1 : heaps->len); heap++)
+        for (uint32_t heap = 0; heap < (limit->subject != ON_METRIC ? 1 : heaps->len); heap++)
             passes &= judge(gate, limit, heaps->pdata[heap]);
     }
     for (enum side side = 0; side < SIDE_COUNT; side++) {

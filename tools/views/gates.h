@@ -6,8 +6,18 @@
 #include "model/diff.h"
 #include "views/view.h"
 
+enum limit_subject {
+    ON_METRIC,
+    ON_STACK, /* the deepest of any thread */
+    ON_RESIDENT_PEAK,
+    ON_RESIDENT_END
+};
+
+/* ON_METRIC unless NAME is that of another. */
+enum limit_subject limit_subject_named(const char *name);
+
 struct limit {
-    bool on_stack; /* the deepest stack of any thread; else the metric */
+    enum limit_subject subject;
     enum metric metric;
     bool relative; /* to the old profile or, without one, to the size of each stack */
     double percent;

@@ -36,9 +36,10 @@ struct memprof_census {
     uint64_t parts[MEMPROF_PART_COUNT];
 };
 
-enum { MEMPROF_LONGEST_SNAPSHOT_NAME = 247 };
+enum { MEMPROF_LONGEST_SNAPSHOT_NAME = 239 };
 struct memprof_external_snapshot {
     uint64_t time;
+    uint64_t allocations; /* so far, in all heaps */
     char name[MEMPROF_LONGEST_SNAPSHOT_NAME + 1];
 };
 

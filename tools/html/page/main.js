@@ -9,6 +9,7 @@ const VIEWS = [
     {id: "stack", title: "Stack", build: stackView},
     {id: "map", title: "Heap map", build: heapMapView},
     {id: "compare", title: "Compare", build: compareView},
+    ...data.resident ? [{id: "resident", title: "Resident", build: residentView}] : [],
 ];
 
 function describeRun() {

@@ -32,6 +32,11 @@
  * @typedef {{start: string[], rows: number, row_bytes: number, operations: number, cells: string,
  *     holders: Columns<"site" | "bytes">[]}
  *     & Columns<"first_row" | "operation" | "time" | "live_bytes">} HeapMap
+ * @typedef {{time: number, parts: number[]}} Census
+ * @typedef {Census & Columns<"path" | "live_bytes">} CensusWithPaths
+ * @typedef {{peak_bytes: number, has_ended: boolean, titles: string[], at_peak: CensusWithPaths,
+ *     latest: CensusWithPaths, censuses: Census[], timeline: Columns<"time" | "highest_bytes">}}
+ *     Resident
  * @typedef {Columns<"old" | "now" | "name" | "unit">} NamedChanges
  * @typedef {Columns<"old" | "now" | "is_gone" | "path">} PathChanges
  *     The path of a row that is gone is one of the base's.
@@ -64,6 +69,7 @@
  * @property {Columns<"function" | "host" | "location" | "time" | "is_direct">} inlinings
  * @property {Thread[]} threads
  * @property {Marker[]} markers
+ * @property {Resident} [resident]
  * @property {Columns<"caller" | "callee" | "calls">} arcs
  * @property {Columns<"path" | "kind" | "count" | "bytes">} faults
  * @property {number[]} sizes

@@ -8,9 +8,6 @@
 
 #include <string.h>
 
-/* More moments would not tell more, and each costs a figure for every path that grew. */
-enum { MOST_MOMENTS = 32 };
-
 struct growth {
     struct holding *before, *after; /* by path */
     struct trend *trends;           /* likewise */
@@ -54,29 +51,44 @@ static GPtrArray *moments_between(const struct profile *profile, const struct ma
             g_ptr_array_add(all, (gpointer)marker);
     g_ptr_array_add(all, (gpointer) new);
     GPtrArray *chosen = g_ptr_array_new();
-    uint32_t count = profile->run_count == 1 ? MIN(all->len, MOST_MOMENTS) : 0;
+    uint32_t count = profile->run_count == 1 ? MIN(all->len, TREND_MOST_MOMENTS) : 0;
     for (uint32_t i = 0; count >= TREND_FEWEST_MOMENTS && i < count; i++)
         g_ptr_array_add(chosen, all->pdata[(uint64_t)i * (all->len - 1) / (count - 1)]);
     return chosen;
 }
 
-static struct trend *find_trends(const struct profile *profile, const GPtrArray *moments,
-                                 const GArray *grown)
+static struct moments describe_moments(const struct profile *profile, const GPtrArray *markers)
 {
-    uint64_t times[MOST_MOMENTS];
-    g_autofree uint64_t *series = g_new(uint64_t, (size_t)grown->len * moments->len + 1);
-    for (uint32_t i = 0; i < moments->len; i++) {
-        const struct marker *moment = moments->pdata[i];
-        times[i] = !profile->has_clock ? i : moment ? moment->time : profile->duration;
-        times[i] = MAX(times[i], i ? times[i - 1] : 0);
-        g_autofree struct holding *holdings = holdings_by_path(profile, moment);
-        for (size_t row = 0; row < grown->len; row++)
-            series[row * moments->len + i] = holdings[RANKED(grown, row).index].live_bytes;
+    struct moments moments = {.count = markers->len};
+    bool knows_allocations = true;
+    for (uint32_t i = 0; i < markers->len; i++) {
+        const struct marker *marker = markers->pdata[i];
+        uint64_t time = !profile->has_clock ? i : marker ? marker->time : profile->duration;
+        moments.times[i] = MAX(time, i ? moments.times[i - 1] : 0);
+        moments.allocations[i] = marker ? marker->allocations : 0;
+        knows_allocations &= marker && marker->is_external &&
+                             (i == 0 || marker->allocations >= moments.allocations[i - 1]);
     }
+    if (!knows_allocations)
+        memset(moments.allocations, 0, sizeof moments.allocations);
+    return moments;
+}
+
+static struct trend *find_trends(const struct profile *profile, const GPtrArray *markers,
+                                 const GArray *grown, const struct holding *after)
+{
+    g_autofree uint64_t *series = g_new(uint64_t, (size_t)grown->len * markers->len + 1);
+    for (uint32_t i = 0; i < markers->len; i++) {
+        g_autofree struct holding *holdings = holdings_by_path(profile, markers->pdata[i]);
+        for (size_t row = 0; row < grown->len; row++)
+            series[row * markers->len + i] = holdings[RANKED(grown, row).index].live_bytes;
+    }
+    const struct moments moments = describe_moments(profile, markers);
     struct trend *trends = g_new(struct trend, profile->path_count);
-    for (size_t row = 0; row < grown->len; row++)
-        trends[RANKED(grown, row).index] =
-            trend_of(times, &series[row * moments->len], moments->len);
+    for (size_t row = 0; row < grown->len; row++) {
+        uint32_t path = RANKED(grown, row).index;
+        trends[path] = trend_of(&moments, &series[row * markers->len], after[path].live_blocks);
+    }
     return trends;
 }
 
@@ -130,7 +142,7 @@ void view_growth(struct view *view)
                  new ? new->name : "the end", BYTES(grown), BYTES(shrunk));
     view->groups_paths = true;
     g_autoptr(GPtrArray) moments = moments_between(profile, old, new);
-    g_autofree struct trend *trends = find_trends(profile, moments, ranking);
+    g_autofree struct trend *trends = find_trends(profile, moments, ranking, after);
     const struct growth growth = {before, after, trends};
     if (moments->len > 0 && ranking->len > 0) {
         show_by_trend(view, ranking, &growth);

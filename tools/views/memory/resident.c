@@ -151,6 +151,8 @@ static void show_history(struct view *view)
 void show_resident_briefly(struct view *view)
 {
     enum { DOMINANT_SHARE = 3 };
+    if (!resident_is_known(view->profile, NULL))
+        return;
     show_parts(view);
     show_pins(view, DOMINANT_SHARE);
 }
