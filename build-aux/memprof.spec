@@ -11,7 +11,7 @@ License:        GPL-3.0-or-later AND 0BSD
 Source0:        %{name}-%{version}.tar.gz
 
 BuildRequires:  gcc gcc-c++ gcc-plugin-devel gmp-devel mpfr-devel libmpc-devel make help2man
-BuildRequires:  binutils-devel elfutils-devel glib2-devel libzstd-devel ncurses-devel zlib-devel
+BuildRequires:  binutils-devel capstone-devel elfutils-devel glib2-devel libzstd-devel ncurses-devel zlib-devel
 BuildRequires:  protobuf-c-compiler protobuf-c-devel
 %if %{with check}
 BuildRequires:  dejagnu glibc-static jq tcllib

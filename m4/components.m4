@@ -22,6 +22,7 @@ AS_IF([test -z "$PKG_CONFIG"], [MEMPROF_MISSING([pkg-config], [pkgconf], [pkgcon
 MEMPROF_TOOL_MODULE([gio-unix-2.0 >= 2.70], [libglib2.0-dev], [glib2-devel])
 MEMPROF_TOOL_MODULE([libdw], [libdw-dev], [elfutils-devel])
 MEMPROF_TOOL_MODULE([libelf], [libelf-dev], [elfutils-libelf-devel])
+MEMPROF_TOOL_MODULE([capstone >= 4], [libcapstone-dev], [capstone-devel])
 MEMPROF_TOOL_MODULE([libzstd], [libzstd-dev], [libzstd-devel])
 MEMPROF_TOOL_MODULE([ncursesw], [libncurses-dev], [ncurses-devel])
 MEMPROF_TOOL_MODULE([zlib], [zlib1g-dev], [zlib-devel])

@@ -2,6 +2,7 @@
 /* The plugin's entry point: checks the compiler, reads the options and hooks the parts in. */
 #include "passes.h"
 
+#include "facts/facts.h"
 #include "probe-writer.h"
 
 int plugin_is_GPL_compatible;
@@ -139,6 +140,10 @@ int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
         return 1;
     plugin_name = info->base_name;
     hide_own_path(*info);
+
+    gather_stack_facts(plugin_name);
+    if (user_options.mode == MODE_STATIC)
+        return 0;
 
     static ggc_root_tab roots[] = {
         {&kept_trees, 1, sizeof(tree), &gt_ggc_mx_tree_node, &gt_pch_nx_tree_node},

@@ -18,7 +18,7 @@ static inline bool has_prefix(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-enum probe_mode { MODE_PROFILE, MODE_HEAP, MODE_TRACE, MODE_TRACE_ALL };
+enum probe_mode { MODE_PROFILE, MODE_HEAP, MODE_TRACE, MODE_TRACE_ALL, MODE_STATIC };
 
 /* Nearest first. */
 enum rule_subject { RULE_EXACT_NAME, RULE_NAME, RULE_SECTION, RULE_FILE };

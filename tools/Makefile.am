@@ -21,6 +21,7 @@ include $(srcdir)/load/sources.mk
 include $(srcdir)/load/frames/sources.mk
 include $(srcdir)/model/sources.mk
 include $(srcdir)/views/sources.mk
+include $(srcdir)/bound/sources.mk
 include $(srcdir)/cli/sources.mk
 include $(srcdir)/tests/sources.mk
 include $(srcdir)/driver/sources.mk

@@ -64,8 +64,10 @@ static const char *parse_mode(const char *value)
         user_options.mode = MODE_TRACE;
     else if (strcmp(value, "trace-all") == 0)
         user_options.mode = MODE_TRACE_ALL;
+    else if (strcmp(value, "static") == 0)
+        user_options.mode = MODE_STATIC;
     else
-        return "the modes are profile, heap, trace and trace-all";
+        return "the modes are profile, heap, trace, trace-all and static";
     return NULL;
 }
 

@@ -194,6 +194,8 @@ static const char *parse_line(char *line, const char *origin)
     for (size_t i = 0; i < ARRAY_SIZE(task_keywords); i++)
         if (strcmp(line, task_keywords[i]) == 0)
             return parse_task((enum task_event)i, value, origin);
+    if (has_prefix(line, "stack-")) /* for "memprof stack" */
+        return NULL;
     if (strcmp(line, "define") == 0)
         return parse_macro(value);
     const char *problem = parse_selection(line, value, origin);

@@ -1,0 +1,149 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Sets a run beside the bounds. The run may be of another build of the same source, so functions
+   are matched by name. */
+#include "config.h"
+
+#include "bound/report.h"
+
+#include "symbols/source-symbol.h"
+
+/* From the symbol of a source function to a list of its routines, clones and thunks included. */
+static GHashTable *routines_by_source(const struct program *program)
+{
+    GHashTable *table =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < program->routines->len; i++) {
+        struct routine *routine = ROUTINE(program->routines, i);
+        if (!routine->function || routine->function->address != routine->address)
+            continue;
+        for (const struct image_symbol *symbol = routine->function->symbol; symbol;
+             symbol = symbol->alias) {
+            g_autofree char *source = source_symbol(symbol->name);
+            GPtrArray *list = g_hash_table_lookup(table, source);
+            if (!list)
+                g_hash_table_insert(table, g_steal_pointer(&source), list = g_ptr_array_new());
+            g_ptr_array_add(list, routine);
+        }
+    }
+    return table;
+}
+
+/* Marks what CALLERS may call, directly or not: a run shows no call from code without probes, and
+   its build may have inlined more. Returns false if an obstacle on the way may hide anything. */
+static bool mark_foreseen(GPtrArray *callers, unsigned visit)
+{
+    g_autoptr(GPtrArray) pending = g_ptr_array_copy(callers, NULL, NULL);
+    bool is_whole = true;
+    while (pending->len > 0) {
+        const struct routine *routine = g_ptr_array_steal_index(pending, pending->len - 1);
+        is_whole &= routine->obstacle == OBSTACLE_NONE;
+        for (guint i = 0; i < routine->calls->len; i++) {
+            struct routine *callee = CALL(routine, i)->callee;
+            if (callee->visit != visit)
+                g_ptr_array_add(pending, callee);
+            callee->visit = visit;
+        }
+    }
+    return is_whole;
+}
+
+static int by_caller(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof(uint32_t) * 2);
+}
+
+GArray *add_unforeseen_calls(struct program *program, const struct profile *profile)
+{
+    GArray *unforeseen = g_array_new(FALSE, FALSE, sizeof(struct unforeseen_call));
+    g_autoptr(GHashTable) routines = routines_by_source(program);
+    g_autoptr(GArray) arcs = g_array_new(FALSE, FALSE, sizeof(struct arc));
+    g_array_append_vals(arcs, profile->arcs, profile->arc_count);
+    g_array_sort(arcs, by_caller);
+    unsigned visit = 0;
+    bool is_whole = false;
+    for (guint i = 0; i < arcs->len && program->decoder; i++) {
+        const struct arc *arc = &g_array_index(arcs, struct arc, i);
+        GPtrArray *callers = g_hash_table_lookup(routines, profile->functions[arc->caller].symbol);
+        GPtrArray *callees = g_hash_table_lookup(routines, profile->functions[arc->callee].symbol);
+        if (callers && (i == 0 || arc->caller != arc[-1].caller))
+            is_whole = mark_foreseen(callers, visit = program_new_visit(program));
+        if (!callers || !callees || !is_whole || arc->calls == 0)
+            continue;
+        bool is_foreseen = false;
+        for (guint j = 0; j < callees->len; j++)
+            is_foreseen |= ROUTINE(callees, j)->visit == visit;
+        if (is_foreseen)
+            continue;
+        struct unforeseen_call call = {ROUTINE(callers, 0), ROUTINE(callees, 0)};
+        g_array_append_val(unforeseen, call);
+    }
+    for (guint i = 0; i < unforeseen->len; i++) {
+        const struct unforeseen_call *call = &g_array_index(unforeseen, struct unforeseen_call, i);
+        routine_add_call(call->caller,
+                         (struct call){.callee = call->callee, .offset = call->caller->frame});
+    }
+    return unforeseen;
+}
+
+static bool is_function(const struct routine *routine, const struct function *function)
+{
+    for (const struct image_symbol *symbol = routine->function ? routine->function->symbol : NULL;
+         symbol; symbol = symbol->alias) {
+        g_autofree char *source = source_symbol(symbol->name);
+        if (g_str_equal(source, function->symbol))
+            return true;
+    }
+    return false;
+}
+
+/* The outermost frame that is an entry says where the thread began. */
+static void match_thread(struct stack_report *report, const struct profile *profile,
+                         const struct thread *thread)
+{
+    for (uint32_t i = thread->stack_peak_frame_count; i-- > 0;) {
+        const struct location *location =
+            &profile->locations[thread->stack_peak_frames[i].location];
+        const struct function *function = &profile->functions[location->function];
+        for (guint j = 0; j < report->entries->len; j++) {
+            struct entry *entry = ENTRY(report, j);
+            if (!is_function(entry->routine, function))
+                continue;
+            if (!entry->thread || entry->thread->stack_peak_bytes < thread->stack_peak_bytes)
+                entry->thread = thread;
+            if (entry->kind != ENTRY_START)
+                return;
+        }
+    }
+}
+
+/* Calls in code without probes are not counted, so nothing can be said of those. */
+static const struct bound_frame *first_untaken(const struct entry *entry, GHashTable *calls)
+{
+    for (guint i = 0; i + 1 < entry->frames->len; i++) {
+        const struct routine *caller = FRAME(entry, i)->routine,
+                             *callee = FRAME(entry, i + 1)->routine;
+        if (!caller->facts || !callee->function)
+            continue;
+        g_autofree char *from = source_symbol(caller->symbol);
+        g_autofree char *to = source_symbol(callee->symbol);
+        g_autofree char *call = g_strconcat(from, " ", to, NULL);
+        if (!g_str_equal(from, to) && !g_hash_table_contains(calls, call) &&
+            !strstr(to, "memprof") && (callee->facts || !g_str_has_prefix(to, "__")))
+            return FRAME(entry, i);
+    }
+    return NULL;
+}
+
+void match_threads(struct stack_report *report, const struct profile *profile)
+{
+    for (uint32_t i = 0; i < profile->thread_count; i++)
+        match_thread(report, profile, &profile->threads[i]);
+    g_autoptr(GHashTable) calls = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (uint32_t i = 0; i < profile->arc_count; i++)
+        if (profile->arcs[i].calls > 0)
+            g_hash_table_add(calls,
+                             g_strconcat(profile->functions[profile->arcs[i].caller].symbol, " ",
+                                         profile->functions[profile->arcs[i].callee].symbol, NULL));
+    for (guint i = 0; i < report->entries->len && profile->has_calls && !profile->lost_calls; i++)
+        ENTRY(report, i)->untaken = first_untaken(ENTRY(report, i), calls);
+}

@@ -1,0 +1,575 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Gives targets to the calls through pointers.
+
+   Where the plugin compiled the caller, they are the functions of the pointer's type, or of one
+   that is cast to it, whose address is taken. If other code shares that type, it may also supply
+   any function whose address it takes. Other callers have no types, so theirs are those same
+   functions, and all that the program may have passed to them. */
+#include "config.h"
+
+#include "bound/program.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+struct resolver {
+    struct program *program;
+    struct facts *facts;
+    GHashTable *by_type; /* the set of routines whose address is taken as that type */
+    GHashTable *shared, *shared_with_imports, *passed; /* sets of types */
+    struct routine *constructors, *anything;
+
+    bool loads_libraries; /* so there is code that the file does not show */
+};
+
+#define FOR_EACH_MEMBER(member, set)                                                               \
+    GHashTableIter member##_iterator;                                                              \
+    g_hash_table_iter_init(&member##_iterator, set);                                               \
+    for (gpointer member; g_hash_table_iter_next(&member##_iterator, &(member), NULL);)
+
+static struct routine *choice_labelled(struct program *program, const char *label, bool *is_new)
+{
+    struct routine *choice = routine_labelled(program, label, is_new);
+    choice->is_choice = true;
+    return choice;
+}
+
+static void offer(struct routine *choice, struct routine *target)
+{
+    routine_add_call(choice, (struct call){.callee = target});
+}
+
+static void take_as(struct resolver *resolver, struct routine *routine, const char *type)
+{
+    GHashTable *set = g_hash_table_lookup(resolver->by_type, type);
+    if (!set)
+        g_hash_table_insert(resolver->by_type, (char *)type, set = g_hash_table_new(NULL, NULL));
+    g_hash_table_add(set, routine);
+    routine->is_taken = true;
+}
+
+static void take_untyped(struct resolver *resolver, struct routine *routine)
+{
+    if (!routine->facts)
+        routine->is_taken = routine->is_taken_by_library = true;
+    for (guint i = 0; routine->facts && i < routine->facts->types->len; i++)
+        take_as(resolver, routine, routine->facts->types->pdata[i]);
+}
+
+static bool is_unread_vector_table(const struct program *program, const char *holder)
+{
+    for (guint i = 0; i < program->vector_tables->len; i++) {
+        const struct vector_table *table =
+            &g_array_index(program->vector_tables, struct vector_table, i);
+        if (table->name == holder && !table->is_read)
+            return true;
+    }
+    return false;
+}
+
+static void take_as_compiler_says(struct resolver *resolver)
+{
+    struct program *program = resolver->program;
+    const char *unknown = facts_string(resolver->facts, MEMPROF_TYPE_UNKNOWN);
+    for (guint i = 0; i < resolver->facts->taken->len; i++) {
+        const struct taken_address *taken =
+            &g_array_index(resolver->facts->taken, struct taken_address, i);
+        if (is_unread_vector_table(program, taken->holder))
+            continue;
+        struct routine *routine = taken->import        ? routine_imported(program, taken->import)
+                                  : taken->is_resolver ? routine_resolved(program, taken->function)
+                                                       : routine_at(program, taken->function);
+        take_as(resolver, routine, taken->type);
+        routine->is_taken_in_source = true;
+        if (routine->facts)
+            take_untyped(resolver, routine);
+        else if (taken->type == unknown)
+            take_as(resolver, routine, facts_string(resolver->facts, MEMPROF_TYPE_ANY));
+    }
+}
+
+/* Linker scripts often put the lists inside another section. */
+static bool lists_constructor(const struct image *image, uint64_t address)
+{
+    static const char *const lists[][2] = {{"__preinit_array_start", "__preinit_array_end"},
+                                           {"__init_array_start", "__init_array_end"},
+                                           {"__fini_array_start", "__fini_array_end"}};
+    for (unsigned i = 0; i < G_N_ELEMENTS(lists); i++) {
+        const struct image_symbol *start = image_symbol_named(image, lists[i][0]);
+        const struct image_symbol *end = image_symbol_named(image, lists[i][1]);
+        if (start && end && address >= start->address && address < end->address)
+            return true;
+    }
+    return false;
+}
+
+/* The plugin has listed what its own variables hold. A short string has no symbol, and reads as a
+   small number. */
+static bool may_hold_pointer(const struct resolver *resolver, uint64_t address, uint64_t word)
+{
+    const struct image_symbol *object = image_object_around(resolver->program->image, address);
+    if (object)
+        return !g_hash_table_contains(resolver->facts->variables,
+                                      GSIZE_TO_POINTER(object->address));
+    unsigned char first = word & 0xff, second = word >> 8 & 0xff;
+    return word > 0xffff || !(g_ascii_isprint(first) || g_ascii_isspace(first)) ||
+           !(g_ascii_isprint(second) || g_ascii_isspace(second) || second == 0) ||
+           lists_constructor(resolver->program->image, address);
+}
+
+static void take_word(struct resolver *resolver, const struct image_section *section,
+                      uint64_t address)
+{
+    struct program *program = resolver->program;
+    const struct image *image = program->image;
+    const struct loader_word *filled = image_loader_word(image, address);
+    uint64_t word = filled ? filled->value : 0;
+    if (!filled && (image->header.e_type == ET_DYN ||
+                    !image_read(image, address, image->word_size, &word) || word == 0))
+        return;
+    if (!(filled && filled->import) && !image_function_at(image, word))
+        return;
+    const struct image_function *around = image_function_around(image, address);
+    const struct vector_table *table = program_vector_table_at(program, address);
+    if ((table && !table->is_read) || !may_hold_pointer(resolver, address, word) ||
+        (around && around->symbol->size &&
+         (image_skip_data(image, address) == address ||
+          routine_at(program, around->address)->facts)))
+        return;
+    struct routine *routine = filled && filled->import ? routine_imported(program, filled->import)
+                              : filled && filled->is_resolver ? routine_resolved(program, word)
+                                                              : routine_at(program, word);
+    bool is_constructor = section->lists_constructors || lists_constructor(image, address);
+    if (is_constructor)
+        routine->is_constructor = true;
+    else if (!routine->function || !routine->function->is_part)
+        take_untyped(resolver, routine);
+    routine->is_named_by_library |= !is_constructor && !routine->is_taken_in_source;
+}
+
+/* Any word of data that equals a function's address is taken to be one. */
+static void take_as_image_shows(struct resolver *resolver)
+{
+    struct program *program = resolver->program;
+    const struct image *image = program->image;
+    for (guint i = 0; i < image->sections->len; i++) {
+        const struct image_section *section =
+            &g_array_index(image->sections, struct image_section, i);
+        if (g_str_has_prefix(section->name, ".eh_frame") || g_str_has_suffix(section->name, ".plt"))
+            continue;
+        for (uint64_t at = -section->start % image->word_size; at < section->size;
+             at += image->word_size)
+            take_word(resolver, section, section->start + at);
+    }
+    for (guint i = 0; i < program->routines->len; i++) {
+        const struct routine *routine = ROUTINE(program->routines, i);
+        if (!routine->facts || routine->facts->flags & MEMPROF_FACT_ASM)
+            for (guint j = 0; j < routine->taken->len; j++) {
+                struct routine *taken = ROUTINE(routine->taken, j);
+                if (taken != routine)
+                    take_untyped(resolver, taken);
+                taken->is_named_by_library |= !routine->facts;
+            }
+    }
+}
+
+static bool is_foreign(struct resolver *resolver, const struct image_symbol *symbol,
+                       unsigned callers)
+{
+    if (symbol->kind != SYMBOL_FUNCTION)
+        return symbol->kind != SYMBOL_OBJECT ||
+               !g_hash_table_contains(resolver->facts->variables,
+                                      GSIZE_TO_POINTER(symbol->address));
+    const struct routine *routine = routine_at(resolver->program, symbol->address);
+    return !routine->facts || routine->visit == callers;
+}
+
+static void find_shared_types(struct resolver *resolver)
+{
+    struct program *program = resolver->program;
+    unsigned called_from_outside = program_new_visit(program);
+    for (guint i = 0; i < program->routines->len; i++) {
+        const struct routine *caller = ROUTINE(program->routines, i);
+        for (guint j = 0; !caller->facts && !caller->is_stub && j < caller->calls->len; j++)
+            routine_behind(CALL(caller, j)->callee)->visit = called_from_outside;
+    }
+    bool is_dynamic = image_symbol_named(program->image, "_DYNAMIC");
+    for (guint i = 0; i < resolver->facts->shared->len; i++) {
+        const struct shared_type *shared =
+            &g_array_index(resolver->facts->shared, struct shared_type, i);
+        const struct image_symbol *symbol = image_symbol_named(program->image, shared->symbol);
+        bool counts = !*shared->symbol, is_import = counts && is_dynamic;
+        for (; symbol; symbol = symbol->namesake) {
+            counts |= is_foreign(resolver, symbol, called_from_outside);
+            is_import |= symbol->kind == SYMBOL_IMPORT && is_dynamic;
+        }
+
+        if (counts)
+            g_hash_table_add(shared->goes_one_way ? resolver->passed : resolver->shared,
+                             (char *)shared->type);
+        if (is_import && !shared->goes_one_way)
+            g_hash_table_add(resolver->shared_with_imports, (char *)shared->type);
+    }
+    const char *data = facts_string(resolver->facts, MEMPROF_TYPE_DATA);
+    g_hash_table_add(resolver->shared, (char *)data);
+    if (resolver->loads_libraries)
+        g_hash_table_add(resolver->shared_with_imports, (char *)data);
+    /* A callback's own arguments come from the library. */
+    FOR_EACH_MEMBER(type, resolver->passed)
+    {
+        GHashTable *parts = g_hash_table_lookup(resolver->facts->holds, type);
+        if (!parts)
+            continue;
+        FOR_EACH_MEMBER(part, parts)
+        g_hash_table_add(resolver->shared, part);
+    }
+    facts_close_over(resolver->facts->holds, resolver->shared);
+    facts_close_over(resolver->facts->holds, resolver->shared_with_imports);
+}
+
+/* A virtual call is shared with whoever shares its class. */
+static bool is_among(struct resolver *resolver, GHashTable *types, const char *type)
+{
+    if (!g_str_has_prefix(type, MEMPROF_TYPE_VIRTUAL))
+        return g_hash_table_contains(types, type);
+    const char *tag = type + strlen(MEMPROF_TYPE_VIRTUAL);
+    g_autofree char *name = g_strndup(tag, strcspn(tag, " "));
+    return g_hash_table_contains(types, facts_string(resolver->facts, name));
+}
+
+static int by_number(const void *left, const void *right)
+{
+    unsigned one = ((const struct call *)left)->callee->number;
+    unsigned other = ((const struct call *)right)->callee->number;
+    return (one > other) - (one < other);
+}
+
+/* In a fixed order, so that equal paths always give the same answer. */
+static void offer_types(struct resolver *resolver, struct routine *choice, GHashTable *types)
+{
+    unsigned visit = program_new_visit(resolver->program);
+    FOR_EACH_MEMBER(type, types)
+    {
+        GHashTable *set = g_hash_table_lookup(resolver->by_type, type);
+        if (!set)
+            continue;
+        FOR_EACH_MEMBER(member, set)
+        {
+            struct routine *target = member;
+            if (target->visit != visit)
+                offer(choice, target);
+            target->visit = visit;
+        }
+    }
+    g_array_sort(choice->calls, by_number);
+}
+
+/* It has an obstacle if the pointer may lead out of the file. */
+static struct routine *choice_for_type(struct resolver *resolver, const char *type)
+{
+    struct facts *facts = resolver->facts;
+    g_autofree char *label = g_strconcat("(a pointer to ", type, ")", NULL);
+    bool is_new;
+    struct routine *choice = choice_labelled(resolver->program, label, &is_new);
+    if (!is_new)
+        return choice;
+    g_autoptr(GHashTable) types = g_hash_table_new(NULL, NULL);
+    g_hash_table_add(types, (char *)type);
+    facts_close_over(facts->sources, types);
+    const char *any = facts_string(facts, MEMPROF_TYPE_ANY);
+    bool is_shared = false;
+    FOR_EACH_MEMBER(source, types)
+    {
+        is_shared |= is_among(resolver, resolver->shared, source);
+        if (is_among(resolver, resolver->shared_with_imports, source) ||
+            g_str_equal(source, MEMPROF_TYPE_NUMBER))
+            choice->obstacle = OBSTACLE_POINTER;
+    }
+    if (g_hash_table_contains(types, any) || g_str_equal(type, MEMPROF_TYPE_UNKNOWN)) {
+        FOR_EACH_MEMBER(known, resolver->by_type)
+        g_hash_table_add(types, known);
+    }
+    bool is_virtual = g_str_has_prefix(type, MEMPROF_TYPE_VIRTUAL);
+    g_hash_table_add(types, (char *)(is_virtual ? facts_string(facts, MEMPROF_TYPE_VIRTUAL) : any));
+    offer_types(resolver, choice, types);
+    if (is_shared && g_str_equal(type, "void()")) /* start-up code of the program's own */
+        offer(choice, resolver->constructors);
+    if (is_shared)
+        offer(choice, resolver->program->library);
+    if (is_shared && resolver->program->library->obstacle)
+        choice->obstacle = OBSTACLE_POINTER;
+    return choice;
+}
+
+/* The shipped rules account for the pointers that a library keeps for itself. */
+static bool is_private(const struct program *program, const struct routine *routine)
+{
+    for (const struct rule *rule = program->rules->latest[RULE_CALLS]; rule; rule = rule->next)
+        for (GStrv target = rule->targets; rule->is_shipped && *target; target++)
+            if (routine_matches(routine, rule, *target))
+                return true;
+    return false;
+}
+
+static void make_library_choices(struct resolver *resolver)
+{
+    struct program *program = resolver->program;
+    bool is_new;
+    program->library = choice_labelled(program, "(a library's pointer)", &is_new);
+    resolver->constructors = choice_labelled(program, TARGET_CONSTRUCTORS, &is_new);
+    for (guint i = 0; i < program->routines->len; i++) {
+        struct routine *routine = ROUTINE(program->routines, i);
+        if (routine->is_constructor && !program_is_for_linux(program))
+            offer(resolver->constructors, routine);
+        if (routine->is_taken_by_library && !routine->ends_interrupt &&
+            !is_private(program, routine))
+            offer(resolver->program->library, routine);
+    }
+    /* A static C library on Linux has pointers into the kernel's code. */
+    const struct image_symbol *start = image_symbol_named(program->image, "__libc_start_main");
+    if (start && start->kind == SYMBOL_FUNCTION)
+        resolver->program->library->obstacle = OBSTACLE_POINTER;
+
+    program->any_target = choice_labelled(program, "(a pointer of any type)", &is_new);
+    g_autoptr(GHashTable) types = g_hash_table_new(NULL, NULL);
+    FOR_EACH_MEMBER(passed, resolver->passed)
+    g_hash_table_add(types, passed);
+    FOR_EACH_MEMBER(shared, resolver->shared)
+    g_hash_table_add(types, shared);
+    FOR_EACH_MEMBER(type, resolver->by_type)
+    {
+        if (is_among(resolver, resolver->shared, type) || g_str_equal(type, MEMPROF_TYPE_ANY) ||
+            g_str_equal(type, MEMPROF_TYPE_UNKNOWN))
+            g_hash_table_add(types, type);
+    }
+    facts_close_over(resolver->facts->sources, types);
+    offer_types(resolver, program->any_target, types);
+    /* Other code may name a function of the program's by itself. */
+    for (guint i = 0; i < program->routines->len; i++) {
+        const struct routine *routine = ROUTINE(program->routines, i);
+        if (routine->is_named_by_library && routine->facts && !g_str_equal(routine->symbol, "main"))
+            offer(program->any_target, ROUTINE(program->routines, i));
+    }
+    offer(program->any_target, resolver->constructors);
+    offer(program->any_target, program->library);
+    if (resolver->program->library->obstacle || resolver->loads_libraries ||
+        g_hash_table_contains(types, facts_string(resolver->facts, MEMPROF_TYPE_NUMBER)))
+        program->any_target->obstacle = OBSTACLE_POINTER;
+}
+
+static void call_through_pointer(struct routine *caller, struct routine *callee)
+{
+    struct call call = caller->pointer_call;
+    call.callee = callee;
+    if (!callee->is_choice || !callee->obstacle) {
+        routine_add_call(caller, call);
+    } else if (!caller->obstacle) {
+        caller->obstacle = OBSTACLE_POINTER;
+        caller->obstacle_address = call.site;
+    }
+}
+
+static void call_target(struct resolver *resolver, struct routine *caller, const struct rule *rule,
+                        const char *target)
+{
+    struct program *program = resolver->program;
+    if (g_str_equal(target, TARGET_CONSTRUCTORS)) {
+        call_through_pointer(caller, resolver->constructors);
+    } else if (g_str_has_prefix(target, TARGET_TYPE)) {
+        bool is_new;
+        struct routine *choice = choice_labelled(program, target, &is_new);
+        g_autoptr(GHashTable) types = g_hash_table_new(NULL, NULL);
+        g_hash_table_add(types,
+                         (char *)facts_string(resolver->facts, target + strlen(TARGET_TYPE)));
+        facts_close_over(resolver->facts->sources, types);
+        if (is_new)
+            offer_types(resolver, choice, types);
+        call_through_pointer(caller, choice);
+    } else {
+        bool is_found = false;
+        for (guint i = 0; i < program->routines->len; i++) {
+            struct routine *callee = ROUTINE(program->routines, i);
+            if (routine_matches(callee, rule, target) && (!rule->is_shipped || callee->is_taken)) {
+                call_through_pointer(caller, callee);
+                is_found = true;
+            }
+        }
+        /* A mistyped name must not lower the bound. */
+        if (!is_found && !rule->is_shipped)
+            call_through_pointer(caller, routine_missing(program, target));
+    }
+}
+
+static bool is_receiver(const struct routine *routine, const struct rule *rule, const char *target)
+{
+    if (!g_str_has_prefix(target, TARGET_GIVEN))
+        return false;
+    const char *name = target + strlen(TARGET_GIVEN);
+    g_autofree char *glob = g_strndup(name, strcspn(name, ":"));
+    return routine_matches(routine, rule, glob);
+}
+
+/* Returns false if the receiver may also be given functions that are not known. */
+static bool call_given(struct program *program, struct routine *caller, const struct rule *rule,
+                       const char *target)
+{
+    unsigned argument = (unsigned)(target[strlen(target) - 1] - '1') % 8;
+    unsigned receives = program_new_visit(program);
+    bool is_whole = true;
+    for (guint i = 0; i < program->routines->len; i++) {
+        struct routine *routine = ROUTINE(program->routines, i);
+        if (!is_receiver(routine, rule, target))
+            continue;
+        routine->visit = receives;
+        is_whole &= !routine->is_taken;
+    }
+    for (guint i = 0; i < program->handovers->len; i++) {
+        const struct handover *handover = &g_array_index(program->handovers, struct handover, i);
+        if (handover->argument == argument && routine_behind(handover->receiver)->visit == receives)
+            call_through_pointer(caller, handover->function);
+    }
+    for (guint i = 0; i < program->routines->len; i++) {
+        const struct routine *giver = ROUTINE(program->routines, i);
+        for (guint j = 0; j < giver->calls->len && !giver->is_stub; j++) {
+            if (routine_behind(CALL(giver, j)->callee)->visit != receives ||
+                !(CALL(giver, j)->unknown_arguments >> argument & 1))
+                continue;
+            bool passes_on = false;
+            for (GStrv other = rule->targets; *other; other++)
+                passes_on |= is_receiver(giver, rule, *other);
+            is_whole &= passes_on;
+        }
+    }
+    return is_whole;
+}
+
+static void call_targets(struct resolver *resolver, struct routine *caller, const struct rule *rule)
+{
+    bool needs_types = false, has_receivers = false;
+    for (GStrv target = rule->targets; *target; target++) {
+        if (!g_str_has_prefix(*target, TARGET_GIVEN))
+            continue;
+        has_receivers = true;
+        needs_types |= !call_given(resolver->program, caller, rule, *target);
+    }
+    for (GStrv target = rule->targets; *target; target++)
+        if (!g_str_has_prefix(*target, TARGET_GIVEN) &&
+            (!g_str_has_prefix(*target, TARGET_TYPE) || needs_types || !has_receivers))
+            call_target(resolver, caller, rule, *target);
+    if (rule->is_shipped)
+        call_through_pointer(caller, resolver->program->library);
+}
+
+static void resolve(struct resolver *resolver, struct routine *routine)
+{
+    struct program *program = resolver->program;
+    const struct function_facts *facts = routine->facts;
+    const struct rule *rule = routine_rule(program, routine, RULE_CALLS, NULL);
+    if (rule && (routine->pointer_calls || !rule->is_shipped)) {
+        for (bool is_shipped = rule->is_shipped; rule && rule->is_shipped == is_shipped;
+             rule = routine_rule(program, routine, RULE_CALLS, rule))
+            call_targets(resolver, routine, rule);
+        return;
+    }
+    if (routine->register_calls == 0)
+        return;
+    for (guint i = 0; facts && i < facts->called_types->len; i++)
+        call_through_pointer(routine, choice_for_type(resolver, facts->called_types->pdata[i]));
+    if (facts && facts->flags & MEMPROF_FACT_LONG_CALLS)
+        for (guint i = 0; i < routine->taken->len; i++)
+            call_through_pointer(routine, ROUTINE(routine->taken, i));
+    if (routine->pointer_calls == 0)
+        return;
+    if (routine->calls_outside || routine->is_stub ||
+        (facts && routine->transfers > facts->transfers))
+        call_through_pointer(routine, resolver->anything);
+    else if (!facts)
+        call_through_pointer(routine, program->any_target);
+}
+
+/* It returns one of the functions whose address it, or a helper of its own, forms. */
+static void offer_resolved(struct routine *choice)
+{
+    const struct routine *resolver = choice->resolver;
+    for (guint i = 0; i <= resolver->calls->len; i++) {
+        const struct routine *source = i ? CALL(resolver, i - 1)->callee : resolver;
+        for (guint j = 0; j < source->taken->len; j++)
+            offer(choice, ROUTINE(source->taken, j));
+    }
+    if (choice->calls->len == 0 || resolver->obstacle) {
+        choice->is_choice = false;
+        choice->obstacle = OBSTACLE_OUTSIDE;
+    }
+}
+
+static void drop_calls(struct routine *routine, const struct rule *rule)
+{
+    for (guint i = 0; i < routine->calls->len;) {
+        struct call call = *CALL(routine, i);
+        const struct routine *callee = call.callee;
+        bool drops = callee->is_choice;
+        for (GStrv target = rule->targets; *target; target++)
+            drops |= routine_matches(routine_behind(call.callee), rule, *target);
+        for (guint j = 0; callee->is_choice && j < callee->calls->len; j++) {
+            call.callee = CALL(callee, j)->callee;
+            if (call.callee != callee)
+                routine_add_call(routine, call);
+        }
+        if (drops)
+            g_array_remove_index(routine->calls, i);
+        else
+            i++;
+    }
+}
+
+static void apply_rules(struct program *program, struct routine *routine)
+{
+    for (const struct rule *rule = NULL; (rule = routine_rule(program, routine, RULE_NEVER, rule));)
+        drop_calls(routine, rule);
+    const struct rule *total = routine_rule(program, routine, RULE_TOTAL, NULL);
+    if (total) {
+        g_array_set_size(routine->calls, 0);
+        routine->obstacle = OBSTACLE_NONE;
+        routine->frame = total->number;
+    }
+}
+
+static bool imports(const struct image *image, const char *name)
+{
+    const struct image_symbol *symbol = image_symbol_named(image, name);
+    return symbol && symbol->kind == SYMBOL_IMPORT;
+}
+
+void resolve_pointer_calls(struct program *program)
+{
+    g_autoptr(GHashTable) by_type =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+    g_autoptr(GHashTable) shared = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) shared_with_imports = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) passed = g_hash_table_new(NULL, NULL);
+    bool is_new;
+    struct resolver resolver = {program,
+                                program->facts,
+                                by_type,
+                                shared,
+                                shared_with_imports,
+                                passed,
+                                .anything = choice_labelled(program, "(any code)", &is_new),
+                                .loads_libraries = imports(program->image, "dlsym") ||
+                                                   imports(program->image, "dlvsym")};
+    resolver.anything->obstacle = OBSTACLE_POINTER;
+    take_as_compiler_says(&resolver);
+    take_as_image_shows(&resolver);
+    walk_new_routines(program);
+    find_shared_types(&resolver);
+    make_library_choices(&resolver);
+    for (guint i = 0; i < program->routines->len; i++) {
+        struct routine *routine = ROUTINE(program->routines, i);
+        if (routine->resolver)
+            offer_resolved(routine);
+        else if (!routine->is_choice)
+            resolve(&resolver, routine);
+    }
+    for (guint i = 0; i < program->routines->len; i++)
+        apply_rules(program, ROUTINE(program->routines, i));
+}

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Says why a function has no bound, and which rule would give it one. */
+#include "config.h"
+
+#include "bound/report.h"
+
+#include "symbols/demangle.h"
+#include "symbols/source-symbol.h"
+#include "symbols/symbol-table.h"
+
+#include <inttypes.h>
+
+enum { MOST_REASONS = 100, MOST_CYCLE_NAMES = 8 };
+
+char *routine_name(const struct routine *routine)
+{
+    if (!routine->function || routine->function->address != routine->address)
+        return demangle(routine->symbol);
+    /* A thunk or a part keeps its own name, since its function may follow it in a path. */
+    g_autofree char *source = source_symbol(routine->symbol);
+    bool is_clone = strchr(routine->symbol, '.') && !is_outlined_region(routine->symbol);
+    return demangle(is_clone ? source : routine->symbol);
+}
+
+static char *place_of(struct program *program, const struct routine *routine, uint64_t address)
+{
+    const char *file;
+    uint32_t line;
+    routine_find_line(program, routine, address, &file, &line);
+    return *file ? g_strdup_printf(" (%s:%" PRIu32 ")", base_name(file), line) : g_strdup("");
+}
+
+static char *describe_cycle(struct routine *routine)
+{
+    g_autoptr(GPtrArray) cycle = routine_cycle(routine);
+    GString *text = g_string_new("calls itself");
+    unsigned shown = 0;
+    for (guint i = 0; i < cycle->len; i++) {
+        const struct routine *member = ROUTINE(cycle, i);
+        g_autofree char *name = routine_name(member);
+        if (member->is_stub || ++shown > MOST_CYCLE_NAMES + 1)
+            continue;
+        g_string_append(text, shown == 1 ? " through " : ", ");
+        g_string_append(text, shown > MOST_CYCLE_NAMES ? "..." : name);
+    }
+    return g_string_free(g_string_append(text, ", which is recursion"), FALSE);
+}
+
+static struct reason explain(struct program *program, struct routine *routine,
+                             enum obstacle obstacle)
+{
+    static const struct {
+        const char *text, *keyword, *field;
+    } kinds[] = {
+        [OBSTACLE_PROCESSOR] = {"is for a processor whose code memprof cannot read"},
+        [OBSTACLE_INSTRUCTION] = {"has an instruction that memprof cannot read", "stack-total",
+                                  " bytes=N"},
+        [OBSTACLE_ALLOCA] =
+            {"has a frame of varying size, as with alloca or a variable-length array",
+             "stack-frame", " bytes=N"},
+        [OBSTACLE_GROWTH] = {"grows its frame in a loop, as with alloca", "stack-frame",
+                             " bytes=N"},
+        [OBSTACLE_SWITCH] = {"moves the stack pointer to an unknown place", "stack-switch", ""},
+        [OBSTACLE_IMPORT] = {"is unknown code, in a shared library", "stack-total", " bytes=N"},
+        [OBSTACLE_OUTSIDE] = {"is unknown code, outside this file", "stack-total", " bytes=N"},
+        [OBSTACLE_POINTER] = {"calls through a pointer whose targets are unknown", "stack-calls",
+                              " to=FUNCTION,..."},
+        [OBSTACLE_RECURSION] = {NULL, "stack-recursion", " depth=N"},
+    };
+    g_autofree char *name = routine_name(routine);
+    g_autofree char *place = place_of(program, routine,
+                                      obstacle == OBSTACLE_POINTER ? routine->pointer_call.site
+                                                                   : routine->obstacle_address);
+    g_autofree char *text =
+        obstacle == OBSTACLE_RECURSION ? describe_cycle(routine) : g_strdup(kinds[obstacle].text);
+    g_autofree char *address = obstacle == OBSTACLE_INSTRUCTION
+                                   ? g_strdup_printf(", at 0x%" PRIx64, routine->obstacle_address)
+                                   : NULL;
+    const char *keyword = kinds[obstacle].keyword;
+    return (struct reason){g_strconcat(name, place, " ", text, address, NULL),
+                           keyword ? g_strconcat(keyword, " ", name, kinds[obstacle].field, NULL)
+                                   : NULL};
+}
+
+static bool offers_unbounded_library(const struct program *program, const struct routine *choice)
+{
+    const struct routine *last =
+        choice->calls->len ? CALL(choice, choice->calls->len - 1)->callee : NULL;
+    return last && last->bound == NO_BOUND && last == program->library;
+}
+
+/* The nearest first. Past a pointer of no known type lie only guesses, so that pointer is blamed.
+ */
+void find_reasons(struct program *program, struct routine *routine, GArray *reasons)
+{
+    unsigned visit = routine->visit = program_new_visit(program);
+    g_autoptr(GPtrArray) queue = g_ptr_array_new();
+    g_ptr_array_add(queue, routine);
+    for (guint i = 0; i < queue->len && reasons->len < MOST_REASONS; i++) {
+        struct routine *caller = ROUTINE(queue, i);
+        bool guesses = false;
+        for (guint j = 0; j < caller->calls->len; j++) {
+            struct routine *callee = CALL(caller, j)->callee;
+            bool is_guess = callee == program->any_target || callee == program->library;
+            guesses |=
+                callee->bound == NO_BOUND &&
+                (is_guess || (callee->is_choice && offers_unbounded_library(program, callee)));
+            if (callee->bound != NO_BOUND || callee->visit == visit || is_guess)
+                continue;
+            callee->visit = visit;
+            g_ptr_array_add(queue, callee);
+        }
+        if (caller->is_choice)
+            continue;
+        if (caller->obstacle)
+            g_array_append_vals(reasons,
+                                (struct reason[]){explain(program, caller, caller->obstacle)}, 1);
+        if (guesses && caller->obstacle != OBSTACLE_POINTER)
+            g_array_append_vals(reasons,
+                                (struct reason[]){explain(program, caller, OBSTACLE_POINTER)}, 1);
+    }
+}
