@@ -58,7 +58,8 @@ static bool census_list_runs_slowly(struct census *census)
     const GArray *mappings = outside_of(census)->mappings;
     for (uint32_t i = 0; i < mappings->len; i++) {
         const struct process_mapping *mapping = &g_array_index(mappings, struct process_mapping, i);
-        if (mapping->rights[1] == 'w' && mapping->end - mapping->start <= CENSUS_LARGEST_LISTED &&
+        if (mapping->rights[1] == 'w' &&
+            (mapping->end - mapping->start) / census->page_size <= CENSUS_MOST_LISTED_PAGES &&
             !list_runs_of(census, mapping))
             return false;
     }

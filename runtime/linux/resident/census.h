@@ -52,7 +52,7 @@ struct census_page {
 };
 
 /* Without the ioctl, each page of a mapping costs time. Larger ones are sanitizers' shadows. */
-#define CENSUS_LARGEST_LISTED (UINT64_C(64) << 30)
+enum { CENSUS_MOST_LISTED_PAGES = 16 << 20 };
 /* Values for least_share. */
 enum { CENSUS_COARSE_SHARE = 256, CENSUS_FINE_SHARE = 4096 };
 enum { CENSUS_ENTRIES = 1024, CENSUS_DIGITS = 3, CENSUS_SCANNED_RUNS = 64 };
@@ -250,39 +250,64 @@ static bool census_is_libc_heap(const struct census *census, uintptr_t address,
     return census->libc_heap_size && address % census->libc_heap_size == 0 && !entries[0];
 }
 
-/* The loop has no branch, so that it is done many entries at a time. */
+struct census_sums {
+    uint16_t bytes, used, blocks; /* of small blocks */
+    uint16_t large_blocks;
+};
+
+/* This takes most of the time. It has census_footprint's rule for small blocks, without a branch
+   and in 16 bits, so that it is done many entries at a time. */
+MEMPROF_INLINE struct census_sums census_sum_entries(const uint32_t *entries, bool is_libc)
+{
+    enum {
+        LIBC_LEAST = 4 * sizeof(size_t),
+        TINY = CENSUS_ALIGNMENT / 2,
+        FINE = 8 * CENSUS_ALIGNMENT
+    };
+    enum { PAST_CODES = 1 << MEMPROF_CODE_BITS };
+    int16_t codes[CENSUS_PAGE_ENTRIES];
+    for (unsigned i = 0; i < CENSUS_PAGE_ENTRIES; i++)
+        codes[i] =
+            (int16_t)(memprof_entry_code(entries[i]) |
+                      (~entries[i] & MEMPROF_BLOCK_LIVE) / (MEMPROF_BLOCK_LIVE / PAST_CODES));
+    uint16_t bytes = 0, used = 0, blocks = 0, large_blocks = 0;
+    for (unsigned i = 0; i < CENSUS_PAGE_ENTRIES; i++) {
+        int16_t size = codes[i], is_small = (int16_t) - (size <= MEMPROF_LARGEST_SMALL),
+                footprint =
+                    (int16_t)((size + CENSUS_ALIGNMENT - 1 + (is_libc ? (int)sizeof(size_t) : 0)) &
+                              -CENSUS_ALIGNMENT);
+        if (is_libc)
+            footprint = footprint < LIBC_LEAST ? (int16_t)LIBC_LEAST : footprint;
+        else
+            footprint =
+                size <= TINY
+                    ? (int16_t)TINY
+                    : (int16_t)(footprint + (size > FINE ? footprint & CENSUS_ALIGNMENT : 0));
+        bytes = (uint16_t)(bytes + (size & is_small));
+        used = (uint16_t)(used + (footprint & is_small));
+        blocks = (uint16_t)(blocks - is_small);
+        large_blocks = (uint16_t)(large_blocks + (size == MEMPROF_CODE_LARGE));
+    }
+    return (struct census_sums){bytes, used, blocks, large_blocks};
+}
+
 static void census_count_entries(struct census *census, uintptr_t address, const uint32_t *entries)
 {
-    const int32_t rounding = CENSUS_ALIGNMENT - 1 + (census->libc_heap_size ? sizeof(size_t) : 0),
-                  least = census->libc_heap_size ? 4 * sizeof(size_t) : 0,
-                  smallest_step = census->libc_heap_size ? 0 : CENSUS_ALIGNMENT / 2,
-                  last_fine_step = census->libc_heap_size ? INT32_MAX : 8 * CENSUS_ALIGNMENT;
     uint32_t any = 0;
-    int32_t bytes = 0, used = 0, blocks = 0, large_blocks = 0;
     for (unsigned i = 0; i < CENSUS_PAGE_ENTRIES; i++)
         any |= entries[i];
-    for (unsigned i = 0; any & MEMPROF_BLOCK_LIVE && i < CENSUS_PAGE_ENTRIES; i++) {
-        int32_t size = (int32_t)memprof_entry_code(entries[i]),
-                is_live = -(int32_t)(entries[i] / MEMPROF_BLOCK_LIVE & 1),
-                is_small = is_live & -(size <= MEMPROF_LARGEST_SMALL),
-                footprint = (size + rounding) & -CENSUS_ALIGNMENT;
-        footprint += footprint & CENSUS_ALIGNMENT & -(size > last_fine_step);
-        footprint += CENSUS_ALIGNMENT & -(footprint < least);
-        footprint -= smallest_step & -(size <= smallest_step && size > 0);
-        bytes += size & is_small;
-        used += footprint & is_small;
-        blocks -= is_small;
-        large_blocks -= is_live & -(size == MEMPROF_CODE_LARGE);
-    }
+    const struct census_sums sums = !(any & MEMPROF_BLOCK_LIVE) ? (struct census_sums){0}
+                                    : census->libc_heap_size    ? census_sum_entries(entries, true)
+                                                             : census_sum_entries(entries, false);
     struct census_page *page = any ? census_page_at(census, address) : NULL;
     if (page) {
-        page->used += (uint32_t)used;
-        page->blocks = (uint16_t)(page->blocks + blocks + large_blocks);
+        page->used += sums.used;
+        page->blocks = (uint16_t)(page->blocks + sums.blocks + sums.large_blocks);
         page->had_block = true;
     }
     *(page ? &census->result->parts[MEMPROF_PART_LIVE] : &census->result->absent_bytes) +=
-        (uint32_t)bytes;
-    for (unsigned i = 0; large_blocks > 0; i++) {
+        sums.bytes;
+    for (unsigned i = 0, large_blocks = sums.large_blocks; large_blocks > 0; i++) {
         if (memprof_entry_is_counted(entries[i]) &&
             memprof_entry_code(entries[i]) == MEMPROF_CODE_LARGE) {
             uintptr_t half = entries[i] & MEMPROF_BLOCK_UPPER ? MEMPROF_HALF_GRANULE : 0;

@@ -42,7 +42,7 @@ static struct history {
     uint32_t censuses;
     uint64_t time_spent[FINAL + 1], largest_total[FINAL + 1]; /* by occasion */
     struct {
-        uint64_t time, cost, total, live_bytes;
+        uint64_t time, total, live_bytes;
     } latest;
 } history;
 
@@ -66,7 +66,8 @@ static bool list_runs_of(const struct memprof_mapping *mapping,
     const struct memprof_region *region = memprof_region_after(mapping->start);
     bool is_shared = mapping->rights[3] == 's';
     (void)previous;
-    if (mapping->rights[1] != 'w' || mapping->end - mapping->start > CENSUS_LARGEST_LISTED ||
+    if (mapping->rights[1] != 'w' ||
+        (mapping->end - mapping->start) / census->page_size > CENSUS_MOST_LISTED_PAGES ||
         (region && region->start <= mapping->start && region->kind == MEMPROF_FILE_REGION))
         return true;
     unsigned char *flags = (unsigned char *)census->buffer;
@@ -134,7 +135,8 @@ static bool is_new_peak(uint64_t total)
    total has grown by half since the last. */
 static bool is_worth_a_census(uint64_t total, uint64_t now, enum occasion occasion)
 {
-    enum { ROUTINE_SHARE = 256, FALL_SHARE = 64, NOTABLE_CHANGE = 16, SPACING = 32 };
+    enum { ROUTINE_SHARE = 128, FALL_SHARE = 64, NOTABLE_CHANGE = 16, SPACING = 32 };
+    enum { BYTES_A_NANOSECOND = 32 }; /* roughly, in a heap of small blocks */
     uint64_t highest_fall = history.largest_total[FALLING];
     if (occasion == FINAL)
         return true;
@@ -145,7 +147,7 @@ static bool is_worth_a_census(uint64_t total, uint64_t now, enum occasion occasi
         distance(total, history.latest.total) > total / NOTABLE_CHANGE ||
         distance(schedule.live_bytes, history.latest.live_bytes) > total / NOTABLE_CHANGE;
     return has_changed && now - history.latest.time >= now / SPACING &&
-           history.time_spent[ROUTINE] + history.latest.cost <= now / ROUTINE_SHARE;
+           history.time_spent[ROUTINE] + total / BYTES_A_NANOSECOND <= now / ROUTINE_SHARE;
 }
 
 static void add_to_timeline(struct census_status status, uint64_t now, enum occasion occasion)
@@ -180,8 +182,7 @@ static uintptr_t measure(uintptr_t occasion, uintptr_t unused)
             uint64_t before = memprof_read_clock(CLOCK_THREAD_CPUTIME_ID);
             take_census(status, now, (enum occasion)occasion);
             uint64_t cost = census_excess(memprof_read_clock(CLOCK_THREAD_CPUTIME_ID), before);
-            history.latest =
-                (__typeof__(history.latest)){now, cost, status.total, schedule.live_bytes};
+            history.latest = (__typeof__(history.latest)){now, status.total, schedule.live_bytes};
             history.time_spent[occasion] += cost;
             history.largest_total[occasion] =
                 memprof_larger(history.largest_total[occasion], status.total);
@@ -269,7 +270,6 @@ void memprof_resident_start(void)
                                       .stack_top = memprof_whole_pages((uintptr_t)name + 1)};
     memprof_timeline_observer = follow_heap;
     schedule = (struct schedule){.next_reading = READING_INTERVAL};
-    /* A child expects a census to cost what its parent's did. */
-    history = (struct history){.latest.cost = history.latest.cost};
+    history = (struct history){0};
     memprof_file_post((struct memprof_notice){memprof_clock_origin(), (uintptr_t)&sources});
 }
