@@ -5,10 +5,10 @@
 #include "cli/input.h"
 #include "cli/output.h"
 #include "commands.h"
-#include "export/curve.h"
 #include "export/export.h"
 #include "export/frames.h"
 #include "failure.h"
+#include "model/curve.h"
 #include "units.h"
 
 #include <string.h>

@@ -2,8 +2,6 @@
 command_sources += \
 	export/callgrind.c \
 	export/command.c \
-	export/curve.c \
-	export/curve.h \
 	export/export.c \
 	export/export.h \
 	export/folded.c \

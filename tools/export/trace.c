@@ -2,10 +2,10 @@
 /* Trace Event JSON: threads, a counter for each heap, markers and, if they were timed, calls. */
 #include "config.h"
 
-#include "export/curve.h"
 #include "export/export.h"
 #include "failure.h"
 #include "json-writer.h"
+#include "model/curve.h"
 #include "model/spans.h"
 #include "units.h"
 

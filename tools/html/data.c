@@ -5,10 +5,10 @@
 
 #include "html/data.h"
 
-#include "export/curve.h"
 #include "html/heap-map.h"
 #include "html/pruned.h"
 #include "json-writer.h"
+#include "model/curve.h"
 #include "model/diff.h"
 #include "model/inlining.h"
 

@@ -2,6 +2,8 @@
 analysis_sources += \
 	model/block-map.c \
 	model/block-map.h \
+	model/curve.c \
+	model/curve.h \
 	model/diff.c \
 	model/diff.h \
 	model/events.h \

@@ -2,10 +2,10 @@
 /* The libFuzzer target of 'make fuzz'. For speed, an input is put to only one use. */
 #include "config.h"
 
-#include "export/curve.h"
 #include "export/export.h"
 #include "export/frames.h"
 #include "load/coverage.h"
+#include "model/curve.h"
 #include "symbols/elf-file.h"
 #include "tests/exercise.h"
 #include "tests/mutator.h"

@@ -2,7 +2,7 @@
 # Programs for testsuite/memprof.report.
 check_PROGRAMS += tests/reader-tests tests/large-capture tests/past-limit
 tests_reader_tests_SOURCES = tests/reader-tests.c tests/exercise.c tests/exercise.h \
-	tests/simulation.c tests/simulation.h tests/writer.c tests/writer.h $(analysis_sources) export/curve.c
+	tests/simulation.c tests/simulation.h tests/writer.c tests/writer.h $(analysis_sources)
 tests_large_capture_SOURCES = tests/large-capture.c tests/writer.c tests/writer.h
 tests_past_limit_SOURCES = tests/past-limit.c tests/writer.c tests/writer.h
 

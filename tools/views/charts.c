@@ -2,8 +2,8 @@
 /* The size histogram, the heap over time, and its markers. */
 #include "config.h"
 
-#include "export/curve.h"
 #include "failure.h"
+#include "model/curve.h"
 #include "views/view.h"
 
 #include <string.h>

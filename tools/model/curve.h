@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The size of each heap over time. */
-#ifndef MEMPROF_EXPORT_CURVE_H
-#define MEMPROF_EXPORT_CURVE_H
+#ifndef MEMPROF_MODEL_CURVE_H
+#define MEMPROF_MODEL_CURVE_H
 
 #include "model/profile.h"
 

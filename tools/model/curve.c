@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "config.h"
 
-#include "export/curve.h"
+#include "model/curve.h"
 
-#include "export/export.h"
+#include "model/events.h"
 
 struct plotter {
     const struct profile *profile;
