@@ -3,6 +3,7 @@
 source [file dirname [info script]]/../bench/lib/setup.tcl
 source [file dirname [info script]]/corpus.tcl
 source $corpus_dir/heap.tcl
+source $corpus_dir/resident.tcl
 source $corpus_dir/time.tcl
 
 proc check_heap {name workload native} {
@@ -34,6 +35,7 @@ proc check_program {name} {
         }
     }
     check_heap $name $workload $native
+    check "$name: under 5% of resident memory is unexplained" {expect_resident_explained $workload}
     if {[perf_may_sample_kernel] || [setting CI false] eq "true"} {
         check "$name: the top functions agree with perf's" {expect_perf_times $workload}
     } else {
