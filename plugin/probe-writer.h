@@ -9,7 +9,8 @@
 /* What an earlier probe has found. A probe finds for itself whichever is null. */
 struct probe_values {
     tree counters;
-    tree thread; /* leads to the thread's state. A fiber can change threads in any call */
+    tree thread_offset; /* of the thread's state from the thread pointer: the same in all threads */
+    tree thread;        /* its address, until the next call, in which a fiber can change threads */
 };
 
 /* What the first probe of a function does besides. */
@@ -41,15 +42,12 @@ class probe_writer
                              site_plan plan) = 0;
     virtual void indirect_call(branching_code &code, probe_values known, const call_site &site,
                                site_plan plan) = 0;
-    virtual void pop(probe_code &code) = 0;
+    virtual void pop(probe_code &code, probe_values known) = 0;
     /* Before a tail call, in the place of the pop if it POPS. */
     virtual void leave_mark(probe_code &code, probe_values known, bool pops, unsigned mark,
                             bool restarts) = 0;
-    /* Those of FOUND that are still right after a call. */
-    virtual probe_values outlasting_calls(probe_values found) const
-    {
-        return {found.counters, NULL_TREE};
-    }
+    /* Whether finding the thread's offset again costs more than a register to hold it. */
+    virtual bool is_thread_offset_dear() const = 0;
 
   protected:
     tree record_field(int word, tree type = ptr_type_node) const
@@ -67,9 +65,11 @@ class probe_writer
 
 /* In code for an executable, whose unit then defines the thread's state if no other does. */
 bool is_thread_state_local();
+/* Null where GCC finds the state by itself. The other two take this result as OFFSET. */
+tree find_thread_offset(probe_code &code);
 /* The address of the running thread's state. */
-tree find_thread_state(probe_code &code);
-void store_thread_top(probe_code &code, tree link);
+tree find_thread_state(probe_code &code, tree offset);
+void store_thread_top(probe_code &code, tree offset, tree link);
 /* For a rare way: a call that costs the usual way no frame and no saved registers, if the target
    has one. Returns the result, or null for a void function. */
 tree call_rarely(probe_code &code, runtime_entry entry, const std::vector<tree> &arguments);

@@ -160,7 +160,7 @@ class record_planner
                 if (each.site && each.site->counted &&
                     !plans[static_cast<size_t>(each.site - probed.sites.data())].follows_push)
                     loads += runs_of(block) + size_cost;
-        return loads > 2 && !probed.fun->calls_setjmp && !probed.fun->has_nonlocal_label;
+        return loads > 2;
     }
 
     /* Returns the instructions that the block's sites need for it. */

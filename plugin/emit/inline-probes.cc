@@ -94,16 +94,19 @@ class inline_emitter
             each.second.holds_counters = plan.pushes[each.first].holds_counters;
             emit_push(each.second, plan.pushes[each.first]);
         }
-        for (edge exit : exits) {
-            branching_code code(exit, UNKNOWN_LOCATION);
-            writer->pop(code);
+        for (const region_exit &exit : exits) {
+            branching_code code(exit.way, UNKNOWN_LOCATION);
+            writer->pop(code, values_held(*exit.from));
             code.finish();
         }
         /* Backwards, since a split moves all the statements after it. */
         for (size_t i = probed.sites.size(); i-- > 0;)
             emit_site(probed.sites[i], site_regions[i], plan.sites[i]);
         for (auto at = statements.rbegin(); at != statements.rend(); ++at)
-            (this->*at->emit)(at->statement);
+            if (at->popped)
+                emit_pop(at->statement, *at->popped);
+            else
+                emit_stack_move(at->statement);
         for (basic_block landing : landings)
             emit_stack_pointer(split_block_after_labels(landing), false);
     }
@@ -116,7 +119,11 @@ class inline_emitter
     };
     struct planned_statement {
         gimple *statement;
-        void (inline_emitter::*emit)(gimple *) const;
+        const region *popped; /* null if the statement moves the stack */
+    };
+    struct region_exit {
+        edge way;
+        const region *from;
     };
 
     bool bracket_comes_first(basic_block first) const
@@ -160,12 +167,12 @@ class inline_emitter
                 tail_sites.insert(site.call);
         for (gimple *exit : survey.exits)
             if (region_of(gimple_bb(exit)) && !tail_sites.count(exit))
-                statements.push_back({exit, &inline_emitter::emit_pop});
+                statements.push_back({exit, region_of(gimple_bb(exit))});
         if (!fun->calls_alloca)
             return;
         for (const std::vector<gimple *> &moves : {survey.stack_moves, survey.resumptions})
             for (gimple *move : moves)
-                statements.push_back({move, &inline_emitter::emit_stack_move});
+                statements.push_back({move, nullptr});
         landings = survey.landings;
     }
 
@@ -175,7 +182,7 @@ class inline_emitter
         for (unsigned i = 0; within && i < EDGE_COUNT(block->succs); i++) {
             edge out = EDGE_SUCC(block, i);
             if (out->dest != EXIT_BLOCK_PTR_FOR_FN(fun) && region_of(out->dest) != within)
-                exits.push_back(out);
+                exits.push_back({out, within});
         }
     }
 
@@ -216,10 +223,10 @@ class inline_emitter
         code.finish();
     }
 
-    void emit_pop(gimple *exit) const
+    void emit_pop(gimple *exit, const region &within) const
     {
         probe_code code(gimple_location(exit));
-        writer->pop(code);
+        writer->pop(code, values_held(within));
         insert_before(exit, code);
     }
 
@@ -252,18 +259,22 @@ class inline_emitter
         if (site.mark)
             writer->leave_mark(code, known, pops, site.mark, is_entered_from_outside(fun->decl));
         else if (pops)
-            writer->pop(code);
+            writer->pop(code, known);
     }
 
     probe_values values_held(const region &within) const
     {
-        return within.holds_counters ? writer->outlasting_calls(within.values) : probe_values{};
+        if (fun->calls_setjmp || fun->has_nonlocal_label)
+            return {};
+        bool holds_offset = within.holds_counters || writer->is_thread_offset_dear();
+        return {within.holds_counters ? within.values.counters : NULL_TREE,
+                holds_offset ? within.values.thread_offset : NULL_TREE, NULL_TREE};
     }
 
     void emit_site(const call_site &site, const region *within, site_plan plan) const
     {
         location_t place = gimple_location(site.call);
-        probe_values known = !within             ? probe_values{counters, NULL_TREE}
+        probe_values known = !within             ? probe_values{counters, NULL_TREE, NULL_TREE}
                              : plan.follows_push ? within->values
                                                  : values_held(*within);
         bool is_indirect = site.counted && !site.callee;
@@ -299,7 +310,7 @@ class inline_emitter
     tree counters = NULL_TREE; /* if the entry finds them */
     basic_block root = nullptr;
     std::map<int, region> regions_by_head;
-    std::vector<edge> exits;
+    std::vector<region_exit> exits;
     std::vector<basic_block> landings;
     std::vector<planned_statement> statements;
 };

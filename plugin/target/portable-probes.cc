@@ -28,13 +28,13 @@ class portable_writer : public probe_writer
             tree offset = find_offset(code);
             tree counters = offset;
             if (!subject.is_heap_only) {
-                found.thread = find_thread_state(code);
+                found.thread = thread_of(code, {});
                 counters = add_thread_counters(code, found.thread, offset);
                 code.leave_if(LT_EXPR, counters, offset);
             }
-            found = rejoin(code, {code.convert(ptr_type_node, counters), found.thread}, [&] {
-                return call_rarely(code, RUNTIME_ENTER, {descriptor_address()});
-            });
+            found =
+                rejoin(code, {code.convert(ptr_type_node, counters), NULL_TREE, found.thread},
+                       [&] { return call_rarely(code, RUNTIME_ENTER, {descriptor_address()}); });
         }
         if (work.counts)
             count(code, found.counters, 0);
@@ -49,7 +49,7 @@ class portable_writer : public probe_writer
             code.call(runtime_function(RUNTIME_REACH), reach_arguments(code));
             return;
         }
-        check_stack(code, find_thread_state(code));
+        check_stack(code, thread_of(code, {}));
         code.begin_rare();
         call_rarely(code, RUNTIME_REACH, reach_arguments(code));
         code.end_rare();
@@ -63,6 +63,7 @@ class portable_writer : public probe_writer
         if (is_cold) {
             found.counters =
                 code.call(runtime_function(RUNTIME_PUSH), {descriptor_address(), record_address()});
+            found.thread_offset = find_thread_offset(code);
         } else {
             found = prepare_push(code, counters);
             link = load_top(code, found.thread);
@@ -107,9 +108,9 @@ class portable_writer : public probe_writer
             code.end_rare();
     }
 
-    void pop(probe_code &code) override
+    void pop(probe_code &code, probe_values known) override
     {
-        set_top(code, {}, load_link(code));
+        set_top(code, known, load_link(code));
     }
 
     void leave_mark(probe_code &code, probe_values known, bool pops, unsigned mark,
@@ -126,6 +127,11 @@ class portable_writer : public probe_writer
         set_top(code, known,
                 code.compute(BIT_IOR_EXPR, word, link,
                              build_int_cstu(word, static_cast<uint64_t>(mark) << shift)));
+    }
+
+    bool is_thread_offset_dear() const override
+    {
+        return true;
     }
 
   private:
@@ -174,33 +180,42 @@ class portable_writer : public probe_writer
                                counters_finder call_runtime)
     {
         code.begin_rare();
-        probe_values rare = {call_runtime(), NULL_TREE};
-        rare.thread = usual.thread ? find_thread_state(code) : NULL_TREE;
+        probe_values rare = {call_runtime(), NULL_TREE, NULL_TREE};
+        rare.thread_offset = usual.thread ? find_thread_offset(code) : NULL_TREE;
+        rare.thread = usual.thread ? find_thread_state(code, rare.thread_offset) : NULL_TREE;
         code.end_rare();
         return {code.merge(usual.counters, rare.counters),
+                usual.thread_offset ? code.merge(usual.thread_offset, rare.thread_offset)
+                                    : NULL_TREE,
                 usual.thread ? code.merge(usual.thread, rare.thread) : NULL_TREE};
     }
 
     probe_values prepare_push(branching_code &code, tree counters) const
     {
         tree offset = counters ? NULL_TREE : find_offset(code);
-        tree thread = find_thread_state(code);
+        tree thread_offset = find_thread_offset(code);
+        tree thread = find_thread_state(code, thread_offset);
         if (counters && subject.is_heap_only)
-            return {counters, thread};
+            return {counters, thread_offset, thread};
         if (!subject.is_heap_only)
             check_stack(code, thread);
         if (!counters)
             counters = code.convert(ptr_type_node, subject.is_heap_only
                                                        ? offset
                                                        : add_thread_counters(code, thread, offset));
-        return rejoin(code, {counters, thread}, [&] {
+        return rejoin(code, {counters, thread_offset, thread}, [&] {
             return call_rarely(code, RUNTIME_DEEPEN, {descriptor_address(), record_address()});
         });
     }
 
+    static tree thread_offset_of(probe_code &code, probe_values known)
+    {
+        return known.thread_offset ? known.thread_offset : find_thread_offset(code);
+    }
+
     static tree thread_of(probe_code &code, probe_values known)
     {
-        return known.thread ? known.thread : find_thread_state(code);
+        return known.thread ? known.thread : find_thread_state(code, thread_offset_of(code, known));
     }
 
     tree counters_of(probe_code &code, probe_values known) const
@@ -231,7 +246,7 @@ class portable_writer : public probe_writer
         if (known.thread)
             code.store(known.thread, word_bytes(MEMPROF_THREAD_TOP), link);
         else
-            store_thread_top(code, link);
+            store_thread_top(code, thread_offset_of(code, known), link);
     }
 
     void publish(probe_code &code, probe_values known, bool is_external) const

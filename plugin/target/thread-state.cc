@@ -28,73 +28,73 @@ tree thread_variable_address()
 
 #define STATE MEMPROF_ABI_NAME(thread)
 
-/* Assembly that leaves the state's address in %0, and assembly that stores %1 in its top. Either
-   may be null. */
+/* Each is assembly, or null where GCC's own code serves. */
 struct thread_code {
-    const char *constraint, *find, *store_top;
-    std::vector<const char *> clobbers;
+    const char *constraint;
+    const char *find_offset; /* into %0 */
+    const char *add_pointer; /* %0 = the thread pointer + %1 */
+    const char *store_top;   /* stores %2 there, with %0 to work in. Optional */
+    std::vector<const char *> offset_clobbers, pointer_clobbers;
 };
 
 thread_code code_for_target()
 {
-    bool is_local = is_thread_state_local();
 #if defined GCC_AARCH64_H
-#define UPPER_PART "mrs\t%0, tpidr_el0\n\tadd\t%0, %0, :tprel_hi12:" STATE ", lsl 12\n\t"
-    if (POINTER_SIZE == 64 && is_local)
-        return {"=&r",
-                UPPER_PART "add\t%0, %0, :tprel_lo12_nc:" STATE,
-                UPPER_PART "str\t%1, [%0, :tprel_lo12_nc:" STATE "]",
-                {}};
-#define BOTH_PARTS                                                                                 \
-    "adrp\t%0, :gottprel:" STATE "\n\tldr\t%0, [%0, :gottprel_lo12:" STATE "]\n\t"                 \
-    "mrs\tx16, tpidr_el0\n\t"
+    /* In an executable, the linker makes a constant of the load. */
     if (POINTER_SIZE == 64)
-        return {"=&r", BOTH_PARTS "add\t%0, %0, x16", BOTH_PARTS "str\t%1, [%0, x16]", {"x16"}};
+        return {"r",
+                "adrp\t%0, :gottprel:" STATE "\n\tldr\t%0, [%0, :gottprel_lo12:" STATE "]",
+                "mrs\t%0, tpidr_el0\n\tadd\t%0, %0, %1",
+                "mrs\t%0, tpidr_el0\n\tstr\t%2, [%0, %1]",
+                {},
+                {}};
 #elif defined GCC_RISCV_H
-#define UPPER_PART "lui\t%0, %%tprel_hi(" STATE ")\n\tadd\t%0, %0, tp, %%tprel_add(" STATE ")\n\t"
-    if (is_local)
-        return {"=&r",
-                UPPER_PART "addi\t%0, %0, %%tprel_lo(" STATE ")",
-                POINTER_SIZE == 64 ? UPPER_PART "sd\t%1, %%tprel_lo(" STATE ")(%0)" : nullptr,
-                {}};
-    return {"=&r", "la.tls.ie\t%0, " STATE "\n\tadd\t%0, %0, tp", nullptr, {}};
+    return {"r", "la.tls.ie\t%0, " STATE, "add\t%0, %1, tp", nullptr, {}, {}};
 #elif defined GCC_RS6000_PROTOS_H
-#define UPPER_PART "addis\t%0, 2, " STATE "@tprel@ha\n\t"
-    if (POINTER_SIZE == 32 && is_local)
-        return {"=&b",
-                UPPER_PART "addi\t%0, %0, " STATE "@tprel@l",
-                UPPER_PART "stw\t%1, " STATE "@tprel@l(%0)",
-                {}};
-    if (POINTER_SIZE == 32)
-        return {"=&b",
-                "bcl\t20, 31, 1f\n1:\tmflr\t%0\n\t"
-                "addis\t%0, %0, _GLOBAL_OFFSET_TABLE_ - 1b@ha\n\t"
-                "addi\t%0, %0, _GLOBAL_OFFSET_TABLE_ - 1b@l\n\t"
-                "lwz\t%0, " STATE "@got@tprel(%0)\n\tadd\t%0, %0, " STATE "@tls",
-                nullptr,
-                {"lr"}};
-    return {nullptr, nullptr, nullptr, {"r13"}};
+    if (POINTER_SIZE == 64)
+        return {nullptr, nullptr, nullptr, nullptr, {}, {"r13"}};
+    thread_code code = {"b",
+                        "lis\t%0, " STATE "@tprel@ha\n\taddi\t%0, %0, " STATE "@tprel@l",
+                        "add\t%0, %1, 2",
+                        "stwx\t%2, %1, 2",
+                        {},
+                        {}};
+    /* The linker rewrites the load and the marked addition as a pair. */
+    if (!is_thread_state_local()) {
+        code.find_offset = "bcl\t20, 31, 1f\n1:\tmflr\t%0\n\t"
+                           "addis\t%0, %0, _GLOBAL_OFFSET_TABLE_ - 1b@ha\n\t"
+                           "addi\t%0, %0, _GLOBAL_OFFSET_TABLE_ - 1b@l\n\t"
+                           "lwz\t%0, " STATE "@got@tprel(%0)\n\t"
+                           "add\t%0, %0, " STATE "@tls\n\tsubf\t%0, 2, %0";
+        code.offset_clobbers = {"lr"};
+    }
+    return code;
 #elif defined GCC_ARM_H
-#define OFFSET(load, word) "ldr\t%0, 1f\n\t" load "b\t2f\n\t.p2align 2\n1:\t.word\t" word "\n2:\t"
-#define LOCAL OFFSET("", STATE "(tpoff)")
-#define FROM_GOT(bias)                                                                             \
-    OFFSET("3: add\t%0, pc\n\tldr\t%0, [%0]\n\t", STATE "(gottpoff) + (. - 3b - " bias ")")
-#define WITH_OFFSET(rest)                                                                          \
-    (is_local ? LOCAL rest : TARGET_THUMB ? FROM_GOT("4") rest : FROM_GOT("8") rest)
-#define FROM_REGISTER "mrc\tp15, 0, ip, c13, c0, 3\n\t"
+#define LITERAL(load, word) "ldr\t%0, 1f\n\t" load "b\t2f\n\t.p2align 2\n1:\t.word\t" word "\n2:"
+#define FROM_GOT(load, bias) LITERAL("3: " load "\n\t", STATE "(gottpoff) + (. - 3b - " bias ")")
+    const char *find_offset = is_thread_state_local() ? LITERAL("", STATE "(tpoff)")
+                              : TARGET_THUMB ? FROM_GOT("add\t%0, pc\n\tldr\t%0, [%0]", "4")
+                                             : FROM_GOT("ldr\t%0, [pc, %0]", "8");
+#define FROM_REGISTER "mrc\tp15, 0, %0, c13, c0, 3\n\t"
 #define FROM_KERNEL "bl\t__aeabi_read_tp\n\t"
     if (TARGET_HARD_TP)
-        return {"=&l",
-                WITH_OFFSET(FROM_REGISTER "add\t%0, ip"),
-                WITH_OFFSET(FROM_REGISTER "str\t%1, [%0, ip]"),
-                {"ip"}};
-    return {"=&l",
-            WITH_OFFSET(FROM_KERNEL "add\t%0, r0"),
-            TARGET_THUMB1 ? nullptr : WITH_OFFSET(FROM_KERNEL "str\t%1, [%0, r0]"),
+        return {"r", find_offset, FROM_REGISTER "add\t%0, %1", FROM_REGISTER "str\t%2, [%0, %1]",
+                {},  {}};
+    return {"l",
+            find_offset,
+            FROM_KERNEL ".syntax unified\n\tadds\t%0, r0, %1",
+            TARGET_THUMB1 ? nullptr : FROM_KERNEL "str\t%2, [r0, %1]",
+            {},
             {"r0", "ip", "lr", "cc"}};
 #endif
-    (void)is_local;
     return {};
+}
+
+/* An output that shares no register with an input. */
+asm_operand fresh_output(const thread_code &target)
+{
+    return {ggc_strdup((std::string("=&") + target.constraint).c_str()),
+            make_ssa_name(ptr_type_node)};
 }
 
 } // namespace
@@ -119,26 +119,37 @@ void define_thread_state()
                 MEMPROF_NOT_YET, MEMPROF_THREAD_SIGNATURE);
 }
 
-tree find_thread_state(probe_code &code)
+tree find_thread_offset(probe_code &code)
 {
     thread_code target = code_for_target();
-    if (target.find) {
-        tree address = make_ssa_name(ptr_type_node);
-        code.assembly(target.find, {{target.constraint, address}}, {}, target.clobbers);
-        return address;
+    if (!target.find_offset)
+        return NULL_TREE;
+    asm_operand offset = fresh_output(target);
+    code.assembly(target.find_offset, {offset}, {}, target.offset_clobbers);
+    return offset.value;
+}
+
+tree find_thread_state(probe_code &code, tree offset)
+{
+    thread_code target = code_for_target();
+    if (offset) {
+        asm_operand address = fresh_output(target);
+        code.assembly(target.add_pointer, {address}, {{target.constraint, offset}},
+                      target.pointer_clobbers);
+        return address.value;
     }
     /* To name the thread's register as changed is enough. */
-    if (!target.clobbers.empty())
-        code.assembly("", {}, {}, target.clobbers);
+    if (!target.pointer_clobbers.empty())
+        code.assembly("", {}, {}, target.pointer_clobbers);
     return code.compute(NOP_EXPR, ptr_type_node, thread_variable_address());
 }
 
-void store_thread_top(probe_code &code, tree link)
+void store_thread_top(probe_code &code, tree offset, tree link)
 {
     thread_code target = code_for_target();
     if (target.store_top)
-        code.assembly(target.store_top, {{target.constraint, make_ssa_name(ptr_type_node)}},
-                      {{"r", link}}, target.clobbers);
+        code.assembly(target.store_top, {fresh_output(target)},
+                      {{target.constraint, offset}, {"r", link}}, target.pointer_clobbers);
     else
-        code.store(find_thread_state(code), word_bytes(MEMPROF_THREAD_TOP), link);
+        code.store(find_thread_state(code, offset), word_bytes(MEMPROF_THREAD_TOP), link);
 }

@@ -151,7 +151,7 @@ std::string find_thread(asm_probe &probe, tree *result = nullptr)
 
 std::string thread_of(asm_probe &probe, probe_values known)
 {
-    return known.thread ? probe.input(known.thread) : find_thread(probe);
+    return known.thread_offset ? probe.input(known.thread_offset) : find_thread(probe);
 }
 
 std::string thread_field(int word, const std::string &thread)
@@ -172,7 +172,7 @@ class x86_64_writer : public probe_writer
         probe_values found = {};
         std::string counters = probe.output(found.counters);
         if (!is_cold) {
-            std::string thread = find_thread(probe, &found.thread);
+            std::string thread = find_thread(probe, &found.thread_offset);
             find_offset(probe, counters);
             if (!subject.is_heap_only) {
                 probe.add("addq", thread_field(MEMPROF_THREAD_COUNTERS, thread), counters);
@@ -214,8 +214,8 @@ class x86_64_writer : public probe_writer
                       bool is_cold) override
     {
         asm_probe probe(code);
-        probe_values found = {known_counters, NULL_TREE};
-        std::string thread = is_cold ? "" : find_thread(probe, &found.thread);
+        probe_values found = {known_counters, NULL_TREE, NULL_TREE};
+        std::string thread = is_cold ? "" : find_thread(probe, &found.thread_offset);
         std::string counters =
             known_counters ? probe.input(known_counters) : probe.output(found.counters);
         std::string link = probe.memory(record_field(MEMPROF_RECORD_LINK));
@@ -283,11 +283,11 @@ class x86_64_writer : public probe_writer
         probe.finish();
     }
 
-    void pop(probe_code &code) override
+    void pop(probe_code &code, probe_values known) override
     {
         asm_probe probe(code);
         probe.add("movq", probe.memory(record_field(MEMPROF_RECORD_LINK)), r10);
-        probe.add("movq", r10, thread_field(MEMPROF_THREAD_TOP, find_thread(probe)));
+        probe.add("movq", r10, thread_field(MEMPROF_THREAD_TOP, thread_of(probe, known)));
         probe.finish();
     }
 
@@ -313,10 +313,9 @@ class x86_64_writer : public probe_writer
         probe.finish();
     }
 
-    /* Here the thread's state is known by its offset, which is the same in every thread. */
-    probe_values outlasting_calls(probe_values found) const override
+    bool is_thread_offset_dear() const override
     {
-        return found;
+        return false;
     }
 
   private:
