@@ -64,14 +64,13 @@ class asm_probe
     {
         add(std::string("call\t*") + symbol + "@GOTPCREL(%%rip)");
         has_call = true;
-        tail = 0;
+        if (current == &stub)
+            stub += "\n.Lmemprof_returned%=:";
     }
 
     void take_result(const std::string &to)
     {
-        const int move_bytes = 3;
         add("movq", "%%r10", to);
-        tail += move_bytes;
     }
 
     void leave_if(const char *condition)
@@ -85,9 +84,10 @@ class asm_probe
         current = &stub;
     }
 
-    void end_stub(int expected_tail)
+    /* The assembler puts the jump TAIL bytes after the call, or fails. */
+    void end_stub(int tail)
     {
-        gcc_assert(tail == expected_tail);
+        add(".org\t.Lmemprof_returned%= + " + std::to_string(tail) + ", 0x90");
         current = &text;
         text += "\n.Lmemprof_back%=:\n\t.subsection 1\n\t.type\t__memprof_stub.%=, @function\n"
                 "__memprof_stub.%=:" +
@@ -117,7 +117,6 @@ class asm_probe
     std::string text, stub;
     std::string *current = &text;
     bool has_call = false;
-    int tail = 0;
 };
 
 const char r10[] = "%%r10", r11[] = "%%r11", rsp[] = "%%rsp";
@@ -231,8 +230,8 @@ class x86_64_writer : public probe_writer
         probe.add("leaq", link, r10);
         probe.add("leaq", descriptor_operand(), r11);
         probe.call(is_cold ? MEMPROF_ABI_NAME(push_saving) : MEMPROF_ABI_NAME(deepen_for_stub));
-        if (!is_cold || !known_counters)
-            probe.take_result(known_counters ? r10 : counters);
+        if (!known_counters)
+            probe.take_result(counters);
         if (!is_cold) {
             probe.end_stub(MEMPROF_STUB_TAIL_deepen);
             probe.add("movq", thread_field(MEMPROF_THREAD_TOP, thread), r10);
