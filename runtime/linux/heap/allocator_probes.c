@@ -29,6 +29,29 @@ static uint32_t find_pool(struct memprof_context *context, const char *name)
     return index;
 }
 
+static MEMPROF_NOINLINE void begin_on_system_heap(struct memprof_allocator_call *call, void *block,
+                                                  struct memprof_caller caller)
+{
+    call->context = memprof_heap_enter(caller);
+    if (call->operation == MEMPROF_OP_FREE && block)
+        memprof_count_free(call->context, block, caller);
+    else if (call->operation == MEMPROF_OP_REALLOCATE)
+        call->move = memprof_heap_moving(call->context, block, caller);
+    if (call->context && call->operation != MEMPROF_OP_FREE && !call->context->recording) {
+        memprof_set_recording(call->context, true);
+        call->path = memprof_path_in_heap(call->context, caller, 0);
+        memprof_set_recording(call->context, false);
+    }
+}
+
+static MEMPROF_NOINLINE void end_on_system_heap(struct memprof_allocator_call *call, void *result)
+{
+    memprof_note_if_static(result, call->size);
+    memprof_heap_moved(call->context, &call->move, result, call->size);
+    memprof_heap_allocated(call->context, result, call->size, memprof_known_caller(call->path), 0);
+    memprof_heap_move_ends(&call->move);
+}
+
 MEMPROF_EXPORT void MEMPROF_ABI(allocator_begin)(struct memprof_allocator_call *call,
                                                  const char *heap, int operation, void *block,
                                                  uintptr_t size)
@@ -42,16 +65,7 @@ MEMPROF_EXPORT void MEMPROF_ABI(allocator_begin)(struct memprof_allocator_call *
     *call = (struct memprof_allocator_call){
         .size = size, .operation = (uint8_t)operation, .is_system = !heap};
     if (!heap) {
-        call->context = memprof_heap_enter(caller);
-        if (operation == MEMPROF_OP_FREE && block)
-            memprof_count_free(call->context, block, caller);
-        else if (operation == MEMPROF_OP_REALLOCATE)
-            call->move = memprof_heap_moving(call->context, block, caller);
-        if (call->context && operation != MEMPROF_OP_FREE && !call->context->recording) {
-            memprof_set_recording(call->context, true);
-            call->path = memprof_path_in_heap(call->context, caller, 0);
-            memprof_set_recording(call->context, false);
-        }
+        begin_on_system_heap(call, block, caller);
         return;
     }
     struct memprof_context *context = memprof_context_here();
@@ -80,10 +94,7 @@ MEMPROF_EXPORT void MEMPROF_ABI(allocator_end)(struct memprof_allocator_call *ca
     if (call->is_system && call->operation == MEMPROF_OP_FREE) {
         memprof_heap_leave(context);
     } else if (call->is_system) {
-        memprof_note_if_static(result, call->size);
-        memprof_heap_moved(context, &call->move, result, call->size);
-        memprof_heap_allocated(context, result, call->size, memprof_known_caller(call->path), 0);
-        memprof_heap_move_ends(&call->move);
+        end_on_system_heap(call, result);
     } else if (context) {
         memprof_set_recording(context, true);
         memprof_pool_end(call, result);

@@ -26,6 +26,7 @@ static struct memprof_table heaps = {
 static struct memprof_hash blocks;
 static struct memprof_arena memory;
 static struct memprof_live_block *spare_blocks;
+static struct memprof_live_block *latest_head;
 static uintptr_t address_bits; /* of all blocks so far: their alignment */
 /* Tells a double free from a wild one, while it is recent. */
 static uintptr_t recent_frees[RECENT_FREES];
@@ -131,18 +132,26 @@ static void unlink_record(struct memprof_live_block *block)
 
 /* A heap has one ring: the head of the null arena, its blocks, then each other
    arena's head and blocks. */
-static struct memprof_live_block *arena_head(uint32_t heap, uintptr_t arena)
+static MEMPROF_NOINLINE struct memprof_live_block *find_arena_head(uint32_t heap, uintptr_t arena)
 {
     struct memprof_live_block *head = memprof_hash_find(&blocks, arena, 2 * heap + 1);
     if (head)
         return head;
-    struct memprof_live_block *first = arena ? arena_head(heap, 0) : NULL;
+    struct memprof_live_block *first = arena ? find_arena_head(heap, 0) : NULL;
     if ((arena && !first) || !(head = new_record(arena, 2 * heap + 1)) ||
         !memprof_hash_insert(&blocks, &memory, &head->link))
         return NULL;
     if (first)
         insert_after(first->before, head);
     return head;
+}
+
+static struct memprof_live_block *arena_head(uint32_t heap, uintptr_t arena)
+{
+    if (unlikely(!latest_head || latest_head->link.first != arena ||
+                 latest_head->link.second != 2 * heap + 1))
+        latest_head = find_arena_head(heap, arena);
+    return latest_head;
 }
 
 /* An arena's head goes with its last block. */
@@ -156,6 +165,7 @@ static struct memprof_live_block *take_block(const struct memprof_allocator_call
     unlink_record(block);
     struct memprof_live_block *head = block->before;
     if (is_head(head) && head->link.first && is_head(head->after)) {
+        latest_head = NULL;
         unlink_record(head);
         discard_block(head);
     }
@@ -256,7 +266,7 @@ static void free_at(const struct memprof_allocator_call *call, uintptr_t address
         memprof_block_table_free(call, block, MEMPROF_EVENT_FREE);
 }
 
-static void record_free_all(struct memprof_allocator_call *call)
+static MEMPROF_NOINLINE void record_free_all(struct memprof_allocator_call *call)
 {
     uintptr_t arena = call->size ? 0 : memprof_hide_address(call->block);
     bool is_locked = lock_if_shared(call);
@@ -278,7 +288,8 @@ static void record_free_all(struct memprof_allocator_call *call)
     unlock_if(is_locked);
 }
 
-static uintptr_t record_move_end(struct memprof_allocator_call *call, bool has_failed)
+static MEMPROF_NOINLINE uintptr_t record_move_end(struct memprof_allocator_call *call,
+                                                  bool has_failed)
 {
     bool is_locked = lock_if_shared(call);
     uintptr_t arena = memprof_block_table_end_move(call, has_failed);
@@ -303,7 +314,7 @@ static void record_failure(struct memprof_allocator_call *call)
     memprof_fault(call->context, call->path, MEMPROF_KEY_FAILED, call->heap, NULL, call->size);
 }
 
-void memprof_pool_begin(struct memprof_allocator_call *call)
+__attribute__((flatten)) void memprof_pool_begin(struct memprof_allocator_call *call)
 {
     if (call->operation == MEMPROF_OP_ALLOCATE || call->operation == MEMPROF_OP_REALLOCATE)
         call->path = path_of(call);
@@ -311,7 +322,8 @@ void memprof_pool_begin(struct memprof_allocator_call *call)
         memprof_bracket_begin(call);
 }
 
-void memprof_pool_end(struct memprof_allocator_call *call, const void *result)
+__attribute__((flatten)) void memprof_pool_end(struct memprof_allocator_call *call,
+                                               const void *result)
 {
     if (call->path)
         memprof_bracket_end(call, (uintptr_t)result);

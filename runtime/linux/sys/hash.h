@@ -40,10 +40,42 @@ MEMPROF_INLINE void *memprof_hash_find(const struct memprof_hash *hash, uintptr_
     return link;
 }
 
+MEMPROF_INLINE size_t memprof_hash_bucket(const struct memprof_link *link, size_t mask)
+{
+    return memprof_hash_words(link->first, link->second) & mask;
+}
+
+MEMPROF_INLINE void memprof_hash_chain(struct memprof_link **bucket, struct memprof_link *link)
+{
+    link->next = *bucket;
+    atomic_thread_fence(memory_order_release);
+    *bucket = link;
+}
+
+void memprof_hash_grow(struct memprof_hash *hash, struct memprof_arena *arena);
+
 /* Adds an entry whose key is set. False if there is no memory. */
-bool memprof_hash_insert(struct memprof_hash *hash, struct memprof_arena *arena,
-                         struct memprof_link *link);
-void memprof_hash_remove(struct memprof_hash *hash, struct memprof_link *link);
+MEMPROF_INLINE bool memprof_hash_insert(struct memprof_hash *hash, struct memprof_arena *arena,
+                                        struct memprof_link *link)
+{
+    if (unlikely(hash->count >= hash->mask))
+        memprof_hash_grow(hash, arena);
+    if (!hash->mask)
+        return false;
+    memprof_hash_chain(&hash->buckets[memprof_hash_bucket(link, hash->mask)], link);
+    hash->count++;
+    return true;
+}
+
+MEMPROF_INLINE void memprof_hash_remove(struct memprof_hash *hash, struct memprof_link *link)
+{
+    struct memprof_link **place = &hash->buckets[memprof_hash_bucket(link, hash->mask)];
+    while (*place != link)
+        place = &(*place)->next;
+    *place = link->next;
+    hash->count--;
+}
+
 /* Its buckets stay, for a look-up that was interrupted. */
 MEMPROF_INLINE void memprof_hash_clear(struct memprof_hash *hash)
 {

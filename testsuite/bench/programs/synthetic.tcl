@@ -28,3 +28,14 @@ foreach depth {20 200} {
             totals malloc_loop_totals]
     }
 }
+
+program pool-loop {
+    list sources [list $::bench_dir/workloads/malloc-loop.c] libraries -pthread \
+        flags [list -DDECLARED_POOL -I$::bench_dir/../../runtime/include]
+}
+workload pool-20x1 {
+    program pool-loop
+    arguments {1 20 @N@}
+    sizes {small 64000 full 3200000}
+    totals malloc_loop_totals
+}

@@ -8,12 +8,31 @@ enum { MAX_THREADS = 16, FIXED_FRAMES = 2, SIZE_STEP = 16, SIZES = 8, DECIMAL = 
 
 static long depth, pairs;
 
+#ifdef DECLARED_POOL
+#include <memprof.h>
+
+/* It has one block, which is all that one thread of the loop needs. */
+__attribute__((noipa)) MEMPROF_ALLOC(1) static void *take(size_t size)
+{
+    static char block[SIZE_STEP * SIZES];
+    return size <= sizeof block ? block : NULL;
+}
+
+__attribute__((noipa)) MEMPROF_FREE(1) static void give_back(void *block)
+{
+    (void)block;
+}
+#else
+#define take malloc
+#define give_back free
+#endif
+
 __attribute__((noinline)) static void churn(void)
 {
     for (long i = 0; i < pairs; i++) {
-        void *block = malloc(SIZE_STEP * (((size_t)i % SIZES) + 1));
+        void *block = take(SIZE_STEP * (((size_t)i % SIZES) + 1));
         __asm__ volatile("" : : "r"(block) : "memory"); /* or the pair is optimised away */
-        free(block);
+        give_back(block);
     }
 }
 
