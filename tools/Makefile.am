@@ -28,6 +28,7 @@ include $(srcdir)/driver/sources.mk
 include $(srcdir)/export/sources.mk
 include $(srcdir)/html/sources.mk
 include $(srcdir)/receive/sources.mk
+include $(srcdir)/watch/sources.mk
 
 bin_PROGRAMS = memprof
 memprof_SOURCES = $(command_sources) $(analysis_sources)

@@ -15,4 +15,3 @@ command_sources += \
 	cli/report.c \
 	cli/run.c \
 	cli/suggest.c
-include $(srcdir)/watch/sources.mk

@@ -122,7 +122,7 @@ void read_resident(struct reading *reading)
     g_array_sort(list, compare_records);
     const struct census_record *records = (void *)list->data, *latest = &records[list->len - 1];
     resident->has_ended = (resident->has_ended || resident->peak_bytes == 0) && latest->is_final &&
-                          reading->run->header.state != MEMPROF_RUNNING;
+                          !reading_is_running(reading);
     resident->peak_bytes += peak_bytes;
     add_census(reading, &resident->at_peak, find_peak(records, list->len));
     add_census(reading, &resident->latest, latest);

@@ -87,9 +87,12 @@ static void note_mapping(struct memprof_region region, enum memprof_region_kind 
     region.kind =
         is_allocators_call((const void *)caller.address) ? MEMPROF_ALLOCATOR_REGION : kind;
     region.is_shared = is_shared;
-    if (region.kind == MEMPROF_ANONYMOUS_REGION)
+    bool is_counted = region.kind == MEMPROF_ANONYMOUS_REGION;
+    if (is_counted)
         region.totals = memprof_mapping_totals(caller);
     memprof_mappings_replace(&region);
+    if (is_counted)
+        memprof_resident_poll();
 }
 
 /* Comes before the call, as another thread may get these pages at once. Returns what was there. */

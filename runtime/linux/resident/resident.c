@@ -10,6 +10,7 @@
 #include "leak/allocator_memory.h"
 #include "record/modules.h"
 #include "resident/census.h"
+#include "sample/sampling.h"
 #include "sys/mappings.h"
 #include "sys/runtime_stack.h"
 
@@ -168,7 +169,7 @@ static void add_to_timeline(struct census_status status, uint64_t now, enum occa
 static uintptr_t measure(uintptr_t occasion, uintptr_t unused)
 {
     (void)unused;
-    char text[4096];
+    static char text[4096];
     memprof_lock();
     memprof_read_file("/proc/thread-self/status", text, sizeof text);
     struct census_status status = census_parse_status(text);
@@ -214,6 +215,22 @@ static void end_turn(void)
     atomic_store_explicit(&schedule.is_busy, false, memory_order_release);
 }
 
+static void measure_if_due(uint64_t now)
+{
+    if (now < schedule.next_reading)
+        return;
+    schedule.next_reading = now + READING_INTERVAL + now / MEMPROF_TIMELINE_BUCKETS;
+    memprof_on_runtime_stack(measure, ROUTINE, 0);
+}
+
+void memprof_resident_poll(void)
+{
+    if (!sources.layout || !take_turn())
+        return;
+    measure_if_due(memprof_clock());
+    end_turn();
+}
+
 static void follow_heap(uint64_t now, uint64_t live_bytes, struct memprof_range leaving)
 {
     enum { FALL_SHARE = 64, LEAST_FALL = 256 << 10 };
@@ -225,9 +242,8 @@ static void follow_heap(uint64_t now, uint64_t live_bytes, struct memprof_range 
     if (high - live_bytes >= LEAST_FALL + high / FALL_SHARE && may_look_at_fall(now, high)) {
         schedule.high_water = live_bytes;
         memprof_on_runtime_stack(measure, FALLING, 0);
-    } else if (now >= schedule.next_reading) {
-        schedule.next_reading = now + READING_INTERVAL + now / MEMPROF_TIMELINE_BUCKETS;
-        memprof_on_runtime_stack(measure, ROUTINE, 0);
+    } else {
+        measure_if_due(now);
     }
     end_turn();
 }
@@ -269,6 +285,7 @@ void memprof_resident_start(void)
                                       /* The program's name is at the very top. */
                                       .stack_top = memprof_whole_pages((uintptr_t)name + 1)};
     memprof_timeline_observer = follow_heap;
+    memprof_sample_observer = memprof_resident_poll;
     schedule = (struct schedule){.next_reading = READING_INTERVAL};
     history = (struct history){0};
     memprof_file_post((struct memprof_notice){memprof_clock_origin(), (uintptr_t)&sources});

@@ -141,6 +141,8 @@ static void settle(bool thread_ends)
     is_weighing = false;
 }
 
+void (*memprof_sample_observer)(void);
+
 /* A tick that is passed over adds to the weight of the next. */
 void memprof_sampling_tick(const siginfo_t *information, const ucontext_t *ucontext)
 {
@@ -173,6 +175,8 @@ void memprof_sampling_tick(const siginfo_t *information, const ucontext_t *ucont
         leave_first_signal();
         if (choice == ANY_HARMLESS_CLOCK && !uses_io_uring && memprof_thread_has_io_uring())
             memprof_sampling_io_uring_seen();
+        if (position.state == MEMPROF_INTERRUPTED && !context->in_allocator)
+            memprof_sample_observer();
         memprof_unlock();
     }
     errno = error;

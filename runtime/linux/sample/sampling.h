@@ -48,4 +48,7 @@ void memprof_sampling_confine(const struct memprof_filter *filter);
 /* For the signal handler. */
 void memprof_sampling_tick(const siginfo_t *information, const ucontext_t *ucontext);
 
+/* Called after a sample, under the lock, where there is stack to spare and the heap is at rest. */
+extern void (*memprof_sample_observer)(void) MEMPROF_HIDDEN;
+
 #endif

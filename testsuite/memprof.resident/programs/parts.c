@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 enum { MIB = 1 << 20, ITEMS = 200000, ITEM_SIZE = 100, ITEMS_FOR_A_PIN = 200 };
@@ -76,6 +77,10 @@ static long status_bytes(const char *name)
 int main(int count, char **arguments)
 {
     (void)arguments;
+#ifdef UNDUMPABLE
+    enum { NOBODY = 65534 };
+    CHECK((getuid() != 0 || setuid(NOBODY) == 0) && prctl(PR_SET_DUMPABLE, 0) == 0);
+#endif
     touched(table, sizeof table);
     map_sparsely();
     map_shared();
