@@ -14,6 +14,7 @@ struct open_descriptor {
     uint64_t key;
     bool has_record;
     HOST_WIDE_INT record_offset; /* from the frame pointer */
+    HOST_WIDE_INT record_size;
 };
 std::vector<open_descriptor> open_descriptors;
 
@@ -32,7 +33,68 @@ HOST_WIDE_INT bytes_above_stack_pointer(int eliminable_register)
     return constant_lower_bound(bytes);
 }
 
-void write_descriptor(const open_descriptor &descriptor, tree function_decl ATTRIBUTE_UNUSED)
+/* The part of the frame that a variable of some scope has, from the frame pointer. */
+struct slot {
+    HOST_WIDE_INT offset, end;
+    bool is_aligned;
+};
+
+void list_slots(tree block, unsigned alignment, std::vector<slot> &slots)
+{
+    for (; block; block = BLOCK_CHAIN(block)) {
+        for (tree local = BLOCK_VARS(block); local; local = DECL_CHAIN(local)) {
+            rtx place = VAR_P(local) && !is_global_var(local) ? DECL_RTL_IF_SET(local) : NULL_RTX;
+            poly_int64 offset = 0;
+            if (place && MEM_P(place) &&
+                strip_offset(XEXP(place, 0), &offset) == frame_pointer_rtx) {
+                HOST_WIDE_INT start = constant_lower_bound(offset);
+                slots.push_back({start, start + int_size_in_bytes(TREE_TYPE(local)),
+                                 DECL_ALIGN_UNIT(local) >= alignment});
+            }
+        }
+        list_slots(BLOCK_SUBBLOCKS(block), alignment, slots);
+    }
+}
+
+/* By how much the frame would be smaller without its records, which come first in it. The first
+   variable that is aligned as the frame is settles that for all after it. */
+HOST_WIDE_INT frame_growth(tree function_decl, HOST_WIDE_INT records)
+{
+    const HOST_WIDE_INT alignment =
+        std::max<unsigned>(crtl->stack_alignment_needed, BITS_PER_WORD) / BITS_PER_UNIT;
+    std::vector<slot> slots;
+    if (FRAME_GROWS_DOWNWARD)
+        list_slots(DECL_INITIAL(function_decl), static_cast<unsigned>(alignment), slots);
+    const slot *first = nullptr;
+    for (const slot &each : slots)
+        if (each.is_aligned && (!first || each.offset > first->offset))
+            first = &each;
+    HOST_WIDE_INT above = targetm.starting_frame_offset() - records;
+    for (const slot &each : slots)
+        if (!first || each.offset >= first->end)
+            above = std::min(above, each.offset);
+    if (!first) {
+        HOST_WIDE_INT locals = targetm.starting_frame_offset() - above;
+        return ROUND_UP(locals, alignment) - ROUND_UP(locals - records, alignment);
+    }
+    HOST_WIDE_INT padding = above - first->end;
+    return ROUND_DOWN(records + (padding >= 0 && padding < alignment ? padding : 0), alignment);
+}
+
+/* A function's own descriptor answers for the record of its helpers too. */
+unsigned growth_flags(const open_descriptor &descriptor, tree function_decl)
+{
+    HOST_WIDE_INT records = 0;
+    for (const open_descriptor &each : open_descriptors)
+        records += each.record_size;
+    if (records == 0 || descriptor.counters & MEMPROF_DESCRIPTOR_LIBCALLS)
+        return 0;
+    HOST_WIDE_INT words = frame_growth(function_decl, records) / word_bytes(1);
+    return static_cast<unsigned>(std::min<HOST_WIDE_INT>(words, MEMPROF_DESCRIPTOR_GROWTH_MASK))
+           << MEMPROF_DESCRIPTOR_GROWTH_SHIFT;
+}
+
+void write_descriptor(const open_descriptor &descriptor, tree function_decl)
 {
     HOST_WIDE_INT below = 0, above = 0;
     if (descriptor.has_record) {
@@ -44,6 +106,7 @@ void write_descriptor(const open_descriptor &descriptor, tree function_decl ATTR
         descriptor.has_record && descriptor.record_offset == -record_bytes(false);
     const uint64_t fields[DESCRIPTOR_FIELDS] = {static_cast<uint64_t>(MEMPROF_NOT_YET),
                                                 descriptor.counters |
+                                                    growth_flags(descriptor, function_decl) |
                                                     (is_first_in_frame ? x86_64_frame_gaps() : 0),
                                                 descriptor.key,
                                                 descriptor.key >> 32,
@@ -78,7 +141,7 @@ tree build_descriptor(unsigned counters, uint64_t key)
     DECL_INITIAL(variable) = variable;
     varpool_node::get_create(variable);
     make_decl_rtl(variable);
-    open_descriptors.push_back({variable, counters, key, false, 0});
+    open_descriptors.push_back({variable, counters, key, false, 0, 0});
     return variable;
 }
 
@@ -91,6 +154,7 @@ rtx reserve_frame_record(tree descriptor, bool moves_stack)
     for (open_descriptor &each : open_descriptors)
         if (each.variable == descriptor) {
             each.has_record = true;
+            each.record_size = record_bytes(moves_stack);
             each.record_offset = constant_lower_bound(offset);
         }
     return place;

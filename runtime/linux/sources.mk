@@ -80,8 +80,11 @@ linux_sources = \
 	linux/thread/counters.c \
 	linux/thread/frames.c \
 	linux/thread/overflow.c \
+	linux/thread/paint.c \
 	linux/thread/stack.c \
 	linux/thread/stack_records.c \
+	linux/thread/stack_use.c \
+	linux/thread/stack_watch.c \
 	linux/thread/thread_state.c \
 	linux/trace/trace.c \
 	linux/trace/trace_blocks.c \

@@ -54,4 +54,4 @@ int main(void)
 /* { dg-final { path-is {on_the_stack main} allocations 3 } } */
 /* { dg-final { arc-is sum_of_squares square 2 } } */
 /* { dg-final { jq-true {.threads[0].stack_peak_bytes | . >= 100000 and . < 101000} } } */
-/* { dg-final { jq-is {.threads[0].stack_peak_frames | map(.function) | join(" ")} {on_the_stack main} } } */
+/* { dg-final { jq-is {.threads[0].stack_peak_frames | map(select(.without_probes | not).function) | join(" ")} {on_the_stack main} } } */

@@ -41,4 +41,4 @@ int main(void)
 /* { dg-final { arc-is is_even is_odd 5000000 } } */
 /* { dg-final { path-is {is_odd is_even main} live_bytes 1 } } */
 /* { dg-final { path-is {wrapper main} live_bytes 2 } } */
-/* { dg-final { jq-true {.threads[0].stack_peak_bytes < 1000} } } */
+/* { dg-final { jq-true {[.threads[0].stack_peak_frames[] | select(.without_probes | not).bytes] | add < 1000} } } */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Leaves, alloca, variable arrays, recursion and jumps, each in a thread of its own. */
 /* { dg-do run } */
+/* { dg-options -Wl,-z,now } */
 #include "paint.h"
 
 #include <alloca.h>
@@ -81,7 +82,6 @@ NOINLINE static void jumps(void)
 #define OUTERMOST(name, calls)                                                                     \
     NOINLINE static void name(void)                                                                \
     {                                                                                              \
-        NOTE_TOP();                                                                                \
         CALL(calls);                                                                               \
     }
 OUTERMOST(to_leaf, small_leaf(); leaf(); small_leaf())
@@ -91,30 +91,20 @@ OUTERMOST(to_array, varies())
 OUTERMOST(to_recursion, recurse(1); recurse(3); leaf())
 OUTERMOST(to_jump, jumps())
 
-static struct test {
-    const char *name;
-    void (*function)(void);
-} tests[] = {{"leaf", to_leaf},   {"spills", to_spills},       {"alloca", to_alloca},
-             {"array", to_array}, {"recursion", to_recursion}, {"jump", to_jump}};
-
-UNPROBED static void *run(void *data)
-{
-    const struct test *test = data;
-    pthread_setname_np(pthread_self(), test->name);
-    measure(test->name, test->function);
-    return NULL;
-}
+static const struct test tests[] = {{"leaf", to_leaf},           {"spills", to_spills},
+                                    {"alloca", to_alloca},       {"array", to_array},
+                                    {"recursion", to_recursion}, {"jump", to_jump}};
 
 int main(void)
 {
     for (size_t i = 0; i < sizeof tests / sizeof *tests; i++)
-        join_thread(start_thread(run, &tests[i]));
+        run_in_thread(&tests[i], NULL);
     return 0;
 }
 
 /* { dg-final { peaks-match-paint } } */
-/* { dg-final { peak-path-is leaf {leaf to_leaf}; peak-path-is alloca {allocates to_alloca} } } */
-/* { dg-final { peak-path-is spills {spills to_spills} } } */
-/* { dg-final { peak-path-is array {leaf varies to_array} } } */
-/* { dg-final { peak-path-is recursion {small_leaf recurse recurse recurse recurse to_recursion} } } */
-/* { dg-final { peak-path-is jump {allocates jumps to_jump} } } */
+/* { dg-final { peak-path-is leaf {leaf to_leaf run_test}; peak-path-is alloca {allocates to_alloca run_test} } } */
+/* { dg-final { peak-path-is spills {spills to_spills run_test} } } */
+/* { dg-final { peak-path-is array {leaf varies to_array run_test} } } */
+/* { dg-final { peak-path-is recursion {small_leaf recurse recurse recurse recurse to_recursion run_test} } } */
+/* { dg-final { peak-path-is jump {allocates jumps to_jump run_test} } } */

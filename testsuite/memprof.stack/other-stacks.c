@@ -2,11 +2,11 @@
 /* A fiber has a peak of its own, and neither it nor a signal stack adds to its thread's. */
 /* { dg-do run } */
 /* { dg-options "-Wl,--no-warn-rwx-segments" } PowerPC's static makecontext has one. */
-/* With the alternate stack taken, a sample would leave its own frame in the paint. */
-/* { dg-variants {{-O0 MEMPROF_SAMPLE=off} {-O2 MEMPROF_SAMPLE=off}} } */
+/* { dg-variants {{-O0 -Wl,-z,now} {-O2 -Wl,-z,now} {-O2 -static}} } */
 #include "paint.h"
 
 #include <signal.h>
+#include <time.h>
 #include <ucontext.h>
 
 static ucontext_t caller, fiber;
@@ -20,7 +20,7 @@ NOINLINE static void deep(void)
 
 NOINLINE static void shallow(void)
 {
-    char bytes[8000];
+    char bytes[2000];
     FILL(bytes, sizeof bytes);
 }
 
@@ -32,23 +32,24 @@ static void handler(int signal)
 
 NOINLINE static void in_fiber(void)
 {
-    NOTE_TOP();
     CALL(deep());
 }
 
 NOINLINE static void in_main(void)
 {
-    NOTE_TOP();
     raise(SIGUSR1);
+    /* Samples come on this stack now, with frames that are not the program's. */
+    while (clock() < CLOCKS_PER_SEC / 20)
+        continue;
     CALL(shallow());
 }
 
-UNPROBED static void run_fiber(void)
+static void run_fiber(void)
 {
-    measure("fiber", in_fiber);
+    MEASURE("fiber", in_fiber());
 }
 
-UNPROBED int main(void)
+int main(void)
 {
     pthread_setname_np(pthread_self(), "main");
     sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL);
@@ -58,9 +59,9 @@ UNPROBED int main(void)
     fiber.uc_link = &caller;
     makecontext(&fiber, run_fiber, 0);
     swapcontext(&caller, &fiber);
-    measure("main", in_main);
+    MEASURE("main", in_main());
     return 0;
 }
 
 /* { dg-final { peaks-match-paint } } */
-/* { dg-final { peak-path-is main {shallow in_main}; peak-path-is fiber {deep in_fiber} } } */
+/* { dg-final { peak-path-is main {shallow in_main main}; peak-path-is fiber {deep in_fiber run_fiber} } } */

@@ -41,6 +41,10 @@ struct memprof_function_descriptor {
     uint32_t below, above;      /* the bytes of its frame below its record, and from there up */
 };
 enum {
+    MEMPROF_DESCRIPTOR_COUNT_MASK = (1 << 21) - 1,
+    /* By how many words the record has made the frame larger. */
+    MEMPROF_DESCRIPTOR_GROWTH_SHIFT = 21,
+    MEMPROF_DESCRIPTOR_GROWTH_MASK = 31,
     /* The frame has an unused word just above the record; at its very bottom. */
     MEMPROF_DESCRIPTOR_GAP_ABOVE = 1 << 26,
     MEMPROF_DESCRIPTOR_GAP_AT_BOTTOM = 1 << 27,

@@ -70,6 +70,9 @@ static inline uintptr_t memprof_arch_ucontext_stack_pointer(const ucontext_t *uc
 /* A clock for traces. Halved, a tick is about a nanosecond, and most intervals fit a byte. */
 #define MEMPROF_ARCH_TICKS() (__builtin_ia32_rdtsc() >> 1)
 
+/* The most that the probes and the allocators' interceptors write below the program's frames. */
+enum { MEMPROF_ARCH_RUNTIME_BYTES = 256 };
+
 enum { MEMPROF_ARCH_CAN_SAMPLE = 1 };
 
 /* A signal handler gets one even without SA_SIGINFO. */

@@ -5,6 +5,7 @@
 #include "flow/jumps.h"
 #include "thread/stack.h"
 #include "thread/stack_records.h"
+#include "thread/stack_use.h"
 
 enum {
     MOST_STACKS = 1 << 16,
@@ -105,6 +106,8 @@ static void forget_any_displaced(void)
 
 static void displace(struct fiber *fiber)
 {
+    if (fiber->context)
+        memprof_stack_use_abandon(fiber->context);
     forget_displaced(fiber->link.first);
     if (fiber->link.first && displaced.count >= MOST_DISPLACED)
         forget_any_displaced();
@@ -223,6 +226,8 @@ static bool follows_fibers(void)
 static void switch_to_stack(uintptr_t stack_pointer)
 {
     struct fiber *from = running_fiber(), *to = fiber_at(stack_pointer);
+    if (from && from != to)
+        memprof_stack_use_pause();
     if (from)
         from->left_at = (uintptr_t)__builtin_dwarf_cfa();
     else if (memprof_own_stack)

@@ -3,6 +3,7 @@
 #include "intercept/interceptor.h"
 #include "sys/memory_locks.h"
 #include "thread/frames.h"
+#include "thread/paint.h"
 
 #include <errno.h>
 
@@ -21,6 +22,7 @@ static bool lock_around_runtime(int flags)
 
 MEMPROF_INTERCEPTOR(int, mlockall, (int flags))
 {
+    memprof_pages_were_prefaulted = true;
     int error = errno, result = real_mlockall(flags);
     if (result != 0 && errno == ENOMEM && flags & MCL_CURRENT && lock_around_runtime(flags)) {
         errno = error;

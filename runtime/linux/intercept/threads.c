@@ -11,6 +11,7 @@
 #include "sample/sampling.h"
 #include "sample/signals.h"
 #include "thread/stack.h"
+#include "thread/stack_use.h"
 
 #include <pthread.h>
 #include <stdarg.h>
@@ -23,7 +24,7 @@ struct start {
     void *(*function)(void *);
     int (*c11_function)(void *); /* in its place */
     void *argument;
-    size_t stack_size;
+    stack_t stack; /* its address is that of the program's own, if it gave one */
     uint64_t filters;
 };
 
@@ -59,6 +60,33 @@ static void drop_frames(void *unused)
     MEMPROF_ABI(thread).top = MEMPROF_LINK_EXTERNAL;
 }
 
+/* Called as the thread's function is, so its frame ends at the same place. */
+static __attribute__((noipa)) uintptr_t top_of_next_frame(void)
+{
+    return (uintptr_t)__builtin_dwarf_cfa();
+}
+
+static void describe_stack(stack_t stack, uintptr_t entry)
+{
+    uintptr_t descriptor = memprof_libc_thread_stack_top(stack.ss_size);
+    if (!descriptor)
+        return;
+    memprof_thread_stack =
+        (struct memprof_stack_bounds){descriptor - stack.ss_size, descriptor, false};
+    bool is_libcs = entry - (uintptr_t)stack.ss_sp >= stack.ss_size;
+    uintptr_t storage = (uintptr_t)&memprof_thread_stack;
+    uintptr_t top = is_libcs
+                        ? memprof_whole_pages((storage > descriptor ? storage : descriptor) + 1)
+                        : (uintptr_t)stack.ss_sp + stack.ss_size;
+    /* Storage that lies above the descriptor may reach into another page. The guard tells. */
+    if (is_libcs && storage > descriptor &&
+        memprof_access((void *)memprof_whole_pages(top - stack.ss_size), 1) == MEMPROF_FAULTS)
+        top += memprof_whole_pages(1);
+    memprof_stack_use_prepare((struct memprof_stack_extent){top, stack.ss_size, entry,
+                                                            top - memprof_thread_frames_end, 0},
+                              is_libcs);
+}
+
 static void *run_thread(void *data)
 {
     const struct start start = *(struct start *)data;
@@ -70,11 +98,7 @@ static void *run_thread(void *data)
     memprof_thread_frames_end = (uintptr_t)__builtin_dwarf_cfa();
     memprof_thread_function =
         start.function ? (uintptr_t)start.function : (uintptr_t)start.c11_function;
-    uintptr_t top = memprof_libc_thread_stack_top(start.stack_size);
-    if (top) {
-        memprof_thread_stack = (struct memprof_stack_bounds){top - start.stack_size, top, false};
-        memprof_mappings_add_stack(top, start.stack_size);
-    }
+    describe_stack(start.stack, top_of_next_frame());
     void *volatile result = NULL;
     pthread_cleanup_push(drop_frames, NULL);
     result = start.function ? start.function(argument)
@@ -84,14 +108,16 @@ static void *run_thread(void *data)
     return result;
 }
 
-static size_t stack_size_for(const pthread_attr_t *attributes)
+static stack_t stack_for(const pthread_attr_t *attributes)
 {
     pthread_attr_t defaults;
-    size_t size = 0;
+    stack_t stack = {0};
     pthread_attr_init(&defaults);
-    pthread_attr_getstacksize(attributes ? attributes : &defaults, &size);
+    if (attributes)
+        pthread_attr_getstack(attributes, &stack.ss_sp, &stack.ss_size);
+    pthread_attr_getstacksize(attributes ? attributes : &defaults, &stack.ss_size);
     pthread_attr_destroy(&defaults);
-    return size;
+    return stack;
 }
 
 /* With -fsplit-stack, libgcc's own must win: it prepares the new thread's stack. */
@@ -106,8 +132,8 @@ MEMPROF_INTERCEPTOR(int, pthread_create,
     /* The holder of the lock starts a thread of the runtime's own. */
     struct start *start = memprof_holds_lock() ? NULL : take_start();
     if (start)
-        *start = (struct start){function, NULL, argument, stack_size_for(attributes),
-                                memprof_gate_filters()};
+        *start =
+            (struct start){function, NULL, argument, stack_for(attributes), memprof_gate_filters()};
     int error = real_pthread_create(thread, attributes, start ? run_thread : function,
                                     start ? start : argument);
     if (error && start)
@@ -127,7 +153,7 @@ MEMPROF_INTERCEPTOR(int, thrd_create, (thrd_t * thread, thrd_start_t function, v
     struct start *start = take_start();
     if (!start)
         return real_thrd_create(thread, function, argument);
-    *start = (struct start){NULL, function, argument, stack_size_for(NULL), memprof_gate_filters()};
+    *start = (struct start){NULL, function, argument, stack_for(NULL), memprof_gate_filters()};
     int result = real_thrd_create(thread, run_c11_thread, start);
     if (result != thrd_success)
         give_back(start);

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "process/fatal_signals.h"
 
+#include "arch.h"
 #include "record/last_paths.h"
 #include "sample/signals.h"
 #include "sys/runtime_stack.h"
-#include "thread/context.h"
+#include "thread/stack_use.h"
 
 #include <errno.h>
 
@@ -18,8 +19,11 @@ static uintptr_t save(uintptr_t unused, uintptr_t also_unused)
     (void)also_unused;
     memprof_lock();
     /* A child of vfork shares its parent's capture. */
-    if (memprof_header->process == (uint32_t)getpid() && !(memprof_header->flags & MEMPROF_SEALED))
+    if (memprof_header->process == (uint32_t)getpid() &&
+        !(memprof_header->flags & MEMPROF_SEALED)) {
         memprof_save_last_paths();
+        memprof_stacks_catch_up(false);
+    }
     memprof_unlock();
     return 0;
 }
@@ -36,6 +40,7 @@ static bool is_fault_that_recurs(int number, const siginfo_t *information)
 static void on_fatal_signal(int number, siginfo_t *information, void *ucontext)
 {
     int error = errno;
+    memprof_stack_use_interrupted(memprof_arch_ucontext_stack_pointer(ucontext));
     if (!memprof_holds_lock())
         memprof_on_runtime_stack(save, 0, 0);
     memprof_signal_replace(number, on_fatal_signal, NULL);

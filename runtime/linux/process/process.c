@@ -18,6 +18,7 @@
 #include "sample/sampling.h"
 #include "sys/mappings.h"
 #include "thread/overflow.h"
+#include "thread/stack_use.h"
 #include "trace/trace.h"
 #include "trace/trace_blocks.h"
 
@@ -229,6 +230,7 @@ void memprof_process_may_end(enum memprof_run_state new_state)
 {
     if (!may_end_capture())
         return;
+    memprof_stacks_catch_up(false);
     memprof_sampling_flush();
     examine_memory_once(false);
     end_capture(new_state, false);
@@ -251,6 +253,7 @@ void memprof_process_exiting(void)
 {
     if (!may_end_capture())
         return;
+    memprof_stacks_catch_up(true);
     memprof_trace_end();
     memprof_sampling_finish();
     examine_memory_once(true);
@@ -289,6 +292,7 @@ static void finish(int status, void *unused)
     memprof_libc_lock_streams();
     if (!memprof_has_sanitizer() || !memprof_file_is_mapped())
         memprof_libc_close_streams();
+    memprof_stacks_catch_up(true);
     memprof_modules_refresh();
     memprof_process_exiting();
     memprof_exit_if_threads_are_stopped(status);

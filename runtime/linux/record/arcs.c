@@ -138,21 +138,32 @@ MEMPROF_QUICK uintptr_t memprof_callback_quickly(char *counters, uintptr_t link)
     return (uintptr_t)arc;
 }
 
+static __attribute__((noinline)) uintptr_t count_callback(uintptr_t counters, uintptr_t link)
+{
+    struct memprof_context *context = memprof_running_context;
+    struct memprof_walk walk;
+    memprof_walk_begin(&walk, context, link,
+                       memprof_holds_lock() ? memprof_stack_left_at : (uintptr_t)&walk);
+    if (!memprof_walk_step(&walk, context) || memprof_is_spilled(walk.record->counters))
+        return 0;
+    uintptr_t site = calling_site(walk.record);
+    const struct arc *arc = memprof_hash_find(&context->arcs, site, counters);
+    if (arc || (arc = (const struct arc *)memprof_on_runtime_stack(add_arc, site, counters)))
+        memprof_arch_count(*arc->calls);
+    return 0;
+}
+
+/* A function that is known by hooks, or one on an unknown stack, may come here at every callback.
+ */
 MEMPROF_EXPORT void MEMPROF_ABI(callback)(char *counters, uintptr_t link)
 {
-    if (likely(memprof_callback_quickly(counters, link)))
+    if (likely(memprof_callback_quickly(counters, link)) ||
+        memprof_running_context == &memprof_no_context || memprof_holds_lock())
         return;
-    struct memprof_context *context = memprof_running_context;
-    if (context == &memprof_no_context)
-        return;
-    struct memprof_walk walk;
-    memprof_walk_begin(&walk, context, link, (uintptr_t)__builtin_dwarf_cfa());
-    const struct arc *arc =
-        memprof_walk_step(&walk, context) && !memprof_is_spilled(walk.record->counters)
-            ? find_or_add_arc(calling_site(walk.record), (uintptr_t)counters)
-            : NULL;
-    if (arc)
-        memprof_arch_count(*arc->calls);
+    if (link & MEMPROF_LINK_HOOKED || memprof_running_context->has_strays)
+        count_callback((uintptr_t)counters, link);
+    else
+        memprof_on_runtime_stack(count_callback, (uintptr_t)counters, link);
 }
 
 void memprof_arcs_forget(uintptr_t start, uintptr_t end)

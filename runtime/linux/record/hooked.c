@@ -77,8 +77,7 @@ void MEMPROF_ABI(hooked_entry)(uintptr_t function, uintptr_t stack_pointer)
     ((uint64_t *)counters)[MEMPROF_COUNTER_ENTRIES]++;
     if (MEMPROF_ABI(thread).top & MEMPROF_LINK_EXTERNAL)
         MEMPROF_ABI(callback)(counters, MEMPROF_ABI(thread).top);
-    if (stack_pointer < MEMPROF_ABI(thread).stack_limit)
-        memprof_stack_note(counters, stack_pointer, stack_pointer);
+    memprof_stack_note(counters, stack_pointer, stack_pointer);
     struct memprof_context *context = memprof_running_context;
     if (context->hooked.count == context->hooked.capacity &&
         !memprof_on_runtime_stack(add_room, (uintptr_t)context, 0)) {

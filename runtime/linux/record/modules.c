@@ -294,7 +294,7 @@ static uint32_t find_counters(const struct memprof_function_descriptor *descript
     if (known && known->record->key_high == descriptor->key_high)
         return known->record->offset;
     uint32_t offset = memprof_counter_bytes_in_use,
-             size = (descriptor->counters & MEMPROF_RECORD_SITE_MASK) * MEMPROF_COUNTER_SIZE;
+             size = (descriptor->counters & MEMPROF_DESCRIPTOR_COUNT_MASK) * MEMPROF_COUNTER_SIZE;
     if (size > memprof_header->site_mask - offset || !memprof_counters_admit(offset + size))
         return 0;
     struct memprof_function *record = memprof_table_append(&functions, sizeof *record);

@@ -5,6 +5,7 @@
 #include "record/modules.h"
 #include "sys/runtime_stack.h"
 #include "thread/stack.h"
+#include "thread/stack_use.h"
 
 MEMPROF_EXPORT const char MEMPROF_ABI(runtime) = 0;
 
@@ -23,7 +24,8 @@ static uintptr_t make_counters(uintptr_t address, uintptr_t unused)
     (void)unused;
     struct memprof_function_descriptor *descriptor = (struct memprof_function_descriptor *)address;
     struct memprof_context *context = memprof_running_context;
-    if (descriptor->offset == MEMPROF_NOT_YET)
+    bool is_new = descriptor->offset == MEMPROF_NOT_YET;
+    if (is_new)
         memprof_function_register(descriptor);
     memprof_context_observer.function_begins();
     if (is_heap_only(descriptor))
@@ -33,10 +35,12 @@ static uintptr_t make_counters(uintptr_t address, uintptr_t unused)
         memprof_counters_make(context);
     if (!memprof_link_address(MEMPROF_ABI(thread).top))
         memprof_stack_doubt(context);
+    if (is_new)
+        memprof_stack_use_new_function(context);
     return 0;
 }
 
-static MEMPROF_COLD char *find_counters(struct memprof_function_descriptor *descriptor)
+MEMPROF_INLINE char *find_counters(struct memprof_function_descriptor *descriptor)
 {
     if (!memprof_has_thread_storage() || memprof_holds_lock())
         return (char *)memprof_spill_counters;
@@ -49,10 +53,16 @@ static MEMPROF_COLD char *find_counters(struct memprof_function_descriptor *desc
     return (char *)memprof_spill_counters;
 }
 
+static __attribute__((noinline)) MEMPROF_COLD char *
+find_counters_apart(struct memprof_function_descriptor *descriptor)
+{
+    return find_counters(descriptor);
+}
+
 char *memprof_function_counters(struct memprof_function_descriptor *descriptor)
 {
     char *counters = memprof_ready_counters(descriptor);
-    return likely(counters) ? counters : find_counters(descriptor);
+    return likely(counters) ? counters : find_counters_apart(descriptor);
 }
 
 MEMPROF_EXPORT char *MEMPROF_ABI(enter)(struct memprof_function_descriptor *descriptor)
@@ -72,20 +82,24 @@ MEMPROF_QUICK uintptr_t memprof_reach_quickly(struct memprof_function_descriptor
     return memprof_ready_counters(descriptor) && is_no_peak(stack_pointer);
 }
 
-MEMPROF_INLINE char *check_stack(struct memprof_function_descriptor *descriptor,
-                                 uintptr_t stack_pointer, uintptr_t frame_top)
+/* These keep one small frame, and none under the stack's check. */
+MEMPROF_INLINE char *counters_in_place(struct memprof_function_descriptor *descriptor)
 {
-    char *counters = memprof_function_counters(descriptor);
-    if (!is_heap_only(descriptor) && memprof_has_thread_storage() &&
-        stack_pointer < MEMPROF_ABI(thread).stack_limit && !memprof_holds_lock())
-        memprof_stack_note(counters, stack_pointer, frame_top);
-    return counters;
+    char *counters = memprof_ready_counters(descriptor);
+    return counters ? counters : find_counters(descriptor);
+}
+
+MEMPROF_INLINE bool may_check_stack(const struct memprof_function_descriptor *descriptor)
+{
+    return !is_heap_only(descriptor) && memprof_has_thread_storage() && !memprof_holds_lock();
 }
 
 MEMPROF_EXPORT void MEMPROF_ABI(reach)(struct memprof_function_descriptor *descriptor,
                                        uintptr_t stack_pointer, uintptr_t frame_top)
 {
-    check_stack(descriptor, stack_pointer, frame_top);
+    char *counters = counters_in_place(descriptor);
+    if (may_check_stack(descriptor))
+        memprof_stack_note(counters, stack_pointer, frame_top);
 }
 
 MEMPROF_INLINE char *counters_if_no_peak(const struct memprof_function_descriptor *descriptor,
@@ -107,8 +121,11 @@ MEMPROF_QUICK char *memprof_deepen_quickly(struct memprof_function_descriptor *d
 static char *deepen(struct memprof_function_descriptor *descriptor,
                     struct memprof_frame_record *record)
 {
-    return check_stack(descriptor, (uintptr_t)record - descriptor->below,
-                       (uintptr_t)record + descriptor->above);
+    char *counters = counters_in_place(descriptor);
+    return may_check_stack(descriptor)
+               ? memprof_stack_note(counters, (uintptr_t)record - descriptor->below,
+                                    (uintptr_t)record + descriptor->above)
+               : counters;
 }
 
 MEMPROF_EXPORT char *MEMPROF_ABI(deepen)(struct memprof_function_descriptor *descriptor,

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "sample/signals.h"
 
+#include "arch.h"
 #include "sample/sampling.h"
 #include "sys/runtime_stack.h"
+#include "thread/stack_use.h"
 
 #include <limits.h>
 #include <string.h>
@@ -30,12 +32,23 @@ static bool swap_action(int number, const struct action *action, struct action *
     return syscall(SYS_rt_sigaction, number, action, old, MEMPROF_MASK_SIZE) == 0;
 }
 
+static uintptr_t take_sample(uintptr_t information, uintptr_t ucontext)
+{
+    memprof_sampling_tick((const siginfo_t *)information, (const ucontext_t *)ucontext);
+    return 0;
+}
+
 static void on_signal(int number, siginfo_t *information, void *ucontext)
 {
     memprof_own_handler *previous = claims[number - FIRST].previous;
     if (information->si_code == SI_TIMER) {
         handlers_running++;
-        memprof_sampling_tick(information, ucontext);
+        if (memprof_stack_use_interrupted(memprof_arch_ucontext_stack_pointer(ucontext))) {
+            memprof_leave_program_stack(take_sample, (uintptr_t)information, (uintptr_t)ucontext);
+        } else {
+            memprof_sampling_tick(information, ucontext);
+            memprof_stack_use_tick();
+        }
         handlers_running--;
     } else if ((uintptr_t)previous == (uintptr_t)SIG_DFL) {
         swap_action(number, &(struct action){0}, NULL);

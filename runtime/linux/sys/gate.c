@@ -70,16 +70,23 @@ static bool is_closed(void)
     return closer && closer != &depth;
 }
 
-void memprof_gate_enter(void)
+static __attribute__((noinline)) void await_opening(void)
 {
-    if (depth++ > 0)
-        return;
-    for (threads_inside++; unlikely(is_closed()); threads_inside++) {
+    for (; is_closed(); threads_inside++) {
         threads_inside--;
         for (uint64_t since = memprof_coarse_clock(); is_closed();)
             if (!may_wait_on(since))
                 closed_by = NULL;
     }
+}
+
+void memprof_gate_enter(void)
+{
+    if (depth++ > 0)
+        return;
+    threads_inside++;
+    if (unlikely(is_closed()))
+        await_opening();
 }
 
 void memprof_gate_leave(void)
@@ -125,7 +132,7 @@ bool memprof_gate_allows(long number, ...)
     return allows(&call);
 }
 
-bool memprof_gate_allows_masks(void)
+__attribute__((flatten)) bool memprof_gate_allows_masks(void)
 {
     static const struct memprof_call calls[] = {
         {SYS_rt_sigprocmask, {SIG_BLOCK, (long)calls, (long)calls, MEMPROF_MASK_SIZE}},

@@ -13,9 +13,11 @@ static __thread unsigned guard_depth, lock_depth;
 /* What the guard gives back. */
 static __thread struct {
     unsigned long signals[MEMPROF_MASK_SIZE / sizeof(long)];
-    bool has_blocked;
+    bool has_blocked, is_observed;
     int error, cancel_state;
 } before;
+
+void (*memprof_guard_observer)(bool begins);
 
 void memprof_back_off(unsigned tries)
 {
@@ -72,6 +74,7 @@ static void begin_guard(bool blocks)
     guard_depth = 1;
     memprof_keep_order();
     before.has_blocked = blocks;
+    before.is_observed = false;
     before.error = error;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before.cancel_state);
 }
@@ -83,6 +86,9 @@ void memprof_guard(void)
     } else {
         probe_stack();
         begin_guard(true);
+        before.is_observed = memprof_guard_observer;
+        if (before.is_observed)
+            memprof_guard_observer(true);
     }
 }
 
@@ -97,6 +103,8 @@ void memprof_unguard(void)
         guard_depth--;
         return;
     }
+    if (before.is_observed)
+        memprof_guard_observer(false);
     const __auto_type saved = before;
     memprof_keep_order();
     guard_depth = 0;

@@ -25,6 +25,8 @@ void memprof_guard(void);
 /* The same, for a caller that is about to leave the program's stack. */
 void memprof_guard_briefly(void);
 void memprof_unguard(void);
+/* Told when work under memprof_guard, which is on the program's stack, begins and ends. */
+extern void (*memprof_guard_observer)(bool begins) __attribute__((visibility("hidden")));
 /* True under a guard that a seccomp filter has kept from blocking signals. */
 bool memprof_guard_is_open(void);
 /* Changes the mask that the guard gives back. */

@@ -7,6 +7,7 @@
 #pragma GCC optimize("no-stack-clash-protection")
 
 __thread stack_t memprof_hidden_stack;
+__thread uintptr_t memprof_stack_left_at;
 static struct memprof_runtime_stack first_stack;
 _Atomic(struct memprof_runtime_stack *) memprof_runtime_stacks;
 
@@ -44,10 +45,11 @@ static __attribute__((noinline)) uintptr_t run(memprof_rare_work *work, uintptr_
 }
 
 /* An array of the right length is the one way to set the stack pointer that every target has. */
-static __attribute__((noinline)) uintptr_t run_below(const char *top, memprof_rare_work *work,
-                                                     uintptr_t first, uintptr_t second)
+static __attribute__((noinline)) uintptr_t run_on(struct memprof_runtime_stack *stack,
+                                                  memprof_rare_work *work, uintptr_t first,
+                                                  uintptr_t second)
 {
-    char *gap = __builtin_alloca((uintptr_t)__builtin_dwarf_cfa() - (uintptr_t)top);
+    char *gap = __builtin_alloca((uintptr_t)__builtin_dwarf_cfa() - (uintptr_t)(stack + 1));
     __asm__ volatile("" : : "r"(gap));
     uintptr_t result = run(work, first, second);
     __asm__ volatile("" : : "r"(gap));
@@ -60,16 +62,32 @@ MEMPROF_INLINE bool is_on_hidden_stack(void)
            memprof_hidden_stack.ss_size;
 }
 
+MEMPROF_INLINE uintptr_t leave(memprof_rare_work *work, uintptr_t first, uintptr_t second)
+{
+    struct memprof_runtime_stack *stack = is_on_hidden_stack() ? NULL : take_stack();
+    if (!stack)
+        return run(work, first, second);
+    uintptr_t result = run_on(stack, work, first, second);
+    memprof_spin_release(&stack->user);
+    return result;
+}
+
+uintptr_t memprof_leave_program_stack(memprof_rare_work *work, uintptr_t first, uintptr_t second)
+{
+    uintptr_t earlier = memprof_stack_left_at;
+    memprof_stack_left_at = (uintptr_t)__builtin_dwarf_cfa();
+    uintptr_t result = leave(work, first, second);
+    memprof_stack_left_at = earlier;
+    return result;
+}
+
 uintptr_t memprof_on_runtime_stack(memprof_rare_work *work, uintptr_t first, uintptr_t second)
 {
     if (memprof_holds_lock())
         return run(work, first, second);
     memprof_guard_briefly();
-    struct memprof_runtime_stack *stack = is_on_hidden_stack() ? NULL : take_stack();
-    uintptr_t result =
-        stack ? run_below((char *)(stack + 1), work, first, second) : run(work, first, second);
-    if (stack)
-        memprof_spin_release(&stack->user);
+    memprof_stack_left_at = (uintptr_t)__builtin_dwarf_cfa();
+    uintptr_t result = leave(work, first, second);
     memprof_unguard();
     return result;
 }

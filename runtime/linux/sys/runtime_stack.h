@@ -12,6 +12,11 @@ typedef uintptr_t memprof_rare_work(uintptr_t first, uintptr_t second);
    whose probes rely on that. */
 uintptr_t memprof_on_runtime_stack(memprof_rare_work *work, uintptr_t first, uintptr_t second);
 
+/* The same, for a holder of the guard that is on the program's stack yet. */
+uintptr_t memprof_leave_program_stack(memprof_rare_work *work, uintptr_t first, uintptr_t second);
+/* About where the thread was when it last left the program's stack. */
+extern __thread uintptr_t memprof_stack_left_at MEMPROF_HIDDEN;
+
 /* The sampler's alternate stack, where the program's handlers may run too. Work stays on it: the
    kernel would take it for unused meanwhile, and put a sample on top of the handler's frames. */
 extern __thread stack_t memprof_hidden_stack MEMPROF_HIDDEN;

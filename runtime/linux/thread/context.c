@@ -5,6 +5,7 @@
 #include "thread/overflow.h"
 #include "thread/stack.h"
 #include "thread/stack_records.h"
+#include "thread/stack_use.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -60,9 +61,20 @@ static void offer_for_reuse(struct memprof_context *context)
     context->is_offered = true;
 }
 
+static uintptr_t end_stack_use(uintptr_t context, uintptr_t unused)
+{
+    (void)unused;
+    memprof_lock();
+    memprof_stack_use_end((struct memprof_context *)context);
+    memprof_unlock();
+    return 0;
+}
+
 static void on_thread_exit(void *data)
 {
     struct memprof_context *context = data;
+    if (context->stack_use.has_begun)
+        memprof_on_runtime_stack(end_stack_use, (uintptr_t)context, 0);
     memprof_lock();
     prctl(PR_GET_NAME, context->record->name);
     context->record->ended = 1;
@@ -364,6 +376,7 @@ void memprof_contexts_after_fork(void)
     memset(ended, 0, sizeof ended);
     for (struct memprof_context *context = memprof_contexts; context; context = context->next) {
         context->record->stack_peak_bytes = context->record->stack_peak_frames = 0;
+        memprof_stack_use_after_fork(context);
         context->is_offered = false;
         /* It may have been halfway through anything. */
         context->is_abandoned = !survives_fork(context);

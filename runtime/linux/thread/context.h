@@ -8,6 +8,7 @@
 #include "sys/hash.h"
 #include "thread/counters.h"
 #include "thread/sampler_state.h"
+#include "thread/stack_state.h"
 #include "thread/thread_state.h"
 #include "thread/walk.h"
 
@@ -32,11 +33,6 @@ struct memprof_path_cache_entry {
 /* A sample names its context in 16 bits. */
 enum { MEMPROF_MOST_CONTEXTS = UINT16_MAX };
 enum { MEMPROF_MOST_TAGS = 64, MEMPROF_PATH_CACHE_BITS = 12 };
-
-struct memprof_stack_bounds {
-    uintptr_t floor, ceiling;
-    bool may_grow; /* past its floor, as the main thread's can */
-};
 
 struct memprof_context {
     struct memprof_stack_bounds stack; /* zeros for a task */
@@ -70,7 +66,9 @@ struct memprof_context {
         peak_base; /* the top of the outermost probed frame, now and at the peak */
     uintptr_t outermost_place;
     unsigned outermost_moves;
+    struct memprof_new_frame new_frame;
     struct memprof_walk peak_walk;
+    uintptr_t peak_link; /* the one that it followed last */
     volatile bool noting_stack;
 
     /* The state of the thread that runs it, which then has the top. Others may read these. */
@@ -104,6 +102,7 @@ struct memprof_context {
     struct memprof_context_trace *trace; /* null until it makes a timed call */
 
     /* Under the lock. */
+    struct memprof_stack_use_state stack_use;
     struct memprof_context *next, *next_ended;
     int thread; /* 0 for a fiber */
     bool is_free, is_abandoned, is_offered, is_overflow;

@@ -15,11 +15,6 @@ enum {
     MOST_UNPROBED_BYTES = 10 << 10
 };
 
-/* What is left of a descriptor, whose library may be unloaded. */
-struct shape {
-    uint32_t counters, below, above;
-};
-
 uint64_t memprof_spill_counters[MEMPROF_MAX_FUNCTION_COUNTERS];
 
 /* By the number of a function's first counter. */
@@ -28,10 +23,12 @@ static atomic_uint most_below;
 
 bool memprof_frames_admit(const struct memprof_function_descriptor *descriptor, uint32_t offset)
 {
-    struct shape *shape = memprof_directory_get(&shapes, offset / MEMPROF_COUNTER_SIZE);
+    struct memprof_function_shape *shape =
+        memprof_directory_get(&shapes, offset / MEMPROF_COUNTER_SIZE);
     if (!shape && !(shape = memprof_arena_take(&memprof_common_arena, sizeof *shape)))
         return false;
-    *shape = (struct shape){descriptor->counters, descriptor->below, descriptor->above};
+    *shape =
+        (struct memprof_function_shape){descriptor->counters, descriptor->below, descriptor->above};
     if (shape->below > most_below)
         most_below = shape->below;
     return memprof_directory_set(&shapes, offset / MEMPROF_COUNTER_SIZE, shape);
@@ -44,21 +41,34 @@ uint32_t memprof_counter_offset(const char *counter)
 }
 
 /* Null unless the record could be a function's. */
-static const struct shape *shape_of(const struct memprof_frame_record *record)
+static const struct memprof_function_shape *shape_of(const struct memprof_frame_record *record)
 {
-    static const struct shape unknown = {MEMPROF_MAX_FUNCTION_COUNTERS, 0, 0};
+    static const struct memprof_function_shape unknown = {MEMPROF_MAX_FUNCTION_COUNTERS, 0, 0};
     if (record->counters == (char *)memprof_spill_counters)
         return &unknown;
     uintptr_t offset = (uintptr_t)record->counters & memprof_header->site_mask;
     uintptr_t area = (uintptr_t)record->counters - offset;
-    const struct shape *shape = memprof_directory_get(&shapes, offset / MEMPROF_COUNTER_SIZE);
-    if (!shape ||
-        (record->site & MEMPROF_RECORD_SITE_MASK) >= (shape->counters & MEMPROF_RECORD_SITE_MASK))
+    const struct memprof_function_shape *shape =
+        memprof_directory_get(&shapes, offset / MEMPROF_COUNTER_SIZE);
+    if (!shape || (record->site & MEMPROF_RECORD_SITE_MASK) >=
+                      (shape->counters & MEMPROF_DESCRIPTOR_COUNT_MASK))
         return NULL;
     bool is_area = shape->counters & MEMPROF_DESCRIPTOR_HEAP_ONLY
                        ? area == MEMPROF_DESCRIPTOR_HEAP_ONLY
                        : area && area % MEMPROF_COUNTER_SIZE == 0;
     return is_area ? shape : NULL;
+}
+
+bool memprof_could_be_record(const struct memprof_frame_record *record)
+{
+    return shape_of(record);
+}
+
+struct memprof_function_shape memprof_function_shape(const char *counters)
+{
+    const struct memprof_function_shape *shape =
+        memprof_directory_get(&shapes, memprof_counter_offset(counters) / MEMPROF_COUNTER_SIZE);
+    return shape && !memprof_is_spilled(counters) ? *shape : (struct memprof_function_shape){0};
 }
 
 static uintptr_t ask_if_readable(uintptr_t start, uintptr_t end)
@@ -197,7 +207,7 @@ static bool step_to_record(struct memprof_walk *walk, const struct memprof_conte
                            uintptr_t address, bool is_trusted)
 {
     struct memprof_frame_record *record = (struct memprof_frame_record *)address;
-    const struct shape *shape = shape_of(record);
+    const struct memprof_function_shape *shape = shape_of(record);
     if (!shape)
         return false;
     uintptr_t bottom = shape->counters & MEMPROF_DESCRIPTOR_MOVES_STACK

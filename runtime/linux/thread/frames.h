@@ -42,6 +42,15 @@ MEMPROF_INLINE uintptr_t memprof_site_identity(const struct memprof_frame_record
 /* Tells walks what the function's records look like. Hold the lock. */
 bool memprof_frames_admit(const struct memprof_function_descriptor *descriptor, uint32_t offset);
 
+/* What is left of a descriptor, whose library may be unloaded. */
+struct memprof_function_shape {
+    uint32_t counters, below, above;
+};
+/* Zeros if no function has these counters. */
+struct memprof_function_shape memprof_function_shape(const char *counters);
+/* Whether a function that has run could have written this. */
+bool memprof_could_be_record(const struct memprof_frame_record *record);
+
 /* Where probes count when they can have nothing better. Their frames are unknown ones. */
 extern uint64_t memprof_spill_counters[MEMPROF_MAX_FUNCTION_COUNTERS] MEMPROF_HIDDEN;
 

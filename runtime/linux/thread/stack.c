@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "thread/stack.h"
 
+#include "arch.h"
 #include "sys/mappings.h"
 #include "sys/runtime_stack.h"
+#include "thread/stack_use.h"
 
 #include <sys/auxv.h>
 
@@ -49,6 +51,7 @@ void memprof_stack_reset(struct memprof_context *context)
     context->stack_limit = UINTPTR_MAX;
     context->stack_base = context->hooked.count = context->outermost_moves = 0;
     context->noting_stack = context->has_strays = false;
+    memprof_stack_use_reset(context);
 }
 
 bool memprof_on_own_stack(struct memprof_context *context, uintptr_t address)
@@ -60,18 +63,31 @@ bool memprof_on_own_stack(struct memprof_context *context, uintptr_t address)
     return !stack->ceiling || (address >= stack->floor && address <= stack->ceiling);
 }
 
-/* Starts a walk of the frames outside the one that ends at FRAME_TOP. After alloca, that one has
-   a record already. */
-static bool find_caller(struct memprof_context *context, uintptr_t stack_pointer,
-                        uintptr_t frame_top)
+static bool step_outwards(struct memprof_context *context)
+{
+    context->peak_link = context->peak_walk.link;
+    return memprof_walk_step(&context->peak_walk, context);
+}
+
+/* Starts a walk of the frames outside the new one. After alloca, that one has a record already. */
+static bool find_caller(struct memprof_context *context, struct memprof_new_frame frame)
 {
     struct memprof_walk *walk = &context->peak_walk;
-    memprof_walk_begin(walk, context, MEMPROF_ABI(thread).top, stack_pointer);
-    walk->frame_top = frame_top;
-    while (memprof_walk_step(walk, context))
-        if (walk->position >= frame_top)
+    memprof_walk_begin(walk, context, MEMPROF_ABI(thread).top, frame.bottom);
+    walk->frame_top = frame.top;
+    while (step_outwards(context))
+        if (walk->position >= frame.top)
             return true;
     return false;
+}
+
+/* Whether frames without probes come next, outside the one from BOTTOM to TOP. */
+static bool is_gap_above(const struct memprof_context *context, bool has_caller, uintptr_t bottom,
+                         uintptr_t top)
+{
+    return has_caller
+               ? memprof_has_unprobed_caller(&context->peak_walk, context->peak_link, bottom, top)
+               : memprof_has_unprobed_entry(context->stack_base, bottom, top);
 }
 
 static bool is_in_peak(const struct memprof_context *context, const struct memprof_walk *walk)
@@ -99,76 +115,173 @@ static uint32_t bytes_between(uintptr_t top, uintptr_t bottom)
     return top > bottom ? (uint32_t)(top - bottom) : 0;
 }
 
+static size_t growth_from(const struct memprof_context *context, size_t first, size_t end)
+{
+    size_t growth = 0;
+    for (size_t i = first; i < end; i++)
+        growth += peak_frames(context)[i].frame_key.module;
+    return growth;
+}
+
 /* Rewrites the frames from KEPT up to COUNT. Only those that changed since the last peak are
    among them, so a deep recursion costs the same at every level. */
-static __attribute__((noinline)) void copy_peak(struct memprof_context *context, uint32_t site,
-                                                uintptr_t bottom, uintptr_t frame_top, size_t kept,
-                                                size_t count)
+static void copy_peak(struct memprof_context *context, struct memprof_new_frame frame, size_t kept,
+                      size_t count)
 {
     struct memprof_walk *walk = &context->peak_walk;
-    struct memprof_stack_frame *frame = &peak_frames(context)[count - 1];
+    struct memprof_function_shape shape = memprof_function_shape(frame.counters);
     struct memprof_frame_record *record = NULL;
-    context->record->stack_peak_bytes = context->stack_base - bottom;
-    for (bool has_caller = find_caller(context, bottom, frame_top);; frame--) {
+    uint32_t site = memprof_counter_offset(frame.counters), flags = shape.counters;
+    context->stack_use.growth -= growth_from(context, kept, context->record->stack_peak_frames);
+    context->stack_use.deepest_record = frame.top - shape.above - frame.bottom;
+    context->record->stack_peak_bytes = context->stack_base - frame.bottom;
+    size_t next = count;
+    for (bool has_caller = find_caller(context, frame);; has_caller = step_outwards(context)) {
         uintptr_t top = has_caller ? walk->bottom : context->stack_base;
-        *frame =
-            (struct memprof_stack_frame){{site, 0, MEMPROF_KEY_SITE}, bytes_between(top, bottom)};
-        if (record && frame->bytes > 0)
+        bool has_gap =
+            next - kept > 1 && is_gap_above(context, has_caller, frame.bottom, frame.top);
+        uint32_t bytes = bytes_between(has_gap ? frame.top : top, frame.bottom);
+        peak_frames(context)[--next] = memprof_peak_frame(MEMPROF_KEY_SITE, site, flags, bytes);
+        if (has_gap)
+            peak_frames(context)[--next] =
+                memprof_peak_frame(MEMPROF_KEY_UNPROBED, 0, 0, top - frame.top);
+        if (record && bytes > 0)
             record->site |= MEMPROF_RECORD_IN_PEAK;
-        if (!has_caller || frame == &peak_frames(context)[kept])
+        if (!has_caller || next == kept)
             break;
         site = walk->site;
-        bottom = walk->bottom;
+        flags = walk->flags;
+        frame = (struct memprof_new_frame){NULL, walk->bottom, walk->frame_top};
         record = walk->may_write ? walk->record : NULL;
-        has_caller = memprof_walk_step(walk, context);
     }
+    context->stack_use.growth += growth_from(context, kept, count);
     context->record->stack_peak_frames = (uint32_t)count;
     context->peak_base = context->stack_base;
 }
 
-static void note(struct memprof_context *context, const char *counters, uintptr_t stack_pointer,
-                 uintptr_t frame_top)
+/* The frames inside the innermost that is in the peak already. */
+struct change {
+    size_t frames, growth;
+    bool has_old_frame; /* the walk is at it */
+};
+
+/* Also finds the base. */
+static struct change find_change(struct memprof_context *context, struct memprof_new_frame frame)
 {
-    struct memprof_walk *walk = &context->peak_walk;
-    uintptr_t base = frame_top;
-    size_t changed = 1;
-    bool has_caller = find_caller(context, stack_pointer, frame_top);
-    for (; has_caller && !is_in_peak(context, walk); changed++) {
-        base = walk->frame_top;
-        has_caller = memprof_walk_step(walk, context);
+    const struct memprof_walk *walk = &context->peak_walk;
+    struct change change = {
+        1, memprof_frame_growth(memprof_function_shape(frame.counters).counters), false};
+    for (bool has_caller = find_caller(context, frame);; has_caller = step_outwards(context)) {
+        if (!has_caller && memprof_link_address(walk->link))
+            return (struct change){0};
+        change.has_old_frame = has_caller && is_in_peak(context, walk);
+        if (!has_caller || change.has_old_frame)
+            context->stack_base =
+                has_caller ? context->peak_base : memprof_stack_use_base(context, frame.top);
+        change.frames += is_gap_above(context, has_caller, frame.bottom, frame.top);
+        if (!has_caller || change.has_old_frame)
+            return change;
+        change.frames++;
+        change.growth += memprof_frame_growth(walk->flags);
+        frame = (struct memprof_new_frame){NULL, walk->bottom, walk->frame_top};
     }
-    context->has_strays |= walk->met_stray;
-    if (!has_caller && memprof_link_address(walk->link))
-        return;
-    context->stack_base = has_caller ? context->peak_base : base;
-    uintptr_t peak = (uintptr_t)context->record->stack_peak_bytes;
-    context->stack_limit = context->stack_base > peak ? context->stack_base - peak : 0;
-    if (stack_pointer < context->stack_limit) {
-        size_t kept = has_caller ? count_outer_frames(context, walk->position) : 0;
-        size_t count = kept + has_caller + changed;
-        if (memprof_table_ensure(&context->stack_peak, count * sizeof(struct memprof_stack_frame)))
-            copy_peak(context, memprof_counter_offset(counters), stack_pointer, frame_top, kept,
-                      count);
-        else
-            memprof_lose(MEMPROF_LOST_STORAGE);
-        context->stack_limit = stack_pointer;
-    }
-    memprof_thread_state_update();
 }
 
-void memprof_stack_note(const char *counters, uintptr_t stack_pointer, uintptr_t frame_top)
+static void move_peak(struct memprof_context *context, struct memprof_new_frame frame,
+                      struct change change)
+{
+    size_t kept =
+        change.has_old_frame ? count_outer_frames(context, context->peak_walk.position) : 0;
+    size_t count = kept + change.has_old_frame + change.frames;
+    size_t old_count = context->record->stack_peak_frames;
+    size_t old_peak = (size_t)context->record->stack_peak_bytes,
+           peak = context->stack_base - frame.bottom;
+    /* The plain build's need may fall, if the path has more frames. A small fall is not worth
+       a copy of them all. */
+    if (peak + growth_from(context, kept + change.has_old_frame, old_count) + old_peak / 64 <
+        old_peak + change.growth)
+        memprof_stack_use_keep_peak(context);
+    if (memprof_table_ensure(&context->stack_peak, count * sizeof(struct memprof_stack_frame)))
+        copy_peak(context, frame, kept, count);
+    else
+        memprof_lose(MEMPROF_LOST_STORAGE);
+}
+
+static void note(struct memprof_context *context, struct memprof_new_frame frame)
+{
+    struct change change = find_change(context, frame);
+    context->has_strays |= context->peak_walk.met_stray;
+    if (change.frames > 0) {
+        uintptr_t peak = (uintptr_t)context->record->stack_peak_bytes;
+        context->stack_limit = context->stack_base > peak ? context->stack_base - peak : 0;
+        if (frame.bottom < context->stack_limit) {
+            move_peak(context, frame, change);
+            context->stack_limit = frame.bottom;
+        }
+        memprof_stack_use_reached(context, context->stack_limit);
+        memprof_thread_state_update();
+    }
+}
+
+/* No signal comes on the runtime's stack. */
+static uintptr_t look_and_note(uintptr_t address, uintptr_t unused)
+{
+    (void)unused;
+    struct memprof_context *context = (struct memprof_context *)address;
+    const struct memprof_new_frame frame = context->new_frame;
+    context->noting_stack = false;
+    if (!memprof_on_own_stack(context, frame.bottom)) {
+        context->has_strays |= context->counters.level == 0;
+        memprof_stack_use_end_watch(context);
+        return (uintptr_t)frame.counters;
+    }
+    memprof_lock();
+    bool wants_watch = memprof_stack_use_before_check(context, frame);
+    note(context, frame);
+    if (wants_watch)
+        memprof_stack_use_watch(context, frame);
+    memprof_unlock();
+    return (uintptr_t)frame.counters;
+}
+
+/* A deep recursion comes here at every level, and cannot afford to change stacks each time. */
+MEMPROF_INLINE bool is_deep_with_room(const struct memprof_context *context,
+                                      uintptr_t stack_pointer)
+{
+    enum { DEEP = 64 << 10, ROOM = 4096 };
+    return context->stack_base > stack_pointer + DEEP && stack_pointer >= context->stack.floor &&
+           stack_pointer - context->stack_use.paint.floor > ROOM;
+}
+
+static __attribute__((noinline)) char *note_in_place(struct memprof_context *context)
+{
+    const struct memprof_new_frame frame = context->new_frame;
+    memprof_stack_use_reached(context, frame.bottom - 2 * MEMPROF_ARCH_RUNTIME_BYTES);
+    note(context, frame);
+    memprof_keep_order();
+    context->noting_stack = false;
+    return frame.counters;
+}
+
+char *memprof_stack_note(char *counters, uintptr_t stack_pointer, uintptr_t frame_top)
 {
     struct memprof_context *context = memprof_running_context;
-    if (context == &memprof_no_context || context->noting_stack)
-        return;
-    if (!memprof_on_own_stack(context, stack_pointer) ||
-        (!context->stack.ceiling && context->counters.level > 0)) {
+    if (stack_pointer >= MEMPROF_ABI(thread).stack_limit || context == &memprof_no_context ||
+        context->noting_stack)
+        return counters;
+    const struct memprof_stack_bounds *stack = &context->stack;
+    if (stack->ceiling
+            ? stack_pointer > stack->ceiling || (stack_pointer < stack->floor && !stack->may_grow)
+            : context->counters.level > 0) {
         context->has_strays |= context->counters.level == 0;
-        return;
+        memprof_stack_use_end_watch(context);
+        return counters;
     }
     context->noting_stack = true;
     memprof_keep_order();
-    note(context, counters, stack_pointer, frame_top);
-    memprof_keep_order();
-    context->noting_stack = false;
+    context->new_frame = (struct memprof_new_frame){counters, stack_pointer, frame_top};
+    if (is_deep_with_room(context, stack_pointer) &&
+        memprof_stack_use_is_quiet(context, stack_pointer))
+        return note_in_place(context);
+    return (char *)memprof_on_runtime_stack(look_and_note, (uintptr_t)context, 0);
 }

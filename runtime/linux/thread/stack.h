@@ -12,8 +12,9 @@ extern __thread struct memprof_stack_bounds memprof_thread_stack MEMPROF_HIDDEN;
 /* For a new life of the context. Hold the lock. */
 void memprof_stack_reset(struct memprof_context *context);
 
-/* Moves the running context's peak, if a function with these counters and this frame is deeper. */
-void memprof_stack_note(const char *counters, uintptr_t stack_pointer, uintptr_t frame_top);
+/* Moves the running context's peak, if a function with these counters and this frame is deeper.
+   Returns COUNTERS. */
+char *memprof_stack_note(char *counters, uintptr_t stack_pointer, uintptr_t frame_top);
 
 /* Makes the next check come to memprof_stack_note: the outermost frame may have moved. */
 MEMPROF_INLINE void memprof_stack_doubt(struct memprof_context *context)

@@ -1,0 +1,642 @@
+/* SPDX-License-Identifier: 0BSD */
+#include "thread/stack_use.h"
+
+#include "arch.h"
+#include "sys/runtime_stack.h"
+#include "thread/paint.h"
+
+#include <string.h>
+#include <sys/auxv.h>
+
+enum {
+    /* What the runtime may write below the program's frames without taking the guard. */
+    SLACK = MEMPROF_ARCH_RUNTIME_BYTES,
+    /* Once main has returned, exit and the runtime's handler write down to here. */
+    EXIT_BYTES = 3 * SLACK,
+    /* Leftovers are seldom deeper, and blanking them copies a forked child's pages. */
+    MOST_BLANKED = 64 << 10,
+    /* The frames that lead to main: about this much, and at most that. */
+    LIBC_START_BYTES = 256,
+    MOST_LIBC_START_BYTES = 2 * SLACK
+};
+
+__thread struct memprof_stack_extent memprof_thread_extent;
+
+/* Not until a function that checks its stack has run. */
+static _Atomic enum { NOT_YET, MEASURING, UNDER_VALGRIND } state;
+
+static struct memprof_table records = {.kind = MEMPROF_STACKS, .capacity = 1 << 28};
+
+/* How deep earlier threads and fibers went on stacks that the program supplied. No more of such
+   memory is known to be stack. */
+static struct memprof_range used_before[127];
+
+static struct memprof_range *used_before_at(uintptr_t top)
+{
+    return &used_before[top % (sizeof used_before / sizeof *used_before)];
+}
+
+static size_t probed_peak(const struct memprof_context *context)
+{
+    return (size_t)context->record->stack_peak_bytes - context->stack_use.growth;
+}
+
+size_t memprof_stack_peak(const struct memprof_context *context)
+{
+    const struct memprof_stack_use *record = context->stack_use.record;
+    return record && record->peak_bytes > probed_peak(context) ? (size_t)record->peak_bytes
+                                                               : probed_peak(context);
+}
+
+static struct memprof_stack_frame *write_record(struct memprof_context *context, size_t peak,
+                                                size_t frame_count)
+{
+    struct memprof_stack_use_state *use = &context->stack_use;
+    struct memprof_stack_use *record = use->record;
+    size_t room = frame_count + frame_count % 2; /* which keeps the next one aligned */
+    if (!record || record->frame_room < room) {
+        record = memprof_table_append(&records,
+                                      sizeof *record + room * sizeof(struct memprof_stack_frame));
+        if (!record)
+            return NULL;
+        record->frame_room = (uint32_t)room;
+    }
+    record->size = use->extent.size;
+    record->outside_bytes = (uint32_t)use->extent.outside;
+    record->peak_bytes = peak;
+    record->frames = (uint32_t)frame_count;
+    record->context = context->index;
+    use->record = record;
+    return (struct memprof_stack_frame *)(record + 1);
+}
+
+/* The stack went down to LOWEST under PATH, which is empty if it is not known. */
+static void offer(struct memprof_context *context, struct memprof_stack_path path, uintptr_t lowest)
+{
+    if (lowest + path.growth >= context->stack_use.extent.entry)
+        return;
+    size_t peak = context->stack_use.extent.entry - lowest - path.growth;
+    if (peak <= memprof_stack_peak(context))
+        return;
+    bool goes_on = path.count > 0 && lowest < path.bottom;
+    struct memprof_stack_frame *frames = write_record(context, peak, path.count + goes_on);
+    if (!frames || path.count == 0)
+        return;
+    memcpy(frames, path.frames, path.count * sizeof *frames);
+    if (path.last_site)
+        frames[path.count - 1].frame_key.key = path.last_site;
+    if (goes_on)
+        frames[path.count] = memprof_peak_frame(MEMPROF_KEY_UNPROBED, 0, 0, path.bottom - lowest);
+}
+
+static struct memprof_stack_path probed_path(const struct memprof_context *context)
+{
+    return (struct memprof_stack_path){
+        (const struct memprof_stack_frame *)context->stack_peak.base,
+        context->record->stack_peak_frames, context->stack_use.growth,
+        context->peak_base - (uintptr_t)context->record->stack_peak_bytes, 0};
+}
+
+static uintptr_t keep_peak(uintptr_t address, uintptr_t unused)
+{
+    (void)unused;
+    struct memprof_context *context = (struct memprof_context *)address;
+    struct memprof_stack_path path = probed_path(context);
+    memprof_lock();
+    struct memprof_stack_frame *frames = write_record(context, probed_peak(context), path.count);
+    if (frames)
+        memcpy(frames, path.frames, path.count * sizeof *frames);
+    memprof_unlock();
+    return 0;
+}
+
+void memprof_stack_use_keep_peak(struct memprof_context *context)
+{
+    const struct memprof_stack_use *record = context->stack_use.record;
+    if (!record || record->peak_bytes < probed_peak(context))
+        memprof_on_runtime_stack(keep_peak, (uintptr_t)context, 0);
+}
+
+static bool is_readable(const struct memprof_paint *paint, uintptr_t start, uintptr_t end)
+{
+    return start >= paint->floor && start < end && end <= paint->top + SLACK &&
+           memprof_access((const void *)start, end - start) == MEMPROF_READABLE;
+}
+
+/* The deepest probed path, if its innermost record is still there and shows a call. */
+static struct memprof_stack_path path_left_behind(const struct memprof_context *context)
+{
+    const struct memprof_stack_path none = {0};
+    struct memprof_stack_path path = probed_path(context);
+    const struct memprof_frame_record *record =
+        (const void *)(path.bottom + context->stack_use.deepest_record);
+    if (path.count == 0 ||
+        !is_readable(&context->stack_use.paint, (uintptr_t)record, (uintptr_t)(record + 1)) ||
+        !memprof_could_be_record(record) ||
+        memprof_counter_offset(record->counters) != path.frames[path.count - 1].frame_key.key)
+        return none;
+    uint32_t number = record->site & MEMPROF_RECORD_SITE_MASK;
+    path.last_site = memprof_counter_offset((char *)memprof_site_identity(record, number));
+    return number > 0 ? path : none;
+}
+
+static void lower_mark(struct memprof_stack_use_state *use, uintptr_t mark)
+{
+    if (mark < use->mark) {
+        use->mark = mark;
+        memprof_paint_shorten(&use->paint, mark);
+    }
+}
+
+void memprof_stack_use_reached(struct memprof_context *context, uintptr_t stack_pointer)
+{
+    if (stack_pointer > SLACK)
+        lower_mark(&context->stack_use, stack_pointer - SLACK);
+}
+
+/* Where the runtime has its frames, if it left the program's stack at this place. */
+static struct memprof_range around(uintptr_t stack_pointer)
+{
+    return (struct memprof_range){stack_pointer - SLACK, stack_pointer + SLACK};
+}
+
+static struct memprof_range own_frames(const struct memprof_context *context)
+{
+    return context == memprof_running_context ? around(memprof_stack_left_at)
+                                              : (struct memprof_range){0};
+}
+
+static void account(struct memprof_context *context, struct memprof_range written,
+                    const struct memprof_frame_record *top)
+{
+    enum { NEARBY = 1024 };
+    struct memprof_stack_use_state *use = &context->stack_use;
+    if (!written.start || written.start >= use->extent.entry)
+        return;
+    struct memprof_stack_path path =
+        use->is_watched ? memprof_watch_verdict(context, top) : (struct memprof_stack_path){0};
+    /* A record may also survive in a buffer of a call that was made from further out. */
+    if (path.count == 0 && written.end + NEARBY >= use->mark)
+        path = path_left_behind(context);
+    offer(context, path.bottom > written.start ? path : (struct memprof_stack_path){0},
+          written.start);
+    lower_mark(use, written.start);
+    use->written = use->extent.entry - written.start;
+}
+
+static void look(struct memprof_context *context, struct memprof_range in_use,
+                 const struct memprof_frame_record *top)
+{
+    struct memprof_stack_use_state *use = &context->stack_use;
+    if (use->paint.top && !context->noting_stack)
+        account(context, memprof_paint_look(&use->paint, use->mark, in_use), top);
+}
+
+static void take_for_paint(struct memprof_context *context)
+{
+    struct memprof_stack_use_state *use = &context->stack_use;
+    if (use->paint.top)
+        memprof_paint_look(&use->paint, use->mark, own_frames(context));
+}
+
+static size_t main_stack_size(void)
+{
+    struct rlimit64 limit;
+    return getrlimit64(RLIMIT_STACK, &limit) == 0 && limit.rlim_cur < SIZE_MAX / 2
+               ? (size_t)limit.rlim_cur
+               : 0;
+}
+
+static uintptr_t floor_of(const struct memprof_stack_extent *extent)
+{
+    return extent->size && extent->size < extent->top ? extent->top - extent->size : 0;
+}
+
+/* Its entry is only roughly known, until main turns out to have probes. */
+static struct memprof_stack_extent main_extent(void)
+{
+    const char *name = (const char *)getauxval(AT_EXECFN);
+    uintptr_t top = memprof_whole_pages((uintptr_t)name + (name ? strlen(name) : 0));
+    uintptr_t entry = memprof_libc_main_stack_top() - LIBC_START_BYTES;
+    return top > entry
+               ? (struct memprof_stack_extent){top, main_stack_size(), entry, top - entry, 0}
+               : (struct memprof_stack_extent){0};
+}
+
+uintptr_t memprof_stack_use_base(struct memprof_context *context, uintptr_t frame_top)
+{
+    struct memprof_stack_use_state *use = &context->stack_use;
+    if (use->is_main && use->record && use->extent.entry) {
+        uintptr_t start = memprof_libc_main_stack_top();
+        use->extent.entry =
+            frame_top + MOST_LIBC_START_BYTES >= start ? frame_top : start - LIBC_START_BYTES;
+    }
+    return use->extent.entry > frame_top ? use->extent.entry : frame_top;
+}
+
+static void blank_below(uintptr_t end, uintptr_t floor)
+{
+    if (end > floor)
+        memprof_paint_blank(
+            (struct memprof_range){end - floor > MOST_BLANKED ? end - MOST_BLANKED : floor, end},
+            true);
+}
+
+/* LEFTOVERS is where earlier calls of the same program may have written. */
+static void begin(struct memprof_context *context, struct memprof_range leftovers)
+{
+    struct memprof_stack_use_state *use = &context->stack_use;
+    const struct memprof_stack_extent *extent = &use->extent;
+    use->has_begun = true;
+    if (!extent->entry)
+        return;
+    if (!use->record)
+        write_record(context, 0, 0);
+    use->peak_at_start = memprof_stack_peak(context);
+    context->peak_base = extent->entry;
+    if (state == UNDER_VALGRIND) /* which forbids reading below the stack pointer */
+        return;
+    uintptr_t floor = floor_of(extent);
+    memprof_paint_begin(&use->paint, (struct memprof_range){floor, extent->entry},
+                        use->is_main ? extent->entry : floor);
+    use->mark = extent->entry - (use->written > SLACK ? use->written : SLACK);
+    if (extent->blank_from) {
+        use->paint.resident = extent->blank_from;
+        return;
+    }
+    uintptr_t end = own_frames(context).start;
+    if (leftovers.end && end > floor && end < extent->entry)
+        blank_below(end, leftovers.start > floor ? leftovers.start : floor);
+    take_for_paint(context);
+}
+
+static void observe_guard(bool begins);
+
+static void begin_life(struct memprof_context *context)
+{
+    if (state == NOT_YET) {
+        state = memprof_is_under_valgrind() ? UNDER_VALGRIND : MEASURING;
+        memprof_guard_observer = observe_guard;
+    }
+    struct memprof_stack_use_state *use = &context->stack_use;
+    if (use->is_main)
+        use->extent = main_extent();
+    const struct memprof_range *before = used_before_at(use->extent.top);
+    begin(context, before->end == use->extent.top ? *before : (struct memprof_range){0});
+}
+
+void memprof_stack_use_reset(struct memprof_context *context)
+{
+    struct memprof_stack_use_state *use = &context->stack_use;
+    memset(use, 0, offsetof(struct memprof_stack_use_state, growth));
+    use->paint.floor = use->paint.top = 0;
+    use->next_look = UINTPTR_MAX;
+    use->is_main = context->stack.may_grow;
+    if (context->thread)
+        use->extent = memprof_thread_extent;
+    /* It may never run a function that has probes. */
+    if (use->extent.blank_from)
+        begin_life(context);
+}
+
+static uintptr_t blank_own_stack(uintptr_t unused, uintptr_t also_unused)
+{
+    (void)unused;
+    (void)also_unused;
+    struct memprof_stack_extent *extent = &memprof_thread_extent;
+    extent->blank_from = memprof_paint_blank(
+        (struct memprof_range){floor_of(extent), around(memprof_stack_left_at).start + SLACK / 2},
+        false);
+    return 0;
+}
+
+void memprof_stack_use_prepare(struct memprof_stack_extent extent, bool is_libcs)
+{
+    memprof_thread_extent = extent;
+    if (is_libcs && state == MEASURING)
+        memprof_on_runtime_stack(blank_own_stack, 0, 0);
+}
+
+void memprof_stack_use_end_watch(struct memprof_context *context)
+{
+    struct memprof_stack_use_state *use = &context->stack_use;
+    if (use->limit && context->stack_limit == UINTPTR_MAX) {
+        context->stack_limit = use->limit;
+        memprof_thread_state_update();
+    }
+    use->limit = use->is_watched = use->wants_watch = false;
+}
+
+/* Sends the next push to memprof_stack_note. */
+static void raise_limit(struct memprof_context *context)
+{
+    if (context->stack_limit != UINTPTR_MAX)
+        context->stack_use.limit = context->stack_limit;
+    MEMPROF_ABI(thread).stack_limit = context->stack_limit = UINTPTR_MAX;
+}
+
+void memprof_stack_use_watch(struct memprof_context *context, struct memprof_new_frame frame)
+{
+    struct memprof_stack_path path = memprof_watch_begin(context, frame);
+    if (path.count == 0)
+        return;
+    offer(context, path, path.bottom);
+    context->stack_use.is_watched = true;
+    raise_limit(context);
+}
+
+void memprof_stack_use_new_function(struct memprof_context *context)
+{
+    enum { FIRST_FEW = 32, ONE_IN = 16 };
+    static unsigned functions;
+    struct memprof_stack_use_state *use = &context->stack_use;
+    if (use->paint.top && !use->paint.was_costly && context->counters.level == 0 &&
+        (++functions <= FIRST_FEW || functions % ONE_IN == 0)) {
+        use->wants_watch = true;
+        raise_limit(context);
+    }
+}
+
+static bool is_look_due(const struct memprof_stack_use_state *use, uintptr_t stack_pointer)
+{
+    return use->paint.top && stack_pointer - SLACK < use->mark && stack_pointer < use->next_look;
+}
+
+bool memprof_stack_use_is_quiet(const struct memprof_context *context, uintptr_t stack_pointer)
+{
+    const struct memprof_stack_use_state *use = &context->stack_use;
+    return use->has_begun && !use->wants_watch && !use->is_watched &&
+           !is_look_due(use, stack_pointer);
+}
+
+/* Looks become rarer as the peak goes down, so that their number follows its logarithm. */
+bool memprof_stack_use_before_check(struct memprof_context *context, struct memprof_new_frame frame)
+{
+    enum { FIRST_FEW = 4, FEWEST_BYTES = 256 };
+    struct memprof_stack_use_state *use = &context->stack_use;
+    bool is_new = !use->has_begun;
+    if (is_new)
+        begin_life(context);
+    if (!use->paint.top)
+        return false;
+    bool is_due = is_look_due(use, frame.bottom);
+    bool wants_watch = use->wants_watch || is_due;
+    memprof_stack_use_reached(context, frame.bottom);
+    if (!is_new && (wants_watch || use->is_watched)) {
+        struct memprof_walk walk;
+        memprof_walk_begin(&walk, context, MEMPROF_ABI(thread).top, frame.bottom);
+        look(context, (struct memprof_range){0},
+             memprof_walk_step(&walk, context) ? walk.record : NULL);
+    }
+    if (is_due && ++use->looks >= FIRST_FEW)
+        use->next_look = frame.bottom - FEWEST_BYTES - (use->paint.top - frame.bottom) / 8;
+    memprof_stack_use_end_watch(context);
+    /* A handler's frames are gone when the program goes on. */
+    return wants_watch && context->counters.level == 0;
+}
+
+bool memprof_stack_use_interrupted(uintptr_t stack_pointer)
+{
+    struct memprof_paint *paint = &memprof_running_context->stack_use.paint;
+    uintptr_t here = (uintptr_t)__builtin_dwarf_cfa();
+    bool is_there = here > paint->floor && here < paint->top;
+    if (is_there)
+        memprof_paint_forget(paint, (struct memprof_range){here - 2 * SLACK, stack_pointer});
+    return is_there;
+}
+
+void memprof_stack_use_tick(void)
+{
+    enum { PERIOD = 16, COSTLY_PERIOD = 1024 };
+    struct memprof_context *context = memprof_running_context;
+    struct memprof_stack_use_state *use = &context->stack_use;
+    if (use->paint.top && ++use->ticks % (use->paint.was_costly ? COSTLY_PERIOD : PERIOD) == 0 &&
+        memprof_try_lock()) {
+        look(context, (struct memprof_range){0}, NULL);
+        memprof_unlock();
+    }
+}
+
+static bool holds_record(uintptr_t bottom, uintptr_t top)
+{
+    enum { SEARCHED_BYTES = 512 };
+    for (uintptr_t at = top - sizeof(struct memprof_frame_record);
+         at >= bottom && top - at < SEARCHED_BYTES; at -= sizeof(void *))
+        if (memprof_could_be_record((const void *)at))
+            return true;
+    return top - bottom > SEARCHED_BYTES;
+}
+
+/* Probes make the deepest path deeper than the plain build's, so that it may cover a call that
+   needs more. Such a call has overwritten the records as far down as it went. */
+static void look_among_dead_frames(struct memprof_context *context)
+{
+    const struct memprof_stack_use_state *use = &context->stack_use;
+    struct memprof_stack_path path = probed_path(context);
+    size_t peak = memprof_stack_peak(context);
+    uintptr_t end = use->extent.entry - (peak > EXIT_BYTES ? peak : EXIT_BYTES) - peak / 16;
+    if (!is_readable(&use->paint, path.bottom, end))
+        return;
+    for (uintptr_t bottom = path.bottom; bottom < end && path.count-- > 0;) {
+        const struct memprof_stack_frame *frame = &path.frames[path.count];
+        if (frame->frame_key.module > 0 && !holds_record(bottom, bottom + frame->bytes)) {
+            offer(context, (struct memprof_stack_path){0}, bottom);
+            return;
+        }
+        bottom += frame->bytes;
+    }
+}
+
+/* A stack that was freed has been written at its floor, and one in a frame that has returned at its
+   top. */
+static void look_at_suspended(struct memprof_context *context)
+{
+    struct memprof_stack_use_state *use = &context->stack_use;
+    if (!memprof_innermost_frame(context))
+        return;
+    struct memprof_range written = memprof_paint_look(&use->paint, use->mark, around(0));
+    if (written.start && !memprof_paint_is_at_floor(&use->paint, written.start))
+        account(context, written, NULL);
+    else if (written.start)
+        use->paint.top = 0;
+}
+
+static void settle(struct memprof_context *context)
+{
+    bool is_suspended = !context->thread && !context->running_in;
+    struct memprof_stack_use_state *use = &context->stack_use;
+    if (use->is_main && use->record) {
+        use->extent.size = main_stack_size();
+        if (use->paint.top && floor_of(&use->extent) < use->paint.floor && use->extent.size &&
+            use->extent.size < INT32_MAX)
+            use->paint.floor = floor_of(&use->extent);
+    }
+    if (use->paint.top && is_suspended) {
+        look_at_suspended(context);
+    } else if (use->paint.top && !context->noting_stack) {
+        look(context, own_frames(context), NULL);
+        look_among_dead_frames(context);
+    }
+    /* Of all its lives, a context shows the stack of the deepest. */
+    if (use->record && use->extent.entry && memprof_stack_peak(context) > use->peak_at_start) {
+        use->record->size = use->extent.size;
+        use->record->outside_bytes = (uint32_t)use->extent.outside;
+    }
+}
+
+void memprof_stack_use_end(struct memprof_context *context)
+{
+    struct memprof_stack_use_state *use = &context->stack_use;
+    if (!use->has_begun)
+        return;
+    settle(context);
+    if (use->paint.top && !use->extent.blank_from && use->mark > use->paint.floor)
+        *used_before_at(use->extent.top) =
+            (struct memprof_range){use->mark - sizeof(uintptr_t), use->extent.top};
+    use->paint.floor = use->paint.top = use->is_watched = false;
+}
+
+static uintptr_t abandon(uintptr_t context, uintptr_t unused)
+{
+    (void)unused;
+    memprof_stack_use_end((struct memprof_context *)context);
+    return 0;
+}
+
+void memprof_stack_use_abandon(struct memprof_context *context)
+{
+    if (context->stack_use.paint.top)
+        memprof_leave_program_stack(abandon, (uintptr_t)context, 0);
+}
+
+enum fiber_step { ENTERS, PAUSES, LEAVES };
+
+static uintptr_t follow_fiber(uintptr_t step, uintptr_t unused)
+{
+    (void)unused;
+    struct memprof_context *context = memprof_running_context;
+    memprof_lock();
+    if (step == ENTERS)
+        begin_life(context);
+    else if (step == PAUSES)
+        look(context, own_frames(context), NULL);
+    else
+        memprof_stack_use_end(context);
+    memprof_unlock();
+    return 0;
+}
+
+static bool runs_fiber_at(uintptr_t address)
+{
+    const struct memprof_context *context = memprof_running_context;
+    return context != &memprof_no_context && context->record->kind == MEMPROF_FIBER &&
+           address > context->stack.floor && address <= context->stack.ceiling;
+}
+
+void memprof_stack_use_enter_fiber(uintptr_t entry)
+{
+    struct memprof_context *context = memprof_running_context;
+    if (!runs_fiber_at(entry))
+        return;
+    context->stack_use.extent = (struct memprof_stack_extent){
+        context->stack.ceiling, context->stack.ceiling - context->stack.floor, .entry = entry};
+    if (state != NOT_YET)
+        memprof_on_runtime_stack(follow_fiber, ENTERS, 0);
+}
+
+void memprof_stack_use_pause(void)
+{
+    enum { FIRST_FEW = 8, ONE_IN = 64, COSTLY_ONE_IN = 4096 };
+    struct memprof_stack_use_state *use = &memprof_running_context->stack_use;
+    if (use->paint.top && (++use->pauses <= (use->paint.was_costly ? 1 : FIRST_FEW) ||
+                           use->pauses % (use->paint.was_costly ? COSTLY_ONE_IN : ONE_IN) == 0))
+        memprof_on_runtime_stack(follow_fiber, PAUSES, 0);
+}
+
+void memprof_stack_use_leave_fiber(void)
+{
+    if (runs_fiber_at((uintptr_t)__builtin_dwarf_cfa()) &&
+        memprof_running_context->stack_use.record)
+        memprof_on_runtime_stack(follow_fiber, LEAVES, 0);
+}
+
+static uintptr_t catch_up(uintptr_t is_final, uintptr_t unused)
+{
+    (void)unused;
+    struct memprof_context *own = memprof_running_context;
+    struct memprof_stack_use_state *use = &own->stack_use;
+    memprof_lock();
+    if (is_final && use->is_main && use->paint.top && !memprof_innermost_frame(own))
+        lower_mark(use, use->extent.entry - EXIT_BYTES);
+    for (struct memprof_context *context = memprof_contexts; context; context = context->next)
+        if (context->stack_use.has_begun && !context->record->ended &&
+            (context == own || !memprof_context_is_over(context)))
+            settle(context);
+    if (own != &memprof_no_context)
+        use->guarded_looks = 0;
+    if (is_final && use->paint.top)
+        use->paint.floor = use->paint.top = 0;
+    memprof_unlock();
+    return 0;
+}
+
+void memprof_stacks_catch_up(bool is_final)
+{
+    if (state != NOT_YET)
+        memprof_on_runtime_stack(catch_up, is_final, 0);
+}
+
+/* The frames that the child was forked in are the first of its peak. */
+static void begin_in_child(struct memprof_context *context)
+{
+    struct memprof_stack_use_state *use = &context->stack_use;
+    begin(context, (struct memprof_range){use->mark - sizeof(uintptr_t), use->extent.top});
+    uintptr_t here = memprof_stack_left_at;
+    if (here <= use->paint.floor || here > use->paint.top)
+        return;
+    memprof_stack_use_reached(context, memprof_innermost_frame(context));
+    memprof_stack_use_watch(context, (struct memprof_new_frame){NULL, here, here});
+}
+
+void memprof_stack_use_after_fork(struct memprof_context *context)
+{
+    struct memprof_stack_use_state *use = &context->stack_use;
+    use->growth = use->written = use->limit = use->looks = use->guarded_looks = 0;
+    use->record = NULL;
+    use->next_look = UINTPTR_MAX;
+    use->was_forked = use->paint.top;
+    use->has_begun = use->is_watched = use->is_guarded = false;
+    use->paint.floor = use->paint.top = use->extent.blank_from = 0;
+}
+
+static uintptr_t look_around_guard(uintptr_t begins, uintptr_t unused)
+{
+    (void)unused;
+    struct memprof_context *context = memprof_running_context;
+    memprof_lock();
+    if (begins)
+        look(context, own_frames(context), NULL);
+    else if (context->stack_use.has_begun)
+        take_for_paint(context);
+    else
+        begin_in_child(context);
+    memprof_unlock();
+    return 0;
+}
+
+/* The runtime's work under the guard must not count, nor hide what the program wrote before. After
+   many times it does count: a program that maps memory all day must not wait for these looks. */
+static void observe_guard(bool begins)
+{
+    enum { MOST_LOOKS = 128, DEEPEST_WORK = 16 << 10 };
+    struct memprof_stack_use_state *use = &memprof_running_context->stack_use;
+    uintptr_t here = (uintptr_t)__builtin_dwarf_cfa();
+    if (begins ? here <= use->paint.floor || here > use->paint.top + EXIT_BYTES ||
+                     here > use->mark + DEEPEST_WORK || use->guarded_looks >= MOST_LOOKS
+               : !use->is_guarded && !(use->was_forked && !use->has_begun))
+        return;
+    if (begins)
+        use->guarded_looks += use->paint.was_costly ? MOST_LOOKS / 4U : 1U;
+    use->is_guarded = begins;
+    memprof_leave_program_stack(look_around_guard, begins, 0);
+}
