@@ -71,6 +71,8 @@ struct builder *builder_new(const char *file_name, const struct load_options *op
     builder->file = (struct capture_file){.descriptor = -1, .progress = options->progress};
     builder->strings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     builder->kept = g_ptr_array_new_with_free_func(g_free);
+    builder->peak_holdings = g_array_new(FALSE, FALSE, sizeof(struct holding));
+    builder->latest_holdings = g_array_new(FALSE, FALSE, sizeof(struct holding));
     /* Even an empty list has an address, to which its count may be added. */
     for (size_t i = 0; i < LIST_COUNT; i++)
         builder->lists[i] =
@@ -99,6 +101,8 @@ void builder_free(struct builder *builder)
         close(builder->file.descriptor);
     g_hash_table_unref(builder->strings);
     g_ptr_array_unref(builder->kept);
+    g_array_unref(builder->peak_holdings);
+    g_array_unref(builder->latest_holdings);
     g_free(builder->wanted_paths);
     g_free(builder->charged_paths);
     g_free(builder->refusal);

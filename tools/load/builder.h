@@ -40,7 +40,8 @@ struct builder {
     struct capture_file file;
     struct list lists[LIST_COUNT];
     GHashTable *strings;
-    GPtrArray *kept; /* small arrays */
+    GPtrArray *kept;                         /* small arrays */
+    GArray *peak_holdings, *latest_holdings; /* of the censuses of all runs */
     size_t text_bytes, small_records;
     char *refusal; /* the first limit that was passed */
     bool lost_last_run;

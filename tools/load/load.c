@@ -149,6 +149,7 @@ static bool finish(struct builder *builder, GError **error)
                     profile->run_count);
     }
     settle_unused_functions(builder);
+    settle_resident(builder);
     label_functions(builder);
     profile->selection = builder_take_string(builder, describe_selection(builder->options));
     /* A running program moves on between our reading its heaps and its totals. */

@@ -177,6 +177,8 @@ void sum_heaps(struct builder *builder, bool peaks_too);
 
 /* resident.c */
 void read_resident(struct reading *reading);
+/* After the last run. */
+void settle_resident(struct builder *builder);
 
 /* replay.c */
 bool replay(struct reading *reading, struct chunk_reader *reader, event_visitor *visit, void *data,

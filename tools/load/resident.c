@@ -2,6 +2,7 @@
 /* Resident memory: its censuses and its timeline. */
 #include "config.h"
 
+#include "capture/limits.h"
 #include "load/reading.h"
 
 struct census_record {
@@ -38,14 +39,12 @@ static int compare_records(gconstpointer left, gconstpointer right)
     return (a->census.time > b->census.time) - (a->census.time < b->census.time);
 }
 
-static void add_census(struct reading *reading, struct census *sum,
+static void add_census(struct reading *reading, struct census *sum, GArray *all_holdings,
                        const struct census_record *record)
 {
     g_autoptr(GArray) holdings = read_holdings(reading, record->holdings);
-    g_array_append_vals(holdings, sum->holdings, sum->holding_count);
-    sum_holdings(holdings);
-    sum->holdings = builder_keep(reading->builder, holdings);
-    sum->holding_count = sum->holdings ? holdings->len : 0;
+    g_array_append_vals(all_holdings, holdings->data, holdings->len);
+    builder_within(reading->builder, all_holdings->len, MAX_RECORDS, "snapshot entries");
     sum->time = MAX(sum->time, record->census.time);
     sum->total_bytes += record->census.total_bytes;
     sum->absent_bytes += record->census.absent_bytes;
@@ -124,8 +123,22 @@ void read_resident(struct reading *reading)
     resident->has_ended = (resident->has_ended || resident->peak_bytes == 0) && latest->is_final &&
                           !reading_is_running(reading);
     resident->peak_bytes += peak_bytes;
-    add_census(reading, &resident->at_peak, find_peak(records, list->len));
-    add_census(reading, &resident->latest, latest);
+    add_census(reading, &resident->at_peak, reading->builder->peak_holdings,
+               find_peak(records, list->len));
+    add_census(reading, &resident->latest, reading->builder->latest_holdings, latest);
     if (profile->run_count == 1)
         keep_history(reading, points, list);
+}
+
+static void settle_census(struct census *census, GArray *holdings)
+{
+    sum_holdings(holdings);
+    census->holdings = (void *)holdings->data;
+    census->holding_count = holdings->len;
+}
+
+void settle_resident(struct builder *builder)
+{
+    settle_census(&builder->profile.resident.at_peak, builder->peak_holdings);
+    settle_census(&builder->profile.resident.latest, builder->latest_holdings);
 }

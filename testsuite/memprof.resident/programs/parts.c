@@ -77,6 +77,7 @@ static long status_bytes(const char *name)
 int main(int count, char **arguments)
 {
     (void)arguments;
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 #ifdef UNDUMPABLE
     enum { NOBODY = 65534 };
     CHECK((getuid() != 0 || setuid(NOBODY) == 0) && prctl(PR_SET_DUMPABLE, 0) == 0);
