@@ -4,6 +4,7 @@ source [file dirname [info script]]/../bench/lib/setup.tcl
 source [file dirname [info script]]/corpus.tcl
 source $corpus_dir/heap.tcl
 source $corpus_dir/resident.tcl
+source $corpus_dir/preloaded.tcl
 source $corpus_dir/time.tcl
 
 proc check_heap {name workload native} {
@@ -15,6 +16,16 @@ proc check_heap {name workload native} {
         check "$name: allocations are within 1% of heaptrack's" {
             expect_heaptrack_allocations $workload $native
         }
+    }
+}
+
+proc check_plain_build {name} {
+    set workload corpus-$name
+    check "$name: not rebuilt, its output is unchanged and its report complete" {
+        expect_preloaded_output $workload
+    }
+    check "$name: not rebuilt, its paths and their totals equal heaptrack's" {
+        expect_heaptrack_paths $workload
     }
 }
 
@@ -53,6 +64,11 @@ foreach name $chosen {
 }
 install_build_dependencies $chosen
 foreach name $chosen {
-    check_program $name
+    if {[setting BUILDS probed] eq "probed"} {
+        check_program $name
+    }
+    if {[setting BUILDS plain] eq "plain" && [dict get $corpus($name) preloads]} {
+        check_plain_build $name
+    }
 }
 finish_checks

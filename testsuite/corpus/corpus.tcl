@@ -5,9 +5,13 @@ set corpus_dir [file dirname [file normalize [info script]]]
 # What a client's script calls @SEND@: it passes its input to the server, and prints the replies.
 set send_command {socat -t 600 - UNIX-CONNECT:socket,retry=300,interval=0.1}
 
+set runtime [file dirname $memprof]/../lib/libmemprof.so.1
+recording_variant preloaded [list flavour plain launcher [list env LD_PRELOAD=$runtime]]
+variant not-rebuilt [dict merge $variants(memprof-run) {flavour plain}]
+
 # README.md describes the keys of a file.
 set corpus_defaults {
-    configure {} needs {} repeatable 1 forks 0 dlopens 0 crashes 0 brief_children 0
+    configure {} needs {} repeatable 1 forks 0 dlopens 0 crashes 0 brief_children 0 preloads 1
 }
 
 proc declare_corpus_program {file} {

@@ -20,10 +20,16 @@ proc paths-are-whole {} {
     path-is "$session on_signal ..." allocations 100 bytes_allocated 600
     jq-is {[.paths[] | select(.frames[2].function == "on_signal").frames[-2:][].function]} \
         {["serve","main"]}
-    path-is {copy_name serve main} allocations 100 bytes_allocated 700
     path-is {on_event dispatch_idle main_loop serve main} allocations 50 bytes_allocated 400
     path-is {on_event dispatch_input main_loop serve main} allocations 150 bytes_allocated 1200
-    path-is {serve main} allocations 100 bytes_allocated 1000
+    if {[board-setting memprof,no_unwind_tables] eq ""} {
+        path-is {copy_name serve main} allocations 100 bytes_allocated 700
+        path-is {serve main} allocations 100 bytes_allocated 1000
+        jq-is {[.paths[] | select(.bytes_allocated == 1000).allocator | sub("^_*(GI_*)?"; "")]} \
+            {["strdup"]}
+        jq-is {[.paths[].frames | select(.[0].function == "compare") | map(.function[:5])] | unique} \
+            {[["compa","qsort","serve","main"]]}
+    }
     path-is {on_event dispatch_idle main_loop through_loop in_thread} bytes_allocated 22
     path-is "$session [lrepeat 300 under_recursion] main" bytes_allocated 12
     jq-is {[.paths[] | select(.bytes_allocated == 13).frames[].function | select(. == "(more frames)")]} \

@@ -149,6 +149,8 @@ static bool read_origin_at(int descriptor, uint64_t offset, struct capture_origi
         uint64_t date = field_at(header, offsetof(struct memprof_header, start_date), 8),
                  start = field_at(header, offsetof(struct memprof_process_header, run_start), 8);
         origin->process = (uint32_t)field_at(header, offsetof(struct memprof_header, process), 4);
+        origin->is_preloaded =
+            field_at(header, offsetof(struct memprof_process_header, flags), 4) & MEMPROF_PRELOADED;
         origin->run_start = start ? start : date * 1000000000;
     }
     source_close(&reader.source);

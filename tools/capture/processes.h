@@ -15,6 +15,7 @@ bool capture_move_guests_out(const char *path, GPtrArray *files, GError **error)
 struct capture_origin {
     uint32_t process;
     uint64_t run_start; /* nanoseconds since 1970 */
+    bool is_preloaded;
 };
 /* False unless PATH is a regular file that starts with a header. */
 bool capture_read_origin(const char *path, struct capture_origin *origin);

@@ -8,6 +8,7 @@
 #include "cli/input.h"
 #include "cli/pack.h"
 #include "commands.h"
+#include "driver/preload.h"
 #include "failure.h"
 #include "views/terminal.h"
 
@@ -19,12 +20,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { OPTION_NO_PACK = 0x100, OPTION_RECORD, OPTION_ARGUMENTS, NAMES_SHOWN = 5 };
+enum { OPTION_NO_PACK = 0x100, OPTION_RECORD, OPTION_ARGUMENTS, OPTION_PRELOAD, NAMES_SHOWN = 5 };
 
 struct request {
     const char *output;
     char **command;
     bool no_pack, quiet;
+    enum { PRELOAD_AUTO, PRELOAD_ALWAYS, PRELOAD_NEVER } preload;
+    bool has_launchers, was_explained;
 };
 
 struct destination {
@@ -54,6 +57,14 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     case OPTION_ARGUMENTS:
         g_setenv("MEMPROF_ARGUMENTS", "1", TRUE);
         return 0;
+    case OPTION_PRELOAD: {
+        static const char *const choices[] = {"auto", "always", "never", NULL};
+        if (!g_strv_contains(choices, argument))
+            argp_error(state, "--preload takes auto, always or never, not '%s'", argument);
+        for (request->preload = 0; strcmp(choices[request->preload], argument) != 0;)
+            request->preload++;
+        return 0;
+    }
     case 'q':
         request->quiet = true;
         return 0;
@@ -193,9 +204,16 @@ static GPtrArray *new_captures(const struct destination *destination)
     return files;
 }
 
+static bool is_off(void)
+{
+    return g_strcmp0(g_getenv("MEMPROF_RECORD"), "off") == 0;
+}
+
 static void collect(const struct request *request, const struct destination *destination)
 {
     g_autoptr(GPtrArray) files = new_captures(destination);
+    bool lacks_probes =
+        request->has_launchers && preload_drop_launchers(files, destination->output);
     unsigned count = 0;
     for (uint32_t i = 0; i < files->len; i++) {
         const char *file = files->pdata[i];
@@ -208,16 +226,37 @@ static void collect(const struct request *request, const struct destination *des
     }
     if (count > NAMES_SHOWN)
         fprintf(stderr, "memprof: and %u more captures\n", count - NAMES_SHOWN);
-    if (files->len == 0 && g_strcmp0(g_getenv("MEMPROF_RECORD"), "off") != 0)
-        fputs("memprof: no capture was written; was the program built with 'memprof cc'?\n",
-              stderr);
+    if (count > 0 && lacks_probes)
+        fputs("memprof: " NOT_REBUILT "\n", stderr);
+    if (files->len == 0 && !is_off())
+        fprintf(
+            stderr, "memprof: no capture was written%s\n",
+            request->was_explained ? ""
+            : request->has_launchers || request->preload == PRELOAD_ALWAYS
+                ? "; was the program built with 'memprof cc'?"
+                : "; for a program that was not built with 'memprof cc', give --preload=always");
 }
 
-static int record(const struct request *request, struct destination *destination)
+static void arrange_preloading(struct request *request)
+{
+    g_unsetenv("MEMPROF_LAUNCHERS");
+    if (is_off() || request->preload == PRELOAD_NEVER ||
+        (request->preload == PRELOAD_AUTO && preload_is_needless(request->command)))
+        return;
+    g_autofree char *obstacle = preload_runtime(request->command[0]);
+    g_autofree char *shown = obstacle ? terminal_safe(obstacle) : NULL;
+    if ((request->was_explained = shown))
+        fprintf(stderr, "memprof: %s\n", shown);
+    if ((request->has_launchers = request->preload == PRELOAD_AUTO))
+        g_setenv("MEMPROF_LAUNCHERS", "1", TRUE);
+}
+
+static int record(struct request *request, struct destination *destination)
 {
     GError *error = NULL;
     if (!prepare(destination, &error))
         return command_fail(error);
+    arrange_preloading(request);
     int status;
     bool started = child_run(request->command, &status);
     /* Neither a closed stderr nor a file size limit may hide the program's own status. */
@@ -235,12 +274,16 @@ static int run_main(int argc, char **argv)
         {"events", 'e', .doc = "Keep every heap operation, as well as the totals"},
         {"record", OPTION_RECORD, "KIND", .doc = "totals (the default) or events"},
         {"arguments", OPTION_ARGUMENTS, .doc = "Keep the program's arguments, as well as its name"},
+        {"preload", OPTION_PRELOAD, "WHEN",
+         .doc = "Record programs that were not built with 'memprof cc': auto (the default: if the "
+                "run has none that was), always or never"},
         {"no-pack", OPTION_NO_PACK, .doc = "Leave captures as the program wrote them"},
         {"quiet", 'q', .doc = "Do not list the captures"},
         {0}};
     const struct argp parser = {
         options, parse_option, "[--] PROGRAM [ARGUMENT...]",
-        .doc = "Run a program built with 'memprof cc', and leave a small capture that needs no "
+        .doc = "Run a program, rebuilt with 'memprof cc' or not, and leave a small capture that "
+               "needs no "
                "binary. Child processes get FILE.PID. The exit status is the program's.\v"
                "Examples:\n"
                "  memprof run -o app.cap -- ./app input.txt\n"

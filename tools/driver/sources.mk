@@ -10,6 +10,8 @@ command_sources += \
 	driver/installation.h \
 	driver/link.c \
 	driver/link.h \
+	driver/preload.c \
+	driver/preload.h \
 	driver/parts.c \
 	driver/parts.h \
 	driver/requirements.c \

@@ -136,6 +136,8 @@ void read_header(struct reading *reading)
     record.next +=
         MIN(cursor_left(&record), offsetof(struct memprof_process_header, children_lost));
     uint32_t children_lost = cursor_u32(&record);
+    if (cursor_u32(&record) & MEMPROF_PRELOADED)
+        builder_say(builder, LIST_NOTES, NOT_REBUILT);
     if (children_lost > 0)
         builder_say(builder, LIST_PROBLEMS,
                     "%" PRIu32 " of its forked children could write no capture; give "

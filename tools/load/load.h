@@ -6,6 +6,10 @@
 #include "model/profile.h"
 #include "symbols/search.h"
 
+#define NOT_REBUILT                                                                                \
+    "The program was not built with 'memprof cc'. A rebuild would add call counts, stack peaks, "  \
+    "the types of blocks, declared pools and traces, and would cost less to record."
+
 /* Which blocks count. Null and zero mean any. Names are globs. */
 struct filter {
     const char *function; /* anywhere in the path */

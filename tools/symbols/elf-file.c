@@ -37,7 +37,7 @@ static char *build_id_of(Elf *elf)
 }
 
 /* A capture may name any path, so neither wait for it nor touch a device. */
-static Elf *open_elf(const char *path)
+Elf *elf_file_open(const char *path)
 {
     struct stat status;
     if (stat(path, &status) != 0)
@@ -57,7 +57,7 @@ bool elf_file_check_given(const struct binary_search *search, GError **error)
 {
     for (const GSList *link = search->elf_files; link; link = link->next) {
         errno = 0;
-        Elf *elf = open_elf(link->data);
+        Elf *elf = elf_file_open(link->data);
         if (!elf)
             return FAIL(error, "--elf %s: %s", (const char *)link->data,
                         errno ? g_strerror(errno) : "not an ELF file");
@@ -69,7 +69,7 @@ bool elf_file_check_given(const struct binary_search *search, GError **error)
 /* Keeps the first mismatch in ERROR. */
 static Elf *open_build(const char *path, const char *wanted, GError **error)
 {
-    Elf *elf = open_elf(path);
+    Elf *elf = elf_file_open(path);
     if (!elf)
         return NULL;
     g_autofree char *found = build_id_of(elf);
@@ -192,7 +192,7 @@ static GHashTable *index_builds(const char *directory)
         g_autofree char *path = g_build_filename(directory, name, NULL);
         struct stat status;
         /* The kernel's own files have no size, and some change when they are read. */
-        Elf *elf = stat(path, &status) == 0 && status.st_size > 0 ? open_elf(path) : NULL;
+        Elf *elf = stat(path, &status) == 0 && status.st_size > 0 ? elf_file_open(path) : NULL;
         if (!elf)
             continue;
         g_autofree char *build_id = build_id_of(elf);
@@ -257,7 +257,7 @@ Elf *elf_file_find_successor(const struct module_identity *module,
                              const struct binary_search *search)
 {
     g_autofree char *path = under_sysroot(search, module->path);
-    return open_elf(path);
+    return elf_file_open(path);
 }
 
 static bool has_checksum(Elf *elf, GElf_Word checksum)

@@ -39,4 +39,7 @@ Elf_Scn *elf_file_section(Elf *elf, const char *name);
 /* Free it with g_free. */
 char *build_id_text(const uint8_t *bytes, size_t size);
 
+/* Null unless PATH is a regular ELF file. */
+Elf *elf_file_open(const char *path);
+
 #endif

@@ -1,13 +1,18 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Starts the runtime, and connects the lower layers to the higher ones. */
 #include "bind/thread_storage.h"
+#include "capture/file_name.h"
 #include "heap/heap.h"
 #include "intercept/forks.h"
 #include "intercept/interceptor.h"
 #include "process/process.h"
+#include "record/loaded_object.h"
 #include "record/modules.h"
 #include "sample/sampling.h"
 #include "trace/trace.h"
+
+#include <memprof/run.h>
+#include <string.h>
 
 static bool start_unless_started(void)
 {
@@ -20,12 +25,39 @@ static void end_thread(void)
     memprof_sampling_thread_ends();
 }
 
+static void begin_function(void)
+{
+    /* The program has loaded a library with probes. */
+    if (memprof_is_preloaded) {
+        memprof_is_preloaded = false;
+        ((struct memprof_process_header *)memprof_header)->flags &= ~(uint32_t)MEMPROF_PRELOADED;
+    }
+    memprof_process_has_probes();
+}
+
+#ifdef MEMPROF_SHARED
+static int needs_runtime(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    (void)size;
+    (void)unused;
+    struct memprof_object object;
+    if (!memprof_object_open(&object, info))
+        return false;
+    const char *names = memprof_object_table(&object, DT_STRTAB);
+    uintptr_t dynamic = info->dlpi_addr + memprof_object_segment(&object, PT_DYNAMIC, 0)->p_vaddr;
+    for (const ElfW(Dyn) *entry = (const void *)dynamic; entry->d_tag; entry++)
+        if (entry->d_tag == DT_NEEDED && strcmp(names + entry->d_un.d_val, MEMPROF_SONAME) == 0)
+            return true;
+    return false;
+}
+#endif
+
 const struct memprof_context_observer memprof_context_observer = {
     .start_runtime = start_unless_started,
     .thread_begins = memprof_sampling_thread_begins,
     .thread_counts_calls = memprof_sampling_start,
     .thread_ends = end_thread,
-    .function_begins = memprof_process_has_probes,
+    .function_begins = begin_function,
     .before_switch = memprof_trace_suspend,
     .after_switch = memprof_trace_resume,
     .find_module = memprof_find_module};
@@ -39,6 +71,7 @@ static void start_first(int count, char **arguments, char **environment)
     memprof_saw_thread_storage = true;
 #ifdef MEMPROF_SHARED
     memprof_bind_thread_state();
+    memprof_is_preloaded = !dl_iterate_phdr(needs_runtime, NULL);
 #endif
     memprof_lock();
     bool started = memprof_process_start(environment);
@@ -53,6 +86,9 @@ static void start_first(int count, char **arguments, char **environment)
         return;
     memprof_process_await_quick_exit();
     memprof_heap_pause(memprof_is_paused);
+    /* No probe will do this. */
+    if (memprof_is_preloaded && memprof_context_here())
+        memprof_sampling_start();
 }
 
 #ifdef MEMPROF_SHARED

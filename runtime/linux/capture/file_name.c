@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <memprof/capture.h>
 #include <memprof/run.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,7 +16,7 @@
 #include <unistd.h>
 
 #define SETTING "MEMPROF_OUTPUT="
-enum { NO_REPLACE = 1, MOST_COLLISIONS = 100000 };
+enum { NO_REPLACE = 1, EXCHANGE = 2, MOST_COLLISIONS = 100000 };
 
 /* Text that is cut off at a length no system call accepts. */
 struct path {
@@ -24,7 +25,8 @@ struct path {
 };
 
 static struct path pattern, wanted, path;
-static bool pattern_has_pid, replaces_any;
+bool memprof_is_preloaded;
+static bool pattern_has_pid, replaces_any, has_launchers;
 static uint64_t version_to_replace;
 static unsigned process;
 static uint64_t inherited_run_start;
@@ -65,6 +67,11 @@ void memprof_capture_name_may_replace(bool any, uint64_t version)
 {
     replaces_any = any;
     version_to_replace = version;
+}
+
+void memprof_capture_name_has_launchers(void)
+{
+    has_launchers = true;
 }
 
 static bool may_replace_old_file(void)
@@ -122,7 +129,7 @@ char *memprof_capture_name_choose(const char *given, uint64_t *run_start)
     memprof_capture_name_renew();
     if (inherited_run_start)
         *run_start = inherited_run_start;
-    if (pattern_has_pid)
+    if (pattern_has_pid || (has_launchers && memprof_is_preloaded))
         return NULL;
     /* A descendant may start after this process has ended, and nothing else
        would then tell it from a new run, or a new run's descendant from it. */
@@ -181,6 +188,28 @@ int memprof_capture_name_create(void)
     return descriptor;
 }
 
+static bool exchange_names(void)
+{
+    return syscall(SYS_renameat2, AT_FDCWD, path.text, AT_FDCWD, wanted.text, EXCHANGE) == 0;
+}
+
+/* OLD has the wanted name. A launcher follows its capture to the new one. */
+static bool displace_launcher(int old)
+{
+    struct {
+        struct memprof_chunk frame;
+        struct memprof_process_header header;
+    } start;
+    struct stat64 opened, moved;
+    if (!has_launchers || memprof_is_preloaded || read(old, &start, sizeof start) != sizeof start ||
+        !(start.header.flags & MEMPROF_PRELOADED) || !exchange_names())
+        return false;
+    /* Another may have been quicker. */
+    return (fstat64(old, &opened) == 0 && lstat64(path.text, &moved) == 0 &&
+            memprof_same_file(&opened, &moved)) ||
+           !exchange_names();
+}
+
 /* A run locks its capture before it takes the name, and its mappings keep the
    lock until it ends. A symbolic link is replaced, never followed. */
 static bool take_wanted_name(void)
@@ -195,6 +224,7 @@ static bool take_wanted_name(void)
     bool taken = may_replace && (flock(old, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
                  fstat64(old, &locked) == 0 && lstat64(wanted.text, &named) == 0 &&
                  memprof_same_file(&locked, &named) && rename(path.text, wanted.text) == 0;
+    taken = taken || displace_launcher(old);
     close(old);
     return taken;
 }

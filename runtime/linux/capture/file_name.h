@@ -4,6 +4,7 @@
 #define MEMPROF_CAPTURE_FILE_NAME_H
 
 #include "sys/descriptors.h"
+#include "sys/system.h"
 
 /* GIVEN is MEMPROF_OUTPUT, or null. Returns the setting that descendants should get in its place,
    or null if they can keep it. That holds *RUN_START, which an inherited one replaces. */
@@ -22,5 +23,10 @@ void memprof_capture_name_claim(void);
 /* The name that it has, as far as is known. */
 const char *memprof_capture_name(void);
 void memprof_capture_name_changed(const char *name);
+
+/* No code of the process has probes, so far. Set it before the capture starts. */
+extern bool memprof_is_preloaded MEMPROF_HIDDEN;
+/* This is a run in which a preloaded process gives the name up to one with probes. */
+void memprof_capture_name_has_launchers(void);
 
 #endif

@@ -2,6 +2,7 @@
 #include "capture/storage.h"
 
 #include "capture/file.h"
+#include "capture/file_name.h"
 #include "core/chunk.h"
 #include "sys/runtime_stack.h"
 
@@ -308,6 +309,7 @@ void memprof_storage_withdraw(enum memprof_chunk_kind kind)
 bool memprof_storage_start(uint64_t run_start)
 {
     header_before_start.run_start = run_start;
+    header_before_start.flags = memprof_is_preloaded ? MEMPROF_PRELOADED : 0;
     struct memprof_process_header *header =
         add_block(MEMPROF_HEADER, 0, &header_before_start, sizeof *header);
     if (!header)

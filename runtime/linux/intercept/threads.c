@@ -4,6 +4,7 @@
 /* Clean-up handlers then use setjmp, and need no unwinder at link time. */
 #undef __EXCEPTIONS
 
+#include "capture/file_name.h"
 #include "heap/mappings.h"
 #include "intercept/interceptor.h"
 #include "intercept/system_calls.h"
@@ -99,6 +100,9 @@ static void *run_thread(void *data)
     memprof_thread_function =
         start.function ? (uintptr_t)start.function : (uintptr_t)start.c11_function;
     describe_stack(start.stack, top_of_next_frame());
+    /* No probe will, and it may never allocate. */
+    if (memprof_is_preloaded)
+        memprof_context_here();
     void *volatile result = NULL;
     pthread_cleanup_push(drop_frames, NULL);
     result = start.function ? start.function(argument)

@@ -77,6 +77,8 @@ static uint64_t open_capture(char **environment)
     const char *run = setting(environment, "MEMPROF_RUN=");
     uint64_t run_start = take_number(&run), old_version = take_number(&run);
     uint64_t own_start = run_start ? run_start : memprof_read_clock(CLOCK_REALTIME);
+    if (run_start && is_set(environment, "MEMPROF_LAUNCHERS="))
+        memprof_capture_name_has_launchers();
     char *inherited =
         memprof_capture_name_choose(setting(environment, "MEMPROF_OUTPUT="), &own_start);
     if (inherited)

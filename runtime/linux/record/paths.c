@@ -134,6 +134,7 @@ static struct memprof_cct_node *list_new_frames(struct memprof_context *context,
     if (!memprof_walk_list(walk, context, &context->frames, has_path))
         memprof_lose(MEMPROF_LOST_PATHS);
     context->has_strays |= walk->met_stray;
+    context->frames.is_broken = false;
     if (context->frames.up_to_last_gap > 0 || context->frames.count == 0)
         memprof_list_gaps(&context->frames, context,
                           &(struct memprof_position){caller.address,
@@ -255,7 +256,8 @@ static bool is_gap_as_hashed(const struct memprof_context *context)
 
 static bool has_gap(const struct memprof_context *context)
 {
-    return context->frames.unwound_count > 0 || context->frames.count == 0;
+    const struct memprof_frame_list *list = &context->frames;
+    return list->unwound_count > 0 || list->count == 0 || list->is_broken;
 }
 
 struct memprof_cct_node *memprof_path_in_heap(struct memprof_context *context,

@@ -43,6 +43,7 @@ struct memprof_frame_list {
     size_t up_to_last_gap; /* those further out have nothing between them */
     uintptr_t *unwound;    /* return addresses, innermost first: see unwind/gaps.h */
     size_t unwound_count;
+    bool is_broken; /* the unwinder could not get from the caller to the innermost record */
     struct memprof_arena arena;
     uint16_t outermost_marks; /* of tail calls made before the outermost frame */
     struct memprof_listed_frame first_frames[128];

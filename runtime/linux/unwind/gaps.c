@@ -150,6 +150,7 @@ void memprof_list_gaps(struct memprof_frame_list *list, const struct memprof_con
     struct listing listing = {list, context, .start = start};
     if (list->unwound && list_afresh(&listing) == MEMPROF_LACKS_REGISTER)
         memprof_on_runtime_stack(list_thoroughly, (uintptr_t)&listing, 0);
+    list->is_broken = listing.record == 0 && start->address;
 }
 
 /* Its address is 0 if it cannot be found. */

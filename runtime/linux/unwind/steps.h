@@ -49,8 +49,9 @@ MEMPROF_INLINE const struct memprof_step *memprof_find_step(struct memprof_steps
 {
     const struct memprof_step *step = memprof_first_choice(table, address),
                               *end = step + MEMPROF_STEP_CHOICES;
-    while (unlikely(atomic_load_explicit(&step->address, memory_order_acquire) != address))
-        if (++step == end)
+    for (uintptr_t found;
+         unlikely((found = atomic_load_explicit(&step->address, memory_order_acquire)) != address);)
+        if (!found || ++step == end)
             return NULL;
     return step;
 }

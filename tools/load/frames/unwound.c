@@ -177,6 +177,12 @@ static void add_shown(struct reading *reading, struct resolved_stack *stack,
     add_frames_up_to(reading, stack, 0);
     add_called_function(reading, stack, frame_key);
     const struct key_frames *frames = key_frames(reading, frame_key);
+    const struct node *outer = ITEM(reading->builder, LIST_NODES, struct node, stack->node);
+    /* A part split from a function takes over that function's frame. */
+    if (frames->is_part && !reading->builder->options->c_library_frames &&
+        ITEM(reading->builder, LIST_LOCATIONS, struct location, outer->location)->function ==
+            frames->function)
+        stack->node = outer->parent;
     for (uint32_t i = 0; i < frames->location_count; i++) {
         uint32_t location = frames->locations[i];
         place_in(reading,
