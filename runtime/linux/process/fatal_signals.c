@@ -3,6 +3,7 @@
 
 #include "arch.h"
 #include "record/last_paths.h"
+#include "resident/resident.h"
 #include "sample/signals.h"
 #include "sys/runtime_stack.h"
 #include "thread/stack_use.h"
@@ -13,16 +14,18 @@ static const unsigned char watched[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL,  SIGTRA
                                         SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGALRM};
 static enum { NOT_STARTED, WATCHING, STOPPED } state;
 
-static uintptr_t save(uintptr_t unused, uintptr_t also_unused)
+static uintptr_t save(uintptr_t is_fault, uintptr_t unused)
 {
     (void)unused;
-    (void)also_unused;
     memprof_lock();
     /* A child of vfork shares its parent's capture. */
     if (memprof_header->process == (uint32_t)getpid() &&
         !(memprof_header->flags & MEMPROF_SEALED)) {
         memprof_save_last_paths();
         memprof_stacks_catch_up(false);
+        /* Whatever caused a fault may have damaged the lists that a census follows. */
+        if (!is_fault)
+            memprof_resident_finish();
     }
     memprof_unlock();
     return 0;
@@ -42,7 +45,7 @@ static void on_fatal_signal(int number, siginfo_t *information, void *ucontext)
     int error = errno;
     memprof_stack_use_interrupted(memprof_arch_ucontext_stack_pointer(ucontext));
     if (!memprof_holds_lock())
-        memprof_on_runtime_stack(save, 0, 0);
+        memprof_on_runtime_stack(save, is_fault_that_recurs(number, information), 0);
     memprof_signal_replace(number, on_fatal_signal, NULL);
     if (!is_fault_that_recurs(number, information))
         syscall(SYS_tgkill, getpid(), memprof_thread_id(), number);

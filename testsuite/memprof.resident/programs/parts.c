@@ -4,6 +4,7 @@
 #include "check.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,5 +102,8 @@ int main(int count, char **arguments)
     }
     printf("%ld %ld\n", status_bytes("VmHWM:"), status_bytes("VmRSS:"));
     fflush(stdout);
+#ifdef TERMINATED
+    raise(SIGTERM);
+#endif
     return getchar() != EOF;
 }
