@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The heap "mmap" follows each way in which a program maps and unmaps. */
 /* { dg-do run } */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include "check.h"
 
 #include <fcntl.h>

@@ -22,7 +22,9 @@ struct memprof_totals *memprof_mapping_totals(struct memprof_caller caller)
         return NULL;
     struct memprof_context *context = memprof_context_here();
     struct memprof_totals *totals = NULL;
-    if (context && may_count(context) && (heap || (heap = memprof_pool_named(MEMPROF_MMAP_HEAP)))) {
+    if (context && heap == 0)
+        heap = memprof_pool_named(MEMPROF_MMAP_HEAP);
+    if (context && may_count(context) && heap != 0) {
         memprof_set_recording(context, true);
         memprof_begin_history_if_due(context);
         struct memprof_cct_node *path = memprof_path_here(context, caller),
@@ -109,9 +111,9 @@ void memprof_mappings_replace(struct memprof_region *region)
         *region = (struct memprof_region){0};
 }
 
-void memprof_mappings_add_stack(uintptr_t top, size_t size)
+void memprof_mappings_add_stack(uintptr_t end, size_t size)
 {
-    uintptr_t end = memprof_whole_pages(top + 1), start = end - memprof_whole_pages(size);
+    uintptr_t start = end - memprof_whole_pages(size);
     const struct memprof_region *old;
     memprof_lock();
     while ((old = memprof_region_after(start)) && old->start < end &&

@@ -14,8 +14,8 @@ struct memprof_totals *memprof_mapping_totals(struct memprof_caller caller);
    holds what was at its start before. */
 void memprof_mappings_replace(struct memprof_region *region);
 
-/* Notes a new thread's stack, unless the program supplied that. */
-void memprof_mappings_add_stack(uintptr_t top, size_t size);
+/* Notes the stack that libc has made for a new thread. */
+void memprof_mappings_add_stack(uintptr_t end, size_t size);
 
 /* Whether other processes can reach the memory at ADDRESS. */
 bool memprof_is_shared_memory(uintptr_t address);

@@ -83,6 +83,8 @@ static void describe_stack(stack_t stack, uintptr_t entry)
     if (is_libcs && storage > descriptor &&
         memprof_access((void *)memprof_whole_pages(top - stack.ss_size), 1) == MEMPROF_FAULTS)
         top += memprof_whole_pages(1);
+    if (is_libcs)
+        memprof_mappings_add_stack(top, stack.ss_size);
     memprof_stack_use_prepare((struct memprof_stack_extent){top, stack.ss_size, entry,
                                                             top - memprof_thread_frames_end, 0},
                               is_libcs);
