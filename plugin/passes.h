@@ -15,6 +15,7 @@
    inline-probes.cc                 places the Linux probes
    frame-records.cc                 gives the record its place, and the descriptor its figures
    portable-probes.cc, x86-64.cc    write them
+   system-calls.cc                  shows the runtime the system calls of inline assembly
    compact.cc, failed-tails.cc      bare-metal probes
    libcalls.cc                      probes for calls that appear only in RTL
    unit.cc                          ends the assembly with the site table
@@ -238,5 +239,9 @@ void define_thread_state();
 void insert_inline_probes(probed_function &probed);
 void insert_compact_probes(probed_function &probed);
 unsigned drop_failed_tail_probes(function *fun);
+
+/* ---- system-calls.cc ---- */
+
+void divert_system_calls(const std::vector<gasm *> &statements);
 
 #endif

@@ -190,9 +190,12 @@ unsigned probe_function(function *fun)
         return 0;
     bool is_timed = prepare_timing(fun, decided.mode);
     probed_function probed = {fun, decided.mode, {}, nullptr};
+    std::vector<gasm *> assembly;
     for (gimple *statement : statements_of(fun))
         if (gcall *call = dyn_cast<gcall *>(statement))
             consider_call(probed, call);
+        else if (gasm *text = dyn_cast<gasm *>(statement))
+            assembly.push_back(text);
 
     if (probed.mode == MODE_HEAP && probed.sites.empty() && !probed.own_bracket &&
         decl_binds_to_current_def_p(fun->decl))
@@ -206,6 +209,8 @@ unsigned probe_function(function *fun)
         insert_compact_probes(probed);
     } else {
         insert_inline_probes(probed);
+        free_dominance_info(CDI_DOMINATORS);
+        divert_system_calls(assembly);
     }
     /* Only now, since the compact probes change the places of calls. */
     note_builtin_calls(probed);

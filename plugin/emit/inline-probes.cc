@@ -4,6 +4,8 @@
 
 #include "probe-writer.h"
 
+#include <memprof/special-calls.h>
+
 namespace
 {
 
@@ -40,6 +42,13 @@ edge edge_before_first_return(gimple *call)
         normal = in;
     }
     return normal ? normal : edge_before(call);
+}
+
+bool is_reporter(tree callee)
+{
+#define IS_NAMED(name) || strcmp(symbol_of(callee), #name) == 0
+    return callee && DECL_IN_SYSTEM_HEADER(callee) && (false MEMPROF_EACH_REPORTER(IS_NAMED));
+#undef IS_NAMED
 }
 
 class inline_emitter
@@ -298,6 +307,8 @@ class inline_emitter
         writer->direct_call(code, known, site, plan);
         if (site.is_tail)
             emit_tail(code, site, known, within);
+        else if (is_reporter(site.callee))
+            code.call(runtime_function(RUNTIME_CLEAR_STACK), {});
         insert_before(site.call, code);
     }
 

@@ -10,6 +10,7 @@
 #include "thread/frames.h"
 
 #include <errno.h>
+#include <memprof/special-calls.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdarg.h>
@@ -150,5 +151,27 @@ MEMPROF_INTERCEPTOR(long, syscall, (long number, ...))
         end(result == 0);
     if (may_replace)
         memprof_process_goes_on();
+    return result;
+}
+
+/* Others are left alone: some, such as vfork, cannot be made from another frame. */
+MEMPROF_EXPORT long MEMPROF_ABI(sees_system_call)(long number, long first, long second)
+{
+    bool matters = copies_process(number, (const long[]){first, second}) ||
+                   memprof_is_confinement(number, first) || number == SYS_execve ||
+                   number == SYS_exit_group || number == SYS_chroot;
+#ifdef SYS_io_uring_enter
+    matters |= number == SYS_io_uring_enter;
+#endif
+    return matters && memprof_saw_thread_storage && memprof_header->process != 0;
+}
+
+MEMPROF_EXPORT long MEMPROF_ABI(system_call)(long number, long a, long b, long c, long d, long e,
+                                             long f)
+{
+    int error = errno;
+    long result = wrap_syscall(number, a, b, c, d, e, f);
+    result = result == -1 ? -errno : result;
+    errno = error;
     return result;
 }

@@ -129,7 +129,7 @@ MEMPROF_INTERCEPTOR(int, ioctl, (int file, unsigned long request, ...))
 long memprof_program_calls(const struct memprof_call *call)
 {
     const long number = call->number, *words = call->words;
-    if (number == SYS_seccomp || (number == SYS_prctl && (int)words[0] == PR_SET_SECCOMP))
+    if (memprof_is_confinement(number, words[0]))
         return install_filter(call);
     if (number == SYS_rt_sigaction && memprof_is_sampling_signal((int)words[0]) && words[1])
         return replace_action(call);

@@ -7,6 +7,7 @@
 
 #include <limits.h>
 #include <linux/futex.h>
+#include <memprof/special-calls.h>
 #include <stdlib.h>
 #include <unwind.h>
 
@@ -31,6 +32,17 @@ __attribute__((noinline)) void memprof_note_signal_frame(unsigned level, const u
     __asm__ volatile("" : : "r"(words) : "memory");
 }
 
+/* Where libc has no unwind tables, nothing tells its frames' gaps from the registers that they
+   saved. Printing the message takes more stack than this. */
+MEMPROF_EXPORT void MEMPROF_ABI(clear_stack)(void)
+{
+    enum { WORDS = 2048 / sizeof(uintptr_t) };
+    volatile uintptr_t words[WORDS];
+    for (size_t i = 0; i < WORDS; i++)
+        words[i] = 0;
+    (void)words;
+}
+
 /* The stack pointer of the innermost function that has probes, or 0. */
 static uintptr_t innermost_probed_frame(void)
 {
@@ -40,18 +52,15 @@ static uintptr_t innermost_probed_frame(void)
 
 #ifdef MEMPROF_PRESERVED_REGISTERS
 
-/* libc's functions that print a message and exit. Other callers of exit may hold blocks, as
-   argp_parse does. The program may mean something else by these names, so none is intercepted. */
-#define EACH_REPORTER(each)                                                                        \
-    each(err) each(errx) each(verr) each(verrx) each(error) each(error_at_line) each(argp_error)   \
-        each(argp_failure) each(argp_state_help)
+/* Other callers of exit than these may hold blocks, as argp_parse does. The program may mean
+   something else by their names, so none is intercepted. */
 #define DECLARE(name) extern char reporter_##name[] __asm__(#name) __attribute__((weak));
 #define IS(name) || function == (uintptr_t)reporter_##name
-EACH_REPORTER(DECLARE)
+MEMPROF_EACH_REPORTER(DECLARE)
 
 static bool is_reporter(uintptr_t function)
 {
-    return function && (false EACH_REPORTER(IS));
+    return function && (false MEMPROF_EACH_REPORTER(IS));
 }
 
 struct walk {
