@@ -160,7 +160,7 @@ unsigned mark_for(tree decl, unsigned rank)
 /* A function that goes on in a part of its own is still there. */
 bool needs_mark(const call_site &site)
 {
-    return site.is_tail && POINTER_SIZE == 64 &&
+    return site.is_tail &&
            !(is_split_part(site.callee) && !inlined_scope_around(gimple_block(site.call)));
 }
 

@@ -56,6 +56,7 @@ tree runtime_function(runtime_entry entry)
         {MEMPROF_ABI_NAME(indirect), none, {word, word}},
         {MEMPROF_ABI_NAME(callback), none, {word, word}},
         {MEMPROF_ABI_NAME(clear_stack), none, {}},
+        {MEMPROF_ABI_NAME(mark), none, {pointer_sized_int_node, pointer_sized_int_node}},
         {MEMPROF_ABI_NAME(allocator_begin),
          none,
          {word, const_ptr_type_node, integer_type_node, word, pointer_sized_int_node}},

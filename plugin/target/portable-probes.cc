@@ -121,6 +121,11 @@ class portable_writer : public probe_writer
         if (!pops)
             known.thread = thread_of(code, known);
         tree link = pops ? load_link(code) : load_top(code, known.thread);
+        if (POINTER_SIZE < 64) {
+            code.call(runtime_function(RUNTIME_MARK),
+                      {link, build_int_cstu(word, mark | (restarts ? MEMPROF_MARK_RESTARTS : 0))});
+            return;
+        }
         if (restarts)
             link = code.compute(BIT_AND_EXPR, word, link,
                                 build_int_cstu(word, (HOST_WIDE_INT_1U << shift) - 1));

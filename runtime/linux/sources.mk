@@ -79,6 +79,7 @@ linux_sources = \
 	linux/thread/context.c \
 	linux/thread/counters.c \
 	linux/thread/frames.c \
+	linux/thread/marks.c \
 	linux/thread/overflow.c \
 	linux/thread/paint.c \
 	linux/thread/stack.c \

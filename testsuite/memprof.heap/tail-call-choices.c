@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Where several chains of tail calls join two frames, each block has the one that it came by. */
 /* { dg-do run } */
-/* { dg-require native } */
+/* { dg-require linux } */
 /* { dg-variants {-O2 -Os {-O2 -flto} {-O2 -fplugin-arg-memprof-mode=heap}} } */
 #include "check.h"
 

@@ -50,11 +50,14 @@ enum memprof_call_flags {
     MEMPROF_CALL_ANY = 128 /* stands for all the calls of a hooked function */
 };
 
-/* On Linux with 64-bit words, a tail call has a mark, in the upper half of its flags. It ORs that
+/* On Linux, a tail call has a mark, in the upper half of its flags. It ORs that
    into the marks of the innermost call that has a frame, so a path tells which tail calls it went
    through. A function that code without probes may call replaces those marks instead. */
 enum { MEMPROF_CALL_RESTARTS_MARKS = 256, MEMPROF_CALL_MARK_SHIFT = 16 };
 enum { MEMPROF_MARK_BITS = 16, MEMPROF_MARK_BITS_SET = 4 };
+/* On a 32-bit target the probe calls MEMPROF_ABI(mark)(link, mark), with this flag to replace them.
+ */
+enum { MEMPROF_MARK_RESTARTS = 1 << MEMPROF_MARK_BITS };
 
 /* These bits of a site's flags are one more than the number of its innermost scopes whose blocks
    are their callers' doing: system headers, and wrappers of an allocator. 0 means unknown. */

@@ -73,7 +73,7 @@ static __attribute__((noinline)) void run(int signal, void *information, void *u
     if (context != &memprof_no_context)
         context->interrupts_allocator = context->in_allocator;
     /* The handler is neither a callback of the interrupted call nor one of its tail calls. */
-    MEMPROF_ABI(thread).top = top & ~(MEMPROF_LINK_EXTERNAL | MEMPROF_LINK_MARKS);
+    MEMPROF_ABI(thread).top = memprof_without_marks(top) & ~(uintptr_t)MEMPROF_LINK_EXTERNAL;
     memprof_note_signal_frame(level, saved);
     ((full_handler *)(void (*)(void))handlers[index])(signal, information, ucontext);
     if ((unsigned)signal < _NSIG && delays_samples[signal])

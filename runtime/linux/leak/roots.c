@@ -8,6 +8,7 @@
 #include "leak/stacks.h"
 #include "sys/mappings.h"
 #include "sys/runtime_stack.h"
+#include "thread/marks.h"
 #include "thread/overflow.h"
 
 #include <string.h>
@@ -102,6 +103,9 @@ static void exclude_runtime_memory(void)
     for (const struct memprof_runtime_stack *stack = memprof_runtime_stacks; stack;
          stack = stack->older)
         exclude(stack, sizeof *stack);
+#if UINTPTR_MAX == UINT32_MAX
+    exclude(&memprof_cells, sizeof memprof_cells);
+#endif
     if (memprof_static_heap.was_in_block)
         exclude(memprof_static_heap.was_in_block, memprof_static_heap.size / sizeof(uintptr_t));
     for (const struct memprof_slab *slab = memprof_slabs; slab; slab = slab->older)

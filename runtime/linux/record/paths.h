@@ -92,11 +92,11 @@ MEMPROF_INLINE bool memprof_hash_records(const struct memprof_context *context,
     uint64_t hash = context->tag_depth * MEMPROF_GOLDEN;
     for (uintptr_t inner = stack_pointer, address;; inner = address) {
         address = link & ~(uintptr_t)MEMPROF_LINK_EXTERNAL;
-        if (unlikely(address <= inner || address > last)) {
+        if (unlikely(address <= inner || address > last || memprof_is_cell(link))) {
             /* Marks make a link look too high. */
             hash = (hash + memprof_link_marks(link) + ((uint64_t)(inner - stack_pointer) << 32)) *
                    MEMPROF_GOLDEN;
-            address &= ~MEMPROF_LINK_MARKS;
+            address = memprof_without_marks(address);
             *result = hash;
             if (address <= inner || address > last)
                 return !address && hash;

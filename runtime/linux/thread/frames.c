@@ -249,7 +249,7 @@ static bool pass_dead_record(struct memprof_walk *walk, const struct memprof_con
 bool memprof_walk_step(struct memprof_walk *walk, const struct memprof_context *context)
 {
     for (uintptr_t address; (address = memprof_link_address(walk->link));) {
-        if (walk->link & MEMPROF_LINK_HOOKED) {
+        if (memprof_without_marks(walk->link) & MEMPROF_LINK_HOOKED) {
             size_t count = address / (MEMPROF_LINK_FLAGS + 1);
             if (count > walk->hooked_frames)
                 break;

@@ -7,22 +7,7 @@
 #define MEMPROF_THREAD_FRAMES_H
 
 #include "thread/context.h"
-
-#include <memprof/sites.h>
-
-/* Beside MEMPROF_LINK_EXTERNAL: the link is to one of the context's hooked frames. */
-enum { MEMPROF_LINK_HOOKED = 2, MEMPROF_LINK_FLAGS = 3 };
-#define MEMPROF_LINK_MARKS ((uintptr_t)(UINT64_MAX << (64 - MEMPROF_MARK_BITS)))
-
-MEMPROF_INLINE uintptr_t memprof_link_address(uintptr_t link)
-{
-    return link & ~(MEMPROF_LINK_MARKS | MEMPROF_LINK_FLAGS);
-}
-
-MEMPROF_INLINE uint16_t memprof_link_marks(uintptr_t link)
-{
-    return (uint16_t)((uint64_t)link >> (64 - MEMPROF_MARK_BITS));
-}
+#include "thread/marks.h"
 
 /* The runtime's part of a record's site. Both speak of the frames outside the record's own, which
    stay as they are while it lives. */
