@@ -143,6 +143,16 @@ static void settle(bool thread_ends)
 
 void (*memprof_sample_observer)(void);
 
+static uintptr_t record_tick(uintptr_t position, uintptr_t handler)
+{
+    const struct memprof_context *context = memprof_running_context;
+    memprof_weights_record(&own->weights, context, *(const struct memprof_position *)position,
+                           handler);
+    if (!context->in_allocator)
+        memprof_sample_observer();
+    return 0;
+}
+
 /* A tick that is passed over adds to the weight of the next. */
 void memprof_sampling_tick(const siginfo_t *information, const ucontext_t *ucontext)
 {
@@ -163,20 +173,14 @@ void memprof_sampling_tick(const siginfo_t *information, const ucontext_t *ucont
     struct memprof_position position = {memprof_arch_ucontext_address(ucontext),
                                         memprof_arch_ucontext_stack_pointer(ucontext),
                                         MEMPROF_INTERRUPTED, ucontext};
-    /* The program's own stack may have no room for the unwinder. */
-    if ((uintptr_t)&position - (uintptr_t)memprof_hidden_stack.ss_sp >=
-        memprof_hidden_stack.ss_size)
-        position.state = MEMPROF_HAS_MOVED_ON;
     if (is_forking) {
         tick_in_fork = position;
         tick_in_fork.state = MEMPROF_HAS_MOVED_ON;
     } else if (context != &memprof_no_context && memprof_try_lock()) {
-        memprof_weights_record(&own->weights, context, position, handler);
+        memprof_leave_program_stack(record_tick, (uintptr_t)&position, handler);
         leave_first_signal();
         if (choice == ANY_HARMLESS_CLOCK && !uses_io_uring && memprof_thread_has_io_uring())
             memprof_sampling_io_uring_seen();
-        if (position.state == MEMPROF_INTERRUPTED && !context->in_allocator)
-            memprof_sample_observer();
         memprof_unlock();
     }
     errno = error;

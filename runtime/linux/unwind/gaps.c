@@ -164,36 +164,85 @@ callers_frame(const struct memprof_context *context, uintptr_t stack_pointer)
     return unwinder.frame;
 }
 
+MEMPROF_INLINE uint64_t extend_hash(uint64_t hash, uintptr_t address)
+{
+    return ((hash << 29 | hash >> 35) ^ address) * MEMPROF_GOLDEN;
+}
+
+struct hashing {
+    struct memprof_machine_frame frame;
+    uint64_t hash;
+    size_t frames_left;
+};
+
+/* Passes the frames that need only the stack pointer, while they end at or below LAST. Most of the
+   time that a program without probes spends in the runtime is here. */
+MEMPROF_INLINE void hash_plain_frames(struct hashing *hashing, struct memprof_steps *table,
+                                      uintptr_t last)
+{
+    struct memprof_machine_frame *frame = &hashing->frame;
+    uintptr_t address = frame->address, bottom = frame->stack_pointer, frame_pointer_place = 0;
+    for (size_t mask = table->mask; hashing->frames_left > 1; hashing->frames_left--) {
+        const struct memprof_step *step = &table->steps[memprof_hash_address(address) & mask];
+        if (unlikely(atomic_load_explicit(&step->address, memory_order_acquire) != address ||
+                     step->kind != MEMPROF_FROM_STACK_POINTER))
+            break;
+        uintptr_t top = bottom + (uint32_t)step->cfa;
+        if (unlikely(top > last || (sizeof top == sizeof step->cfa && top < bottom)))
+            break;
+        hashing->hash = extend_hash(hashing->hash, address);
+        address = *(const uintptr_t *)(top + (uintptr_t)step->return_address) & MEMPROF_CODE_BITS;
+        frame_pointer_place =
+            step->frame_pointer ? top + (uintptr_t)step->frame_pointer : frame_pointer_place;
+        bottom = top;
+    }
+    frame->address = address;
+    frame->stack_pointer = bottom;
+    if (frame_pointer_place) {
+        frame->frame_pointer = frame_pointer_place;
+        frame->frame_pointer_is = MEMPROF_IS_PLACE;
+    }
+}
+
+static bool needs_frame_pointer(const struct memprof_step *step)
+{
+    return step->kind == MEMPROF_FROM_FRAME_POINTER || step->kind == MEMPROF_REALIGNED;
+}
+
 uint64_t memprof_hash_gap(const struct memprof_context *context, uintptr_t address,
                           uintptr_t stack_pointer, uint64_t hash)
 {
     struct memprof_steps *table = memprof_steps;
     if (!table || context->counters.level > 0)
         return 0;
-    struct memprof_machine_frame frame = {address & MEMPROF_CODE_BITS, stack_pointer,
-                                          .readable = memprof_stack_from(context, stack_pointer)};
-    if (unlikely(!address) && !(frame = callers_frame(context, stack_pointer)).address)
+    struct hashing hashing = {{address & MEMPROF_CODE_BITS, stack_pointer,
+                               .readable = memprof_stack_from(context, stack_pointer)},
+                              hash,
+                              MEMPROF_MOST_UNWOUND + 2};
+    struct memprof_machine_frame *frame = &hashing.frame;
+    if (unlikely(!address) && !(*frame = callers_frame(context, stack_pointer)).address)
         return 0;
-    uintptr_t top = memprof_link_address(MEMPROF_ABI(thread).top), last = top ? top : UINTPTR_MAX;
-    for (unsigned left = MEMPROF_MOST_UNWOUND + 1; frame.stack_pointer <= last && left > 0;
-         left--) {
-        const struct memprof_step *step = memprof_find_step(table, frame.address);
+    uintptr_t top = memprof_link_address(MEMPROF_ABI(thread).top), last = top ? top : UINTPTR_MAX,
+              last_plain = stack_pointer + frame->readable.size - MEMPROF_SAVED_ABOVE_FRAME;
+    for (; frame->stack_pointer <= last && hashing.frames_left > 0; hashing.frames_left--) {
+        hash_plain_frames(&hashing, table, last < last_plain ? last : last_plain);
+        if (!frame->address)
+            break;
+        const struct memprof_step *step = memprof_find_step(table, frame->address);
         if (unlikely(!step))
             return 0;
-        hash = ((hash << 29 | hash >> 35) ^ frame.address) * MEMPROF_GOLDEN;
+        hashing.hash = extend_hash(hashing.hash, frame->address);
         /* No frame so far has saved it, so it is still the caller's. */
-        if (unlikely(step->kind - MEMPROF_FROM_FRAME_POINTER <=
-                     MEMPROF_REALIGNED - MEMPROF_FROM_FRAME_POINTER) &&
-            frame.frame_pointer_is == MEMPROF_NOT_KNOWN) {
+        if (unlikely(needs_frame_pointer(step)) && frame->frame_pointer_is == MEMPROF_NOT_KNOWN) {
             struct memprof_machine_frame caller = callers_frame(context, stack_pointer);
-            frame.frame_pointer = caller.frame_pointer;
-            frame.frame_pointer_is = caller.address ? caller.frame_pointer_is : MEMPROF_NOT_KNOWN;
+            frame->frame_pointer = caller.frame_pointer;
+            frame->frame_pointer_is = caller.address ? caller.frame_pointer_is : MEMPROF_NOT_KNOWN;
         }
-        enum memprof_progress progress = memprof_take_step(&frame, step);
+        enum memprof_progress progress = memprof_take_step(frame, step);
         if (unlikely(progress == MEMPROF_LACKS_REGISTER))
             return 0;
-        if (unlikely(progress != MEMPROF_MOVED))
+        if (progress != MEMPROF_MOVED)
             break;
     }
-    return hash ^ hash >> 32;
+    return hashing.hash ^ hashing.hash >> 32;
 }

@@ -43,9 +43,12 @@ static enum memprof_step_kind abridge(const struct memprof_row *row, struct memp
     step->frame_pointer = frame.operand;
     if (frame.kind != (frame.operand ? MEMPROF_AT_OFFSET : MEMPROF_UNCHANGED))
         return MEMPROF_NEEDS_ROW;
-    return row->cfa.base == MEMPROF_STACK_REGISTER   ? MEMPROF_FROM_STACK_POINTER
-           : row->cfa.base == MEMPROF_FRAME_REGISTER ? MEMPROF_FROM_FRAME_POINTER
-                                                     : MEMPROF_NEEDS_ROW;
+    bool is_in_frame = step->cfa > 0 && step->return_address >= -step->cfa &&
+                       step->return_address < MEMPROF_SAVED_ABOVE_FRAME &&
+                       (uint32_t)(step->cfa | step->return_address) % sizeof(void *) == 0;
+    return row->cfa.base == MEMPROF_STACK_REGISTER && is_in_frame ? MEMPROF_FROM_STACK_POINTER
+           : row->cfa.base == MEMPROF_FRAME_REGISTER              ? MEMPROF_FROM_FRAME_POINTER
+                                                                  : MEMPROF_NEEDS_ROW;
 }
 
 static struct memprof_step *store(struct memprof_step *place, const struct memprof_step *step)
@@ -63,8 +66,10 @@ static struct memprof_step *insert(struct memprof_steps *table, const struct mem
 {
     struct memprof_step *choices = memprof_first_choice(table, step->address);
     for (size_t i = 0; i < MEMPROF_STEP_CHOICES; i++)
-        if (!choices[i].address)
+        if (!choices[i].address) {
+            table->count++;
             return store(&choices[i], step);
+        }
     return NULL;
 }
 
@@ -77,7 +82,7 @@ static size_t places_in(const struct memprof_steps *table)
 static bool grow(void)
 {
     const struct memprof_steps *old = memprof_steps;
-    size_t count = old ? 4 * (old->mask + 1) : FIRST_STEPS;
+    size_t count = old ? 2 * (old->mask + 1) : FIRST_STEPS;
     struct memprof_steps *table =
         count > MOST_STEPS ? NULL
                            : memprof_arena_take(&memprof_common_arena,
@@ -106,6 +111,9 @@ static uintptr_t learn(uintptr_t address, uintptr_t unused)
         struct memprof_step step = {address, .kind = memprof_row_at(address - 1, &row)};
         if (step.kind == MEMPROF_NEEDS_ROW)
             step.kind = abridge(&row, &step);
+        /* So that nearly all are in their first choice. */
+        if (memprof_steps && memprof_steps->count > memprof_steps->mask / 4)
+            grow();
         while (!(memprof_steps && (known = insert(memprof_steps, &step))) && grow())
             continue;
     }
@@ -123,7 +131,11 @@ const struct memprof_step *memprof_step_at(uintptr_t address)
 void memprof_steps_forget(uintptr_t start, uintptr_t end)
 {
     struct memprof_steps *table = memprof_steps;
-    for (size_t i = 0; i < places_in(table); i++)
-        if (table->steps[i].address - start <= end - start)
-            table->steps[i].address = 0;
+    for (size_t i = 0; i < places_in(table); i++) {
+        struct memprof_step *step = &table->steps[i];
+        if (step->address && step->address - start <= end - start) {
+            store(step, &(struct memprof_step){0, .kind = MEMPROF_NO_MODULE});
+            table->count--;
+        }
+    }
 }

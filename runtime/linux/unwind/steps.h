@@ -4,11 +4,11 @@
 #ifndef MEMPROF_UNWIND_STEPS_H
 #define MEMPROF_UNWIND_STEPS_H
 
-#include "sys/hash.h"
 #include "unwind/tables.h"
 
 enum memprof_step_kind {
-    MEMPROF_FROM_STACK_POINTER,
+    /* Its return address is in the frame, or in the first MEMPROF_SAVED_ABOVE_FRAME bytes above. */
+    MEMPROF_FROM_STACK_POINTER = 1,
     MEMPROF_FROM_FRAME_POINTER,
     /* The CFA is stored in the frame. Its offset and the frame pointer's count from that pointer.
      */
@@ -18,6 +18,8 @@ enum memprof_step_kind {
     MEMPROF_NO_TABLES,
     MEMPROF_NO_MODULE
 };
+
+enum { MEMPROF_SAVED_ABOVE_FRAME = 4 * sizeof(void *) };
 
 struct memprof_step {
     _Atomic uintptr_t address;
@@ -31,16 +33,21 @@ struct memprof_step {
 enum { MEMPROF_STEP_CHOICES = 8 };
 
 struct memprof_steps {
-    size_t mask;
+    size_t mask, count;
     struct memprof_step steps[];
 };
 /* Null until the first is learnt. */
 extern _Atomic(struct memprof_steps *) memprof_steps MEMPROF_HIDDEN;
 
+MEMPROF_INLINE size_t memprof_hash_address(uintptr_t address)
+{
+    return address ^ address >> 9;
+}
+
 MEMPROF_INLINE struct memprof_step *memprof_first_choice(struct memprof_steps *table,
                                                          uintptr_t address)
 {
-    return &table->steps[(address ^ address >> 9) & table->mask];
+    return &table->steps[memprof_hash_address(address) & table->mask];
 }
 
 /* Or null. */
