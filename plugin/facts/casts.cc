@@ -21,20 +21,28 @@ void equate(const std::string &one, const std::string &other)
 }
 
 /* The pointers to functions that lie in an object, by offset. An array counts as one element. */
-using pointer_fields = std::multimap<HOST_WIDE_INT, tree>;
+using pointer_fields = std::multimap<HOST_WIDE_INT, std::string>;
 
-void find_pointers(tree type, HOST_WIDE_INT offset, pointer_fields &found)
+const pointer_fields &pointers_in(tree type)
 {
-    while (TREE_CODE(type) == ARRAY_TYPE)
-        type = TREE_TYPE(type);
-    if (tree function = function_behind(type))
-        found.emplace(offset, function);
-    if (!RECORD_OR_UNION_TYPE_P(type) || !COMPLETE_TYPE_P(type))
-        return;
-    for (tree field = TYPE_FIELDS(type); field; field = DECL_CHAIN(field))
+    static const pointer_fields none;
+    static std::map<unsigned, pointer_fields> known;
+    type = TYPE_MAIN_VARIANT(strip_array_types(type));
+    bool is_whole = RECORD_OR_UNION_TYPE_P(type) && COMPLETE_TYPE_P(type);
+    if (!is_whole && !function_behind(type))
+        return none;
+    auto place = known.emplace(TYPE_UID(type), none);
+    pointer_fields &found = place.first->second;
+    if (!place.second)
+        return found;
+    if (!is_whole)
+        found.emplace(0, signature(function_behind(type)));
+    for (tree field = is_whole ? TYPE_FIELDS(type) : NULL_TREE; field; field = DECL_CHAIN(field))
         if (TREE_CODE(field) == FIELD_DECL && !DECL_VIRTUAL_P(field) && DECL_FIELD_OFFSET(field) &&
             tree_fits_shwi_p(DECL_FIELD_OFFSET(field)))
-            find_pointers(TREE_TYPE(field), offset + int_byte_position(field), found);
+            for (const auto &inner : pointers_in(TREE_TYPE(field)))
+                found.emplace(int_byte_position(field) + inner.first, inner.second);
+    return found;
 }
 
 /* The same memory is seen as both types. A pointer whose own address is cast, as for memcpy, may
@@ -43,15 +51,13 @@ void overlay(tree one, tree other)
 {
     if (TYPE_MAIN_VARIANT(one) == TYPE_MAIN_VARIANT(other))
         return;
-    pointer_fields ones, others;
-    find_pointers(one, 0, ones);
-    find_pointers(other, 0, others);
+    const pointer_fields &ones = pointers_in(one), &others = pointers_in(other);
     for (const auto &field : ones)
         for (auto same = others.equal_range(field.first); same.first != same.second; ++same.first)
-            equate(signature(field.second), signature(same.first->second));
+            equate(field.second, same.first->second);
     if (ones.empty() != others.empty())
         for (const auto &field : ones.empty() ? others : ones)
-            state({"passes", "", signature(field.second)});
+            state({"passes", "", field.second});
     for (tree type : {one, other})
         if (function_behind(strip_array_types(type)) && (ones.empty() || others.empty()))
             equate(signature(function_behind(strip_array_types(type))), MEMPROF_TYPE_DATA);
@@ -71,10 +77,10 @@ void note_fixed_address(tree type)
 {
     while (POINTER_TYPE_P(type) && !function_behind(type))
         type = TREE_TYPE(type);
-    pointer_fields found;
-    find_pointers(type, 0, found);
-    for (const auto &field : found)
-        cast(MEMPROF_TYPE_NUMBER, signature(field.second));
+    if (function_behind(type) && TREE_CODE(TREE_TYPE(type)) == METHOD_TYPE)
+        return; /* a pointer to a virtual member holds its slot */
+    for (const auto &field : pointers_in(type))
+        cast(MEMPROF_TYPE_NUMBER, field.second);
 }
 
 void convert_to(tree type, tree value)

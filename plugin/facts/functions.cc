@@ -105,6 +105,8 @@ unsigned describe(function *fun)
         flags |= MEMPROF_FACT_ASM;
     else
         frame += estimated_poly_value(fun->su->pushed_stack_size);
+    if (fun->su && frame < 0) /* or GCC would warn of a naked function */
+        fun->su->static_stack_size = 0;
     if (fun->su && fun->su->has_unbounded_dynamic_stack_size)
         flags |= MEMPROF_FACT_VARIABLE_SIZE;
     append({"function", symbol_of(fun->decl), signature_of_definition(fun->decl),

@@ -146,16 +146,6 @@ static bool check_limits(const struct request *request, const struct stack_repor
     return true;
 }
 
-/* A firmware's capture does not say where its program is. */
-static bool has_probes(const char *elf)
-{
-    struct image *image = image_open(elf, NULL);
-    bool has_sites = image && elf_file_section(image->elf, MEMPROF_SITES_SECTION);
-    if (image)
-        image_close(image);
-    return has_sites;
-}
-
 static int run(struct request *request)
 {
     GError *error = NULL;
@@ -163,22 +153,28 @@ static int run(struct request *request)
     for (const GSList *file = request->rules_files; file; file = file->next)
         if (!rules_read(rules, file->data, &error))
             return command_fail(error);
-    if (request->capture && !request->load.search.elf_files && has_probes(request->elf))
+    struct image *image = image_open(request->elf, &error);
+    if (!image)
+        return command_fail(error);
+    /* A firmware's capture does not say where its program is. */
+    if (!request->load.search.elf_files && elf_file_section(image->elf, MEMPROF_SITES_SECTION))
         request->load.search.elf_files = g_slist_append(NULL, (char *)request->elf);
     g_autoptr(Profile) profile =
         request->capture ? input_load(request->capture, &request->load) : NULL;
-    if (request->capture && !profile)
+    if (request->capture && !profile) {
+        image_close(image);
         return EXIT_BAD_INPUT;
+    }
     if (profile)
         input_warn_of_missing_names(profile);
     g_autoptr(StackReport) report =
-        stack_report_new(request->elf, rules, request->entries, profile, &error);
+        stack_report_new(image, rules, request->entries, profile, &error);
     if (!report || !check_limits(request, report, &error))
         return command_fail(error);
-    g_autoptr(StackReport) baseline =
-        request->baseline
-            ? stack_report_new(request->baseline, rules, request->entries, NULL, &error)
-            : NULL;
+    g_autoptr(StackReport) baseline = request->baseline
+                                          ? stack_report_new(image_open(request->baseline, &error),
+                                                             rules, request->entries, NULL, &error)
+                                          : NULL;
     if (request->baseline && !baseline)
         return command_fail(error);
     stack_report_print(report, baseline, request->json);

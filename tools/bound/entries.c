@@ -18,9 +18,8 @@ static int64_t exception_frame(const struct program *program)
 {
     if (program->reset)
         return program->uses_fpu ? EXTENDED_FRAME : BASIC_FRAME;
-    return program->image->header.e_machine == EM_X86_64 && !program_is_for_linux(program)
-               ? X86_64_FRAME
-               : 0;
+    return program->image->header.e_machine == EM_X86_64 && !program->is_for_linux ? X86_64_FRAME
+                                                                                   : 0;
 }
 
 static void mark_reachable(struct program *program, struct routine *root, unsigned visit)
@@ -52,7 +51,7 @@ static struct routine *function_named(struct program *program, const char *name)
 static void classify_known(struct program *program, GHashTable *kinds)
 {
     const struct image *image = program->image;
-    bool is_firmware = !program_is_for_linux(program);
+    bool is_firmware = !program->is_for_linux;
     classify(kinds, function_named(program, "main"), ENTRY_MAIN);
     classify(kinds, program->reset, ENTRY_START);
     if (is_firmware && image_function_at(image, image->header.e_entry))
@@ -60,10 +59,10 @@ static void classify_known(struct program *program, GHashTable *kinds)
     for (guint i = 0; i < program->handovers->len; i++) {
         const struct handover *handover = &g_array_index(program->handovers, struct handover, i);
         const struct routine *receiver = routine_behind(handover->receiver);
-        const struct rule *installs = routine_rule(program, receiver, RULE_STARTS_HANDLERS, NULL);
+
         if (routine_rule(program, receiver, RULE_STARTS_TASKS, NULL))
             classify(kinds, handover->function, ENTRY_TASK);
-        else if (installs && (!installs->is_shipped || !is_firmware)) /* there, raise calls it */
+        else if (routine_rule(program, receiver, RULE_STARTS_HANDLERS, NULL))
             classify(kinds, handover->function, ENTRY_HANDLER);
     }
     for (guint i = 0; i < program->routines->len; i++) {
@@ -99,7 +98,7 @@ static void classify_uncalled(struct program *program, GHashTable *kinds)
                        : routine->visit != visit && routine->facts &&
                              (routine->is_taken || routine->is_constructor))
             classify(kinds, routine,
-                     has_kernel && !program_is_for_linux(program) && !routine->is_constructor
+                     has_kernel && !program->is_for_linux && !routine->is_constructor
                          ? ENTRY_TASK
                          : ENTRY_FUNCTION);
     }
@@ -159,7 +158,7 @@ static void add_entry(struct stack_report *report, struct routine *routine, enum
         find_reasons(program, routine, entry.reasons);
     if (kind == ENTRY_HANDLER)
         add_extra(program, &entry, 0, "(exception frame)", exception_frame(program));
-    if (kind == ENTRY_TASK && !program_is_for_linux(program))
+    if (kind == ENTRY_TASK && !program->is_for_linux)
         add_interruption(program, &entry, handlers);
     g_array_append_val(report->entries, entry);
 }
@@ -176,7 +175,7 @@ static void add_up_handlers(struct stack_report *report, GPtrArray *handlers)
 {
     const struct program *program = report->program;
     g_autoptr(GArray) levels = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    bool is_bounded = !program_is_for_linux(program);
+    bool is_bounded = !program->is_for_linux;
     for (guint i = 0; i < handlers->len; i++) {
         const struct routine *handler = ROUTINE(handlers, i);
         int64_t bytes = handler->bound + exception_frame(program);
@@ -240,10 +239,10 @@ static bool add_entries(struct stack_report *report, GSList *names, GError **err
     return true;
 }
 
-struct stack_report *stack_report_new(const char *elf, const struct rules *rules, GSList *names,
+struct stack_report *stack_report_new(struct image *image, const struct rules *rules, GSList *names,
                                       const struct profile *profile, GError **error)
 {
-    struct program *program = program_open(elf, rules, error);
+    struct program *program = image ? program_new(image, rules, error) : NULL;
     if (!program)
         return NULL;
     g_autoptr(StackReport) report = g_new0(struct stack_report, 1);
@@ -253,7 +252,7 @@ struct stack_report *stack_report_new(const char *elf, const struct rules *rules
         report->unforeseen = add_unforeseen_calls(program, profile);
     program_find_depths(program);
     if (!add_entries(report, names, error)) {
-        g_prefix_error(error, "%s ", elf);
+        g_prefix_error(error, "%s ", image->path);
         return NULL;
     }
     if (profile)

@@ -197,7 +197,7 @@ struct facts *facts_read(const struct image *image, GError **error)
     Elf_Scn *section = elf_file_section(image->elf, MEMPROF_FACTS_SECTION);
     if (!section || read_section(&(struct reader){image, facts, "", described}, section))
         return facts;
-    (void)FAIL(error, "its section " MEMPROF_FACTS_SECTION " is damaged");
+    (void)FAIL(error, "%s is damaged: " MEMPROF_FACTS_SECTION " cannot be read", image->path);
     facts_free(facts);
     return NULL;
 }

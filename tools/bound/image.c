@@ -303,6 +303,9 @@ static void read_relocations(struct image *image, Elf_Scn *table, const GElf_Shd
     Elf_Data *data = elf_getdata(table, NULL);
     Elf_Scn *symbols = elf_getscn(image->elf, header->sh_link);
     GElf_Shdr symbols_header = {0};
+    size_t names = 0;
+    (void)elf_getshdrstrndx(image->elf, &names);
+    const char *name = elf_strptr(image->elf, names, header->sh_name);
     (void)gelf_getshdr(symbols, &symbols_header);
     for (int i = 0; data && i < INT_MAX; i++) {
         GElf_Rela entry = {0};
@@ -314,6 +317,7 @@ static void read_relocations(struct image *image, Elf_Scn *table, const GElf_Shd
             break;
         struct loader_word word = {
             .value = (uint64_t)entry.r_addend,
+            .is_for_calls = name && g_str_has_suffix(name, "plt"),
             .is_resolver = calls_resolver(image->header.e_machine, GELF_R_TYPE(entry.r_info))};
         if (GELF_R_SYM(entry.r_info) &&
             gelf_getsym(elf_getdata(symbols, NULL), (int)GELF_R_SYM(entry.r_info), &symbol)) {
@@ -331,18 +335,10 @@ static void read_relocations(struct image *image, Elf_Scn *table, const GElf_Shd
     }
 }
 
-static bool read_file(struct image *image, const char *path, GError **error)
+static bool read_file(struct image *image, GError **error)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0)
-        return FAIL(error, "cannot be opened: %s", g_strerror(errno));
-    elf_version(EV_CURRENT);
-    image->elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
-    bool is_elf = image->elf && elf_kind(image->elf) == ELF_K_ELF &&
-                  elf_cntl(image->elf, ELF_C_FDREAD) == 0 &&
-                  gelf_getehdr(image->elf, &image->header);
-    close(descriptor);
-    if (!is_elf)
+    if (!image->elf || elf_kind(image->elf) != ELF_K_ELF ||
+        !gelf_getehdr(image->elf, &image->header))
         return FAIL(error, "is not an ELF file");
     if (image->header.e_type != ET_EXEC && image->header.e_type != ET_DYN)
         return FAIL(error, "is not linked; give the program, not an object file");
@@ -368,7 +364,24 @@ static bool read_file(struct image *image, const char *path, GError **error)
 
 struct image *image_open(const char *path, GError **error)
 {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0) {
+        (void)FAIL(error, "cannot open %s: %s", path, g_strerror(errno));
+        return NULL;
+    }
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
+    if (elf && elf_cntl(elf, ELF_C_FDREAD) != 0)
+        g_clear_pointer(&elf, elf_end);
+    close(descriptor);
+    return image_adopt(elf, path, error);
+}
+
+struct image *image_adopt(Elf *elf, const char *path, GError **error)
+{
     struct image *image = g_new0(struct image, 1);
+    image->path = g_strdup(path);
+    image->elf = elf;
     image->sections = g_array_new(FALSE, FALSE, sizeof(struct image_section));
     image->zeroed = g_array_new(FALSE, FALSE, sizeof(struct image_section));
     image->symbols = g_array_new(FALSE, FALSE, sizeof(struct image_symbol));
@@ -379,7 +392,7 @@ struct image *image_open(const char *path, GError **error)
     image->by_address = g_hash_table_new(NULL, NULL);
     image->loader_words = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     image->names = g_string_chunk_new(4096);
-    if (read_file(image, path, error))
+    if (read_file(image, error))
         return image;
     g_prefix_error(error, "%s ", path);
     image_close(image);
@@ -399,5 +412,6 @@ void image_close(struct image *image)
     g_hash_table_unref(image->loader_words);
     g_string_chunk_free(image->names);
     elf_end(image->elf);
+    g_free(image->path);
     g_free(image);
 }

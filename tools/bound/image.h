@@ -41,11 +41,13 @@ struct image_function {
 struct loader_word {
     const char *import; /* or null */
     uint64_t value;
-    bool is_unknown;  /* the address of a library's variable */
-    bool is_resolver; /* the value is that of a function which returns the real one */
+    bool is_for_calls; /* only a stub reads it */
+    bool is_unknown;   /* the address of a library's variable */
+    bool is_resolver;  /* the value is that of a function which returns the real one */
 };
 
 struct image {
+    char *path;
     Elf *elf;
     GElf_Ehdr header;
     unsigned word_size;
@@ -62,6 +64,8 @@ struct image {
 };
 
 struct image *image_open(const char *path, GError **error);
+/* Takes ELF over, even if it fails. */
+struct image *image_adopt(Elf *elf, const char *path, GError **error);
 void image_close(struct image *image);
 
 /* As an image_symbol has it. Free it with g_free. */

@@ -29,20 +29,30 @@
     "__fmem_flush,type:int32(__file*)"
 #define COMPARERS "type:int32(void*,void*)"
 
-const char *const library_rules[] = {
-    /* Kernels. */
+const char *const common_rules[] = {
     "stack-starts-tasks pthread_create", "stack-starts-tasks thrd_create",
-    "stack-starts-tasks makecontext", "stack-starts-tasks xTaskCreate*",
-    "stack-starts-tasks osThreadNew", "stack-starts-tasks z_impl_k_thread_create",
-    "stack-starts-tasks _tx*_thread_create", "stack-starts-tasks cyg_thread_create",
-    "stack-starts-tasks task_create", "stack-starts-tasks kthread_create",
-    "stack-starts-handlers signal", "stack-starts-handlers __sysv_signal",
+    "stack-calls _Unwind_RaiseException* to=__gxx_personality_v0,__gcc_personality_v0", NULL};
 
-    /* Start-up code, libgcc, and the helpers that ARM Linux maps into every process. */
-    "stack-calls _start to=__gmon_start__,__libc_start_main,__cxa_finalize,_ITM_*,_trap,_cstart",
-    "stack-calls _Unwind_RaiseException* to=__gxx_personality_v0,__gcc_personality_v0",
-    "stack-calls __libc_init_array to=" TARGET_CONSTRUCTORS,
-    "stack-calls __libc_fini_array to=" TARGET_CONSTRUCTORS, "stack-total 0xffff0f?? bytes=20",
+const char *const linux_rules[] = {
+    "stack-starts-tasks makecontext", "stack-starts-handlers signal",
+    "stack-starts-handlers __sysv_signal",
+    "stack-calls _start to=__gmon_start__,__libc_start_main,__cxa_finalize,_ITM_*",
+    /* The helpers that ARM's kernel maps into every process. */
+    "stack-total 0xffff0f?? bytes=20",
+    /* These end a process that has already gone wrong. */
+    "stack-never-calls __aeabi_?div0 to=raise", "stack-total __stack_chk_fail* bytes=0",
+    /* The probes do most of their rare work on stacks of their own. A test paints the rest. */
+    "stack-total __memprof_* bytes=768", NULL};
+
+const char *const firmware_rules[] = {
+    /* Kernels. */ "stack-starts-tasks xTaskCreate*", "stack-starts-tasks osThreadNew",
+    "stack-starts-tasks z_impl_k_thread_create", "stack-starts-tasks _tx*_thread_create",
+    "stack-starts-tasks cyg_thread_create", "stack-starts-tasks task_create",
+    "stack-starts-tasks kthread_create",
+
+    /* Start-up code. */
+    "stack-calls _start to=_trap,_cstart", "stack-calls __libc_init_array to=" TARGET_CONSTRUCTORS,
+    "stack-calls __libc_fini_array to=" TARGET_CONSTRUCTORS,
 
     /* newlib and picolibc. Their qsort recurses only on the smaller half. */
     "stack-calls __call_exitprocs to=given:atexit:1,given:on_exit:1,given:__cxa_atexit:1,"
@@ -73,7 +83,8 @@ const char *const library_rules[] = {
 
     /* newlib-nano. To set up a thread's files, it first sets up the global ones. */
     "stack-recursion __sinit depth=2",
-    "stack-calls _printf_* to=__ssputs_r,__sfputs_r",
+    /* A failed assertion prints no floating-point number, so it fails no other. */
+    "stack-recursion __assert_func depth=1", "stack-calls _printf_* to=__ssputs_r,__sfputs_r",
     "stack-calls _scanf_* to=" NEWLIB_NUMBERS "," NANO_INPUT,
 
     /* picolibc. */

@@ -5,6 +5,7 @@
 
 #include "bound/report.h"
 
+#include "symbols/elf-file.h"
 #include "symbols/source-symbol.h"
 
 /* From the symbol of a source function to a list of its routines, clones and thunks included. */
@@ -96,24 +97,58 @@ static bool is_function(const struct routine *routine, const struct function *fu
     return false;
 }
 
-/* The outermost frame that is an entry says where the thread began. */
-static void match_thread(struct stack_report *report, const struct profile *profile,
-                         const struct thread *thread)
+/* An entry that ends in a tail call has no frame at the peak. */
+static bool begins_with(const struct entry *entry, const struct function *function,
+                        bool after_tail_call)
 {
-    for (uint32_t i = thread->stack_peak_frame_count; i-- > 0;) {
-        const struct location *location =
-            &profile->locations[thread->stack_peak_frames[i].location];
-        const struct function *function = &profile->functions[location->function];
+    if (!after_tail_call)
+        return is_function(entry->routine, function);
+    for (guint i = 0; i < entry->routine->calls->len; i++)
+        if (CALL(entry->routine, i)->offset == 0 &&
+            is_function(CALL(entry->routine, i)->callee, function))
+            return true;
+    return false;
+}
+
+struct entry *entry_of_thread(const struct stack_report *report, const struct profile *profile,
+                              const struct thread *thread)
+{
+    enum { MOST_OUTER_FRAMES = 16 };
+    struct entry *start = NULL;
+    uint32_t count = thread->stack_peak_frame_count;
+    for (uint32_t i = 0; i < 2 * MIN(count, MOST_OUTER_FRAMES); i++) {
+        uint32_t location = thread->stack_peak_frames[count - 1 - i / 2].location;
+        const struct function *function =
+            &profile->functions[profile->locations[location].function];
         for (guint j = 0; j < report->entries->len; j++) {
             struct entry *entry = ENTRY(report, j);
-            if (!is_function(entry->routine, function))
+            if (!begins_with(entry, function, i % 2))
                 continue;
-            if (!entry->thread || entry->thread->stack_peak_bytes < thread->stack_peak_bytes)
-                entry->thread = thread;
             if (entry->kind != ENTRY_START)
-                return;
+                return entry;
+            start = entry;
         }
     }
+    return start;
+}
+
+/* Following all the code of a large program would hold up what is only a side of the page. */
+struct stack_report *stack_report_of_run(const struct profile *profile,
+                                         const struct binary_search *search,
+                                         const struct rules *rules)
+{
+    enum { MOST_CODE_BYTES = 4 << 20 };
+    const struct module *module = profile->module_count > 0 ? profile->modules : NULL;
+    struct module_identity identity = {module ? module->path : "", module ? module->build_id : "",
+                                       .is_program = true, .is_essential = true};
+    Elf *elf = elf_file_find(&identity, search, NULL);
+    struct image *image = elf ? image_adopt(elf, identity.path, NULL) : NULL;
+    uint64_t bytes = 0;
+    for (guint i = 0; image && i < image->functions->len; i++)
+        bytes += g_array_index(image->functions, struct image_function, i).symbol->size;
+    if (image && (bytes > MOST_CODE_BYTES || !elf_file_section(elf, MEMPROF_FACTS_SECTION)))
+        g_clear_pointer(&image, image_close);
+    return stack_report_new(image, rules, NULL, profile, NULL);
 }
 
 /* Calls in code without probes are not counted, so nothing can be said of those. */
@@ -136,8 +171,12 @@ static const struct bound_frame *first_untaken(const struct entry *entry, GHashT
 
 void match_threads(struct stack_report *report, const struct profile *profile)
 {
-    for (uint32_t i = 0; i < profile->thread_count; i++)
-        match_thread(report, profile, &profile->threads[i]);
+    for (uint32_t i = 0; i < profile->thread_count; i++) {
+        const struct thread *thread = &profile->threads[i];
+        struct entry *entry = entry_of_thread(report, profile, thread);
+        if (entry && (!entry->thread || entry->thread->stack_peak_bytes < thread->stack_peak_bytes))
+            entry->thread = thread;
+    }
     g_autoptr(GHashTable) calls = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (uint32_t i = 0; i < profile->arc_count; i++)
         if (profile->arcs[i].calls > 0)

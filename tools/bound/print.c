@@ -4,7 +4,6 @@
 
 #include "bound/report.h"
 
-#include "json-writer.h"
 #include "symbols/symbol-table.h"
 #include "units.h"
 #include "views/terminal.h"
@@ -61,13 +60,27 @@ static void json_frames(struct json *json, struct program *program, const struct
     json_close(json, ']');
 }
 
+void json_entry_bound(struct json *json, struct program *program, const struct entry *entry)
+{
+    json_text(json, "function", entry->name);
+    json_text(json, "kind", entry_kind_names[entry->kind]);
+    json_bytes(json, "bound_bytes", entry->bound);
+    json_frames(json, program, entry);
+    json_open(json, "reasons", '[');
+    for (guint i = 0; i < entry->reasons->len; i++) {
+        const struct reason *reason = &g_array_index(entry->reasons, struct reason, i);
+        g_autofree char *text =
+            g_strconcat(reason->text, reason->rule ? "; add the rule: " : NULL, reason->rule, NULL);
+        json_text(json, NULL, text);
+    }
+    json_close(json, ']');
+}
+
 static void json_entry(struct json *json, const struct stack_report *report,
                        const struct stack_report *baseline, const struct entry *entry)
 {
     json_open(json, NULL, '{');
-    json_text(json, "function", entry->name);
-    json_text(json, "kind", entry_kind_names[entry->kind]);
-    json_bytes(json, "bound_bytes", entry->bound);
+    json_entry_bound(json, report->program, entry);
     if (baseline) {
         const struct entry *old = matching_entry(baseline, entry);
         json_bytes(json, "baseline_bytes", old ? old->bound : NO_BOUND);
@@ -77,15 +90,6 @@ static void json_entry(struct json *json, const struct stack_report *report,
                    entry->thread ? (int64_t)entry->thread->stack_peak_bytes : NO_BOUND);
     if (entry->untaken)
         json_call(json, "untaken_call", entry->untaken->routine, entry->untaken[1].routine);
-    json_frames(json, report->program, entry);
-    json_open(json, "reasons", '[');
-    for (guint i = 0; i < entry->reasons->len; i++) {
-        const struct reason *reason = &g_array_index(entry->reasons, struct reason, i);
-        g_autofree char *text =
-            g_strconcat(reason->text, reason->rule ? "; add the rule: " : NULL, reason->rule, NULL);
-        json_text(json, NULL, text);
-    }
-    json_close(json, ']');
     json_close(json, '}');
 }
 
@@ -163,7 +167,7 @@ static void print_interrupts(struct terminal *terminal, const struct stack_repor
     if (report->handler_count == 0)
         return;
     heading(terminal, "Interrupts");
-    if (program_is_for_linux(report->program))
+    if (report->program->is_for_linux)
         paragraph(terminal, STYLE_PLAIN,
                   "A signal adds its handler's bound to the stack that it interrupts, and a frame "
                   "whose size only the kernel knows; see 'getconf MINSIGSTKSZ' on that machine.");

@@ -134,12 +134,6 @@ unsigned program_new_visit(struct program *program)
     return ++program->visits;
 }
 
-bool program_is_for_linux(const struct program *program)
-{
-    return image_symbol_named(program->image, "__libc_start_main") ||
-           image_symbol_named(program->image, "_DYNAMIC");
-}
-
 static bool text_matches(const char *glob, const char *text)
 {
     /* Most rules are plain names, and most names differ at once. */
@@ -189,7 +183,8 @@ const struct rule *routine_rule(const struct program *program, const struct rout
     bool is_about_callers = kind == RULE_STARTS_TASKS || kind == RULE_STARTS_HANDLERS;
     for (const struct rule *rule = previous ? previous->next : program->rules->latest[kind]; rule;
          rule = rule->next)
-        if ((!rule->is_shipped || !routine->facts || is_about_callers) &&
+        if (rule->system != (program->is_for_linux ? FOR_FIRMWARE : FOR_LINUX) &&
+            (!rule->is_shipped || !routine->facts || is_about_callers) &&
             routine_matches(routine, rule, rule->glob))
             return rule;
     return NULL;
@@ -251,6 +246,8 @@ static void attach_cold_part(struct program *program, const struct image_functio
 static void build_graph(struct program *program)
 {
     GArray *functions = program->image->functions;
+    program->is_for_linux = image_symbol_named(program->image, "__libc_start_main") ||
+                            image_symbol_named(program->image, "_DYNAMIC");
     program->has_exceptions = image_symbol_named(program->image, "__gxx_personality_v0") ||
                               image_symbol_named(program->image, "__gcc_personality_v0");
     for (guint i = 0; i < functions->len; i++) {
@@ -267,16 +264,13 @@ static void build_graph(struct program *program)
     resolve_pointer_calls(program);
 }
 
-struct program *program_open(const char *path, const struct rules *rules, GError **error)
+struct program *program_new(struct image *image, const struct rules *rules, GError **error)
 {
-    struct image *image = image_open(path, error);
-    struct facts *facts = image ? facts_read(image, error) : NULL;
-    if (image && !facts) {
-        g_prefix_error(error, "%s: ", path);
+    struct facts *facts = facts_read(image, error);
+    if (!facts) {
         image_close(image);
-    }
-    if (!facts)
         return NULL;
+    }
     struct program *program = g_new(struct program, 1);
     *program =
         (struct program){image,

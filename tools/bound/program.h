@@ -4,6 +4,7 @@
    image.c      reads the ELF file
    facts.c      reads what the plugin said of the functions that it compiled
    walk.c       follows each function's machine code, for its frame and its direct calls
+   taken.c      finds the functions whose address is taken
    pointers.c   gives targets to the calls through pointers
    rules.c      holds what the user and library-rules.c say of the rest
    depth.c      finds the deepest path from every function
@@ -63,10 +64,10 @@ struct routine {
     enum { UNWALKED, WALKING, WALKED } progress;
     int64_t frame; /* with the return address, where a call pushes one */
     GArray *calls;
-    struct call pointer_call;               /* the deepest through a register, without a callee */
-    unsigned register_calls, pointer_calls; /* the first includes those whose target was found */
-    unsigned transfers;                     /* to places that are not known, switches included */
-    GPtrArray *taken;                       /* the routines whose address it forms */
+    struct call pointer_call; /* the deepest through a register, without a callee */
+    unsigned pointer_calls;   /* whose target was not found */
+    unsigned transfers;       /* to places that are not known, switches included */
+    GPtrArray *taken;         /* the routines whose address it forms */
     bool returns, ends_interrupt, calls_outside;
     bool is_millicode;        /* it is called with another link register than the usual */
     int64_t growth;           /* of the stack after it has returned, as with millicode */
@@ -107,7 +108,7 @@ struct program {
     struct routine *reset;      /* of a Cortex-M, or null */
     struct routine *any_target; /* of the pointers in code without facts */
     struct routine *library;    /* the functions whose address such code takes */
-    bool uses_fpu, has_exceptions;
+    bool is_for_linux, uses_fpu, has_exceptions;
     unsigned walk_depth, visits;
     struct lines *lines;
     bool lines_opened;
@@ -115,8 +116,8 @@ struct program {
 
 /* ---- program.c ---- */
 
-/* Call program_find_depths next. RULES must outlive it. */
-struct program *program_open(const char *path, const struct rules *rules, GError **error);
+/* Takes IMAGE over, even if it fails. RULES must outlive it. Call program_find_depths next. */
+struct program *program_new(struct image *image, const struct rules *rules, GError **error);
 void program_free(struct program *program);
 typedef struct program Program; /* for g_autoptr */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_free)
@@ -133,7 +134,6 @@ struct routine *routine_missing(struct program *program, const char *name);
 struct routine *routine_behind(struct routine *routine);
 void routine_add_call(struct routine *caller, struct call call);
 unsigned program_new_visit(struct program *program);
-bool program_is_for_linux(const struct program *program);
 
 /* The functions that a symbol, or a name as people read it, stands for. */
 GPtrArray *routines_named(struct program *program, const char *name);

@@ -46,6 +46,41 @@ static char *describe_cycle(struct routine *routine)
     return g_string_free(g_string_append(text, ", which is recursion"), FALSE);
 }
 
+static bool is_guess(const struct program *program, const struct routine *choice)
+{
+    return choice == program->any_target || choice == program->library;
+}
+
+/* A choice by type lists the library's functions last. */
+static bool leads_to_guess(const struct program *program, const struct routine *callee)
+{
+    const struct routine *last = callee->is_choice && callee->calls->len
+                                     ? CALL(callee, callee->calls->len - 1)->callee
+                                     : callee;
+    return callee->bound == NO_BOUND &&
+           (is_guess(program, callee) || (last->bound == NO_BOUND && is_guess(program, last)));
+}
+
+/* One function without a bound that the routine may reach only because no type rules it out. */
+static char *name_suspect(const struct program *program, const struct routine *routine)
+{
+    for (bool is_inside = false; routine;) {
+        const struct routine *next = NULL;
+        for (guint i = 0; i < routine->calls->len && !next; i++) {
+            const struct routine *callee = CALL(routine, i)->callee;
+            if (callee->bound == NO_BOUND && (is_inside || leads_to_guess(program, callee)))
+                next = callee;
+        }
+        if (next && !next->is_choice) {
+            g_autofree char *name = routine_name(next);
+            return g_strdup_printf("; one may be %s, which has no bound", name);
+        }
+        is_inside = is_inside || is_guess(program, next);
+        routine = next;
+    }
+    return NULL;
+}
+
 static struct reason explain(struct program *program, struct routine *routine,
                              enum obstacle obstacle)
 {
@@ -73,20 +108,14 @@ static struct reason explain(struct program *program, struct routine *routine,
                                                                    : routine->obstacle_address);
     g_autofree char *text =
         obstacle == OBSTACLE_RECURSION ? describe_cycle(routine) : g_strdup(kinds[obstacle].text);
-    g_autofree char *address = obstacle == OBSTACLE_INSTRUCTION
-                                   ? g_strdup_printf(", at 0x%" PRIx64, routine->obstacle_address)
-                                   : NULL;
+    g_autofree char *detail = obstacle == OBSTACLE_INSTRUCTION
+                                  ? g_strdup_printf(", at 0x%" PRIx64, routine->obstacle_address)
+                              : obstacle == OBSTACLE_POINTER ? name_suspect(program, routine)
+                                                             : NULL;
     const char *keyword = kinds[obstacle].keyword;
-    return (struct reason){g_strconcat(name, place, " ", text, address, NULL),
+    return (struct reason){g_strconcat(name, place, " ", text, detail, NULL),
                            keyword ? g_strconcat(keyword, " ", name, kinds[obstacle].field, NULL)
                                    : NULL};
-}
-
-static bool offers_unbounded_library(const struct program *program, const struct routine *choice)
-{
-    const struct routine *last =
-        choice->calls->len ? CALL(choice, choice->calls->len - 1)->callee : NULL;
-    return last && last->bound == NO_BOUND && last == program->library;
 }
 
 /* The nearest first. Past a pointer of no known type lie only guesses, so that pointer is blamed.
@@ -101,11 +130,8 @@ void find_reasons(struct program *program, struct routine *routine, GArray *reas
         bool guesses = false;
         for (guint j = 0; j < caller->calls->len; j++) {
             struct routine *callee = CALL(caller, j)->callee;
-            bool is_guess = callee == program->any_target || callee == program->library;
-            guesses |=
-                callee->bound == NO_BOUND &&
-                (is_guess || (callee->is_choice && offers_unbounded_library(program, callee)));
-            if (callee->bound != NO_BOUND || callee->visit == visit || is_guess)
+            guesses |= leads_to_guess(program, callee);
+            if (callee->bound != NO_BOUND || callee->visit == visit || is_guess(program, callee))
                 continue;
             callee->visit = visit;
             g_ptr_array_add(queue, callee);

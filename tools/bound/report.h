@@ -4,7 +4,9 @@
 #define MEMPROF_BOUND_REPORT_H
 
 #include "bound/program.h"
+#include "json-writer.h"
 #include "model/profile.h"
+#include "symbols/search.h"
 
 enum entry_kind {
     ENTRY_MAIN,
@@ -47,8 +49,9 @@ struct stack_report {
 
 /* ---- entries.c ---- */
 
-/* NAMES chooses the entries; null finds them. PROFILE may be null, and must outlive the report. */
-struct stack_report *stack_report_new(const char *elf, const struct rules *rules, GSList *names,
+/* Takes IMAGE over; a null one is an error that has been set. NAMES chooses the entries, and null
+   finds them. PROFILE may be null. It and RULES must outlive the report. */
+struct stack_report *stack_report_new(struct image *image, const struct rules *rules, GSList *names,
                                       const struct profile *profile, GError **error);
 void stack_report_free(struct stack_report *report);
 typedef struct stack_report StackReport; /* for g_autoptr */
@@ -67,6 +70,13 @@ void find_reasons(struct program *program, struct routine *routine, GArray *reas
 
 /* Adds to the graph the calls that the run made and that it lacks, and returns them. */
 GArray *add_unforeseen_calls(struct program *program, const struct profile *profile);
+/* By the outermost frames of its peak. Null if none is an entry. */
+struct entry *entry_of_thread(const struct stack_report *report, const struct profile *profile,
+                              const struct thread *thread);
+/* For the program that ran. Null if that is not at hand, or is large. */
+struct stack_report *stack_report_of_run(const struct profile *profile,
+                                         const struct binary_search *search,
+                                         const struct rules *rules);
 void match_threads(struct stack_report *report, const struct profile *profile);
 
 /* ---- print.c ---- */
@@ -74,7 +84,9 @@ void match_threads(struct stack_report *report, const struct profile *profile);
 /* BASELINE, the report on an older build, may be null. */
 void stack_report_print(struct stack_report *report, const struct stack_report *baseline,
                         bool json);
-/* The entry of that name and kind, or null. */
+/* The members of its object in "memprof stack --json". */
+void json_entry_bound(struct json *json, struct program *program, const struct entry *entry);
+/* The entry of that name, or null. */
 const struct entry *matching_entry(const struct stack_report *report, const struct entry *like);
 
 #endif

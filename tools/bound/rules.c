@@ -79,7 +79,7 @@ static bool parse_rule(enum rule_kind kind, const char *text, struct rule *rule,
 }
 
 /* Other lines are the plugin's. */
-static bool parse_line(struct rules *rules, const char *text, bool is_shipped, GError **error)
+static bool parse_line(struct rules *rules, const char *text, struct rule origin, GError **error)
 {
     g_autofree char *line = g_strdup(text);
     char *end = line;
@@ -95,7 +95,8 @@ static bool parse_line(struct rules *rules, const char *text, bool is_shipped, G
             strncmp(line, forms[kind].keyword, length) != 0)
             continue;
         struct rule *rule = g_new(struct rule, 1);
-        *rule = (struct rule){.next = rules->latest[kind], .is_shipped = is_shipped};
+        *rule = origin;
+        rule->next = rules->latest[kind];
         rules->latest[kind] = rule;
         return parse_rule(kind, g_strchug(line + length), rule, error);
     }
@@ -105,9 +106,14 @@ static bool parse_line(struct rules *rules, const char *text, bool is_shipped, G
 struct rules *rules_new(void)
 {
     struct rules *rules = g_new0(struct rules, 1);
-    for (const char *const *line = library_rules; *line; line++)
-        if (!parse_line(rules, *line, true, NULL))
-            g_error("bad rule: %s", *line);
+    const char *const *const sets[] = {[FOR_ANY_SYSTEM] = common_rules,
+                                       [FOR_LINUX] = linux_rules,
+                                       [FOR_FIRMWARE] = firmware_rules};
+    for (unsigned system = 0; system < G_N_ELEMENTS(sets); system++)
+        for (const char *const *line = sets[system]; *line; line++)
+            if (!parse_line(rules, *line, (struct rule){.system = system, .is_shipped = true},
+                            NULL))
+                g_error("bad rule: %s", *line);
     return rules;
 }
 
@@ -132,7 +138,7 @@ bool rules_read(struct rules *rules, const char *path, GError **error)
         char *end = line + strcspn(line, "\r\n");
         char *next = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
         *end = '\0';
-        if (!parse_line(rules, line, false, error)) {
+        if (!parse_line(rules, line, (struct rule){0}, error)) {
             g_prefix_error(error, "%s:%u: ", path, number);
             return false;
         }

@@ -27,6 +27,7 @@ struct rule {
     char *glob;
     int64_t number;
     GStrv targets;
+    enum { FOR_ANY_SYSTEM, FOR_LINUX, FOR_FIRMWARE } system;
     bool is_shipped; /* it is about a library, so not about code that the plugin compiled */
 };
 
@@ -34,7 +35,6 @@ struct rules {
     const struct rule *latest[RULE_KINDS];
 };
 
-/* Starts with the shipped ones. */
 struct rules *rules_new(void);
 bool rules_read(struct rules *rules, const char *path, GError **error);
 void rules_free(struct rules *rules);
@@ -42,7 +42,7 @@ typedef struct rules Rules; /* for g_autoptr */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rules, rules_free)
 
 /* Lines, up to a null. */
-extern const char *const library_rules[];
+extern const char *const common_rules[], *const linux_rules[], *const firmware_rules[];
 
 /* Targets that are no function's name. */
 #define TARGET_TYPE "type:" /* a prefix: the functions of that type whose address is taken */

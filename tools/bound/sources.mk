@@ -13,6 +13,7 @@ command_sources += \
 	bound/entries.c \
 	bound/facts.c \
 	bound/facts.h \
+	bound/frame.c \
 	bound/image.c \
 	bound/image.h \
 	bound/library-rules.c \
@@ -23,9 +24,13 @@ command_sources += \
 	bound/program.h \
 	bound/reasons.c \
 	bound/report.h \
+	bound/resolver.h \
 	bound/rules.c \
 	bound/rules.h \
+	bound/taken.c \
+	bound/transfers.c \
 	bound/values.c \
 	bound/values.h \
 	bound/vectors.c \
-	bound/walk.c
+	bound/walk.c \
+	bound/walk.h

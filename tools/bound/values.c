@@ -127,6 +127,14 @@ void evaluation_lose_stack(struct evaluation *evaluation, struct value stack_poi
     }
 }
 
+static void note_address(struct evaluation *evaluation, struct value value)
+{
+    if (value.kind == VALUE_LOADER ||
+        (value.kind == VALUE_CONSTANT &&
+         image_function_at(evaluation->image, (uint64_t)value.number)))
+        g_array_append_val(evaluation->addresses, value);
+}
+
 static void store(struct evaluation *evaluation, struct registers *registers, struct value place,
                   struct value value, uint64_t address)
 {
@@ -170,7 +178,8 @@ static struct value new_stack_pointer(struct evaluation *evaluation, struct valu
    It forms one from a literal, from two halves, or from the program counter. */
 static bool may_form_address(const struct evaluation *evaluation, const struct operation *operation)
 {
-    if (operation->kind == OP_NUMBER || operation->target == REG_SCRATCH)
+    if (operation->kind == OP_NUMBER || operation->target == REG_SCRATCH ||
+        operation->target == REG_TARGET)
         return false;
     return !evaluation->image->thumb_bit || operation->kind == OP_LITERAL ||
            operation->kind == OP_LOAD || operation->left == REG_SCRATCH ||
@@ -188,11 +197,8 @@ static void assign(struct evaluation *evaluation, struct registers *registers,
         value = new_stack_pointer(evaluation, *target, value, address);
     else if (is_on_stack(value) && !(is_copy && operation->target == processor->frame_pointer))
         evaluation->points_into_stack = true;
-    else if (!is_copy && may_form_address(evaluation, operation) &&
-             (value.kind == VALUE_LOADER ||
-              (value.kind == VALUE_CONSTANT &&
-               image_function_at(evaluation->image, (uint64_t)value.number))))
-        g_array_append_val(evaluation->addresses, value);
+    else if (!is_copy && may_form_address(evaluation, operation))
+        note_address(evaluation, value);
     *target = value;
 }
 
@@ -230,6 +236,8 @@ static void operate(struct evaluation *evaluation, struct registers *registers,
     if (operation->kind == OP_LOAD || operation->kind == OP_LITERAL || operation->kind == OP_STORE)
         evaluation->points_into_stack |= result.kind == VALUE_DYNAMIC;
     if (operation->kind == OP_STORE) {
+        if (operation->target == REG_TARGET) /* a constant in the instruction */
+            note_address(evaluation, registers->values[REG_TARGET]);
         store(evaluation, registers, result,
               operation->size == image->word_size
                   ? registers_read(registers, operation->target, address)

@@ -46,7 +46,7 @@ static void consider(struct program *program, const char *name, uint64_t start, 
     if (length == 0 || program_vector_table_at(program, start))
         return;
     image_read(image, start + VECTOR_SIZE, VECTOR_SIZE, &word);
-    bool is_firmware = !program_is_for_linux(program);
+    bool is_firmware = !program->is_for_linux;
     if (!is_firmware || (word != image->header.e_entry && start != lowest &&
                          !(is_named_like_table(name) && start % 128 == 0)))
         return;

@@ -2,6 +2,7 @@
 /* memprof export */
 #include "config.h"
 
+#include "bound/report.h"
 #include "cli/input.h"
 #include "cli/output.h"
 #include "commands.h"
@@ -207,6 +208,11 @@ static int run_request(struct request *request)
     job->profile = framed;
     job->base = framed_base;
     job->all_frames = request->load.all_frames;
+    g_autoptr(Rules) rules = rules_new();
+    g_autoptr(StackReport) bounds = request->format->write == export_html
+                                        ? stack_report_of_run(profile, &request->load.search, rules)
+                                        : NULL;
+    job->bounds = bounds;
     if (request->format->flags & ONE_HEAP)
         job->heap = choose_heap(profile);
     GError *error = NULL;

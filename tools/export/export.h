@@ -9,14 +9,15 @@
 #include <stdio.h>
 
 struct export_job {
-    const struct profile *profile; /* from framed_profile_new */
-    uint32_t heap;                 /* for formats that hold only one */
-    enum metric metric;            /* folded */
-    const char *module;            /* gmon: a glob, or null for the program */
-    uint64_t from, until;          /* trace */
-    uint64_t size_limit;           /* trace */
-    const struct profile *base;    /* html: another run to compare with, or null */
-    bool all_frames;               /* html: runs of frames in libraries are spelt out */
+    const struct profile *profile;     /* from framed_profile_new */
+    uint32_t heap;                     /* for formats that hold only one */
+    enum metric metric;                /* folded */
+    const char *module;                /* gmon: a glob, or null for the program */
+    uint64_t from, until;              /* trace */
+    uint64_t size_limit;               /* trace */
+    const struct profile *base;        /* html: another run to compare with, or null */
+    const struct stack_report *bounds; /* html: or null */
+    bool all_frames;                   /* html: runs of frames in libraries are spelt out */
 };
 
 typedef bool exporter(FILE *stream, const struct export_job *job, GError **error);

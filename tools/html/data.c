@@ -5,6 +5,7 @@
 
 #include "html/data.h"
 
+#include "bound/report.h"
 #include "html/heap-map.h"
 #include "html/pruned.h"
 #include "json-writer.h"
@@ -151,7 +152,21 @@ static void write_ranked_metrics(struct json *json)
     json_close(json, ']');
 }
 
-static void write_threads(struct page *page, const struct profile *profile)
+/* Each entry is written once, however many threads began there. */
+static void write_stack_bounds(struct page *page, const struct stack_report *bounds)
+{
+    json_open(page->json, "stack_bounds", '[');
+    for (guint i = 0; bounds && i < bounds->entries->len; i++) {
+        json_open(page->json, NULL, '{');
+        if (ENTRY(bounds, i)->thread)
+            json_entry_bound(page->json, bounds->program, ENTRY(bounds, i));
+        json_close(page->json, '}');
+    }
+    json_close(page->json, ']');
+}
+
+static void write_threads(struct page *page, const struct profile *profile,
+                          const struct stack_report *bounds)
 {
     json_open(page->json, "threads", '[');
     for (uint32_t i = 0; i < profile->thread_count; i++) {
@@ -161,6 +176,9 @@ static void write_threads(struct page *page, const struct profile *profile)
         json_text(page->json, "kind", thread->kind);
         json_number(page->json, "allocations", thread->allocations);
         json_number(page->json, "stack_peak_bytes", thread->stack_peak_bytes);
+        const struct entry *entry = bounds ? entry_of_thread(bounds, profile, thread) : NULL;
+        json_number(page->json, "stack_bound",
+                    entry ? (uint64_t)(entry - ENTRY(bounds, 0)) + 1 : 0);
         json_number(page->json, "stack_size_bytes", thread->stack_size_bytes);
         json_number(page->json, "stack_headroom_bytes", thread_stack_headroom(thread));
         json_number(page->json, "last_node",
@@ -422,7 +440,8 @@ bool write_page_data(FILE *stream, const struct export_job *job, GError **error)
         write_comparison(page);
     write_groups(page, &pruned->profile);
     write_inlinings(page, profile);
-    write_threads(page, profile);
+    write_threads(page, profile, job->bounds);
+    write_stack_bounds(page, job->bounds);
     write_markers(page, profile);
     if (resident_is_known(profile, NULL))
         write_resident(page, &profile->resident);

@@ -229,6 +229,18 @@ static void decode_vector(const uint8_t *bytes, size_t size, struct instruction 
     instruction->size = length <= size ? (uint8_t)length : 0;
 }
 
+/* Capstone 4 lacks rdssp and incssp too, which setjmp and the unwinder use. */
+static void decode_shadow_stack(const uint8_t *bytes, size_t size, struct instruction *instruction)
+{
+    if (size < 5 || bytes[0] != 0xf3 || (bytes[1] & 0xfe) != 0x48 || bytes[2] != 0x0f)
+        return;
+    bool reads = bytes[3] == 0x1e && bytes[4] >> 3 == 031;
+    if (reads)
+        emit_clobber(instruction, (bytes[1] & 1U) << 3 | (bytes[4] & 7U));
+    if (reads || (bytes[3] == 0xae && bytes[4] >> 3 == 035))
+        instruction->size = 5;
+}
+
 static void decode(struct decoder *decoder, const uint8_t *bytes, size_t size,
                    G_GNUC_UNUSED bool is_thumb, struct instruction *instruction)
 {
@@ -238,6 +250,8 @@ static void decode(struct decoder *decoder, const uint8_t *bytes, size_t size,
     if (!read) {
         if (*bytes == EVEX || *bytes == VEX3 || *bytes == VEX2)
             decode_vector(bytes, size, instruction);
+        else
+            decode_shadow_stack(bytes, size, instruction);
         return;
     }
     csh handle = decoder->disassemblers[0].handle;

@@ -32,15 +32,45 @@ function stackSizeColumns(threads) {
     ].map(ifKnown);
 }
 
+/** @type {(thread: Thread) => StackBound | undefined} */
+const boundOf = thread => data.stack_bounds[thread.stack_bound - 1];
+
+/** @type {(threads: Thread[]) => Column[]} */
+function stackBoundColumns(threads) {
+    const bounds = threads.map(thread => boundOf(thread)?.bound_bytes ?? 0);
+    return !threads.some(boundOf) ? [] : [{
+        ...figureColumn("Bound", formatBytes, bounds),
+        cell: row => bounds[row] ? formatBytes(bounds[row]) : boundOf(threads[row]) ? "none" : ""}];
+}
+
+/** @type {(bound: StackBound | undefined) => Child[]} */
+function stackBoundDetails(bound) {
+    if (!bound)
+        return [];
+    if (bound.bound_bytes === null)
+        return [box("stack-bound", emptyNote(`No bound is known for ${bound.function}.`),
+                    ...bound.reasons.map(reason => box("dim", reason)))];
+    const frames = bound.frames.slice().reverse(), bytes = frames.map(frame => frame.bytes);
+    const table = new Table([
+        {title: "The deepest path that any run could take", value: row => row,
+         cell: row => frames[row].function},
+        figureColumn("Size", formatBytes, bytes, largest(bytes)),
+    ], undefined, 100).show(indices(frames.length));
+    table.sortBy(0);
+    return [box("stack-bound", table.element)];
+}
+
 function stackView() {
     const {threads} = data, peaks = threads.map(thread => thread.stack_peak_bytes);
     if (largest(peaks) === 0)
         return [panel("Stack peaks", [], emptyNote("This capture has no stack peaks."))];
-    const [details, select] = detailsFor(row => stackFrames(threads[row]));
+    const [details, select] = detailsFor(
+        row => [...stackFrames(threads[row]), ...stackBoundDetails(boundOf(threads[row]))]);
     const table = new Table([
         {title: "Thread", value: row => threads[row].name,
          cell: row => span("", threads[row].name, span("dim", ` ${threads[row].kind}`))},
         figureColumn("Stack peak", formatBytes, peaks, largest(peaks)),
+        ...stackBoundColumns(threads),
         ...stackSizeColumns(threads),
         figureColumn("Allocations", formatCount, threads.map(thread => thread.allocations)),
     ], select).show(indices(threads.length));

@@ -23,9 +23,12 @@
 
 /**
  * @typedef {{name: string, kind: string, allocations: number, stack_peak_bytes: number,
- *     stack_size_bytes: number, stack_headroom_bytes: number, last_node: number,
+ *     stack_size_bytes: number, stack_headroom_bytes: number, stack_bound: number,
+ *     last_node: number,
  *     last_callee: number} & Columns<"location" | "frames" | "bytes" | "is_unprobed">} Thread
- *     Its stack's size is 0 if that is not known.
+ *     Its stack's size is 0 if that is not known. Its bound counts from 1 in `stack_bounds`.
+ * @typedef {{function: string, bound_bytes: number | null, reasons: string[],
+ *     frames: {function: string, bytes: number}[]}} StackBound As in "memprof stack --json".
  * @typedef {{name: string, kind: string, time: number} & Columns<"path" | "live_bytes">} Marker
  * @typedef {{step: number} & Columns<"time" | "highest_bytes" | "last_bytes">} Curve
  *     A point is at its highest somewhere in the `step` after its time.
@@ -68,6 +71,7 @@
  * @property {number[]} code_times By function.
  * @property {Columns<"function" | "host" | "location" | "time" | "is_direct">} inlinings
  * @property {Thread[]} threads
+ * @property {StackBound[]} stack_bounds
  * @property {Marker[]} markers
  * @property {Resident} [resident]
  * @property {Columns<"caller" | "callee" | "calls">} arcs

@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+set programs [file dirname [info script]]/programs
+set static_mode -fplugin-arg-memprof-mode=static
+
+# The board's command, without the transport that only a build with probes has.
+proc unprobed-command {args} {
+    lsearch -all -inline -not [compile-command {*}$args] -lmemprof*
+}
+
+proc compile-static {args} {
+    must-run $::memprof cc {*}[unprobed-command $::static_mode {*}$args]
+}
+
+# Runs a program that paints its stack, and returns a dict of what each function used.
+proc painted {program} {
+    set result [run-program $program]
+    check-equal "$program ends well" [dict get $result status] 0
+    some [regexp -all -inline {\S+} [dict get $result out]]
+}
+
+# A dict of the entries, by function.
+proc bounds {args} {
+    package require json
+    set ::stack_report [json::json2dict [must-run $::memprof stack --json {*}$args]]
+    concat {*}[lmap entry [dict get $::stack_report entries] {list [dict get $entry function] $entry}]
+}
+
+proc bounds-of {names args} {
+    bounds {*}[lmap name $names {string cat --entry=$name}] {*}$args
+}
+
+# No bound is under what was painted. Those that LOOSE does not name are within a quarter of it.
+proc check-bounds {painted entries {loose {}}} {
+    dict for {name used} $painted {
+        set entry [dict get $entries $name]
+        set bound [dict get $entry bound_bytes]
+        set sum [tcl::mathop::+ {*}[lmap frame [dict get $entry frames] {dict get $frame bytes}]]
+        set is_tight [expr {$bound ne "null" && ($loose eq "*" || $name in $loose || $bound <= 1.25 * $used)}]
+        verbose -log "painted $name $used, bound $bound"
+        check "$name is bounded" {$is_tight && $bound >= $used && $sum == $bound} "used $used: $entry"
+    }
+}
+
+proc check-painting {program {loose {}} args} {
+    set painted [painted $program]
+    check-bounds $painted [bounds-of [dict keys $painted] {*}$args $program] $loose
+}
+
+proc check-no-bound {entries name pattern} {
+    check-equal "$name has no bound" [dict get $entries $name bound_bytes] null
+    check-match "$name has a reason" [dict get $entries $name reasons] $pattern
+}
+
+# The bytes that are loaded, less the build id, which also covers the sections that are not.
+proc loaded-bytes {program} {
+    set objcopy [string trim [must-run [board-setting compiler] -print-prog-name=objcopy]]
+    must-run $objcopy -O binary -R .note.gnu.build-id $program $program.bin
+    read-bytes $program.bin
+}
