@@ -83,6 +83,7 @@ linux_sources = \
 	linux/thread/overflow.c \
 	linux/thread/paint.c \
 	linux/thread/stack.c \
+	linux/thread/stack_peak.c \
 	linux/thread/stack_records.c \
 	linux/thread/stack_use.c \
 	linux/thread/stack_watch.c \

@@ -67,6 +67,6 @@ int main(void)
     return 0;
 }
 
-/* { dg-final { check "the probes' bytes" {[lindex $::case(output) 0] <= 400} $::case(output) } } */
-/* { dg-final { check "the allocation's bytes" {[lindex $::case(output) 1] <= 600} $::case(output) } } */
+/* { dg-final { check "the probes' bytes" {[lindex $::case(output) 0] <= 256} $::case(output) } } */
+/* { dg-final { check "the allocation's bytes" {[lindex $::case(output) 1] <= 256} $::case(output) } } */
 /* { dg-final { path-is allocates live_bytes 24; arc-is probes inner 1 } } */

@@ -48,11 +48,19 @@ NOINLINE static void outer(void)
 int main(void)
 {
     signal(SIGTRAP, on_step);
-    /* The first round blocks signals in the runtime, where a trap would be fatal. */
+    /* A thread's first allocations that miss the fast path block signals in the runtime, where a
+       trap would be fatal. */
+    for (int i = 0; i < 256; i++) {
+        void *block = malloc(8 << 20);
+        KEEP(block);
+        free(block);
+    }
+    /* So do the first two rounds. */
+    outer();
     outer();
     raise(SIGTRAP);
     toggle_stepping();
-    for (int round = 1; round < ROUNDS; round++)
+    for (int round = 2; round < ROUNDS; round++)
         outer();
     toggle_stepping();
     printf("%d", steps);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A fiber has a peak of its own, and neither it nor a signal stack adds to its thread's. */
 /* { dg-do run } */
-/* { dg-options "-Wl,--no-warn-rwx-segments" } PowerPC's static makecontext has one. */
-/* { dg-variants {{-O0 -Wl,-z,now} {-O2 -Wl,-z,now} {-O2 -static}} } */
+/* { dg-options "-Wl,--no-warn-rwx-segments -Wl,-z,now" } PowerPC's static makecontext has one. */
+/* { dg-variants {-O0 -O2 {-O2 -static}} } */
 #include "paint.h"
 
 #include <signal.h>

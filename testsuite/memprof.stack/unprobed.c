@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Code without probes and the kernel's signal frames count, and frame records do not. */
 /* { dg-do run } */
-/* { dg-variants {{-O0 -Wl,-z,now} {-O2 -Wl,-z,now} {-O2 -static}} } */
+/* { dg-options -Wl,-z,now } */
+/* { dg-variants {-O0 -O2 {-O2 -static}} } */
 #include "paint.h"
 
 #include <signal.h>
@@ -83,13 +84,13 @@ NOINLINE static void maps(void)
 }
 
 #define EACH_TEST(each)                                                                            \
-    each(library, formats()) each(skipped, skips()) each(cleared, clears()) each(again, formats()) \
-        each(small, takes(700)) each(callback, calls_back(leaf)) each(signal, raise(SIGUSR1))      \
+    each(cleared, clears()) each(library, formats()) each(skipped, skips()) each(again, formats()) \
+        each(small, takes(900)) each(callback, calls_back(leaf)) each(signal, raise(SIGUSR1))      \
             each(records, recurse(300, NULL)) each(deep_library, recurse_to_library(300))          \
                 each(covered, recurse(300, NULL); takes(12000))                                    \
                     each(overtaken, large_leaf(); recurse(300, NULL))                              \
                         each(before, takes(12000); recurse(300, NULL))                             \
-                            each(runtime, takes(700); maps())
+                            each(runtime, takes(900); maps())
 #define DEFINE(name, calls)                                                                        \
     NOINLINE static void test_##name(void)                                                         \
     {                                                                                              \

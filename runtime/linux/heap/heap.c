@@ -4,7 +4,9 @@
 #include "heap/events.h"
 #include "heap/fast_path.h"
 #include "heap/inheritance.h"
+#include "sys/runtime_stack.h"
 #include "thread/stack_records.h"
+#include "thread/stack_use.h"
 
 _Static_assert((int)MEMPROF_MOST_TOTALS == MEMPROF_BLOCK_NUMBERS, "an entry holds the number");
 
@@ -172,8 +174,10 @@ static __attribute__((noinline)) void *leave_uncounted(struct memprof_context *c
     return block;
 }
 
-void *memprof_heap_allocated(struct memprof_context *context, void *block, size_t size,
-                             struct memprof_caller caller, size_t spacing)
+static __attribute__((noinline)) void *record_allocation(struct memprof_context *context,
+                                                         void *block, size_t size,
+                                                         struct memprof_caller caller,
+                                                         size_t spacing)
 {
     size_t extent = size > spacing ? size : spacing;
     if (unlikely(!context || (block && (context->recording || memprof_is_paused))))
@@ -210,6 +214,34 @@ void *memprof_heap_allocated(struct memprof_context *context, void *block, size_
     return block;
 }
 
+/* The call waits in the context, which the caller has entered, and takes no room on the stack. */
+static uintptr_t record_allocation_elsewhere(uintptr_t block, uintptr_t size)
+{
+    struct memprof_context *context = memprof_running_context;
+    struct memprof_caller caller = {.stack_pointer = context->heap_call.stack_pointer,
+                                    .address = context->heap_call.address};
+    return (uintptr_t)record_allocation(context, (void *)block, size, caller,
+                                        context->heap_call.spacing);
+}
+
+MEMPROF_INLINE bool leaves_stack(struct memprof_context *context, struct memprof_caller caller)
+{
+    if (likely(!context || context->recording || !memprof_stack_is_worth_sparing(context)))
+        return false;
+    context->heap_call.stack_pointer = caller.stack_pointer;
+    context->heap_call.address = caller.address;
+    return true;
+}
+
+void *memprof_heap_allocated(struct memprof_context *context, void *block, size_t size,
+                             struct memprof_caller caller, size_t spacing)
+{
+    if (!leaves_stack(context, caller))
+        return record_allocation(context, block, size, caller, spacing);
+    context->heap_call.spacing = spacing;
+    return (void *)memprof_on_runtime_stack(record_allocation_elsewhere, (uintptr_t)block, size);
+}
+
 void *memprof_heap_enter_allocated(void *block, size_t size, struct memprof_caller caller)
 {
     return memprof_heap_allocated(memprof_heap_enter(caller), block, size, caller,
@@ -231,8 +263,8 @@ static __attribute__((noinline)) void release_uncounted(struct memprof_context *
                    block, 0, caller);
 }
 
-void memprof_heap_freeing(struct memprof_context *context, void *block,
-                          struct memprof_caller caller)
+static __attribute__((noinline)) void record_free(struct memprof_context *context, void *block,
+                                                  struct memprof_caller caller)
 {
     uint32_t *entry = memprof_block_find((uintptr_t)block);
     if (unlikely(!entry || !memprof_entry_is_counted(*entry))) {
@@ -250,6 +282,25 @@ void memprof_heap_freeing(struct memprof_context *context, void *block,
     memprof_begin_history_if_due(context);
     count_free(context, taken, MEMPROF_EVENT_FREE);
     memprof_set_recording(context, false);
+}
+
+static uintptr_t record_free_elsewhere(uintptr_t block, uintptr_t unused)
+{
+    (void)unused;
+    struct memprof_context *context = memprof_running_context;
+    record_free(context, (void *)block,
+                (struct memprof_caller){.stack_pointer = context->heap_call.stack_pointer,
+                                        .address = context->heap_call.address});
+    return 0;
+}
+
+void memprof_heap_freeing(struct memprof_context *context, void *block,
+                          struct memprof_caller caller)
+{
+    if (leaves_stack(context, caller))
+        memprof_on_runtime_stack(record_free_elsewhere, (uintptr_t)block, 0);
+    else
+        record_free(context, block, caller);
 }
 
 void memprof_heap_freeing_range(struct memprof_context *context, void *start, size_t size,

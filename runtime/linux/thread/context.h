@@ -49,6 +49,12 @@ struct memprof_context {
     memprof_count *sizes;
     struct memprof_hash nodes, arcs;
 
+    /* heap/heap.c */
+    struct {
+        uintptr_t stack_pointer, address;
+        size_t spacing;
+    } heap_call;
+
     /* heap/timeline.c */
     intptr_t until_tick, tick_interval;
     uint64_t latest_tick;

@@ -147,18 +147,19 @@ bool memprof_paint_is_at_floor(const struct memprof_paint *paint, uintptr_t addr
 static void find_mapped_pages(struct memprof_paint *paint)
 {
     const uintptr_t size = memprof_whole_pages(1);
-    unsigned char flags[64];
+    enum { USUAL_PAGES = 32 };
+    unsigned char flags[512];
+    bool is_near_end = false;
     for (size_t count = 1; count > 0 && paint->mapped > paint->floor;) {
         uintptr_t bytes = count * size;
-        if (paint->mapped - (paint->floor & -size) >= bytes &&
-            mincore(paint->mapped - bytes, bytes, flags) == 0) {
+        bool fits = paint->mapped - (paint->floor & -size) >= bytes;
+        bool is_mapped = fits && mincore(paint->mapped - bytes, bytes, flags) == 0;
+        if (is_mapped)
             paint->mapped -= bytes;
-            count = sizeof flags;
-        } else if (count == 1 && errno != ENOMEM) {
+        else if (fits && errno != ENOMEM)
             paint->mapped = paint->floor & -size;
-        } else {
-            count /= 2;
-        }
+        is_near_end |= !is_mapped;
+        count = is_near_end ? count / 2 : count == 1 ? USUAL_PAGES : sizeof flags;
     }
 }
 

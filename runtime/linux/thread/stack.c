@@ -4,6 +4,7 @@
 #include "arch.h"
 #include "sys/mappings.h"
 #include "sys/runtime_stack.h"
+#include "thread/stack_peak.h"
 #include "thread/stack_use.h"
 
 #include <sys/auxv.h>
@@ -200,7 +201,7 @@ static void move_peak(struct memprof_context *context, struct memprof_new_frame 
        a copy of them all. */
     if (peak + growth_from(context, kept + change.has_old_frame, old_count) + old_peak / 64 <
         old_peak + change.growth)
-        memprof_stack_use_keep_peak(context);
+        memprof_peak_keep(context);
     if (memprof_table_ensure(&context->stack_peak, count * sizeof(struct memprof_stack_frame)))
         copy_peak(context, frame, kept, count);
     else

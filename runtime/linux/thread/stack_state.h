@@ -41,7 +41,7 @@ struct memprof_stack_use_state {
     uintptr_t mark;      /* whatever is written above it is no news */
     uintptr_t next_look; /* a new peak below this is worth a look */
     uintptr_t limit;     /* the context's stack limit, while a watch has raised that */
-    unsigned looks, guarded_looks, pauses, ticks;
+    unsigned looks, guarded_looks, pauses, ticks, times_spared;
     bool has_begun, is_main, wants_watch, is_watched, is_guarded, was_forked;
     size_t peak_at_start;
 

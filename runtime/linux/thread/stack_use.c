@@ -4,15 +4,13 @@
 #include "arch.h"
 #include "sys/runtime_stack.h"
 #include "thread/paint.h"
+#include "thread/stack_peak.h"
 
 #include <string.h>
 #include <sys/auxv.h>
 
 enum {
-    /* What the runtime may write below the program's frames without taking the guard. */
     SLACK = MEMPROF_ARCH_RUNTIME_BYTES,
-    /* Once main has returned, exit and the runtime's handler write down to here. */
-    EXIT_BYTES = 3 * SLACK,
     /* Leftovers are seldom deeper, and blanking them copies a forked child's pages. */
     MOST_BLANKED = 64 << 10,
     /* The frames that lead to main: about this much, and at most that. */
@@ -25,8 +23,6 @@ __thread struct memprof_stack_extent memprof_thread_extent;
 /* Not until a function that checks its stack has run. */
 static _Atomic enum { NOT_YET, MEASURING, UNDER_VALGRIND } state;
 
-static struct memprof_table records = {.kind = MEMPROF_STACKS, .capacity = 1 << 28};
-
 /* How deep earlier threads and fibers went on stacks that the program supplied. No more of such
    memory is known to be stack. */
 static struct memprof_range used_before[127];
@@ -34,110 +30,6 @@ static struct memprof_range used_before[127];
 static struct memprof_range *used_before_at(uintptr_t top)
 {
     return &used_before[top % (sizeof used_before / sizeof *used_before)];
-}
-
-static size_t probed_peak(const struct memprof_context *context)
-{
-    return (size_t)context->record->stack_peak_bytes - context->stack_use.growth;
-}
-
-size_t memprof_stack_peak(const struct memprof_context *context)
-{
-    const struct memprof_stack_use *record = context->stack_use.record;
-    return record && record->peak_bytes > probed_peak(context) ? (size_t)record->peak_bytes
-                                                               : probed_peak(context);
-}
-
-static struct memprof_stack_frame *write_record(struct memprof_context *context, size_t peak,
-                                                size_t frame_count)
-{
-    struct memprof_stack_use_state *use = &context->stack_use;
-    struct memprof_stack_use *record = use->record;
-    size_t room = frame_count + frame_count % 2; /* which keeps the next one aligned */
-    if (!record || record->frame_room < room) {
-        record = memprof_table_append(&records,
-                                      sizeof *record + room * sizeof(struct memprof_stack_frame));
-        if (!record)
-            return NULL;
-        record->frame_room = (uint32_t)room;
-    }
-    record->size = use->extent.size;
-    record->outside_bytes = (uint32_t)use->extent.outside;
-    record->peak_bytes = peak;
-    record->frames = (uint32_t)frame_count;
-    record->context = context->index;
-    use->record = record;
-    return (struct memprof_stack_frame *)(record + 1);
-}
-
-/* The stack went down to LOWEST under PATH, which is empty if it is not known. */
-static void offer(struct memprof_context *context, struct memprof_stack_path path, uintptr_t lowest)
-{
-    if (lowest + path.growth >= context->stack_use.extent.entry)
-        return;
-    size_t peak = context->stack_use.extent.entry - lowest - path.growth;
-    if (peak <= memprof_stack_peak(context))
-        return;
-    bool goes_on = path.count > 0 && lowest < path.bottom;
-    struct memprof_stack_frame *frames = write_record(context, peak, path.count + goes_on);
-    if (!frames || path.count == 0)
-        return;
-    memcpy(frames, path.frames, path.count * sizeof *frames);
-    if (path.last_site)
-        frames[path.count - 1].frame_key.key = path.last_site;
-    if (goes_on)
-        frames[path.count] = memprof_peak_frame(MEMPROF_KEY_UNPROBED, 0, 0, path.bottom - lowest);
-}
-
-static struct memprof_stack_path probed_path(const struct memprof_context *context)
-{
-    return (struct memprof_stack_path){
-        (const struct memprof_stack_frame *)context->stack_peak.base,
-        context->record->stack_peak_frames, context->stack_use.growth,
-        context->peak_base - (uintptr_t)context->record->stack_peak_bytes, 0};
-}
-
-static uintptr_t keep_peak(uintptr_t address, uintptr_t unused)
-{
-    (void)unused;
-    struct memprof_context *context = (struct memprof_context *)address;
-    struct memprof_stack_path path = probed_path(context);
-    memprof_lock();
-    struct memprof_stack_frame *frames = write_record(context, probed_peak(context), path.count);
-    if (frames)
-        memcpy(frames, path.frames, path.count * sizeof *frames);
-    memprof_unlock();
-    return 0;
-}
-
-void memprof_stack_use_keep_peak(struct memprof_context *context)
-{
-    const struct memprof_stack_use *record = context->stack_use.record;
-    if (!record || record->peak_bytes < probed_peak(context))
-        memprof_on_runtime_stack(keep_peak, (uintptr_t)context, 0);
-}
-
-static bool is_readable(const struct memprof_paint *paint, uintptr_t start, uintptr_t end)
-{
-    return start >= paint->floor && start < end && end <= paint->top + SLACK &&
-           memprof_access((const void *)start, end - start) == MEMPROF_READABLE;
-}
-
-/* The deepest probed path, if its innermost record is still there and shows a call. */
-static struct memprof_stack_path path_left_behind(const struct memprof_context *context)
-{
-    const struct memprof_stack_path none = {0};
-    struct memprof_stack_path path = probed_path(context);
-    const struct memprof_frame_record *record =
-        (const void *)(path.bottom + context->stack_use.deepest_record);
-    if (path.count == 0 ||
-        !is_readable(&context->stack_use.paint, (uintptr_t)record, (uintptr_t)(record + 1)) ||
-        !memprof_could_be_record(record) ||
-        memprof_counter_offset(record->counters) != path.frames[path.count - 1].frame_key.key)
-        return none;
-    uint32_t number = record->site & MEMPROF_RECORD_SITE_MASK;
-    path.last_site = memprof_counter_offset((char *)memprof_site_identity(record, number));
-    return number > 0 ? path : none;
 }
 
 static void lower_mark(struct memprof_stack_use_state *use, uintptr_t mark)
@@ -177,9 +69,9 @@ static void account(struct memprof_context *context, struct memprof_range writte
         use->is_watched ? memprof_watch_verdict(context, top) : (struct memprof_stack_path){0};
     /* A record may also survive in a buffer of a call that was made from further out. */
     if (path.count == 0 && written.end + NEARBY >= use->mark)
-        path = path_left_behind(context);
-    offer(context, path.bottom > written.start ? path : (struct memprof_stack_path){0},
-          written.start);
+        path = memprof_peak_path_left_behind(context);
+    memprof_peak_offer(context, path.bottom > written.start ? path : (struct memprof_stack_path){0},
+                       written.start);
     lower_mark(use, written.start);
     use->written = use->extent.entry - written.start;
 }
@@ -250,15 +142,16 @@ static void begin(struct memprof_context *context, struct memprof_range leftover
     use->has_begun = true;
     if (!extent->entry)
         return;
-    if (!use->record)
-        write_record(context, 0, 0);
-    use->peak_at_start = memprof_stack_peak(context);
+    memprof_peak_begin(context);
+    use->peak_at_start = memprof_peak_bytes(context);
     context->peak_base = extent->entry;
     if (state == UNDER_VALGRIND) /* which forbids reading below the stack pointer */
         return;
     uintptr_t floor = floor_of(extent);
     memprof_paint_begin(&use->paint, (struct memprof_range){floor, extent->entry},
-                        use->is_main ? extent->entry : floor);
+                        !use->is_main       ? floor
+                        : use->paint.mapped ? use->paint.mapped
+                                            : extent->entry);
     use->mark = extent->entry - (use->written > SLACK ? use->written : SLACK);
     if (extent->blank_from) {
         use->paint.resident = extent->blank_from;
@@ -340,7 +233,7 @@ void memprof_stack_use_watch(struct memprof_context *context, struct memprof_new
     struct memprof_stack_path path = memprof_watch_begin(context, frame);
     if (path.count == 0)
         return;
-    offer(context, path, path.bottom);
+    memprof_peak_offer(context, path, path.bottom);
     context->stack_use.is_watched = true;
     raise_limit(context);
 }
@@ -417,36 +310,6 @@ void memprof_stack_use_tick(void)
     }
 }
 
-static bool holds_record(uintptr_t bottom, uintptr_t top)
-{
-    enum { SEARCHED_BYTES = 512 };
-    for (uintptr_t at = top - sizeof(struct memprof_frame_record);
-         at >= bottom && top - at < SEARCHED_BYTES; at -= sizeof(void *))
-        if (memprof_could_be_record((const void *)at))
-            return true;
-    return top - bottom > SEARCHED_BYTES;
-}
-
-/* Probes make the deepest path deeper than the plain build's, so that it may cover a call that
-   needs more. Such a call has overwritten the records as far down as it went. */
-static void look_among_dead_frames(struct memprof_context *context)
-{
-    const struct memprof_stack_use_state *use = &context->stack_use;
-    struct memprof_stack_path path = probed_path(context);
-    size_t peak = memprof_stack_peak(context);
-    uintptr_t end = use->extent.entry - (peak > EXIT_BYTES ? peak : EXIT_BYTES) - peak / 16;
-    if (!is_readable(&use->paint, path.bottom, end))
-        return;
-    for (uintptr_t bottom = path.bottom; bottom < end && path.count-- > 0;) {
-        const struct memprof_stack_frame *frame = &path.frames[path.count];
-        if (frame->frame_key.module > 0 && !holds_record(bottom, bottom + frame->bytes)) {
-            offer(context, (struct memprof_stack_path){0}, bottom);
-            return;
-        }
-        bottom += frame->bytes;
-    }
-}
-
 /* A stack that was freed has been written at its floor, and one in a frame that has returned at its
    top. */
 static void look_at_suspended(struct memprof_context *context)
@@ -475,10 +338,10 @@ static void settle(struct memprof_context *context)
         look_at_suspended(context);
     } else if (use->paint.top && !context->noting_stack) {
         look(context, own_frames(context), NULL);
-        look_among_dead_frames(context);
+        memprof_peak_check_dead_frames(context);
     }
     /* Of all its lives, a context shows the stack of the deepest. */
-    if (use->record && use->extent.entry && memprof_stack_peak(context) > use->peak_at_start) {
+    if (use->record && use->extent.entry && memprof_peak_bytes(context) > use->peak_at_start) {
         use->record->size = use->extent.size;
         use->record->outside_bytes = (uint32_t)use->extent.outside;
     }
@@ -567,7 +430,7 @@ static uintptr_t catch_up(uintptr_t is_final, uintptr_t unused)
     struct memprof_stack_use_state *use = &own->stack_use;
     memprof_lock();
     if (is_final && use->is_main && use->paint.top && !memprof_innermost_frame(own))
-        lower_mark(use, use->extent.entry - EXIT_BYTES);
+        lower_mark(use, use->extent.entry - MEMPROF_EXIT_BYTES);
     for (struct memprof_context *context = memprof_contexts; context; context = context->next)
         if (context->stack_use.has_begun && !context->record->ended &&
             (context == own || !memprof_context_is_over(context)))
@@ -631,7 +494,7 @@ static void observe_guard(bool begins)
     enum { MOST_LOOKS = 128, DEEPEST_WORK = 16 << 10 };
     struct memprof_stack_use_state *use = &memprof_running_context->stack_use;
     uintptr_t here = (uintptr_t)__builtin_dwarf_cfa();
-    if (begins ? here <= use->paint.floor || here > use->paint.top + EXIT_BYTES ||
+    if (begins ? here <= use->paint.floor || here > use->paint.top + MEMPROF_EXIT_BYTES ||
                      here > use->mark + DEEPEST_WORK || use->guarded_looks >= MOST_LOOKS
                : !use->is_guarded && !(use->was_forked && !use->has_begun))
         return;

@@ -41,6 +41,22 @@ void memprof_stack_use_end(struct memprof_context *context);
 void memprof_stack_use_after_fork(struct memprof_context *context);
 
 /* These need no lock. */
+/* Whether work that can be frequent should move to the runtime's stack, which takes two system
+   calls. It always does where the stack is nearly full. Elsewhere it does for a while: at first,
+   and then where it would be taken for the program's peak. */
+MEMPROF_INLINE bool memprof_stack_is_worth_sparing(struct memprof_context *context)
+{
+    enum { DEEPEST_WORK = 2048, FIRST_FEW = 32, MOST_TIMES = 256 };
+    struct memprof_stack_use_state *use = &context->stack_use;
+    uintptr_t here = (uintptr_t)__builtin_dwarf_cfa();
+    if (unlikely(here - use->paint.floor < DEEPEST_WORK))
+        return true;
+    if (likely(use->times_spared >= MOST_TIMES) || !use->paint.top ||
+        (use->times_spared >= FIRST_FEW && here - DEEPEST_WORK >= use->mark))
+        return false;
+    use->times_spared++;
+    return true;
+}
 /* Probed code has been down to STACK_POINTER, or may go there unseen. */
 void memprof_stack_use_reached(struct memprof_context *context, uintptr_t stack_pointer);
 /* Whether a check at STACK_POINTER can do without the two functions above. */
@@ -49,9 +65,5 @@ bool memprof_stack_use_is_quiet(const struct memprof_context *context, uintptr_t
 uintptr_t memprof_stack_use_base(struct memprof_context *context, uintptr_t frame_top);
 /* Probes get their limit back. */
 void memprof_stack_use_end_watch(struct memprof_context *context);
-/* The STACK_PEAK table is about to get a path that is deeper only by what probes add. */
-void memprof_stack_use_keep_peak(struct memprof_context *context);
-/* The deepest that the plain build would have been, as far as is known. */
-size_t memprof_stack_peak(const struct memprof_context *context);
 
 #endif

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: 0BSD */
+/* A context's record in the STACKS table, which has the deepest that the plain build would have
+   gone if that is not along the path of the STACK_PEAK table. Hold the lock. */
+#ifndef MEMPROF_THREAD_STACK_PEAK_H
+#define MEMPROF_THREAD_STACK_PEAK_H
+
+#include "arch.h"
+#include "thread/stack_watch.h"
+
+/* Once main has returned, exit and the runtime's handler write this far down. */
+enum { MEMPROF_EXIT_BYTES = 3 * MEMPROF_ARCH_RUNTIME_BYTES };
+
+void memprof_peak_begin(struct memprof_context *context);
+/* The deeper of the two. */
+size_t memprof_peak_bytes(const struct memprof_context *context);
+/* The stack went down to LOWEST under PATH, which is empty if it is not known. */
+void memprof_peak_offer(struct memprof_context *context, struct memprof_stack_path path,
+                        uintptr_t lowest);
+/* The STACK_PEAK table is about to get a path that is deeper only by what probes add. This one
+   takes the lock itself. */
+void memprof_peak_keep(struct memprof_context *context);
+
+/* These two read the stack where the deepest frames that have probes were. */
+/* Their path, if its innermost record is still there and shows a call; or an empty one. */
+struct memprof_stack_path memprof_peak_path_left_behind(const struct memprof_context *context);
+void memprof_peak_check_dead_frames(struct memprof_context *context);
+
+#endif
