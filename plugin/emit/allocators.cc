@@ -8,6 +8,7 @@
 #include "builder.h"
 
 #include <memprof/allocators.h>
+#include <memprof/compact.h>
 
 namespace
 {
@@ -95,7 +96,9 @@ class bracket
         size = fold_convert(word, size);
         if (operands.count.given)
             size = fold_build2(MULT_EXPR, word, size, fold_convert(word, count));
-        record = create_tmp_var(build_array_type_nelts(word, MEMPROF_ALLOCATOR_CALL_WORDS));
+        record = create_tmp_var(build_array_type_nelts(word, user_options.bare_metal
+                                                                 ? MEMPROF_COMPACT_CALL_WORDS
+                                                                 : MEMPROF_ALLOCATOR_CALL_WORDS));
         DECL_NAME(record) = get_identifier(record_name);
         DECL_NAMELESS(record) = 0;
         TREE_ADDRESSABLE(record) = 1;

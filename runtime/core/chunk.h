@@ -10,30 +10,44 @@
 
 enum { MEMPROF_CHECKSUM_START = 1 };
 
-/* Adler-32, without a division: small cores have none. */
-static inline uint32_t memprof_checksum(uint32_t so_far, const void *bytes, size_t length)
+/* Small cores have no division. */
+MEMPROF_INLINE uint32_t memprof_checksum_remainder(uint32_t sum)
 {
     enum { MODULUS = 65521 };
+    sum -= (sum >> 16) * MODULUS;
+    sum -= (sum >> 16) * MODULUS;
+    return sum >= MODULUS ? sum - MODULUS : sum;
+}
+
+/* Adler-32. The sums are reduced only when they could overflow. */
+static inline uint32_t memprof_checksum(uint32_t so_far, const void *bytes, size_t length)
+{
     uint32_t low = so_far & 0xffff, high = so_far >> 16;
-    for (const uint8_t *byte = bytes; length > 0; length--) {
-        low += *byte++;
-        if (low >= MODULUS)
-            low -= MODULUS;
-        high += low;
-        if (high >= MODULUS)
-            high -= MODULUS;
+    for (const uint8_t *byte = bytes, *end = byte + length; byte != end;) {
+        do {
+            low += *byte++;
+            high += low;
+        } while ((int32_t)high >= 0 && byte != end);
+        low = memprof_checksum_remainder(low);
+        high = memprof_checksum_remainder(high);
     }
     return high << 16 | low;
 }
 
-/* Completes a frame whose flags, kind, sequence, length, owner and offset are set. */
-MEMPROF_INLINE void memprof_chunk_frame(struct memprof_chunk *chunk)
+/* Sets the fields that are the same in every frame. */
+MEMPROF_INLINE void memprof_chunk_stamp(struct memprof_chunk *chunk)
 {
     for (size_t i = 0; i < sizeof chunk->magic; i++)
         chunk->magic[i] = (uint8_t)MEMPROF_CHUNK_MAGIC[i];
     chunk->version = MEMPROF_FORMAT_VERSION;
     if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
         chunk->flags |= MEMPROF_CHUNK_BIG_ENDIAN;
+}
+
+/* Completes a frame whose flags, kind, sequence, length, owner and offset are set. */
+MEMPROF_INLINE void memprof_chunk_frame(struct memprof_chunk *chunk)
+{
+    memprof_chunk_stamp(chunk);
     chunk->frame_checksum = memprof_checksum(MEMPROF_CHECKSUM_START, chunk,
                                              offsetof(struct memprof_chunk, frame_checksum));
 }

@@ -8,6 +8,8 @@
    memprof_count_wrapped(count)    told of each count that passes the width of memprof_count
    memprof_hide_address(address)   how a block's address is kept; its own inverse, and 0 for 0
    memprof_hash_words(one, other)  only if it packs events
+   MEMPROF_PAUSES                  only if long work must let interrupts in, which it does by
+                                   memprof_pause(), and in each turn of a loop memprof_pause_soon()
 
    Where one port has several kinds of storage, a header of the core declares static functions,
    and each file that includes it defines them. */
@@ -20,5 +22,10 @@
 #include <memprof/core.h>
 #include <stdbool.h>
 #include <stddef.h>
+
+#ifndef MEMPROF_PAUSES
+#define memprof_pause() ((void)0)
+#define memprof_pause_soon() ((void)0)
+#endif
 
 #endif

@@ -1,134 +1,151 @@
 /* SPDX-License-Identifier: 0BSD */
-/* Brackets a call of an allocator, and hands the outermost to totals or events. */
+/* Brackets a call of an allocator, and hands the outermost of each heap to totals or events.
+   Only a context itself changes its records of calls, so they need no lock. */
 #include "frames.h"
 
-CHECK_AT_BUILD(call_fits, sizeof(struct memprof_allocator_call) <=
-                              MEMPROF_ALLOCATOR_CALL_WORDS * sizeof(uintptr_t));
+CHECK_AT_BUILD(handle_fits,
+               sizeof(union memprof_call_handle) <= MEMPROF_COMPACT_CALL_WORDS * sizeof(uintptr_t));
 
-/* An open call that lies no higher than this one was left by a longjmp. */
-MEMPROF_INLINE bool is_inside(const struct memprof_allocator_call *call,
-                              const struct memprof_allocator_call *open)
-{
-    return open && open != call && open->stack_pointer >= call->stack_pointer;
-}
+/* Under a scheduler that says nothing of its tasks, several of them may be in allocators. */
+enum { MOST_CALLS = 8 };
 
-MEMPROF_INLINE void record_call(struct memprof_allocator_call *call, uintptr_t stack_pointer)
+void *memprof_find_top(__attribute__((unused)) void *object,
+                       __attribute__((unused)) uintptr_t number)
 {
-    memprof_state.wrapper_stack_pointer = stack_pointer;
-    if (call->operation != MEMPROF_OP_ALLOCATE)
-        memprof_recorder_begin(call);
-}
-
-#if MEMPROF_MINIMAL
-void memprof_allocator_begin(struct memprof_allocator_call *call)
-{
-    call->interrupt = memprof_running_interrupt();
-    call->outer = memprof_state.open_call;
-    if (is_inside(call, call->outer) && call->outer->interrupt == call->interrupt) {
-        call->is_ignored = true;
-        return;
-    }
-    memprof_state.open_call = call;
-    record_call(call, CALLERS_STACK_POINTER());
-}
-#else
-static MEMPROF_NOINLINE struct memprof_context *find_context(void)
-{
-    uintptr_t lock = memprof_begin_and_lock();
-    struct memprof_context *context = memprof_switch_context();
-    if (!context)
+    if (!memprof_running_context())
         memprof_lose(MEMPROF_LOST_BLOCKS);
-    memprof_unlock(lock);
-    return context;
+    return MEMPROF_ABI(top);
 }
 
-/* Tells the innermost function that is outside a call at STACK_POINTER. An interrupt may leave the
-   top with another context at any moment. */
-enum { UNKNOWN_ANCHOR = 1 };
-MEMPROF_INLINE uintptr_t anchor_of(const struct memprof_context *context, uintptr_t stack_pointer)
+MEMPROF_INLINE uintptr_t anchor_of(const struct memprof_frame *top)
 {
-    const struct memprof_frame *frame = memprof_live_top(stack_pointer);
-    return frame->context != context ? UNKNOWN_ANCHOR
-           : frame->previous         ? frame->previous->function
-                                     : 0;
+    return top->previous ? top->previous->function : 0;
 }
 
-MEMPROF_INLINE bool has_anchor(const struct memprof_context *context, uintptr_t stack_pointer)
+/* Forgets the open calls that a jump has left, now that the stack is at STACK_POINTER and the
+   frames at TOP. Returns whether one that remains is of HEAP. */
+static MEMPROF_NOINLINE bool is_in_allocator(struct memprof_frame *top, uintptr_t stack_pointer,
+                                             unsigned heap)
 {
-    uintptr_t anchor = anchor_of(context, stack_pointer);
-    return anchor == context->call_anchor || anchor == UNKNOWN_ANCHOR ||
-           context->call_anchor == UNKNOWN_ANCHOR;
-}
-
-/* Forgets the open calls that a jump has left, now that the stack is at INNER. Their records may
-   have been overwritten since. Returns whether one that remains is of its heap. */
-static MEMPROF_NOINLINE bool is_in_allocator(struct memprof_context *context,
-                                             const struct memprof_allocator_call *inner)
-{
-    bool is_in = false;
-    const struct memprof_allocator_call *call = inner;
-    unsigned left = UINT8_MAX; /* garbage may form a loop */
-    for (const struct memprof_allocator_call *open = context->open_call;
-         left-- && is_inside(call, open) && open->context == context; open = open->outer) {
-        is_in |= open->heap == inner->heap;
-        if (!open->outer && has_anchor(context, open->stack_pointer))
-            return is_in;
-        call = open;
+    struct memprof_context *context = top->context;
+    unsigned left = MOST_CALLS;
+    for (struct memprof_allocator_call *open = context->open_call; open; open = open->outer) {
+        if (!--left) {
+            context->open_call = NULL;
+            break;
+        }
+        if (open->stack_pointer < stack_pointer || !open->handle || open->handle->call != open ||
+            anchor_of(memprof_live_top(top, open->stack_pointer)) != open->anchor)
+            context->open_call = open->outer;
+        else if (open->heap == heap)
+            return true;
     }
-    context->open_call = NULL;
     return false;
 }
 
-/* Only a context itself changes its own fields, so they need no lock. */
-REPLACEABLE(memprof_allocator_begin);
-void memprof_allocator_begin_alone(struct memprof_allocator_call *call)
+/* For a context whose records are all in use, or were left by jumps. */
+static void *find_free_call(void *object, __attribute__((unused)) uintptr_t number)
 {
-    struct memprof_context *context = MEMPROF_ABI(top)->context;
-    if ((unlikely(!context || context != memprof_running_task()) && !(context = find_context())) ||
-        (unlikely(context->open_call) && is_in_allocator(context, call))) {
-        call->is_ignored = true;
-        return;
+    struct memprof_context *context = object;
+    struct memprof_allocator_call *call = context->calls, *oldest = NULL;
+    unsigned count = 0;
+    for (; call; oldest = call, call = call->next, count++) {
+        memprof_pause_soon();
+        if (!call->handle || call->handle->call != call)
+            return call;
     }
-    call->outer = context->open_call;
-    if (likely(!call->outer)) {
-        context->call_anchor = anchor_of(context, call->stack_pointer);
-        context->failed_call = NULL;
+    if (count < MOST_CALLS && (call = memprof_take_private(sizeof *call)) != NULL) {
+        call->next = context->calls;
+        return context->calls = call;
     }
-    call->context = context;
-    context->open_call = call;
-    record_call(call, CALLERS_STACK_POINTER());
+    if (oldest && oldest != context->open_call) {
+        oldest->handle->call = NULL;
+        return oldest;
+    }
+    memprof_want(context->index + count, sizeof *call, MEMPROF_LOST_BLOCKS);
+    return NULL;
 }
 
-__attribute__((weak)) void *memprof_end_ignored_call(void *result,
-                                                     const struct memprof_allocator_call *call)
+struct memprof_allocator_call *memprof_open_call_at(union memprof_call_handle *handle,
+                                                    const char *heap_name,
+                                                    struct memprof_frame *top)
 {
-    (void)call;
-    return result;
+    unsigned heap = 0;
+    if (unlikely(!top->context) || (heap_name && !(heap = memprof_find_heap(heap_name))) ||
+        (unlikely(top->context->open_call) &&
+         is_in_allocator(top, handle->request & ~(uintptr_t)OPERATION_MASK, heap)))
+        return handle->call = NULL;
+    struct memprof_allocator_call *call = top->context->calls;
+    while (call && unlikely(call->handle))
+        call = call->next;
+    if (unlikely(!call) && !(call = memprof_run(top->context, 0, find_free_call)))
+        return handle->call = NULL;
+    uintptr_t request = handle->request;
+    handle->call = call;
+    call->handle = handle;
+    call->heap = (uint8_t)heap;
+    call->has_frame = call->has_failed = false;
+    call->operation = request & OPERATION_MASK;
+    call->stack_pointer = request & ~(uintptr_t)OPERATION_MASK;
+    call->top = top = memprof_live_top(top, call->stack_pointer);
+    call->anchor = anchor_of(top);
+    call->outer = top->context->open_call;
+    top->context->open_call = call;
+    memprof_state.wrapper_stack_pointer = CALLERS_STACK_POINTER();
+    return call;
+}
+
+REPLACEABLE(memprof_open_call);
+struct memprof_allocator_call *memprof_open_call_alone(union memprof_call_handle *handle,
+                                                       const char *heap_name)
+{
+    bool is_handler = memprof_port_interrupt();
+    struct memprof_frame *top = MEMPROF_ABI(top);
+    if (unlikely(is_handler || !top->context || top->context != memprof_state.outside_handlers))
+        top = memprof_run(NULL, 0, memprof_find_top);
+    return memprof_open_call_at(handle, heap_name, top);
+}
+
+__attribute__((weak)) void memprof_begin_call(struct memprof_allocator_call *call)
+{
+    memprof_recorder_begin(call);
+}
+
+__attribute__((weak)) void *memprof_end_call(void *result, struct memprof_allocator_call *call)
+{
+    return call ? memprof_recorder_end(result, call) : result;
+}
+
+REPLACEABLE(memprof_close_call);
+void memprof_close_call_alone(struct memprof_allocator_call *call)
+{
+    if (call)
+        memprof_free_call(call);
+}
+
+static void *find_failed_call(__attribute__((unused)) void *object, uintptr_t stack_pointer)
+{
+    struct memprof_context *context = memprof_running_context();
+    if (!context || context->interrupt)
+        return NULL;
+    memprof_pause();
+    is_in_allocator(MEMPROF_ABI(top), stack_pointer, UINT8_MAX + 1);
+    struct memprof_allocator_call *call = context->open_call;
+    return call && call->operation <= MEMPROF_OP_REALLOCATE ? call : NULL;
 }
 
 void memprof_fail_open_call(void)
 {
-    struct memprof_context *context = memprof_running_task();
-    if (!context || !context->open_call)
+    struct memprof_allocator_call *call =
+        memprof_run(NULL, CALLERS_STACK_POINTER(), find_failed_call);
+    if (!call)
         return;
-    struct memprof_allocator_call here;
-    here.stack_pointer = CALLERS_STACK_POINTER();
-    here.heap = 0;
-    is_in_allocator(context, &here);
-    struct memprof_allocator_call *call = context->open_call;
-    if (!call || call->operation > MEMPROF_OP_REALLOCATE)
-        return;
+    union memprof_call_handle *handle = call->handle;
     uint8_t operation = call->operation;
     call->operation = MEMPROF_OP_ALLOCATE;
     memprof_recorder_end(NULL, call);
     call->operation = operation;
-    context->failed_call = context->open_call = call;
-}
-#endif
-
-REPLACEABLE(memprof_allocator_leave);
-void memprof_allocator_leave_alone(const struct memprof_allocator_call *call)
-{
-    if (!call->is_ignored)
-        memprof_close_call(call);
+    call->handle = handle;
+    call->has_failed = true;
+    memprof_context_of(call)->open_call = call;
 }

@@ -16,15 +16,19 @@ static void put_arc(struct memprof_call_count *to, const struct memprof_call_cou
     to->countdown = from->countdown;
 }
 
-static void spill(const struct memprof_call_count *arc)
+/* Puts SUCCESSOR in the place of ARC, which they may both be. Probes may count on ARC until then.
+ */
+static void spill(struct memprof_call_count *arc, const struct memprof_call_count *successor)
 {
-    struct memprof_call_count *record = memprof_take(TABLE_ARCS, sizeof *record);
+    /* The last half of the RAM is for the heap. */
+    struct memprof_call_count *record = memprof_take_sparing(TABLE_ARCS, sizeof *record, 8);
     memprof_sketch(memprof_room()->arcs, arc->caller * 31 + arc->callee);
     if (record)
         put_arc(record, arc);
     else
         memprof_lose(arc->callee == MEMPROF_CARRY ? LOSS(CARRIES, FULL_RAM)
                                                   : LOSS(CALLS, FULL_RAM));
+    put_arc(arc, successor);
 }
 
 /* The Thumb-2 probes search in the same order. A tail call starts away from the call that led
@@ -32,6 +36,11 @@ static void spill(const struct memprof_call_count *arc)
 MEMPROF_INLINE uint32_t first_place(const struct memprof_call_count *arc)
 {
     return arc->target ? ~arc->caller : arc->caller;
+}
+
+MEMPROF_INLINE uint32_t step_of(const struct memprof_call_count *arc)
+{
+    return ((arc->callee ^ arc->target) & ~3U) | MEMPROF_ARC_STEP_BITS;
 }
 
 MEMPROF_INLINE struct memprof_call_count *arc_at(uint32_t place)
@@ -52,72 +61,93 @@ static struct memprof_call_count *find_arc(const struct memprof_call_count *key)
     struct memprof_call_count *least = NULL;
     uint32_t at = first_place(key);
     for (unsigned left = MEMPROF_ARC_WAYS; left > 0; left--) {
+        memprof_pause();
         struct memprof_call_count *arc = arc_at(at);
         if (!arc->callee || (arc != key && is_same(arc, key)))
             return arc;
         if (!least || arc->countdown > least->countdown)
             least = arc;
-        at += ((key->callee ^ key->target) & ~3U) | MEMPROF_ARC_STEP_BITS;
+        at += step_of(key);
     }
     return least;
 }
 
-/* Returns where a new arc goes, given the place that its search FOUND. The FIRST place of the
-   search is the fastest, so it takes that from an arc that has had few calls. */
-static struct memprof_call_count *make_way(struct memprof_call_count *first,
-                                           struct memprof_call_count *found)
+/* The FIRST place of a search is the fastest. Gives it to ARC, which leaves its own place or has
+   none yet, if the arc that is there finds another or can be sent. */
+static bool promote(struct memprof_call_count *arc, struct memprof_call_count *first)
 {
-    if (found->callee) {
-        /* Now and then a busy one goes too, as it may have been busy long ago. */
-        if (~first->countdown < FEW_CALLS || ++memprof_state.evictions % 16 == 0)
-            found = first;
-        spill(found);
-    } else if (first->countdown == ~1U) {
-        struct memprof_call_count *next = find_arc(first);
-        if (!next->callee) {
-            put_arc(next, first);
-            return first;
-        }
+    struct memprof_call_count *next = find_arc(first);
+    memprof_pause();
+    if (!next->callee) {
+        put_arc(next, first);
+        put_arc(first, arc);
+    } else if (memprof_state.is_streaming && arc->countdown != ~1U) {
+        spill(first, arc);
+    } else {
+        return false;
     }
-    return found;
+    arc->caller = arc->callee = 0;
+    return true;
 }
 
 void memprof_add_call(uint32_t caller, uint32_t callee, uint32_t target)
 {
-    static struct memprof_call_count key; /* probes have little stack */
-    key.caller = caller;
-    key.callee = callee;
-    key.target = target;
-    key.countdown = ~1U;
-    struct memprof_call_count *arc = find_arc(&key);
-    if (is_same(arc, &key)) {
-        if (arc->countdown-- != 0)
-            return;
-        /* The count goes on in a new record. */
-        memprof_state.changes++;
-        arc->countdown = 0;
-        spill(arc);
-    } else if (!memprof_state.arcs_are_pinned) {
-        arc = make_way(arc_at(first_place(&key)), arc);
-    } else if (arc->callee) {
-        spill(&key);
+    if (memprof_add_known_call(caller, callee, target))
         return;
+    struct memprof_call_count key = {caller, callee, target, ~1U};
+    struct memprof_call_count *arc = find_arc(&key), *first = arc_at(first_place(&key));
+    bool may_move = arc != first && !memprof_state.arcs_are_pinned;
+    memprof_pause_soon();
+    if (is_same(arc, &key)) {
+        if (arc->countdown == 0) { /* the count goes on in a new record */
+            memprof_state.changes++;
+            spill(arc, &key);
+        } else if ((uint8_t)arc->countdown-- == 0 && may_move) {
+            promote(arc, first);
+        }
+    } else if (!arc->callee) {
+        if (!(may_move && first->countdown == ~1U && promote(&key, first)))
+            put_arc(arc, &key);
+    } else if (memprof_state.arcs_are_pinned) {
+        spill(&key, &key);
+    } else {
+        /* Now and then a busy one goes too, as it may have been busy long ago. */
+        bool takes_first = ~first->countdown < FEW_CALLS || ++memprof_state.evictions % 16 == 0;
+        spill(takes_first ? first : arc, &key);
     }
-    put_arc(arc, &key);
+}
+
+bool memprof_add_known_call(uint32_t caller, uint32_t callee, uint32_t target)
+{
+    const struct memprof_call_count key = {caller, callee, target, 0};
+    struct memprof_call_count *arc = arc_at(first_place(&key));
+    if (unlikely(!is_same(arc, &key)))
+        arc = arc_at(first_place(&key) + step_of(&key));
+    /* Now and then, the whole search moves it to the first place, or finds that it wraps. */
+    if (unlikely(!is_same(arc, &key) || !(uint8_t)arc->countdown))
+        return false;
+    arc->countdown--;
+    return true;
+}
+
+void *memprof_record_tail_call(void *object, __attribute__((unused)) uintptr_t number)
+{
+    const struct memprof_probe *probe = object;
+    /* A frame that found no room has not kept its caller. */
+    const struct memprof_frame *top = MEMPROF_ABI(top);
+    if (probe->detail && !(probe->detail & 1) && (!top->context || top == top->context->overflow))
+        memprof_lose(LOSS(CALLS, FULL_RAM));
+    else
+        memprof_add_call((uint32_t)probe->caller, (uint32_t)probe->function,
+                         (uint32_t)probe->detail);
+    return NULL;
 }
 
 REPLACEABLE(memprof_count_tail_call);
 void memprof_count_tail_call_alone(uintptr_t caller, uintptr_t site, uintptr_t target)
 {
-    if (!memprof_has_begun())
-        return;
-    uintptr_t lock = memprof_lock();
-    /* A frame that found no room has not kept its caller. */
-    if (target && !(target & 1) && !MEMPROF_ABI(top)->next)
-        memprof_lose(LOSS(CALLS, FULL_RAM));
-    else
-        memprof_add_call((uint32_t)caller, (uint32_t)site, (uint32_t)target);
-    memprof_unlock_and_send(lock);
+    if (memprof_is_recording())
+        memprof_send_if_due(memprof_run_probe(memprof_record_tail_call, caller, site, target, 0));
 }
 
 void memprof_count_call(uintptr_t caller, uintptr_t callee)

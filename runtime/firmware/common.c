@@ -13,14 +13,9 @@ struct memprof_frame *MEMPROF_ABI(open_heap)(uintptr_t caller, uintptr_t frame_t
                         CALLERS_STACK_POINTER() | MEMPROF_FRAME_ONLY);
 }
 
-MEMPROF_INLINE bool has_begun(void)
-{
-    return memprof_state.self == &memprof_state && memprof_layout.capture[0];
-}
-
 __attribute__((weak)) void MEMPROF_ABI(resume)(struct memprof_frame *frame, uintptr_t omit)
 {
-    if (!has_begun() || !frame->next)
+    if (!memprof_is_recording() || !frame->next)
         return;
     MEMPROF_ABI(top) = frame;
     memprof_open(frame->caller, frame->function, 0, CALLERS_STACK_POINTER() | omit);
@@ -37,5 +32,5 @@ void memprof_lose(unsigned loss)
 
 int memprof_has_begun(void)
 {
-    return has_begun();
+    return memprof_is_recording();
 }

@@ -19,45 +19,89 @@ __attribute__((weak)) void memprof_unlock(uintptr_t state)
     memprof_port_unlock(state);
 }
 
+MEMPROF_INLINE unsigned frame_room(void)
+{
+    return (memprof_layout.slab_bytes - (unsigned)sizeof(struct memprof_short_context)) /
+           (unsigned)sizeof(struct memprof_short_frame);
+}
+
+MEMPROF_INLINE unsigned record_bytes(void)
+{
+    return (unsigned)(sizeof(struct memprof_short_context) +
+                      frame_room() * sizeof(struct memprof_short_frame));
+}
+
+/* A transport takes the slab whenever it sends. The host then keeps the frames of the deepest
+   stack, so a later copy need not have them. */
+struct memprof_chunk *memprof_publish(struct memprof_context *context)
+{
+    struct memprof_chunk *slab = context->slab;
+    uint32_t offset = (context->index - 1U) * record_bytes();
+    memprof_pause();
+    if (!slab || slab->kind != MEMPROF_SHORT_CONTEXTS || slab->offset != offset ||
+        SLAB_STATE(slab) != SLAB_IN_USE) {
+        slab = memprof_take_slab(MEMPROF_SHORT_CONTEXTS, 0, offset,
+                                 slab ? sizeof context->record : record_bytes());
+        if (!slab) {
+            memprof_want(context->index, memprof_layout.slab_bytes, MEMPROF_LOST_STORAGE);
+            return NULL;
+        }
+        context->slab = slab;
+    }
+    /* Word by word: there may be no memcpy. */
+    for (size_t i = 0; i < sizeof context->record / sizeof(uint32_t); i++)
+        ((volatile uint32_t *)(slab + 1))[i] = ((const uint32_t *)&context->record)[i];
+    memprof_pause();
+    return slab;
+}
+
 struct memprof_context *memprof_add_context(enum memprof_context_kind kind,
                                             struct memprof_context *ended, uintptr_t key)
 {
-    unsigned frames = (memprof_layout.slab_bytes - (unsigned)sizeof(struct memprof_short_context)) /
-                      (unsigned)sizeof(struct memprof_short_frame);
-    /* It waits here for a record if it gets none at once. */
-    static struct memprof_context *unused;
+    /* It waits here for a slab if it gets none at once. */
+    static struct memprof_context *unused, *last;
     if (!ended && !unused)
-        unused = memprof_take(TABLE_PRIVATE, sizeof *unused);
+        unused = memprof_take_private(sizeof *unused);
     struct memprof_context *context = ended ? ended : unused;
-    struct memprof_short_context *record =
+    struct memprof_chunk *slab =
         context && memprof_state.context_count < UINT16_MAX - 1
-            ? memprof_take(TABLE_CONTEXTS,
-                           (unsigned)sizeof *record +
-                               frames * (unsigned)sizeof(struct memprof_short_frame))
+            ? memprof_take_slab(MEMPROF_SHORT_CONTEXTS, 0,
+                                memprof_state.context_count * record_bytes(), record_bytes())
             : NULL;
-    if (!record) {
+    if (!slab) {
         memprof_want((uint32_t)key, 4U * memprof_layout.slab_bytes, MEMPROF_LOST_STORAGE);
         return NULL;
     }
     if (ended) {
-        memprof_finish_slab((struct memprof_chunk *)ended->record - 1);
         memprof_disarm(ended);
     } else {
         unused = NULL;
-        context->next = memprof_state.contexts;
-        memprof_state.contexts = context->first.context = context;
+        context->first.context = context;
         context->top = &context->first;
+        if (kind == MEMPROF_INTERRUPT || !last) {
+            context->next = memprof_state.contexts;
+            memprof_state.contexts = context;
+        } else {
+            last->next = context;
+        }
+        if (kind != MEMPROF_INTERRUPT)
+            last = context;
     }
     context->index = (uint16_t)++memprof_state.context_count;
     context->root = 0;
-    context->record = record;
-    record->frame_room = (uint16_t)frames;
-    record->kind = (uint8_t)kind;
+    context->slab = slab;
+    context->record.stack_peak_bytes = context->record.lives = 0;
+    context->record.stack_peak_frames = 0;
+    context->record.frame_room = (uint16_t)frame_room();
+    context->record.kind = (uint8_t)kind;
+    context->record.system_id = kind == MEMPROF_INTERRUPT ? key % FIRST_NESTED_INTERRUPT : 0;
+    memprof_publish(context);
     return context;
 }
 
 struct memprof_context *memprof_switch_context(void)
 {
+    memprof_pause();
     struct memprof_frame *top = MEMPROF_ABI(top);
     unsigned nesting = 0;
     if (top->context) {
@@ -70,7 +114,9 @@ struct memprof_context *memprof_switch_context(void)
 
     /* Whoever last moved the top was running then, so all above it had returned. */
     struct memprof_context *context = NULL;
-    FOR_EACH_CONTEXT (each) {
+    for (struct memprof_context *each = memprof_state.contexts; each->interrupt;
+         each = each->next) {
+        memprof_pause_soon();
         if (each->nesting > nesting) {
             each->nesting = 0;
             each->top = &each->first;
@@ -83,18 +129,19 @@ struct memprof_context *memprof_switch_context(void)
     } else if (context ||
                (context = memprof_add_context(MEMPROF_INTERRUPT, NULL, interrupt)) != NULL) {
         context->interrupt = interrupt;
-        context->record->system_id = interrupt % FIRST_NESTED_INTERRUPT;
         if (!context->nesting)
             context->nesting = (uint8_t)(nesting + 1);
     }
     memprof_state.outside_handlers = memprof_state.nesting ? NULL : memprof_state.task;
     MEMPROF_ABI(top) = context ? context->top : NOWHERE;
+    memprof_pause();
     return context;
 }
 
 void memprof_disarm(struct memprof_context *context)
 {
     for (struct memprof_frame *frame = &context->first; frame; frame = frame->next) {
+        memprof_pause_soon();
         frame->headroom -= frame->limit;
         frame->limit = 0;
     }

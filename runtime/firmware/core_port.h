@@ -7,7 +7,15 @@
 
 #include <memprof/layout.h>
 
+#include "arch/own-stack.h"
+
 #define MEMPROF_PACKS_EVENTS 0
+
+#ifdef MEMPROF_PAUSES
+/* jobs.c */
+void memprof_pause(void);
+void memprof_pause_soon(void);
+#endif
 
 /* totals.c */
 MEMPROF_COLD void memprof_count_wrapped(const memprof_count *count);

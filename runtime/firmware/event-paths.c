@@ -1,88 +1,96 @@
 /* SPDX-License-Identifier: 0BSD */
-/* The paths of events. The table is only a cache here: when RAM is short, it starts again. */
-#include "paths.h"
+/* The paths of events. The host keeps a copy of each context's frames, so an event need only bring
+   those that were opened since the last. A small cache, which the host mirrors, gives most of them
+   a name of one byte. So no number of paths takes more RAM or more time. */
+#include "stream.h"
 
-static bool is_forgotten;
+#define known memprof_known_keys
+struct memprof_known_keys known;
 
+void memprof_start_paths(void)
+{
+    unsigned slots = memprof_layout.ram_bytes > 2048 * sizeof(void *) ? MEMPROF_DEFINES_SLOT : 16;
+    known.slots = memprof_take_private(slots * (unsigned)sizeof(struct memprof_key));
+    known.mask = slots - 1;
+    known.epoch = EPOCH_SPAN;
+}
+
+/* Each store is safe by itself, so this needs no lock. */
 void memprof_forget_paths(void)
 {
-    is_forgotten = true;
+    known.epoch += 2 * EPOCH_SPAN;
+    for (uintptr_t slot = 0; slot <= known.mask; slot++)
+        known.slots[slot].function = 0;
 }
 
-void memprof_announce_path(unsigned index)
+/* The host keeps DEPTH keys, and adds this one. False if it is lost. */
+static bool put_key(uintptr_t depth, uintptr_t caller, uintptr_t function)
 {
-    const struct memprof_short_path *path = memprof_path_at(index);
-    unsigned parent = (uint16_t)path->parent_and_kind;
-    if (path->caller) {
-        memprof_define_path(index, parent, MEMPROF_KEY_RETURN, path->caller);
-        parent = index;
+    uint8_t *out = memprof_reserve_event();
+    if (!out)
+        return false;
+    out = memprof_encode(out, MEMPROF_EVENT_STACK, depth * MEMPROF_STACK_STEP + 1);
+    uintptr_t slot = memprof_slot_of(caller, function);
+    struct memprof_key *key = &known.slots[slot];
+    if (key->caller == caller && key->function == function) {
+        *out++ = (uint8_t)slot;
+    } else {
+        memprof_pause();
+        key->caller = caller;
+        key->function = function;
+        known.changes++;
+        out = memprof_encode(out, (unsigned)slot | MEMPROF_DEFINES_SLOT, (uint32_t)caller);
+        memprof_pause_soon();
+        out = memprof_encode_number(out, (uint32_t)function);
     }
-    memprof_define_path(index, parent, path->parent_and_kind >> MEMPROF_KEY_KIND_SHIFT, path->key);
+    memprof_commit_event(out);
+    return true;
 }
 
-void memprof_drop_paths(void)
+MEMPROF_INLINE uintptr_t depth_of(const struct memprof_frame *frame)
 {
-    is_forgotten = false;
-    memprof_state.tables[TABLE_PATHS].slab = NULL;
-    FOR_EACH_SLAB (slab) {
-        if (slab->kind == MEMPROF_SHORT_PATHS && SLAB_STATE(slab) != SLAB_FREE) {
-            SLAB_STATE(slab) = SLAB_FREE;
-            memprof_state.free_slabs++;
-        }
-    }
-    for (unsigned i = 0; i <= memprof_layout.bucket_mask; i++)
-        memprof_state.path_buckets[i] = 0;
-    FOR_EACH_CONTEXT (context)
-        for (struct memprof_frame *frame = &context->first; frame; frame = frame->next)
-            frame->path = 0;
+    return frame ? frame->path - known.epoch : 0;
 }
 
-unsigned memprof_event_path(const struct memprof_allocator_call *call, bool has_failed)
+bool memprof_put_path(const struct memprof_allocator_call *call)
 {
-    for (bool is_fresh = is_forgotten;; is_fresh = true) {
-        /* The cache leaves slabs for others to fill before a send, but one path may have them. */
-        if (unlikely(is_fresh)) {
-            memprof_drop_paths();
-            memprof_state.tables[TABLE_PATHS].reserve = 1;
-        }
-        unsigned path = memprof_extend_path(PATH_FROM(memprof_call_path(call), MEMPROF_KEY_HEAP),
-                                            (uint32_t)call->caller, call->heap);
-        if (unlikely(has_failed))
-            path = memprof_extend_path(PATH_FROM(path, MEMPROF_KEY_FAILED), 0, 0);
-        if (unlikely(is_fresh))
-            memprof_state.tables[TABLE_PATHS].reserve = 2 * memprof_state.few_slabs;
-        if (likely(path != MEMPROF_NO_PATH))
-            return path;
-        if (is_fresh) {
-            /* The heap and the fault still count. Index 1 needs no record. */
-            memprof_want_path(call);
-            memprof_define_path(path, 0, MEMPROF_KEY_ORIGIN, (uint32_t)call->caller);
-            memprof_define_path(path, path, MEMPROF_KEY_HEAP, call->heap);
-            memprof_define_path(path, path, has_failed ? MEMPROF_KEY_FAILED : MEMPROF_KEY_CUT, 0);
-            return path;
-        }
+    struct memprof_frame *top = memprof_call_top(call), *frame = top;
+    const struct memprof_context *context = top->context;
+    for (; depth_of(frame->previous) >= EPOCH_SPAN; frame = frame->previous)
+        memprof_pause_soon();
+    for (; frame != top && !memprof_stream_is_full(); frame = frame->next) {
+        uintptr_t depth = depth_of(memprof_outer_frame(frame));
+        if (!put_key(depth, frame->caller, frame->function))
+            return true;
+        frame->path = known.epoch + depth + 1;
     }
+    if (memprof_stream_is_full())
+        return false;
+    uintptr_t depth = depth_of(top->previous);
+    if (top == context->overflow) {
+        memprof_lose(LOSS(PATHS, FULL_RAM));
+        put_key(depth++, 0, MEMPROF_KEY_CUT);
+    }
+    for (unsigned i = 0, tags = memprof_kept_tags(context); i < tags; i++)
+        put_key(depth++, context->tags[i], MEMPROF_KEY_TAG);
+    put_key(depth, call->caller, MEMPROF_KEY_RETURN);
+    return true;
 }
 
-/* Only a path's first failure gets a marker. Indexes are reused, so a hash tells the path. */
-void memprof_note_failure(const struct memprof_context *context, unsigned path)
+/* Only a path's first failure gets a marker. A hash tells the path. */
+void memprof_note_failure(const struct memprof_allocator_call *call)
 {
     static struct failure {
         struct failure *next;
         uintptr_t hash;
     } * failures;
-    uint32_t hash = 0;
-    for (unsigned at = path; at > MEMPROF_NO_PATH;) {
-        const struct memprof_short_path *node = memprof_path_at(at);
-        hash = ((hash + node->caller) * 0x9e3779b1 + node->key) * 0x9e3779b1;
-        at = (uint16_t)node->parent_and_kind;
-    }
+    uint32_t hash = memprof_hash_path(call);
     struct failure *failure = failures;
-    for (; failure; failure = failure->next)
+    for (; failure; failure = failure->next, memprof_pause_soon())
         if (failure->hash == hash)
             return;
-    memprof_mark_failure(context, path);
-    if ((failure = memprof_take(TABLE_PRIVATE, sizeof *failure)) != NULL) {
+    memprof_mark_failure(memprof_context_of(call), MEMPROF_STACK_PATH);
+    if ((failure = memprof_take_private(sizeof *failure)) != NULL) {
         *failure = (struct failure){failures, hash};
         failures = failure;
     }

@@ -16,15 +16,56 @@ MEMPROF_INLINE int memprof_frame_is_site(const struct memprof_frame *frame)
     return frame->caller == 0 && frame->previous;
 }
 
-/* Returns the top without the frames that a longjmp or an exception left behind
+/* Returns TOP without the frames that a longjmp or an exception left behind
    when code without probes caught it. */
-MEMPROF_INLINE struct memprof_frame *memprof_live_top(uintptr_t stack_pointer)
+MEMPROF_INLINE struct memprof_frame *memprof_live_top(struct memprof_frame *top,
+                                                      uintptr_t stack_pointer)
 {
-    struct memprof_frame *top = MEMPROF_ABI(top);
     while (top->previous && memprof_frame_stack_pointer(top->previous) < stack_pointer)
         top = top->previous;
     return top;
 }
+
+#if !MEMPROF_MINIMAL
+/* The frames under this one are the call's path. */
+MEMPROF_INLINE struct memprof_frame *memprof_call_top(const struct memprof_allocator_call *call)
+{
+    return call->has_frame ? memprof_live_top(call->top, call->stack_pointer + 1) : call->top;
+}
+
+/* Counts a loss if some do not fit. */
+MEMPROF_INLINE unsigned memprof_kept_tags(const struct memprof_context *context)
+{
+    if (context->tag_depth <= MEMPROF_DEEPEST_TAG)
+        return context->tag_depth;
+    memprof_lose(LOSS(PATHS, FULL_TAGS));
+    return MEMPROF_DEEPEST_TAG;
+}
+
+/* Tells the call's path from others. Each step that has no record is added to what RAM lacks. */
+MEMPROF_INLINE uint32_t memprof_hash_path(const struct memprof_allocator_call *call)
+{
+    const struct memprof_frame *top = memprof_call_top(call);
+    const struct memprof_context *context = top->context;
+    uint32_t hash = 0;
+    for (const struct memprof_frame *frame = &context->first; frame != top; frame = frame->next) {
+        memprof_pause_soon();
+        hash = (hash + (frame->previous ? (uint32_t)frame->caller : 0)) * 0x9e3779b1 +
+               (uint32_t)frame->function;
+        if (frame->path == MEMPROF_NO_PATH)
+            memprof_sketch(memprof_room()->wanted, hash + context->index);
+    }
+    for (unsigned i = 0; i < context->tag_depth && i < MEMPROF_DEEPEST_TAG; i++)
+        hash = hash * 0x9e3779b1 + context->tags[i];
+    return hash * 31 + (uint32_t)call->caller + call->heap;
+}
+
+/* The frame before FRAME in its path, or null. Those between were left by a jump. */
+MEMPROF_INLINE const struct memprof_frame *memprof_outer_frame(struct memprof_frame *frame)
+{
+    return memprof_live_top(frame, memprof_frame_stack_pointer(frame))->previous;
+}
+#endif
 
 MEMPROF_INLINE void memprof_push_frame(struct memprof_frame *frame, uintptr_t caller,
                                        uintptr_t function, uintptr_t stack_pointer)
@@ -39,13 +80,37 @@ MEMPROF_INLINE void memprof_push_frame(struct memprof_frame *frame, uintptr_t ca
 /* The whole of an entry probe; assembly calls it when its fast path fails.
    FUNCTION is any address in the function being entered. WORK is the stack
    pointer, with what to leave out in its low bits. A FRAME_TOP of 0 keeps the
-   base of the stack. Outside the critical section. */
+   base of the stack. Outside any job. */
 struct memprof_frame *memprof_open(uintptr_t caller, uintptr_t function, uintptr_t frame_top,
                                    uintptr_t work);
 __typeof__(memprof_open) memprof_open_alone;
 #define STACK_POINTER_OF(work) ((work) & ~(uintptr_t)MEMPROF_FRAME_ONLY)
 
-/* Count without an entry; outside the critical section. The first is for -pg.
+/* What the Thumb-2 probes do in assembly. Returns null if the entry needs a job. A frame that
+   OPENS is the top afterwards. */
+struct memprof_frame *memprof_open_quickly(uintptr_t caller, uintptr_t function, uintptr_t work,
+                                           bool opens);
+
+/* What the jobs of probes take, besides a number. */
+struct memprof_probe {
+    struct memprof_job job;
+    uintptr_t caller, function, detail;
+};
+
+MEMPROF_INLINE void *memprof_run_probe(memprof_work *work, uintptr_t caller, uintptr_t function,
+                                       uintptr_t detail, uintptr_t number)
+{
+    struct memprof_probe probe = {{work, &probe, number}, caller, function, detail};
+    memprof_run_job(&probe.job);
+    return probe.job.object;
+}
+
+/* The job of memprof_open, whose detail is the frame top and whose number is the work. */
+memprof_work memprof_record_entry;
+/* That of memprof_count_tail_call, whose detail is the target. */
+memprof_work memprof_record_tail_call;
+
+/* Count without an entry; outside any job. The first is for -pg.
    The second takes the fields of a memprof_call_count, with the frame closed. */
 void memprof_count_call(uintptr_t caller, uintptr_t callee);
 void memprof_count_tail_call(uintptr_t caller, uintptr_t site, uintptr_t target);

@@ -18,7 +18,7 @@ void __cyg_profile_func_enter(void *function, void *call_site)
         return;
     uintptr_t stack_pointer = CALLERS_STACK_POINTER();
     uintptr_t caller = (uintptr_t)call_site;
-    uintptr_t lock = memprof_lock();
+    uintptr_t lock = memprof_settle_and_lock();
     /* An inlined function is given the call site of the one around it. */
     const struct memprof_frame *outer =
         memprof_running_context() ? MEMPROF_ABI(top)->previous : NULL;
@@ -33,16 +33,16 @@ void __cyg_profile_func_exit(void *function, void *call_site)
 {
     if (!memprof_has_begun())
         return;
-    uintptr_t lock = memprof_lock();
+    uintptr_t lock = memprof_settle_and_lock();
     if (memprof_running_context()) {
         uintptr_t stack_pointer = CALLERS_STACK_POINTER();
-        struct memprof_frame *top = memprof_live_top(stack_pointer);
+        struct memprof_frame *top = memprof_live_top(MEMPROF_ABI(top), stack_pointer);
         const struct memprof_frame *frame = top->previous;
         /* A tail call of this hook has given up its frame already, and a
            function that found no room for one has none to close. */
         if (RETURN_ADDRESS() != (uintptr_t)call_site && frame &&
             frame->function == (uintptr_t)function &&
-            (top != &top->context->overflow || memprof_frame_stack_pointer(frame) == stack_pointer))
+            (top != top->context->overflow || memprof_frame_stack_pointer(frame) == stack_pointer))
             top = top->previous;
         MEMPROF_ABI(top) = top;
     }

@@ -4,13 +4,16 @@
 
 volatile uintptr_t memprof_latest_libcall;
 
-__attribute__((weak)) void MEMPROF_ABI(close_helper)(struct memprof_frame *frame)
+void MEMPROF_ABI(close_helper)(struct memprof_frame *frame)
 {
-    MEMPROF_ABI(top) = frame;
+    if (frame)
+        MEMPROF_ABI(top) = frame;
 }
 
-__attribute__((weak)) struct memprof_frame *MEMPROF_ABI(open_helper)(uintptr_t target)
+struct memprof_frame *MEMPROF_ABI(open_helper)(uintptr_t target)
 {
+    if (memprof_is_locked_out && memprof_is_locked_out())
+        return NULL;
     target += MEMPROF_LIBCALL_OFFSET;
     /* What the probe itself takes is not the helper's time. */
     memprof_latest_libcall = 0;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: 0BSD */
 /* The API that marks moments and pauses the recording. */
-#include "names.h"
+#include "state.h"
 
 static void add_marker(const struct memprof_context *context, unsigned path, uint32_t name,
                        enum memprof_marker_kind kind)
@@ -21,6 +21,7 @@ static void add_marker(const struct memprof_context *context, unsigned path, uin
     marker->path = path;
     marker->context = context->index;
     marker->kind = kind;
+    memprof_pause();
     if (memprof_layout.header->flags & MEMPROF_HAS_EVENTS)
         memprof_events_mark(context);
     else
@@ -32,11 +33,15 @@ void memprof_mark_failure(const struct memprof_context *context, unsigned path)
     add_marker(context, path, 0, MEMPROF_MARK_FAILURE);
 }
 
+static void *add_named_marker(void *name, uintptr_t kind)
+{
+    add_marker(memprof_running_context(), 0, memprof_intern(name), (enum memprof_marker_kind)kind);
+    return NULL;
+}
+
 static void mark(enum memprof_marker_kind kind, const char *name)
 {
-    uintptr_t lock = memprof_begin_and_lock();
-    add_marker(memprof_switch_context(), 0, memprof_intern(name), kind);
-    memprof_unlock_and_send(lock);
+    memprof_send_if_due(memprof_run((void *)name, kind, add_named_marker));
 }
 
 void memprof_mark(const char *name)
@@ -68,14 +73,17 @@ void memprof_stop(void)
 
 /* Reading the clock once in each wrap is not enough when the readings are a
    whole wrap apart, so this counts the wraps too. */
-void memprof_clock_wrapped(void)
+static void *count_wrap(void *unused, __attribute__((unused)) uintptr_t number)
 {
-    if (!memprof_has_begun())
-        return;
-    uintptr_t lock = memprof_lock();
     memprof_read_clock();
     uint64_t *duration = &memprof_layout.header->duration;
     if ((uint32_t)((*duration + memprof_state.first_clock) >> 32) < ++memprof_state.clock_wraps)
         *duration += (uint64_t)1 << 32;
-    memprof_unlock(lock);
+    return unused;
+}
+
+void memprof_clock_wrapped(void)
+{
+    if (memprof_has_begun())
+        memprof_run(NULL, 0, count_wrap);
 }

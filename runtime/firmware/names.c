@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Names, and the tags that are made of them. */
-#include "names.h"
+#include "state.h"
 
 bool memprof_is_same(const char *one, const char *other)
 {
-    while (*one == *other++)
+    for (; *one == *other++; memprof_pause_soon())
         if (!*one++)
             return true;
     return false;
@@ -16,28 +16,32 @@ unsigned memprof_intern(const char *name)
         return 0;
     FOR_EACH_SLAB (slab) {
         const char *names = (const char *)(slab + 1);
-        if (slab->kind == MEMPROF_NAMES && SLAB_STATE(slab) != SLAB_FREE)
-            for (unsigned at = 0; at < slab->length; at++)
-                if ((at == 0 || !names[at - 1]) && memprof_is_same(names + at, name))
-                    return slab->offset + at;
+        memprof_pause_soon();
+        if (slab->kind != MEMPROF_NAMES)
+            continue;
+        for (unsigned at = 0; at < slab->length; at++, memprof_pause_soon())
+            if ((at == 0 || !names[at - 1]) && memprof_is_same(names + at, name))
+                return slab->offset + at;
     }
     return memprof_name(name);
 }
 
+static void *change_tags(void *name, uintptr_t is_push)
+{
+    struct memprof_context *context = memprof_running_context();
+    if (context && !is_push && context->tag_depth)
+        context->tag_depth--;
+    else if (context && is_push && context->tag_depth++ < MEMPROF_DEEPEST_TAG)
+        context->tags[context->tag_depth - 1] = (uint16_t)memprof_intern(name);
+    return NULL;
+}
+
 void memprof_tag_push(const char *name)
 {
-    uintptr_t lock = memprof_begin_and_lock();
-    struct memprof_context *context = memprof_switch_context();
-    if (context && context->tag_depth++ < MEMPROF_DEEPEST_TAG)
-        context->tags[context->tag_depth - 1] = (uint16_t)memprof_intern(name);
-    memprof_unlock_and_send(lock);
+    memprof_send_if_due(memprof_run((void *)name, true, change_tags));
 }
 
 void memprof_tag_pop(void)
 {
-    uintptr_t lock = memprof_begin_and_lock();
-    struct memprof_context *context = memprof_switch_context();
-    if (context && context->tag_depth)
-        context->tag_depth--;
-    memprof_unlock(lock);
+    memprof_run(NULL, false, change_tags);
 }

@@ -1,33 +1,68 @@
 /* SPDX-License-Identifier: 0BSD */
-/* Entry probes: frames and stack peaks. They run where the stack is deepest, and should add no
-   more than 144 bytes to it. So the work is in steps with small frames. */
+/* Entry probes: frames and stack peaks. */
 #include "frames.h"
 
 /* Names the frames of a new deepest stack, which ends at INNERMOST. */
-static MEMPROF_NOINLINE void keep_stack(const struct memprof_frame *innermost)
+static MEMPROF_NOINLINE void keep_stack(const struct memprof_frame *innermost, uintptr_t bytes)
 {
-    uintptr_t above = innermost->context->stack_base;
-    struct memprof_short_context *record = innermost->context->record;
+    struct memprof_context *context = innermost->context;
+    context->record.stack_peak_bytes = (uint32_t)bytes;
+    struct memprof_chunk *slab = memprof_publish(context);
+    if (!slab)
+        return;
+    struct memprof_short_context *record = (struct memprof_short_context *)(slab + 1);
     struct memprof_short_frame *out = (struct memprof_short_frame *)(record + 1);
-    record->stack_peak_frames = 0;
-    for (const struct memprof_frame *frame = &innermost->context->first;
-         record->stack_peak_frames < record->frame_room; frame = frame->next) {
+    uintptr_t above = context->stack_base;
+    unsigned count = 0;
+    for (const struct memprof_frame *frame = &context->first; count < record->frame_room;
+         frame = frame->next) {
+        memprof_pause();
         out->function = (uint32_t)frame->function;
-        if (!frame->next ||
-            (record->stack_peak_frames + 1 == record->frame_room && frame != innermost)) {
+        if (!frame->next || (count + 1 == record->frame_room && frame != innermost)) {
             out->function = 0;
             frame = innermost;
         }
         /* A frame out of order is one that a longjmp left behind. */
         out->bytes = (uint32_t)(above - memprof_frame_stack_pointer(frame));
-        memprof_keep_order(); /* a reload needs no stack on Thumb-1 */
         if (!memprof_frame_is_site(frame) && (int32_t)out->bytes >= 0) {
             above -= out++->bytes;
-            record->stack_peak_frames++;
+            count++;
         }
         if (frame == innermost)
             break;
     }
+    record->stack_peak_frames = context->record.stack_peak_frames = (uint16_t)count;
+    if (memprof_state.is_streaming)
+        slab->length = (uint32_t)((uintptr_t)out - (uintptr_t)record);
+}
+
+/* Takes the last frame of a context that has no use for it now. An entry that was interrupted may
+   be about to make the next frame its top. */
+static struct memprof_frame *take_idle_frame(const struct memprof_context *taker)
+{
+    FOR_EACH_CONTEXT (context) {
+        struct memprof_frame *kept = context->top->previous ? context->top->next : context->top;
+        struct memprof_frame *last = kept;
+        memprof_pause_soon();
+        if (context == taker || context->overflow || !kept)
+            continue;
+        for (; last->next; last = last->next)
+            memprof_pause_soon();
+        if (last != kept) {
+            last->previous->limit = last->limit = 0;
+            last->previous->next = NULL;
+            return last;
+        }
+    }
+    return NULL;
+}
+
+/* The last of the RAM is for new tasks and interrupts. */
+static struct memprof_frame *new_frame(const struct memprof_context *context)
+{
+    struct memprof_frame *frame =
+        memprof_private_room() < 2 * sizeof *context ? take_idle_frame(context) : NULL;
+    return frame ? frame : memprof_take_private(sizeof *frame);
 }
 
 /* Gives FRAME a next, and lets later entries through it take the fast path. The
@@ -35,109 +70,107 @@ static MEMPROF_NOINLINE void keep_stack(const struct memprof_frame *innermost)
 MEMPROF_INLINE void arm(struct memprof_frame *frame)
 {
     struct memprof_context *context = frame->context;
-    if (frame == &context->overflow)
-        return;
     if (!frame->next) {
-        struct memprof_frame *next = memprof_take(TABLE_PRIVATE, sizeof *next);
-        frame->next = next ? next : &context->overflow;
-        frame->next->previous = frame;
-        frame->next->context = context;
+        struct memprof_frame *next = context->overflow ? NULL : new_frame(context);
+        if (!next) {
+            context->overflow = frame;
+            return;
+        }
+        next->previous = frame;
+        next->context = context;
+        frame->next = next;
     }
     if (frame->previous)
-        frame->limit = (uintptr_t)context->record->stack_peak_bytes +
+        frame->limit = (uintptr_t)context->record.stack_peak_bytes +
                        MEMPROF_TRAMPOLINE_STACK_BYTES - context->stack_base;
 }
 
-/* Returns the frame that the entry is to fill. */
-static MEMPROF_NOINLINE struct memprof_frame *prepare_frame(uintptr_t frame_top, uintptr_t work)
+MEMPROF_INLINE struct memprof_frame *open_frame(const struct memprof_probe *probe, uintptr_t work)
 {
-    struct memprof_frame *frame = memprof_live_top(STACK_POINTER_OF(work));
-    struct memprof_context *context = frame->context;
+    struct memprof_context *context = memprof_running_context();
+    struct memprof_frame *frame = memprof_live_top(MEMPROF_ABI(top), STACK_POINTER_OF(work));
     if (!context)
         return frame;
-    if (!frame->previous && frame_top && context->stack_base != frame_top) {
-        context->stack_base = frame_top;
+    if (!frame->previous && probe->detail && context->stack_base != probe->detail) {
+        context->stack_base = probe->detail;
         memprof_disarm(context);
     }
+    memprof_pause();
     arm(frame);
+    memprof_push_frame(frame, probe->caller, probe->function, STACK_POINTER_OF(work));
+    if (!frame->next) /* each depth wants a frame and a step of a path */
+        memprof_sketch_wanted((uint32_t)work, sizeof *frame + sizeof(struct memprof_short_path));
+    uintptr_t depth = context->stack_base - STACK_POINTER_OF(work);
+    if (!(work & MEMPROF_NO_STACK_CHECK) &&
+        (intptr_t)depth > (intptr_t)context->record.stack_peak_bytes)
+        keep_stack(frame, depth);
     return frame;
 }
 
-/* Returns whether the stack is now the deepest so far. */
-static MEMPROF_NOINLINE bool fill_frame(struct memprof_frame *frame, uintptr_t caller,
-                                        uintptr_t function, uintptr_t work)
+void *memprof_record_entry(void *object, uintptr_t work)
 {
-    const struct memprof_context *context = frame->context;
-    if (!context)
-        return false;
-    memprof_push_frame(frame, caller, function, STACK_POINTER_OF(work));
-    if (!frame->next) { /* each depth wants a frame and a step of a path */
-        memprof_sketch(memprof_room()->wanted, (uint32_t)work);
-        memprof_sketch(memprof_room()->wanted, (uint32_t)~work);
-        memprof_sketch(memprof_room()->wanted, (uint32_t)work + 1);
+    const struct memprof_probe *probe = object;
+    struct memprof_frame *frame = MEMPROF_ABI(top);
+    if (memprof_state.busy) {
+        memprof_lose(MEMPROF_LOST_CALLS);
+        return frame;
     }
-    uintptr_t depth = context->stack_base - STACK_POINTER_OF(work);
-    if (work & MEMPROF_NO_STACK_CHECK ||
-        (intptr_t)depth <= (intptr_t)context->record->stack_peak_bytes)
-        return false;
-    context->record->stack_peak_bytes = (uint32_t)depth;
-    return true;
-}
-
-MEMPROF_INLINE void count_entry(const struct memprof_frame *frame, uint32_t caller, uint32_t callee)
-{
-    /* The outermost call may begin an interrupt: no fast path finds this key. */
-    memprof_add_call(caller, frame->previous ? callee : callee & ~1U, 0);
-}
-
-/* For a handler that cannot be masked, and has interrupted a probe. */
-static MEMPROF_NOINLINE struct memprof_frame *give_up(uintptr_t lock)
-{
-    struct memprof_frame *top = MEMPROF_ABI(top);
-    memprof_lose(MEMPROF_LOST_CALLS);
-    memprof_unlock(lock);
-    return top;
-}
-
-/* Returns whether the top is that of whatever is running. */
-static MEMPROF_NOINLINE bool begin_probe(void)
-{
     memprof_state.busy = 1;
-    return memprof_task_has_top();
-}
-
-static MEMPROF_NOINLINE void end_probe(uintptr_t lock)
-{
+    /* What the port's clock calls is on no stack of the program's. */
+    if (memprof_state.job_depth == 1)
+        frame = open_frame(probe, work);
+    memprof_pause();
+    /* The outermost call may begin an interrupt: no fast path finds its key. */
+    if (!(work & MEMPROF_NO_COUNT))
+        memprof_add_call((uint32_t)probe->caller,
+                         (uint32_t)probe->function & (frame->previous ? ~0U : ~1U), 0);
     memprof_state.busy = 0;
-    memprof_unlock_and_send(lock);
+    return frame;
 }
 
 REPLACEABLE(memprof_open);
 struct memprof_frame *memprof_open_alone(uintptr_t caller, uintptr_t function, uintptr_t frame_top,
                                          uintptr_t work)
 {
-    if (!memprof_has_begun())
+    if (!memprof_is_recording())
         return NOWHERE;
-    uintptr_t lock = memprof_lock();
-    if (memprof_state.busy)
-        return give_up(lock);
-    if (!begin_probe())
-        memprof_switch_context();
-    struct memprof_frame *frame = prepare_frame(frame_top, work);
-    if (fill_frame(frame, caller, function, work))
-        keep_stack(frame);
-    if (!(work & MEMPROF_NO_COUNT))
-        count_entry(frame, (uint32_t)caller, (uint32_t)function);
-    end_probe(lock);
+    return memprof_send_if_due(
+        memprof_run_probe(memprof_record_entry, caller, function, frame_top, work));
+}
+
+struct memprof_frame *memprof_open_quickly(uintptr_t caller, uintptr_t function, uintptr_t work,
+                                           bool opens)
+{
+    if (!memprof_is_recording() || &memprof_with_guard || memprof_port_interrupt())
+        return NULL;
+    uintptr_t lock = memprof_lock(), stack_pointer = STACK_POINTER_OF(work);
+    struct memprof_frame *frame = MEMPROF_ABI(top);
+    if (likely(frame->limit && frame->context == memprof_state.outside_handlers &&
+               !memprof_state.busy && !memprof_state.job_depth &&
+               memprof_frame_stack_pointer(frame->previous) >= stack_pointer &&
+               (work & MEMPROF_NO_COUNT ||
+                (stack_pointer - MEMPROF_TRAMPOLINE_STACK_BYTES >= -frame->limit &&
+                 memprof_add_known_call((uint32_t)caller, (uint32_t)function, 0))))) {
+        if (opens)
+            memprof_push_frame(frame, caller, function, stack_pointer);
+    } else {
+        frame = NULL;
+    }
+    memprof_unlock(lock);
     return frame;
 }
 
 struct memprof_frame *MEMPROF_ABI(open)(uintptr_t caller, uintptr_t frame_top)
 {
-    return memprof_open(caller, RETURN_ADDRESS(), frame_top, CALLERS_STACK_POINTER());
+    struct memprof_frame *frame =
+        memprof_open_quickly(caller, RETURN_ADDRESS(), CALLERS_STACK_POINTER(), true);
+    return frame ? frame
+                 : memprof_open(caller, RETURN_ADDRESS(), frame_top, CALLERS_STACK_POINTER());
 }
 
 void MEMPROF_ABI(leaf)(uintptr_t caller, uintptr_t frame_top)
 {
-    MEMPROF_ABI(top) = memprof_open(caller, RETURN_ADDRESS(), frame_top, CALLERS_STACK_POINTER());
+    if (!memprof_open_quickly(caller, RETURN_ADDRESS(), CALLERS_STACK_POINTER(), false))
+        MEMPROF_ABI(top) =
+            memprof_open(caller, RETURN_ADDRESS(), frame_top, CALLERS_STACK_POINTER());
 }

@@ -21,10 +21,9 @@ static uint32_t noise; /* 0 until the period is varied */
 
 static void open_table(struct memprof_chunk *chunk, unsigned kind, unsigned owner, size_t length)
 {
-    chunk->flags = MEMPROF_CHUNK_LIVE;
     chunk->kind = (uint16_t)kind;
     chunk->owner = owner;
-    memprof_frame_chunk(chunk, memprof_layout.header->chunks++, (uint32_t)length);
+    memprof_frame_live_chunk(chunk, (uint32_t)length);
 }
 
 static unsigned step(unsigned parent, enum memprof_key_kind kind, uintptr_t key)
@@ -210,7 +209,7 @@ void memprof_sample_at(uint32_t hertz, uintptr_t address, uintptr_t link)
 {
     if (!memprof_has_begun())
         return;
-    uintptr_t lock = memprof_lock();
+    uintptr_t lock = memprof_settle_and_lock();
     /* Records move, so none is taken while they are being sent. */
     if (!memprof_state.stopped && !memprof_state.sending && !memprof_state.busy)
         take(hertz, address, link);
@@ -233,6 +232,6 @@ uint32_t memprof_sample_period(uint32_t mean)
 
 void memprof_send_samples(void)
 {
-    memprof_send_table(layout.samples, MEMPROF_RUNNING);
-    memprof_send_table(layout.paths, MEMPROF_RUNNING);
+    memprof_send_table(layout.samples);
+    memprof_send_table(layout.paths);
 }

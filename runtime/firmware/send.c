@@ -1,46 +1,66 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Sends the capture in RAM to the port, a piece at a time, with interrupts on.
-   A header opens and closes each flush, so that a cut one is known. */
+   A header opens and closes each flush, so that a cut one is known.
+
+   The port's function runs on the stack of whoever sends. There is only one sender at a time, so
+   its variables are static, and its frames small. */
 #include "state.h"
 
 #include "core/chunk.h"
 
-void memprof_frame_chunk(struct memprof_chunk *chunk, uint32_t sequence, uint32_t length)
+static struct memprof_chunk outgoing;
+
+MEMPROF_NOINLINE uint32_t memprof_sum(uint32_t so_far, const void *bytes, size_t length)
 {
-    chunk->sequence = sequence;
-    chunk->length = length;
-    memprof_chunk_frame(chunk);
+    return memprof_checksum(so_far, bytes, length);
+}
+
+MEMPROF_INLINE void complete_frame(struct memprof_chunk *chunk)
+{
+    memprof_chunk_stamp(chunk);
+    chunk->frame_checksum =
+        memprof_sum(MEMPROF_CHECKSUM_START, chunk, offsetof(struct memprof_chunk, frame_checksum));
+}
+
+void memprof_complete_frame(struct memprof_chunk *chunk)
+{
+    complete_frame(chunk);
 }
 
 void memprof_send_chunk(const struct memprof_chunk *table, uint32_t offset, const void *bytes,
                         uint32_t length)
 {
-    struct memprof_chunk chunk;
-    chunk.flags = 0;
-    chunk.kind = table->kind;
-    chunk.owner = table->owner;
-    chunk.offset = offset;
-    chunk.payload_checksum = memprof_checksum(MEMPROF_CHECKSUM_START, bytes, length);
-    memprof_frame_chunk(&chunk, memprof_state.sequence++, length);
-    memprof_port_emit(&chunk, sizeof chunk);
-    memprof_port_emit(bytes, length);
+    outgoing.kind = table->kind;
+    outgoing.owner = table->owner;
+    outgoing.offset = offset;
+    outgoing.length = length;
+    outgoing.payload_checksum = memprof_sum(MEMPROF_CHECKSUM_START, bytes, length);
+    if (MEMPROF_MINIMAL)
+        memprof_complete_frame(&outgoing);
+    else
+        complete_frame(&outgoing);
+    memprof_port_emit(&outgoing, sizeof outgoing);
+    outgoing.sequence++;
+    memprof_port_emit(bytes, outgoing.length);
 }
 
 #if MEMPROF_MINIMAL
 /* With interrupts masked, nothing needs a copy. */
-void memprof_send(enum memprof_run_state state)
+void *memprof_send(void *result, enum memprof_run_state state)
 {
     struct memprof_header *header = memprof_layout.header;
-    uintptr_t lock = memprof_begin_and_lock();
+    MEMPROF_ABI(begin)();
+    uintptr_t lock = memprof_lock();
     header->state = (uint8_t)state;
     if (HAS_TRANSPORT) {
         memprof_send_events();
-        header->chunks = memprof_state.sequence + 1;
+        header->chunks = outgoing.sequence + 1;
         memprof_send_chunk((const struct memprof_chunk *)header - 1, 0, header, sizeof *header);
         if (state != MEMPROF_RUNNING)
             memprof_forget_paths();
     }
     memprof_unlock(lock);
+    return result;
 }
 #else
 /* Only firmware that asks for these has them. */
@@ -49,118 +69,187 @@ void memprof_send(enum memprof_run_state state)
 #pragma weak memprof_send_samples
 __typeof__(MEMPROF_ABI(send_coverage)) MEMPROF_ABI(send_coverage) __attribute__((weak));
 
+enum { SENDS_BETWEEN_HEADERS = 32 };
+
 uint64_t memprof_piece[MEMPROF_PIECE_BYTES / 8];
 
-/* Only a timeline has records that can go back to zero. */
-void memprof_send_table(const struct memprof_chunk *table, enum memprof_run_state state)
+static struct {
+    uint8_t state;    /* of this send */
+    uint8_t stated;   /* what a header says */
+    uint8_t sends;    /* since the latest flush */
+    uint8_t pass;     /* over the slabs */
+    uint32_t changes; /* when it began */
+    uint32_t offset;  /* of the piece in its table */
+    uint32_t length;  /* of the piece; 0 if the host has no need of it */
+    const struct memprof_chunk *table;
+    struct memprof_job job;
+} sender;
+
+void memprof_run_for_sender(memprof_work *work)
 {
-    uint8_t *piece = (uint8_t *)memprof_piece;
-    for (uint32_t offset = 0, length; offset < table->length; offset += length) {
-        const uint8_t *bytes = (const uint8_t *)(table + 1) + offset;
-        unsigned is_due = table->kind == MEMPROF_TIMELINE && memprof_port_clock;
-        uintptr_t lock = memprof_lock();
-        for (length = 0; length < MEMPROF_PIECE_BYTES && offset + length < table->length; length++)
-            is_due |= piece[length] = bytes[length];
-        memprof_unlock(lock);
-        if (table->kind == MEMPROF_HEADER) {
-            struct memprof_header *header = (void *)piece;
-            header->state = (uint8_t)state;
-            header->chunks = memprof_state.sequence + 1;
-        }
-        if (is_due)
-            memprof_send_chunk(table, table->offset + offset, piece, length);
+    sender.job.work = work;
+    memprof_run_job(&sender.job);
+}
+
+/* Only a timeline has records that can go back to zero. */
+static void *copy_piece(void *unused, __attribute__((unused)) uintptr_t number)
+{
+    const struct memprof_chunk *table = sender.table;
+    const uint32_t *words = (const uint32_t *)((const uint8_t *)(table + 1) + sender.offset);
+    uint32_t *piece = (uint32_t *)memprof_piece, length = table->length - sender.offset;
+    uint32_t is_needed = table->kind == MEMPROF_TIMELINE;
+    length = length < MEMPROF_PIECE_BYTES ? length : MEMPROF_PIECE_BYTES;
+    for (uint32_t i = 0; 4 * i < length; i++) {
+        if (i % 4 == 0)
+            memprof_pause();
+        is_needed |= piece[i] = words[i];
+    }
+    if (table->kind == MEMPROF_HEADER) {
+        struct memprof_header *header = (void *)piece;
+        header->state = sender.changes == memprof_state.changes ? sender.stated : MEMPROF_RUNNING;
+        header->chunks = outgoing.sequence + 1;
+    }
+    sender.length = is_needed ? length : 0;
+    return unused;
+}
+
+void memprof_send_table(const struct memprof_chunk *table)
+{
+    sender.table = table;
+    for (sender.offset = 0; sender.offset < sender.table->length;
+         sender.offset += MEMPROF_PIECE_BYTES) {
+        memprof_run_for_sender(copy_piece);
+        if (sender.length)
+            memprof_send_chunk(sender.table, sender.table->offset + sender.offset, memprof_piece,
+                               sender.length);
     }
 }
 
-/* The host needs these to read events that no flush follows. */
-static void send_identity(void)
+/* A context that changes from here on takes another slab. */
+static void *finish_slab(void *slab, __attribute__((unused)) uintptr_t number)
 {
-    memprof_send_table(&memprof_first_tables()->header_chunk, MEMPROF_RUNNING);
-    memprof_send_table(&memprof_first_tables()->module_chunk, MEMPROF_RUNNING);
+    SLAB_STATE((struct memprof_chunk *)slab) = SLAB_FINISHED;
+    return slab;
+}
+
+static void *free_slab(void *object, __attribute__((unused)) uintptr_t number)
+{
+    struct memprof_chunk *slab = object;
+    for (uint32_t *word = (uint32_t *)memprof_next_slab(slab); word != object; word -= 4) {
+        memprof_pause_soon();
+        word[-1] = word[-2] = word[-3] = word[-4] = 0;
+    }
+    memprof_state.free_slabs++;
+    return NULL;
 }
 
 /* Paths and names go last, after all that may refer to them. */
-static void send_slabs(bool is_flush, bool are_last)
+enum { FINISHED_SLABS, OTHER_SLABS, LAST_SLABS };
+
+MEMPROF_INLINE void send_slabs(void)
 {
     FOR_EACH_SLAB (slab) {
-        bool is_path = slab->kind == MEMPROF_SHORT_PATHS;
-        if (SLAB_STATE(slab) == SLAB_FINISHED && memprof_state.is_streaming) {
+        unsigned kind = slab->kind;
+        if (memprof_state.is_streaming &&
+            (kind == MEMPROF_SHORT_CONTEXTS || SLAB_STATE(slab) == SLAB_FINISHED)) {
+            sender.job.object = slab;
+            memprof_run_for_sender(finish_slab);
             memprof_send_chunk(slab, slab->offset, slab + 1, slab->length);
-            uintptr_t lock = memprof_lock();
-            SLAB_STATE(slab) = SLAB_FREE;
-            memprof_state.free_slabs++;
-            memprof_unlock(lock);
-        } else if (is_flush && SLAB_STATE(slab) != SLAB_FREE && slab->kind != MEMPROF_PRIVATE &&
-                   !(is_path && memprof_state.is_streaming) &&
-                   are_last == (is_path || slab->kind == MEMPROF_NAMES)) {
-            memprof_send_table(slab, MEMPROF_RUNNING);
+            memprof_run_for_sender(free_slab);
+        } else if (kind && kind != MEMPROF_PRIVATE &&
+                   sender.pass == (kind == MEMPROF_SHORT_PATHS || kind == MEMPROF_NAMES
+                                       ? LAST_SLABS
+                                       : OTHER_SLABS)) {
+            memprof_send_table(slab);
         }
     }
 }
 
-static void send_tables(void)
+MEMPROF_INLINE void send_fixed_tables(void)
 {
-    memprof_state.arcs_are_pinned = true;
-    for (uint32_t at = offsetof(struct memprof_first_tables, room_chunk);
-         at < memprof_state.capture_bytes;) {
-        const struct memprof_chunk *table = (const void *)(memprof_layout.capture + at);
-        if (table->kind != MEMPROF_EVENTS && table->kind != MEMPROF_PRIVATE)
-            memprof_send_table(table, MEMPROF_RUNNING);
-        at += memprof_table_span(table->length);
-    }
-    send_slabs(true, false);
-    send_slabs(true, true);
-    memprof_state.arcs_are_pinned = false;
+    for (const struct memprof_chunk *table = &memprof_first_tables()->room_chunk;
+         (const uint8_t *)table < memprof_layout.capture + memprof_state.capture_bytes;
+         table = (const void *)((const uint8_t *)table + memprof_table_span(table->length)))
+        if (table->kind != MEMPROF_EVENTS)
+            memprof_send_table(table);
 }
 
-void memprof_send(enum memprof_run_state state)
+/* Returns null if there is nothing to do. */
+static void *start_sending(__attribute__((unused)) void *object, uintptr_t state)
 {
-    if (state != MEMPROF_RUNNING && memprof_fail_open_call)
-        memprof_fail_open_call();
+    if (memprof_state.job_depth > 1)
+        return NULL;
     /* Asked each time: a board may set its clock up after recording has begun. */
     struct memprof_header *header = memprof_layout.header;
-    uintptr_t lock = memprof_begin_and_lock();
     if (memprof_port_clock_rate)
         header->clock_rate = memprof_port_clock_rate();
     memprof_read_clock();
     header->state = (uint8_t)state;
-    uint8_t was_sending = memprof_state.sending;
-    memprof_state.sending = HAS_TRANSPORT;
     memprof_state.is_due = false;
-    memprof_unlock(lock);
-    if (was_sending || !HAS_TRANSPORT)
-        return;
+    if (memprof_state.sending || !HAS_TRANSPORT)
+        return NULL;
+    memprof_state.sending = true;
+    sender.state = (uint8_t)state;
+    sender.stated = MEMPROF_RUNNING;
+    sender.changes = memprof_state.changes;
+    if (state != MEMPROF_RUNNING)
+        sender.sends = 0;
+    return header;
+}
 
-    uint32_t changes = memprof_state.changes;
-    if (state != MEMPROF_RUNNING || memprof_state.sends++ % 32 == 0)
-        send_identity();
+void *memprof_send(void *result, enum memprof_run_state state)
+{
+    if (!memprof_run(NULL, state, start_sending))
+        return result;
+    /* The host needs these to read events that no flush follows. */
+    if (sender.sends++ % SENDS_BETWEEN_HEADERS == 0) {
+        memprof_send_table(&memprof_first_tables()->header_chunk);
+        memprof_send_table(&memprof_first_tables()->module_chunk);
+    }
     if (memprof_state.is_streaming) {
-        if (state != MEMPROF_RUNNING)
+        if (sender.state != MEMPROF_RUNNING)
             memprof_forget_paths();
         memprof_send_events();
-        send_slabs(false, false);
     }
-    if (state != MEMPROF_RUNNING) {
-        memprof_state.sends = 0;
-        send_tables();
+    for (sender.pass = FINISHED_SLABS; sender.pass <= LAST_SLABS; sender.pass++) {
+        if (sender.pass == OTHER_SLABS) {
+            if (sender.state == MEMPROF_RUNNING)
+                break;
+            memprof_state.arcs_are_pinned = true;
+            send_fixed_tables();
+        }
+        send_slabs();
+    }
+    memprof_state.arcs_are_pinned = false;
+    if (sender.state != MEMPROF_RUNNING) {
         if (memprof_send_samples)
             memprof_send_samples();
         if (MEMPROF_ABI(send_coverage))
             MEMPROF_ABI(send_coverage)();
-        memprof_send_table((const void *)memprof_layout.capture,
-                           changes == memprof_state.changes ? state : MEMPROF_RUNNING);
+        sender.stated = sender.state;
+        sender.sends = 0;
+        memprof_send_table(&memprof_first_tables()->header_chunk);
     }
-    memprof_state.sending = 0;
+    memprof_keep_order();
+    memprof_state.sending = false;
+    return result;
 }
 #endif
 
+MEMPROF_INLINE void flush(enum memprof_run_state state)
+{
+    if (!MEMPROF_MINIMAL && memprof_fail_open_call)
+        memprof_fail_open_call();
+    memprof_send(NULL, state);
+}
+
 void memprof_flush(void)
 {
-    memprof_send(MEMPROF_FLUSHED);
+    flush(MEMPROF_FLUSHED);
 }
 
 void MEMPROF_ABI(end)(void)
 {
     if (memprof_has_begun())
-        memprof_send(MEMPROF_EXITED);
+        flush(MEMPROF_EXITED);
 }

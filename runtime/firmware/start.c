@@ -6,6 +6,8 @@
    and a call of the API. */
 #include "state.h"
 
+#include "core/chunk.h"
+
 #ifndef MEMPROF_TARGET
 #define MEMPROF_TARGET "none"
 #endif
@@ -20,14 +22,34 @@ extern const struct build_id_note {
     uint8_t id[];
 } memprof_build_id __attribute__((weak));
 
+void memprof_frame_live_chunk(struct memprof_chunk *chunk, uint32_t length)
+{
+    chunk->flags = MEMPROF_CHUNK_LIVE;
+    chunk->sequence = memprof_layout.header->chunks++;
+    chunk->length = length;
+#ifdef MEMPROF_PAUSES
+    enum { PART = 4 };
+    uint32_t sum = MEMPROF_CHECKSUM_START;
+    memprof_pause();
+    memprof_chunk_stamp(chunk);
+    for (size_t at = 0; at < offsetof(struct memprof_chunk, frame_checksum); at += PART) {
+        memprof_pause();
+        sum = memprof_sum(sum, (uint8_t *)chunk + at, PART);
+    }
+    chunk->frame_checksum = sum;
+    memprof_pause();
+#else
+    memprof_complete_frame(chunk);
+#endif
+}
+
 void *memprof_add_table(unsigned kind, unsigned owner, uint32_t bytes)
 {
     struct memprof_chunk *chunk = (void *)(memprof_layout.capture + memprof_state.capture_bytes);
-    chunk->flags = MEMPROF_CHUNK_LIVE;
     chunk->kind = (uint16_t)kind;
     chunk->owner = owner;
-    memprof_frame_chunk(chunk, memprof_layout.header->chunks++, bytes);
     memprof_state.capture_bytes += memprof_table_span(bytes);
+    memprof_frame_live_chunk(chunk, bytes);
     return chunk + 1;
 }
 
@@ -42,7 +64,7 @@ unsigned memprof_name(const char *name)
 {
     unsigned length = 0;
     uint32_t hash = 0;
-    while (name[length] && length + 1 < memprof_layout.slab_bytes)
+    for (; name[length] && length + 1 < memprof_layout.slab_bytes; memprof_pause_soon())
         hash = hash * 31 + (uint8_t)name[length++];
     char *copy = memprof_take(TABLE_NAMES, length + 1);
     const struct memprof_table *table = &memprof_state.tables[TABLE_NAMES];
@@ -51,7 +73,7 @@ unsigned memprof_name(const char *name)
         memprof_want(hash, length + 1, MEMPROF_LOST_STORAGE);
         return 0;
     }
-    for (unsigned at = 0; at < length; at++)
+    for (unsigned at = 0; at < length; at++, memprof_pause_soon())
         copy[at] = name[at];
     return end - length - 1;
 }
@@ -59,6 +81,7 @@ unsigned memprof_name(const char *name)
 void memprof_read_clock(void)
 {
     if (HAS_CLOCK) {
+        memprof_pause();
         uint32_t now = memprof_port_clock();
         memprof_layout.header->duration += now - memprof_state.clock;
         memprof_state.clock = now;
@@ -73,22 +96,24 @@ static void identify_program(void)
     memprof_layout.header->toolchain = memprof_name(MEMPROF_TOOLCHAIN);
     module->start = (uintptr_t)&memprof_layout;
     if (&memprof_build_id && memprof_build_id.id_size <= sizeof module->build_id)
-        for (uint32_t i = module->build_id_size = memprof_build_id.id_size; i-- > 0;)
+        for (uint32_t i = module->build_id_size = memprof_build_id.id_size; i-- > 0;
+             memprof_pause_soon())
             module->build_id[i] = memprof_build_id.id[i];
 }
 
 void memprof_start_slabs(void)
 {
-    memprof_state.path_buckets = memprof_add_table(
-        MEMPROF_PRIVATE, 0, (memprof_layout.bucket_mask + 1U) * (uint32_t)sizeof(uint16_t));
+    /* A reader takes private records for stray bytes, which do no harm before a chunk. */
+    uint8_t *end = memprof_layout.capture + memprof_layout.capture_bytes;
+    struct memprof_chunk *last = (struct memprof_chunk *)end - 1;
+    last->kind = MEMPROF_PRIVATE;
+    memprof_frame_live_chunk(last, 0);
+    memprof_state.private_records =
+        (uint8_t *)((uintptr_t *)last - (memprof_layout.stack ? MEMPROF_OWN_STACK_WORDS : 0));
     /* The trace has what lies between. */
-    uint32_t bytes = (memprof_layout.ram_bytes & ~7U) - memprof_state.capture_bytes;
-    memprof_state.first_slab = memprof_state.unused_slab =
-        (struct memprof_chunk *)(memprof_layout.capture + memprof_layout.capture_bytes - bytes);
-    uint32_t span = memprof_table_span(memprof_layout.slab_bytes);
-    for (; bytes >= span; bytes -= span)
-        memprof_state.free_slabs++;
-    memprof_state.few_slabs = memprof_state.free_slabs / 8 + 1;
+    uint8_t *slabs = end - (memprof_layout.ram_bytes & ~15U) + memprof_state.capture_bytes;
+    memprof_state.first_slab = memprof_state.unused_slab = (struct memprof_chunk *)slabs;
+    memprof_state.shared_bytes = (uint32_t)(memprof_state.private_records - slabs);
 }
 
 static void add_tables(void)
@@ -105,25 +130,18 @@ static void add_tables(void)
     if (HAS_CLOCK)
         memprof_state.first_clock = memprof_state.clock = memprof_port_clock();
     memprof_state.task = memprof_add_context(MEMPROF_THREAD, NULL, 0);
+    if (!memprof_state.is_streaming)
+        memprof_state.shared_bytes = (uint32_t)memprof_private_room();
 }
 #endif
 
-static void begin_capture(void)
+void memprof_begin_capture(void)
 {
     add_tables();
     memprof_layout.header->word_size = sizeof(uintptr_t);
     memprof_layout.header->count_size = sizeof(memprof_count);
     MEMPROF_ABI(top) = NOWHERE;
     memprof_state.self = &memprof_state;
-}
-
-void MEMPROF_ABI(begin)(void)
-{
-    memprof_link_needs_specs_or_memprof_cc();
-    uintptr_t lock = memprof_lock();
-    if (!memprof_state.capture_bytes)
-        begin_capture();
-    memprof_unlock(lock);
 }
 
 /* The priority puts it before any of the program's own. GCC ignores a priority that is given
@@ -134,10 +152,4 @@ void MEMPROF_ABI(begin)(void)
 __attribute__((constructor(100))) static void begin_early(void)
 {
     MEMPROF_ABI(begin)();
-}
-
-uintptr_t memprof_begin_and_lock(void)
-{
-    MEMPROF_ABI(begin)();
-    return memprof_lock();
 }

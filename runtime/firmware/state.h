@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: 0BSD */
 /* What the files of the bare-metal runtime share. Unless a comment says
-   otherwise, a function here is called inside the port's critical section. */
+   otherwise, a function here is called from a job. */
 #ifndef MEMPROF_STATE_H
 #define MEMPROF_STATE_H
 
@@ -38,7 +38,6 @@ enum memprof_table_index {
     TABLE_MARKERS,
     TABLE_NAMES,
     TABLE_PRIVATE,
-    TABLE_CONTEXTS,
     TABLE_HEAPS,
     TABLE_PATHS,
     TABLE_TOTALS,
@@ -48,8 +47,7 @@ enum memprof_table_index {
 
 struct memprof_table {
     struct memprof_chunk *slab; /* the latest */
-    uint16_t used;              /* of its bytes */
-    uint16_t reserve;           /* free slabs that it leaves to more needful tables */
+    uint32_t used;              /* of its bytes */
 };
 
 struct memprof_known_heap {
@@ -67,24 +65,27 @@ struct memprof_state {
     /* The stack pointer at which a wrapper is calling the C library's allocator, or 0. */
     uintptr_t wrapper_stack_pointer;
     struct memprof_context *outside_handlers; /* the task, or null while nesting is not 0 */
-    struct memprof_allocator_call *open_call; /* the minimal build has no contexts to keep it */
     uint8_t nesting;                          /* of memprof_interrupt_enter */
-    uint8_t busy; /* a probe is at work; only an unmaskable interrupt can see this */
+    uint8_t busy; /* a probe is at work; only an unmaskable interrupt or the clock can see this */
     uint8_t sending;
     uint8_t stopped;
     uint32_t capture_bytes; /* of the tables that are not slabs */
-    uint32_t sequence;
 #if !MEMPROF_MINIMAL
+    uint8_t job_depth, turns;
+    bool has_own_stack, may_pause;
     uint8_t is_streaming;    /* events go to a transport, and so do finished slabs */
     uint8_t is_due;          /* and it is time to send them */
     uint8_t arcs_are_pinned; /* a flush would send one twice if it moved */
     uint8_t evictions;
-    uint8_t sends;               /* since the latest flush */
+    uint16_t interrupt;          /* the port's, when the job began */
     uint16_t replayed_interrupt; /* the guard is doing its work */
-    uint16_t free_slabs, few_slabs;
-    struct memprof_context *contexts;
+    void *paused_job;
+    struct memprof_context *contexts; /* interrupts first */
     struct memprof_chunk *first_slab, *unused_slab;
-    uint16_t *path_buckets;
+    uint8_t *private_records; /* the lowest */
+    uint32_t shared_bytes;    /* of slabs and private records together */
+    uint32_t private_bytes;
+    uint32_t free_slabs; /* that have been sent */
     struct memprof_known_heap system_heap;
     uint32_t context_count, markers;
     uint32_t changes; /* of what must stand still for a flush to add up */
@@ -94,21 +95,35 @@ struct memprof_state {
 };
 extern struct memprof_state memprof_state;
 
+/* The word of an allocator's frame that names its call. A call that a jump has left is known by
+   that word's change. */
+union memprof_call_handle {
+    /* Until the call is opened: the stack pointer of the code that called the allocator, or of the
+       allocator, plus the operation. */
+    uintptr_t request;
+    struct memprof_allocator_call *call; /* null for one that is not recorded */
+};
+enum { OPERATION_MASK = 3 };
+/* What a job takes for the result at a call's beginning. No block has this address. */
+#define MEMPROF_BEGINS(call) ((uintptr_t)(call))
+
 struct memprof_allocator_call {
     uintptr_t block;
     uintptr_t size;
     uintptr_t caller;
-    uintptr_t stack_pointer; /* of the code that called the allocator, or of the allocator */
+    uintptr_t stack_pointer;
     uint8_t operation;
     uint8_t heap;
-    bool is_ignored;
-    bool has_frame; /* the allocator has opened a frame, which is in no path */
-    struct memprof_allocator_call *outer;
-#if !MEMPROF_MINIMAL
-    struct memprof_context *context;
-    struct memprof_live_block *moving; /* with totals */
-#else
+    bool has_frame;                    /* the allocator has opened a frame, which is in no path */
+    bool has_failed;                   /* and a flush has counted that */
+    union memprof_call_handle *handle; /* null while the record is free */
+#if MEMPROF_MINIMAL
     uintptr_t interrupt;
+#else
+    struct memprof_frame *top; /* when it began; null in a note of the guard's */
+    uintptr_t anchor;          /* the innermost function then */
+    struct memprof_allocator_call *outer, *next;
+    struct memprof_live_block *moving; /* with totals */
 #endif
 };
 
@@ -129,6 +144,12 @@ extern struct memprof_frame memprof_nowhere;
 uintptr_t memprof_lock(void);
 void memprof_unlock(uintptr_t state);
 #endif
+/* Only the guard has these. With it, handlers may come in the middle of the critical section. */
+#if !MEMPROF_MINIMAL
+extern const char memprof_with_guard __attribute__((weak));
+#endif
+/* Whether the running code may not touch the runtime's RAM. */
+__attribute__((weak)) bool memprof_is_locked_out(void);
 /* Only some architectures have these. If the first holds, outside the critical section, the second
    says whether a call from code without probes is the trap's. */
 bool memprof_arch_may_be_in_trap(void);
@@ -136,9 +157,31 @@ bool memprof_arch_is_trap(uintptr_t stack_gap);
 
 /* False, and harmless to ask, while RAM holds garbage or is being cleared. */
 int memprof_has_begun(void);
+/* The same, for a caller that has no stack to spare. */
+MEMPROF_INLINE bool memprof_is_recording(void)
+{
+    return memprof_state.self == &memprof_state && memprof_layout.capture[0];
+}
 
 /* Only --wrap resolves this, so a link that would miss allocations fails. */
 void memprof_link_needs_specs_or_memprof_cc(void);
+
+/* jobs.c. A job is any work on the tables that is long, or deep in stack. */
+typedef void *memprof_work(void *object, uintptr_t number);
+
+struct memprof_job {
+    memprof_work *volatile work; /* null once it is done */
+    void *volatile object;       /* and then the result */
+    uintptr_t number;
+};
+
+/* These do a job inside the critical section, and begin the capture if nothing has. The job may
+   end in another context than its own, so it must not ask the port who is running. */
+void memprof_run_job(struct memprof_job *job);
+void *memprof_run(void *object, uintptr_t number, memprof_work *work);
+
+/* Enters the critical section with no job half done, for work that stays on its caller's stack. */
+uintptr_t memprof_settle_and_lock(void);
 
 /* common.c */
 void memprof_lose(unsigned loss);
@@ -147,19 +190,25 @@ enum { LOSS_CAUSE_SHIFT = 4 };
 #define LOSS(what, cause) (MEMPROF_LOST_##what | MEMPROF_##cause << LOSS_CAUSE_SHIFT)
 
 /* slabs.c */
-/* Returns a new record of zeros, or null. */
+/* These return zeros, or null. The second leaves SPARE sixteenths of the RAM to needier tables. */
 void *memprof_take(enum memprof_table_index index, unsigned bytes);
-/* The slab will not change again, so a transport may take it. */
-void memprof_finish_slab(struct memprof_chunk *slab);
+void *memprof_take_sparing(enum memprof_table_index index, unsigned bytes, unsigned spare);
+void *memprof_take_private(unsigned bytes);
+uintptr_t memprof_private_room(void);
+struct memprof_chunk *memprof_take_slab(unsigned kind, unsigned owner, uint32_t offset,
+                                        unsigned length);
 /* Counts a loss for want of BYTES. Equal keys would have shared them. */
 void memprof_want(uint32_t key, unsigned bytes, unsigned loss);
+/* The same, but it is no loss yet. */
+void memprof_sketch_wanted(uint32_t key, unsigned bytes);
 void memprof_sketch(uint16_t *sketch, uint32_t key);
 
 /* A live chunk has no other use for this field. */
 #define SLAB_STATE(slab) ((slab)->payload_checksum)
-enum { SLAB_IN_USE, SLAB_FINISHED, SLAB_FREE };
+/* A finished slab will not change again, so a transport may take it. A free one is all zeros. */
+enum { SLAB_IN_USE, SLAB_FINISHED };
 #define FOR_EACH_SLAB(slab)                                                                        \
-    for (struct memprof_chunk *slab = memprof_state.first_slab; slab != memprof_state.unused_slab; \
+    for (struct memprof_chunk *slab = memprof_state.first_slab; slab < memprof_state.unused_slab;  \
          slab = memprof_next_slab(slab))
 
 #if !MEMPROF_MINIMAL
@@ -180,15 +229,18 @@ MEMPROF_INLINE struct memprof_room *memprof_room(void)
 #endif
 
 /* arcs.c */
+/* For a call that has one of the first two places of its search; also under the lock alone. */
+bool memprof_add_known_call(uint32_t caller, uint32_t callee, uint32_t target);
 void memprof_add_call(uint32_t caller, uint32_t callee, uint32_t target);
 
 /* start.c */
-/* Outside the critical section, which it enters. */
-uintptr_t memprof_begin_and_lock(void);
+void memprof_begin_capture(void);
 /* Returns the payload of a new chunk that is no slab. */
 void *memprof_add_table(unsigned kind, unsigned owner, uint32_t bytes);
-/* Makes slabs of the rest of the RAM. The recorder calls this once it has added its tables. */
+/* Shares the rest of the RAM out. The recorder calls this once it has added its tables. */
 void memprof_start_slabs(void);
+/* Completes the frame of a chunk in RAM, whose kind, owner and offset are set. */
+void memprof_frame_live_chunk(struct memprof_chunk *chunk, uint32_t length);
 /* Returns 0, and counts the loss, if there is no room. */
 unsigned memprof_name(const char *name);
 /* Brings the header's duration up to date. */
@@ -207,6 +259,9 @@ enum { FIRST_NESTED_INTERRUPT = 0x8000 };
    is no room. KEY tells it from others. */
 struct memprof_context *memprof_add_context(enum memprof_context_kind kind,
                                             struct memprof_context *ended, uintptr_t key);
+/* Copies the context's record to the capture, after a change. Returns the slab that has it; or
+   null, and counts the loss. */
+struct memprof_chunk *memprof_publish(struct memprof_context *context);
 /* Makes the top that of whatever is running, and returns its context or null. */
 struct memprof_context *memprof_switch_context(void);
 /* Sends the next entry through each of the context's frames down the slow path. */
@@ -215,10 +270,10 @@ void memprof_disarm(struct memprof_context *context);
 /* 0 in a task. */
 MEMPROF_INLINE unsigned memprof_running_interrupt(void)
 {
-    unsigned interrupt = memprof_port_interrupt();
 #if MEMPROF_MINIMAL /* which only tells one from another */
-    return interrupt + memprof_state.nesting;
+    return memprof_port_interrupt() + memprof_state.nesting;
 #else
+    unsigned interrupt = memprof_state.interrupt;
     if (memprof_state.replayed_interrupt)
         return memprof_state.replayed_interrupt;
     return !interrupt && memprof_state.nesting
@@ -227,78 +282,81 @@ MEMPROF_INLINE unsigned memprof_running_interrupt(void)
 #endif
 }
 
-/* Null if an interrupt is being served. */
-MEMPROF_INLINE struct memprof_context *memprof_running_task(void)
-{
-    return memprof_port_interrupt() ? NULL : memprof_state.outside_handlers;
-}
-
-MEMPROF_INLINE bool memprof_task_has_top(void)
-{
-    const struct memprof_context *task = memprof_running_task();
-    return task && task == MEMPROF_ABI(top)->context;
-}
-
+#if !MEMPROF_MINIMAL
 MEMPROF_INLINE struct memprof_context *memprof_running_context(void)
 {
-    return memprof_task_has_top() ? MEMPROF_ABI(top)->context : memprof_switch_context();
+    struct memprof_context *task = memprof_state.outside_handlers;
+    return task && task == MEMPROF_ABI(top)->context && !memprof_state.interrupt
+               ? task
+               : memprof_switch_context();
 }
-
-/* allocator.c; outside the critical section. CALL needs all up to has_frame, with is_ignored false.
- */
-void memprof_allocator_begin(struct memprof_allocator_call *call);
-/* Ends a call that makes no block; memprof_recorder_end ends the others. */
-void memprof_allocator_leave(const struct memprof_allocator_call *call);
-__typeof__(memprof_allocator_begin) memprof_allocator_begin_alone;
-__typeof__(memprof_allocator_leave) memprof_allocator_leave_alone;
-/* Returns RESULT. */
-#if MEMPROF_MINIMAL
-#define memprof_end_ignored_call(result, call) (result)
-#else
-void *memprof_end_ignored_call(void *result, const struct memprof_allocator_call *call);
 #endif
-/* heaps.c. Returns 0, and counts the loss, if there is no room. */
-unsigned memprof_find_heap(const char *name);
+
+/* allocator.c; outside any job. An allocator's call goes: open; fill in the block, the size and the
+   caller; begin, unless it only allocates; then end if it makes a block, or else close. */
+/* Returns the call, which HANDLE then names too. HEAP_NAME is null for the system heap. */
+struct memprof_allocator_call *memprof_open_call(union memprof_call_handle *handle,
+                                                 const char *heap_name);
+void memprof_begin_call(struct memprof_allocator_call *call);
+/* Returns RESULT. CALL may be null. */
+void *memprof_end_call(void *result, struct memprof_allocator_call *call);
+void memprof_close_call(struct memprof_allocator_call *call);
+__typeof__(memprof_open_call) memprof_open_call_alone;
+__typeof__(memprof_close_call) memprof_close_call_alone;
+/* The same as the first, given the top that this job has found. */
+struct memprof_allocator_call *memprof_open_call_at(union memprof_call_handle *handle,
+                                                    const char *heap_name,
+                                                    struct memprof_frame *top);
+memprof_work memprof_find_top;
+/* heaps.c; outside any job. Returns 0, and counts the loss, if there is no room. */
+__attribute__((weak)) unsigned memprof_find_heap(const char *name);
 
 /* An allocator that flushes or exits has run out, and may never return. */
 __attribute__((weak)) void memprof_fail_open_call(void);
 
-MEMPROF_INLINE void memprof_close_call(const struct memprof_allocator_call *call)
+#if !MEMPROF_MINIMAL
+MEMPROF_INLINE struct memprof_context *memprof_context_of(const struct memprof_allocator_call *call)
 {
-    memprof_state.wrapper_stack_pointer = 0;
-#if MEMPROF_MINIMAL
-    memprof_state.open_call = call->outer;
-#else
-    call->context->open_call = call->outer;
-#endif
+    return call->top->context;
 }
 
-/* send.c; outside the critical section. */
-/* Sends everything, or for MEMPROF_RUNNING only the header and the events. */
-void memprof_send(enum memprof_run_state state);
-/* Leaves the critical section first, so that interrupts are on while what is due is sent. */
-MEMPROF_INLINE void memprof_unlock_and_send(uintptr_t lock)
+MEMPROF_INLINE void memprof_free_call(struct memprof_allocator_call *call)
 {
-    memprof_unlock(lock);
-#if !MEMPROF_MINIMAL
-    if (unlikely(memprof_state.is_due))
-        memprof_send(MEMPROF_RUNNING);
-#endif
+    memprof_context_of(call)->open_call = call->outer;
+    memprof_keep_order();
+    memprof_state.wrapper_stack_pointer = 0;
+    call->handle = NULL;
 }
-/* The copy that is on its way. */
+#endif
+
+/* send.c; outside any job, so that interrupts are on. */
+/* Sends everything, or for MEMPROF_RUNNING only what the host can take off the firmware's hands.
+   Returns RESULT. */
+void *memprof_send(void *result, enum memprof_run_state state);
+#if !MEMPROF_MINIMAL
+MEMPROF_INLINE void *memprof_send_if_due(void *result)
+{
+    return unlikely(memprof_state.is_due) ? memprof_send(result, MEMPROF_RUNNING) : result;
+}
+#endif
+/* The one copy of each of core/chunk.h's functions. */
+uint32_t memprof_sum(uint32_t so_far, const void *bytes, size_t length);
+void memprof_complete_frame(struct memprof_chunk *chunk);
+/* The rest is for the one who is sending. This is the copy that is on its way. */
 extern uint64_t memprof_piece[MEMPROF_PIECE_BYTES / 8];
-/* Completes a frame whose flags, kind, owner and offset are set. */
-void memprof_frame_chunk(struct memprof_chunk *chunk, uint32_t sequence, uint32_t length);
-void memprof_send_table(const struct memprof_chunk *table, enum memprof_run_state state);
+/* Like memprof_run, on less stack. */
+void memprof_run_for_sender(memprof_work *work);
+void memprof_send_table(const struct memprof_chunk *table);
 void memprof_send_chunk(const struct memprof_chunk *table, uint32_t offset, const void *bytes,
                         uint32_t length);
 
-/* samples.c; outside the critical section. */
+/* samples.c, for the sender. */
 void memprof_send_samples(void);
 /* libcalls.c. The function of the latest helper's frame. */
 extern volatile uintptr_t memprof_latest_libcall;
 
-/* trace.c, which only mode=trace links. Call it after a switch, a stop or a start. */
+/* trace.c, which only mode=trace links. Call it after a switch, a stop or a start, outside
+   any job. */
 __attribute__((weak)) void memprof_trace_follow(void);
 MEMPROF_INLINE void memprof_tell_trace(void)
 {
@@ -310,23 +368,19 @@ MEMPROF_INLINE void memprof_tell_trace(void)
 __attribute__((weak)) void memprof_events_mark(const struct memprof_context *context);
 __attribute__((weak)) void memprof_totals_mark(struct memprof_marker *marker);
 
+/* names.c */
+/* Stores NAME once. Returns 0, and counts the loss, if there is no room. */
+unsigned memprof_intern(const char *name);
+bool memprof_is_same(const char *one, const char *other);
+
 /* markers.c */
 void memprof_mark_failure(const struct memprof_context *context, unsigned path);
 
-/* events.c, which only a firmware that keeps events links. */
-void memprof_define_path(unsigned index, unsigned parent, unsigned kind, uint32_t key);
-/* Outside the critical section. */
+/* events.c, which only a firmware that keeps events links; for the sender. */
 void memprof_send_events(void);
 
-/* event-paths.c, or the frames of the minimal build. */
-/* Returns the path of CALL, once the host has been told what that index means. */
-unsigned memprof_event_path(const struct memprof_allocator_call *call, bool has_failed);
-/* The host has lost some definitions of paths, or has only just joined. */
+/* event-paths.c, or the frames of the minimal build. The host has lost some definitions of paths,
+   or has only just joined. */
 void memprof_forget_paths(void);
-/* Not in the minimal build. */
-/* Gives the slabs of paths back. */
-__attribute__((weak)) void memprof_drop_paths(void);
-void memprof_announce_path(unsigned index);
-void memprof_note_failure(const struct memprof_context *context, unsigned path);
 
 #endif

@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: 0BSD */
 /* The hooks for schedulers, and for interrupts that the hardware does not name. */
-#include "names.h"
+#include "state.h"
 
 static struct memprof_context *find_task(const void *task)
 {
-    FOR_EACH_CONTEXT (context)
-        if (context->task == task && !context->record->ended)
+    FOR_EACH_CONTEXT (context) {
+        memprof_pause_soon();
+        if (context->task == task && !context->record.ended)
             return context;
+    }
     return NULL;
 }
 
@@ -16,58 +18,66 @@ static struct memprof_context *add_task(const void *task, unsigned name)
 {
     memprof_switch_context(); /* the top may still be that of an ended task */
     struct memprof_context *context = NULL;
-    FOR_EACH_CONTEXT (each)
-        if (each->record->ended && each != memprof_state.task &&
-            (!context || each->record->name == name))
+    FOR_EACH_CONTEXT (each) {
+        memprof_pause_soon();
+        if (each->record.ended && each != memprof_state.task &&
+            (!context || each->record.name == name))
             context = each;
-    if (!context || context->record->name != name ||
+    }
+    if (!context || context->record.name != name ||
         (!name && memprof_layout.header->lost[MEMPROF_LOST_STORAGE])) {
         memprof_room()->renewals += context != NULL;
         struct memprof_context *renewed =
             memprof_add_context(MEMPROF_TASK, context, (uintptr_t)task);
         if (renewed) {
             context = renewed;
-            context->record->name = (uint16_t)name;
+            context->record.name = (uint16_t)name;
         }
     }
-    if (context) {
-        context->task = task;
-        context->top = &context->first;
-        context->open_call = NULL;
-        context->latest.system = context->latest.declared = 0;
-        context->tag_depth = 0;
-        context->record->ended = 0;
-        context->record->lives++;
-    }
+    if (!context)
+        return NULL;
+    for (struct memprof_allocator_call *call = context->calls; call; call = call->next)
+        call->handle = NULL;
+    context->task = task;
+    context->top = &context->first;
+    context->overflow = NULL;
+    context->open_call = NULL;
+    context->latest.system = context->latest.declared = 0;
+    context->tag_depth = 0;
+    context->record.ended = 0;
+    context->record.lives++;
+    memprof_publish(context);
     return context;
 }
 
-static void end_task(const void *task)
+static void *end_task(void *task, __attribute__((unused)) uintptr_t number)
 {
     struct memprof_context *context = task ? find_task(task) : NULL;
-    if (context)
-        context->record->ended = 1;
+    if (context) {
+        context->record.ended = 1;
+        memprof_publish(context);
+    }
+    return NULL;
+}
+
+static void *create_task(void *task, uintptr_t name)
+{
+    end_task(task, 0);
+    return task ? add_task(task, memprof_intern((const char *)name)) : NULL;
 }
 
 void memprof_task_create(const void *task, const char *name)
 {
-    uintptr_t lock = memprof_begin_and_lock();
-    end_task(task);
-    if (task)
-        add_task(task, memprof_intern(name));
-    memprof_unlock_and_send(lock);
+    memprof_send_if_due(memprof_run((void *)task, (uintptr_t)name, create_task));
 }
 
 void memprof_task_delete(const void *task)
 {
-    uintptr_t lock = memprof_begin_and_lock();
-    end_task(task);
-    memprof_unlock(lock);
+    memprof_send_if_due(memprof_run((void *)task, 0, end_task));
 }
 
-void memprof_task_switch(const void *task)
+static void *switch_task(void *task, __attribute__((unused)) uintptr_t number)
 {
-    uintptr_t lock = memprof_begin_and_lock();
     struct memprof_context *next = find_task(task);
     if (!next)
         next = add_task(task, 0);
@@ -77,20 +87,38 @@ void memprof_task_switch(const void *task)
     if (caller && caller == memprof_state.task && caller != next)
         memprof_disarm(caller);
     memprof_state.task = next;
-    memprof_switch_context();
+    return memprof_switch_context();
+}
+
+void memprof_task_switch(const void *task)
+{
+    memprof_run((void *)task, 0, switch_task);
     memprof_tell_trace();
-    memprof_unlock(lock);
+}
+
+static void *change_nesting(__attribute__((unused)) void *object, uintptr_t change)
+{
+    if (change == 1 || memprof_state.nesting)
+        memprof_state.nesting = (uint8_t)(memprof_state.nesting + change);
+    return memprof_switch_context();
 }
 
 static void nest(int change)
 {
     if (!memprof_has_begun())
         return;
-    uintptr_t lock = memprof_lock();
-    if (change > 0 || memprof_state.nesting)
-        memprof_state.nesting = (uint8_t)(memprof_state.nesting + change);
-    memprof_switch_context();
-    memprof_unlock(lock);
+#ifndef MEMPROF_PAUSES
+    /* Every interrupt comes here, and only one that needs a new context needs much stack. */
+    static uint8_t deepest;
+    if (memprof_state.nesting + change <= deepest) {
+        uintptr_t lock = memprof_settle_and_lock();
+        change_nesting(NULL, (uintptr_t)change);
+        memprof_unlock(lock);
+        return;
+    }
+    deepest++;
+#endif
+    memprof_run(NULL, (uintptr_t)change, change_nesting);
 }
 
 void memprof_interrupt_enter(void)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Keeps sums for each path, and a map from live blocks to their paths. */
+#include "concurrency/fence.h"
 #include "paths.h"
 
 struct memprof_live_block {
@@ -18,7 +19,8 @@ enum {
     SIZE_CLASSES = 8 * sizeof(memprof_count) + 1,
     TIMELINE_BUCKETS = 16,
     FIRST_BUCKET_TICKS = 1024,
-    SHORTENED_FRAMES = 3
+    SHORTENED_FRAMES = 3,
+    MOST_QUICK_STEPS = 3 /* along a chain of blocks, with interrupts masked */
 };
 
 struct totals_link {
@@ -49,20 +51,15 @@ void memprof_totals_start(void)
                                           8 + TIMELINE_BUCKETS * sizeof kept.timeline->buckets[0]);
         kept.timeline->bucket_ticks = FIRST_BUCKET_TICKS;
     }
-    kept.totals_buckets =
-        memprof_add_table(MEMPROF_PRIVATE, 0, 3 * buckets * (unsigned)sizeof(void *));
-    kept.block_buckets = (struct memprof_live_block **)(kept.totals_buckets + buckets);
     memprof_layout.header->flags = MEMPROF_HAS_TOTALS;
     memprof_start_slabs();
-    /* The last of the RAM is for live blocks, which keep the totals exact. */
-    struct memprof_table *tables = memprof_state.tables;
-    tables[TABLE_PATHS].reserve = memprof_state.few_slabs;
-    tables[TABLE_ARCS].reserve = memprof_state.free_slabs / 2;
-    tables[TABLE_SNAPSHOT].reserve = memprof_state.few_slabs / 2;
+    memprof_start_path_table();
+    kept.totals_buckets = memprof_take_private(3 * buckets * (unsigned)sizeof(void *));
+    kept.block_buckets = (struct memprof_live_block **)(kept.totals_buckets + buckets);
 }
 
 /* COUNT is in the totals or the sizes. */
-void memprof_count_wrapped(const memprof_count *count)
+static void *add_carry(void *count, __attribute__((unused)) uintptr_t number)
 {
     const struct memprof_chunk *table = (struct memprof_chunk *)kept.sizes - 1;
     FOR_EACH_SLAB (slab)
@@ -71,6 +68,12 @@ void memprof_count_wrapped(const memprof_count *count)
     memprof_state.changes++;
     memprof_add_call(table->offset + (uint32_t)((uintptr_t)count - (uintptr_t)(table + 1)),
                      MEMPROF_CARRY, table->kind);
+    return NULL;
+}
+
+void memprof_count_wrapped(const memprof_count *count)
+{
+    memprof_run((void *)count, 0, add_carry);
 }
 
 static struct memprof_known_heap *heap_of(const struct memprof_allocator_call *call)
@@ -81,73 +84,68 @@ static struct memprof_known_heap *heap_of(const struct memprof_allocator_call *c
     return heap;
 }
 
-/* PATH is the first word of the record. Returns null if there is no room. */
+/* PATH is the first word of a record. */
+MEMPROF_INLINE struct totals_link **totals_bucket(uint32_t path, uint32_t caller)
+{
+    return &kept.totals_buckets[(path + caller / 2) & memprof_layout.bucket_mask];
+}
+
+MEMPROF_INLINE bool is_for(const struct totals_link *link, uint32_t path, uint32_t caller)
+{
+    return link->totals->path == path && link->totals->caller == caller;
+}
+
+/* Returns null if there is no room. */
 static struct memprof_totals *find_totals(const struct memprof_allocator_call *call, uint32_t path)
 {
     uint32_t caller = (uint32_t)call->caller;
-    struct totals_link **bucket =
-        &kept.totals_buckets[(path + caller / 2) & memprof_layout.bucket_mask];
-    struct totals_link *link = *bucket;
-    for (; link; link = link->next)
-        if (link->totals->path == path && link->totals->caller == caller)
+    struct totals_link **bucket = totals_bucket(path, caller), *link = *bucket;
+    for (memprof_pause(); link; link = link->next, memprof_pause_soon())
+        if (is_for(link, path, caller))
             return link->totals;
     struct memprof_known_heap *heap = heap_of(call);
     if (!heap->rest && (heap->rest = memprof_take(TABLE_TOTALS, sizeof *heap->rest)) != NULL)
         heap->rest->path = (uint32_t)call->heap << MEMPROF_PATH_HEAP_SHIFT | MEMPROF_NO_PATH;
     if (!kept.free_link)
-        kept.free_link = memprof_take(TABLE_PRIVATE, sizeof *link);
+        kept.free_link = memprof_take_private(sizeof *link);
     if ((uint16_t)path == MEMPROF_NO_PATH || !(link = kept.free_link) ||
         !(link->totals = memprof_take(TABLE_TOTALS, sizeof *link->totals)))
         return NULL;
     kept.free_link = NULL;
-    link->next = *bucket;
-    *bucket = link;
     link->totals->path = path;
     link->totals->caller = caller;
+    link->next = *bucket;
+    memprof_fence(); /* add_quickly searches with no lock */
+    *bucket = link;
     return link->totals;
 }
 
-/* For a call whose whole path finds no room: that of its innermost frames, or of the call alone.
-   These may use RAM that whole paths leave. */
-static MEMPROF_NOINLINE struct memprof_totals *
-shortened_totals(const struct memprof_allocator_call *call, uint32_t heap_and_fault)
-{
-    memprof_want_path(call);
-    memprof_state.tables[TABLE_PATHS].reserve = memprof_state.few_slabs / 2;
-    const struct memprof_frame *top = memprof_live_top(memprof_call_floor(call)), *frame = top;
-    for (unsigned left = SHORTENED_FRAMES; left > 0 && frame->previous; left--)
-        frame = frame->previous;
-    unsigned root = memprof_extend_path(PATH_FROM(call->context->root, MEMPROF_KEY_CUT), 0, 0);
-    unsigned path = root;
-    for (; frame != top; frame = frame->next)
-        if (!memprof_frame_is_site(frame))
-            path = memprof_extend_path(PATH_FROM(path, MEMPROF_KEY_FUNCTION),
-                                       path == root ? 0 : (uint32_t)frame->caller,
-                                       (uint32_t)frame->function);
-    memprof_state.tables[TABLE_PATHS].reserve = memprof_state.few_slabs;
-    struct memprof_totals *totals = find_totals(call, path | heap_and_fault);
-    return totals || root == MEMPROF_NO_PATH ? totals : find_totals(call, root | heap_and_fault);
-}
-
-MEMPROF_INLINE struct memprof_totals *totals_of(const struct memprof_allocator_call *call,
-                                                unsigned path, unsigned fault)
+/* A call whose whole path finds no room gets that of its innermost frames, or of the call alone. */
+static struct memprof_totals *totals_of(const struct memprof_allocator_call *call, unsigned fault)
 {
     uint32_t heap_and_fault =
         (uint32_t)call->heap << MEMPROF_PATH_HEAP_SHIFT | fault << MEMPROF_PATH_FAULT_SHIFT;
-    struct memprof_totals *totals = find_totals(call, path | heap_and_fault);
-    return likely(totals) ? totals : shortened_totals(call, heap_and_fault);
+    struct memprof_totals *totals = find_totals(call, memprof_call_path(call) | heap_and_fault);
+    if (!totals)
+        memprof_want(memprof_hash_path(call) + memprof_context_of(call)->index, 2 * sizeof *totals,
+                     MEMPROF_LOST_PATHS);
+    for (int frames = SHORTENED_FRAMES; !totals && frames >= 0; frames -= SHORTENED_FRAMES)
+        totals = find_totals(call, memprof_shortened_path(call, (unsigned)frames) | heap_and_fault);
+    memprof_pause();
+    return totals;
 }
 
 static MEMPROF_NOINLINE void count_fault(const struct memprof_allocator_call *call, unsigned fault)
 {
-    struct memprof_totals *totals = totals_of(call, memprof_find_call_path(call), fault);
+    struct memprof_totals *totals = totals_of(call, fault);
     if (!totals)
         return;
     memprof_ledger_fault(totals, call->size);
     if (totals->allocations == 1 && fault == MEMPROF_KEY_FAILED)
-        memprof_mark_failure(call->context, memprof_extend_path(PATH_FROM((uint16_t)totals->path,
-                                                                          MEMPROF_KEY_FAILED),
-                                                                totals->caller, 0));
+        memprof_mark_failure(
+            memprof_context_of(call),
+            memprof_extend_path(PATH_FROM((uint16_t)totals->path, MEMPROF_KEY_FAILED),
+                                totals->caller, 0));
 }
 
 void memprof_totals_mark(struct memprof_marker *marker)
@@ -156,13 +154,16 @@ void memprof_totals_mark(struct memprof_marker *marker)
     marker->live_bytes = heap->peak_bytes - heap->headroom;
     memprof_state.tables[TABLE_SNAPSHOT].slab = NULL;
     FOR_EACH_SLAB (slab) {
+        memprof_pause_soon();
         if (slab->kind != MEMPROF_TOTALS || !memprof_has_snapshot(marker->kind))
             continue;
         const struct memprof_totals *totals = (const struct memprof_totals *)(slab + 1);
         for (; (uintptr_t)totals < (uintptr_t)(slab + 1) + slab->length; totals++) {
+            memprof_pause_soon();
             if (!memprof_holds_blocks(totals))
                 continue;
-            struct memprof_holding *holding = memprof_take(TABLE_SNAPSHOT, sizeof *holding);
+            struct memprof_holding *holding =
+                memprof_take_sparing(TABLE_SNAPSHOT, sizeof *holding, 1);
             if (holding)
                 memprof_copy_holdings(holding, 1, totals, 1);
             else
@@ -185,7 +186,7 @@ new_block(__attribute__((unused)) const struct memprof_allocator_call *call, uin
     struct memprof_live_block *block = kept.free_block;
     if (likely(block)) {
         kept.free_block = block->next;
-    } else if (!(block = memprof_take(TABLE_PRIVATE, sizeof *block))) {
+    } else if (!(block = memprof_take_private(sizeof *block))) {
         lose_block();
         return NULL;
     }
@@ -219,12 +220,19 @@ MEMPROF_INLINE bool is_of_heap(const struct memprof_live_block *block, unsigned 
     return (uint8_t)(block->totals->path >> MEMPROF_PATH_HEAP_SHIFT) == heap;
 }
 
+MEMPROF_INLINE bool is_block(const struct memprof_live_block *block, uintptr_t address,
+                             unsigned heap)
+{
+    return block->address == address && is_of_heap(block, heap);
+}
+
 /* Returns the link to the block, which is null if there is none. */
-MEMPROF_INLINE struct memprof_live_block **find_block(uintptr_t address, unsigned heap)
+static struct memprof_live_block **find_block(uintptr_t address, unsigned heap)
 {
     struct memprof_live_block **link = bucket_of(address);
-    while (*link && ((*link)->address != address || !is_of_heap(*link, heap)))
-        link = &(*link)->next;
+    for (; *link && !is_block(*link, address, heap); link = &(*link)->next)
+        memprof_pause_soon();
+    memprof_pause();
     return link;
 }
 
@@ -250,30 +258,38 @@ MEMPROF_INLINE struct memprof_account account_of(const struct memprof_allocator_
 {
     struct memprof_heap *heap =
         likely(!call->heap) ? memprof_state.system_heap.record : heap_of(call)->record;
-    return (struct memprof_account){call->heap, heap, &heap->headroom, &call->context->latest,
-                                    kept.sizes};
+    return (struct memprof_account){call->heap, heap, &heap->headroom,
+                                    &memprof_context_of(call)->latest, kept.sizes};
 }
 
 static MEMPROF_NOINLINE void note_time(const struct memprof_allocator_call *call, bool is_peak)
 {
     memprof_read_clock();
+    memprof_pause();
     uint64_t now = memprof_layout.header->duration;
     struct memprof_heap *heap = heap_of(call)->record;
     if (is_peak)
         heap->peak_time = now;
     memprof_count live_bytes = heap->peak_bytes - heap->headroom;
+    memprof_pause();
     if (!call->heap)
         memprof_timeline_add(kept.timeline, TIMELINE_BUCKETS, &kept.cursor, now, live_bytes,
                              live_bytes);
+}
+
+/* Shares of a peak add up only if it stood still while they were sent. */
+MEMPROF_INLINE void count_peak(bool is_peak)
+{
+    if (is_peak)
+        memprof_state.changes++;
 }
 
 MEMPROF_INLINE void note_change(const struct memprof_allocator_call *call, enum memprof_event event,
                                 __attribute__((unused)) const struct memprof_live_block *block,
                                 bool is_peak)
 {
-    /* Shares of a peak add up only if it stood still while they were sent. */
-    if (is_peak)
-        memprof_state.changes++;
+    memprof_pause();
+    count_peak(is_peak);
     if (event != MEMPROF_EVENT_MOVING && event != MEMPROF_EVENT_UNMOVED && HAS_CLOCK)
         note_time(call, is_peak);
 }
@@ -296,9 +312,10 @@ MEMPROF_INLINE void record_release(struct memprof_allocator_call *call, bool is_
 
 static void record_free_all(struct memprof_allocator_call *call)
 {
-    for (unsigned bucket = 0; bucket <= block_mask(); bucket++) {
+    for (unsigned bucket = 0; bucket <= block_mask(); bucket++, memprof_pause_soon()) {
         for (struct memprof_live_block **link = &kept.block_buckets[bucket], *block;
              (block = *link) != NULL;) {
+            memprof_pause();
             if (is_of_heap(block, call->heap) && memprof_free_all_covers(call, block)) {
                 *link = block->next;
                 memprof_block_table_free(call, block, MEMPROF_EVENT_FREE);
@@ -319,7 +336,7 @@ MEMPROF_INLINE void record_allocation(struct memprof_allocator_call *call, uintp
 {
     if (memprof_state.stopped)
         return;
-    struct memprof_totals *totals = totals_of(call, memprof_call_path(call), 0);
+    struct memprof_totals *totals = totals_of(call, 0);
     if (likely(totals) || (totals = heap_of(call)->rest) != NULL)
         memprof_block_table_add(call, totals, address, arena);
     else
@@ -328,24 +345,89 @@ MEMPROF_INLINE void record_allocation(struct memprof_allocator_call *call, uintp
 
 MEMPROF_INLINE void record_failure(struct memprof_allocator_call *call)
 {
-    if (!memprof_state.stopped && call != call->context->failed_call)
+    if (!memprof_state.stopped && !call->has_failed)
         count_fault(call, MEMPROF_KEY_FAILED);
+}
+
+static void *count_slowly(void *call, uintptr_t result)
+{
+    if (result == MEMPROF_BEGINS(call))
+        memprof_bracket_begin(call);
+    else
+        memprof_bracket_end(call, result);
+    return NULL;
+}
+
+/* The rest counts a plain allocation or free with no job, if that takes nothing rare or long. */
+
+/* Inside the critical section: like find_block, but null for what is not near its bucket. */
+MEMPROF_INLINE struct memprof_live_block **find_near_block(uintptr_t address, unsigned heap)
+{
+    struct memprof_live_block **link = bucket_of(address);
+    for (unsigned left = MOST_QUICK_STEPS; *link && !is_block(*link, address, heap);
+         link = &(*link)->next)
+        if (!left--)
+            return NULL;
+    return memprof_state.paused_job ? NULL : link;
+}
+
+MEMPROF_INLINE struct memprof_totals *known_totals(const struct memprof_allocator_call *call)
+{
+    const struct memprof_frame *top = memprof_call_top(call);
+    if (unlikely(!top->previous || top == top->context->overflow || top->context->tag_depth))
+        return NULL;
+    uint32_t path = (uint32_t)top->previous->path | (uint32_t)call->heap << MEMPROF_PATH_HEAP_SHIFT;
+    const struct totals_link *link = *totals_bucket(path, (uint32_t)call->caller);
+    while (link && !is_for(link, path, (uint32_t)call->caller))
+        link = link->next;
+    return link ? link->totals : NULL;
+}
+
+static MEMPROF_NOINLINE bool add_quickly(const struct memprof_allocator_call *call,
+                                         uintptr_t address)
+{
+    struct memprof_totals *totals = known_totals(call);
+    if (unlikely(!totals))
+        return false;
+    uintptr_t lock = memprof_lock();
+    struct memprof_live_block **link = find_near_block(address, call->heap);
+    struct memprof_live_block *block = likely(link && !*link) ? kept.free_block : NULL;
+    if (likely(block)) {
+        kept.free_block = block->next;
+        *block = (struct memprof_live_block){NULL, totals, address, call->block, call->size};
+        *link = block;
+        count_peak(memprof_account_allocation(account_of(call), totals, address, call->size));
+    }
+    memprof_unlock(lock);
+    return block != NULL;
+}
+
+static MEMPROF_NOINLINE bool free_quickly(const struct memprof_allocator_call *call)
+{
+    uintptr_t lock = memprof_lock();
+    struct memprof_live_block **link = find_near_block(call->block, call->heap);
+    struct memprof_live_block *block = likely(link) ? *link : NULL;
+    if (likely(block)) {
+        *link = block->next;
+        memprof_account_free(account_of(call), block->totals, block->address, block->size);
+        discard_block(block);
+    }
+    memprof_unlock(lock);
+    return block != NULL;
 }
 
 void memprof_totals_begin(struct memprof_allocator_call *call)
 {
-    uintptr_t lock = memprof_lock();
-    memprof_bracket_begin(call);
-    memprof_unlock(lock);
+    if (unlikely(call->operation != MEMPROF_OP_FREE ||
+                 (call->block && (HAS_CLOCK || !free_quickly(call)))))
+        memprof_run(call, MEMPROF_BEGINS(call), count_slowly);
 }
 
 void *memprof_totals_end(void *result, struct memprof_allocator_call *call)
 {
-    if (call->is_ignored)
-        return memprof_end_ignored_call(result, call);
-    uintptr_t lock = memprof_lock();
-    memprof_bracket_end(call, (uintptr_t)result);
-    memprof_close_call(call);
-    memprof_unlock(lock);
+    if (unlikely(!result || call->operation != MEMPROF_OP_ALLOCATE || memprof_state.stopped ||
+                 HAS_CLOCK || !add_quickly(call, (uintptr_t)result)))
+        memprof_run(call, (uintptr_t)result, count_slowly);
+    memprof_free_call(call);
     return result;
 }

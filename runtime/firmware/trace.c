@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Timed calls. All contexts share one run of events: a ring of blocks in the
    capture, or a single block that is sent whenever it is full. */
+#define MEMPROF_HAS_NO_JOBS
 #include "state.h"
 
 #include "core/tracer.h"
@@ -58,7 +59,7 @@ static void send_block(void)
 {
     memprof_state.busy = 0; /* the port's function may have probes */
     if (sequence == 1)
-        memprof_send(MEMPROF_RUNNING);
+        memprof_send(NULL, MEMPROF_RUNNING);
     memprof_state.sending = 1;
     if (sequence == 1)
         memprof_send_chunk(chunk_of(setup), 0, setup, sizeof *setup);
@@ -79,7 +80,7 @@ static void take_block(void)
         /* On the host, it must not replace the one that was sent. */
         struct memprof_chunk *chunk = chunk_of(block);
         chunk->owner = sequence;
-        memprof_frame_chunk(chunk, chunk->sequence, chunk->length);
+        memprof_complete_frame(chunk);
     }
     memprof_tracer_begin(&tracer, block, 0, ++sequence, trace_clock());
     FOR_EACH_CONTEXT (context)
@@ -111,13 +112,12 @@ static struct memprof_context *prepared(struct memprof_context *context)
 {
     if (!context)
         return NULL;
-    if (!context->traced &&
-        !(context->traced = memprof_take(TABLE_PRIVATE, sizeof *context->traced))) {
+    if (!context->traced && !(context->traced = memprof_take_private(sizeof *context->traced))) {
         memprof_want(context->index, sizeof *context->traced, MEMPROF_LOST_STORAGE);
         return NULL;
     }
     memprof_open_calls_renew(calls_of(context),
-                             context->record->lives + ((uint32_t)context->index << 16));
+                             context->record.lives + ((uint32_t)context->index << 16));
     return context;
 }
 
@@ -199,7 +199,7 @@ MEMPROF_NOINLINE void MEMPROF_ABI(trace_approach)(void)
 {
     if (!memprof_has_begun() || !setup || memprof_state.busy || memprof_state.sending)
         return;
-    uintptr_t lock = memprof_lock();
+    uintptr_t lock = memprof_settle_and_lock();
     approach = trace_clock();
     memprof_unlock(lock);
 }
@@ -211,7 +211,7 @@ MEMPROF_NOINLINE uintptr_t MEMPROF_ABI(trace_enter)(uint32_t *number)
     uintptr_t depth = MEMPROF_UNTIMED;
     if (!memprof_has_begun() || memprof_state.sending)
         return depth;
-    uintptr_t lock = memprof_lock();
+    uintptr_t lock = memprof_settle_and_lock();
     if (!memprof_state.busy && (setup || start_tracing())) {
         memprof_state.busy = 1;
         struct memprof_context *context = prepared(memprof_running_context());
@@ -229,7 +229,7 @@ MEMPROF_NOINLINE void MEMPROF_ABI(trace_leave)(uintptr_t depth)
 {
     if (depth >= MEMPROF_UNTIMED)
         return;
-    uintptr_t lock = memprof_lock();
+    uintptr_t lock = memprof_settle_and_lock();
     struct memprof_context *context = running;
     if (!context || context->index != depth >> CONTEXT_SHIFT)
         for (context = memprof_state.contexts; context && context->index != depth >> CONTEXT_SHIFT;)
@@ -251,7 +251,7 @@ void memprof_trace_follow(void)
 {
     if (!memprof_has_begun() || !setup)
         return;
-    uintptr_t lock = memprof_lock();
+    uintptr_t lock = memprof_settle_and_lock();
     memprof_state.busy = 1;
     if (memprof_state.stopped && running) {
         memprof_tracer_pause(&tracer, trace_clock(), calls_of(running));

@@ -12,14 +12,14 @@ const char memprof_semihost = 0;
 void memprof_port_emit(const void *bytes, size_t length)
 {
     static const char name[] = "memprof.cap";
-    static uintptr_t file, is_open;
+    static const uintptr_t opening[] = {(uintptr_t)name, MODE_WRITE_BINARY, sizeof name - 1};
+    static uintptr_t writing[3], is_open; /* not on a task's stack */
+    writing[1] = (uintptr_t)bytes;
+    writing[2] = length;
     if (!is_open) {
-        const uintptr_t request[] = {(uintptr_t)name, MODE_WRITE_BINARY, sizeof name - 1};
-        file = memprof_semihost_call(SYS_OPEN, request);
-        is_open = file != UINTPTR_MAX;
+        writing[0] = memprof_semihost_call(SYS_OPEN, opening);
+        is_open = writing[0] != UINTPTR_MAX;
     }
-    if (is_open) {
-        const uintptr_t request[] = {file, (uintptr_t)bytes, length};
-        memprof_semihost_call(SYS_WRITE, request);
-    }
+    if (is_open)
+        memprof_semihost_call(SYS_WRITE, writing);
 }

@@ -204,12 +204,12 @@ static double most_keys(const uint16_t *sketch)
     return gaps == MEMPROF_SKETCH_SIZE ? 0 : 1.6 * MEMPROF_SKETCH_SIZE * MEMPROF_SKETCH_SIZE / gaps;
 }
 
-/* Roughly the bytes that records can have of RAM. A small buffer of events takes as much as the
-   buckets of totals do. */
+/* Roughly the bytes that records can have of RAM. A buffer of events takes as much as the buckets
+   of totals do. */
 static double room_in(uint32_t ram, const struct reading *reading)
 {
     double slab = MEMPROF_SLAB_BYTES(ram, reading->run->header.word_size);
-    double slabs = (ram - ram / 16.0 - MEMPROF_ARCS_IN(ram) * 16.0 - 1024) /
+    double slabs = (ram - ram / 16.0 - MEMPROF_ARCS_IN(ram) * 16.0 - 1400) /
                    (slab + sizeof(struct memprof_chunk));
     return slabs * slab;
 }

@@ -4,6 +4,7 @@
 
 #include "capture/limits.h"
 #include "load/firmware.h"
+#include "load/firmware/mirrored-stacks.h"
 #include "model/block-map.h"
 
 enum { BATCH_SIZE = 64, CACHED_BLOCKS = 4096 };
@@ -43,8 +44,9 @@ struct replay {
     uint32_t map_count;
     struct thread_state *threads;
     size_t moving_count;
-    GHashTable *redefined;         /* index to stack, once events define paths */
-    struct live_block reallocated; /* moved away; its free waits for the new block */
+    GHashTable *redefined;          /* index to stack, once events define paths */
+    struct mirrored_stacks *stacks; /* once firmware's events bring their frames */
+    struct live_block reallocated;  /* moved away; its free waits for the new block */
     uint32_t reallocating_thread;
     uint64_t arena; /* of the next allocation */
     bool sees_all_blocks;
@@ -55,7 +57,7 @@ struct replay {
     uint64_t ticks, address, free_step;
     unsigned unit_shift;
     bool follows_allocation;
-    uint32_t thread, heap;
+    uint32_t context, thread, heap;
     struct shape shapes[MEMPROF_EVENT_SHAPES];
 };
 
@@ -100,6 +102,9 @@ static inline uint64_t read_address(struct replay *replay, struct cursor *events
 
 static inline struct resolved_stack *resolved_stack_at(const struct replay *replay, uint64_t index)
 {
+    if (replay->stacks && index == MEMPROF_STACK_PATH)
+        return mirrored_stack(replay->stacks, replay->context,
+                              reading_heap(replay->reading, replay->heap));
     if (replay->redefined && index < MAX_STEPS) {
         struct resolved_stack *stack =
             g_hash_table_lookup(replay->redefined, GUINT_TO_POINTER(index));
@@ -159,6 +164,17 @@ static void report_fault(struct replay *replay, uint32_t path, uint64_t address,
     emit(replay, EVENT_FAULT, &block, replay->thread, false);
 }
 
+/* Only firmware that mirrors its frames gives a free a path. */
+static uint32_t fault_path(struct replay *replay, enum fault fault)
+{
+    struct resolved_stack stack = replay->stacks ? *resolved_stack_at(replay, MEMPROF_STACK_PATH)
+                                                 : resolved_stack_start(replay->reading);
+    stack.heap = reading_heap(replay->reading, replay->heap);
+    stack.fault = fault;
+    stack.path = PROFILE_NONE;
+    return resolved_stack_path(replay->reading, &stack);
+}
+
 /* A target that keeps no totals cannot tell a bad free. If nothing is missing, we can. */
 static bool sees_all_blocks(const struct run *run)
 {
@@ -171,10 +187,7 @@ static void free_unknown(struct replay *replay, uint64_t address)
 {
     if (!replay->sees_all_blocks)
         return;
-    struct resolved_stack stack = resolved_stack_start(replay->reading);
-    stack.heap = reading_heap(replay->reading, replay->heap);
-    stack.fault = FAULT_UNKNOWN_FREE;
-    report_fault(replay, resolved_stack_path(replay->reading, &stack), address, 0);
+    report_fault(replay, fault_path(replay, FAULT_UNKNOWN_FREE), address, 0);
 }
 
 static inline void free_block(struct replay *replay, uint64_t address)
@@ -286,7 +299,13 @@ static void define_path(struct replay *replay, struct cursor *events)
 
 static void read_fault(struct replay *replay, struct cursor *events)
 {
-    uint32_t path = read_path(replay, events);
+    uint32_t path;
+    if (replay->stacks) {
+        cursor_uleb(events);
+        path = fault_path(replay, FAULT_FAILED_ALLOCATION);
+    } else {
+        path = read_path(replay, events);
+    }
     uint64_t address = read_address(replay, events);
     uint64_t size = cursor_uleb(events);
     if (!events->overrun)
@@ -305,14 +324,15 @@ static void choose_heap(struct replay *replay, uint32_t heap)
 static void decode_rare(struct replay *replay, struct cursor *events, unsigned code)
 {
     if (code != MEMPROF_EVENT_TIME && code != MEMPROF_EVENT_CONTEXT && code != MEMPROF_EVENT_HEAP &&
-        code != MEMPROF_EVENT_PATH && code != MEMPROF_EVENT_UNIT)
+        code != MEMPROF_EVENT_PATH && code != MEMPROF_EVENT_UNIT && code != MEMPROF_EVENT_STACK)
         finish_reallocation(replay, false);
     switch (code) {
     case MEMPROF_EVENT_TIME:
         advance_time(replay, cursor_uleb(events));
         break;
     case MEMPROF_EVENT_CONTEXT:
-        replay->thread = reading_thread(replay->reading, cursor_uleb(events));
+        replay->context = (uint32_t)cursor_uleb(events);
+        replay->thread = reading_thread(replay->reading, replay->context);
         break;
     case MEMPROF_EVENT_HEAP:
         choose_heap(replay, cursor_below(events, MAX_HEAPS));
@@ -338,6 +358,12 @@ static void decode_rare(struct replay *replay, struct cursor *events, unsigned c
         break;
     case MEMPROF_EVENT_PATH:
         define_path(replay, events);
+        break;
+    case MEMPROF_EVENT_STACK:
+        if (!replay->stacks)
+            replay->stacks = mirrored_stacks_new(replay->reading);
+        mirrored_stacks_read(replay->stacks, replay->context, events);
+        replay->stopped |= reading_failed(replay->reading);
         break;
     case MEMPROF_EVENT_FAULT:
         read_fault(replay, events);
@@ -426,6 +452,7 @@ static void decode_chunk(struct replay *replay, struct cursor events)
     replay->ticks = replay->address = replay->free_step = replay->unit_shift = 0;
     replay->follows_allocation = false;
     choose_heap(replay, 0);
+    replay->context = 0;
     replay->thread = reading_thread(replay->reading, 0);
     memset(replay->shapes, 0, sizeof replay->shapes);
     while (events.next < events.end && !events.overrun && !replay->stopped) {
@@ -474,6 +501,7 @@ bool replay(struct reading *reading, struct chunk_reader *reader, event_visitor 
     g_free(state.maps);
     for (uint32_t i = first; i < thread_count; i++)
         g_clear_pointer(&threads[i].moving, g_array_unref);
+    g_clear_pointer(&state.stacks, mirrored_stacks_free);
     g_clear_pointer(&state.redefined, g_hash_table_unref);
     if (failure) {
         g_propagate_error(error, failure);

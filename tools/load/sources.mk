@@ -15,6 +15,8 @@ analysis_sources += \
 	load/header.c \
 	load/load.c \
 	load/load.h \
+	load/firmware/mirrored-stacks.c \
+	load/firmware/mirrored-stacks.h \
 	load/modules.c \
 	load/pack.c \
 	load/pack.h \

@@ -24,6 +24,7 @@
 #define MEMPROF_LAYOUT_PROBE_AT 8
 #define MEMPROF_FRAME_CALLER_AT 8
 #define MEMPROF_ARC_COUNTDOWN_AT 12
+#define MEMPROF_ARC_COUNTDOWN_LOW_AT (12 + 3 * (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__))
 /* Set in the step of a search of the arcs: it makes the step odd, and makes the
    sum of MEMPROF_ARC_WAYS steps overflow, which ends the search. */
 #define MEMPROF_ARC_STEP_BITS 0x44444444
@@ -32,6 +33,9 @@
 #define MEMPROF_TRAMPOLINE_STACK_BYTES 24
 
 #define MEMPROF_MOST_CORES 8
+
+/* What an allocator's frame lends the runtime, in place of MEMPROF_ALLOCATOR_CALL_WORDS. */
+#define MEMPROF_COMPACT_CALL_WORDS 1
 
 /* What a slow path is to leave out. */
 #define MEMPROF_NO_COUNT 1
@@ -86,7 +90,7 @@ void MEMPROF_ABI(end)(void);
 
 /* Follows allocator_begin in an allocator that was not inlined, so that the
    path ends at CALLER, the allocator's return address. */
-void MEMPROF_ABI(allocator_caller)(struct memprof_allocator_call *call, uintptr_t caller,
+void MEMPROF_ABI(allocator_caller)(struct memprof_allocator_call *lent, uintptr_t caller,
                                    uintptr_t has_frame);
 #endif
 #endif

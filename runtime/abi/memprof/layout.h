@@ -39,12 +39,13 @@ struct memprof_context {
 #if !MEMPROF_MINIMAL
     struct memprof_context *next;
     struct memprof_allocator_call *open_call; /* the innermost that has not ended, or null */
-    uintptr_t call_anchor;                    /* tells the frame that made the outermost */
-    const struct memprof_allocator_call *failed_call; /* a flush has counted its failure */
-    struct memprof_frame *top;                        /* while another is running */
+    struct memprof_allocator_call *calls;     /* all its records of calls, open or not */
+    struct memprof_frame *top;                /* while another is running */
+    struct memprof_frame *overflow;           /* its last, if that stands for all deeper ones */
     struct memprof_latest_blocks latest;
     uintptr_t stack_base;
-    struct memprof_short_context *record;
+    struct memprof_short_context record;
+    struct memprof_chunk *slab; /* where the record was last published */
     const void *task;
     struct memprof_traced_context *traced;
     uint16_t index;
@@ -53,7 +54,6 @@ struct memprof_context {
     uint16_t tag_depth;
     uint16_t tags[MEMPROF_DEEPEST_TAG];
     struct memprof_frame first;
-    struct memprof_frame overflow; /* stands for all the frames that found no room */
 #endif
 };
 
@@ -100,7 +100,8 @@ extern const struct memprof_trace_room {
     uint32_t blocks, block_bytes;
 } memprof_mode_trace_needs_MEMPROF_TRACE_BYTES;
 
-/* How the capture begins. The arcs follow, then the recorder's tables and the trace, then slabs. */
+/* How the capture begins. The arcs follow, then the recorder's tables and the trace, then slabs.
+   Private records grow down to meet those. Above them are the recorder's stack and a last chunk. */
 struct memprof_first_tables {
     struct memprof_chunk header_chunk;
     struct memprof_header header;
@@ -141,6 +142,7 @@ struct memprof_layout {
     uint32_t event_bytes;
     uint16_t max_frames;
 #else
+    uint8_t *stack; /* the top of the recorder's own, or null */
     uint32_t ram_bytes;
     uint16_t bucket_mask; /* of paths and of totals */
     uint16_t slab_bytes;  /* without its frame */

@@ -23,12 +23,23 @@ enum { MEMPROF_KEY_CONTEXT = 0x20 };
 /* Events for a host that keeps the blocks. Their operands are whole, not steps. */
 enum {
     MEMPROF_EVENT_ARENA = 12, /* that of the next allocation; a reallocation keeps its block's */
-    MEMPROF_EVENT_FREE_ALL    /* an arena or 0, and 0; or the start and the size of a range */
+    MEMPROF_EVENT_FREE_ALL,   /* an arena or 0, and 0; or the start and the size of a range */
+    MEMPROF_EVENT_STACK       /* keys kept * MEMPROF_STACK_STEP + keys added; a byte for each */
+};
+
+/* The host keeps a stack of keys for each context, and its path has the index MEMPROF_STACK_PATH.
+   A key is named by its slot. With MEMPROF_DEFINES_SLOT, two numbers follow that fill the slot:
+   a return address and an address in the function; or a frame key, and its kind. */
+enum {
+    MEMPROF_STACK_STEP = 8,
+    MEMPROF_STACK_PATH = 1,
+    MEMPROF_DEFINES_SLOT = 0x80,
+    MEMPROF_LOWEST_FUNCTION = 16
 };
 
 /* The RAM holds a hash table of arcs, a few small tables, and slabs. */
 #define MEMPROF_POWER_OF_TWO_IN(n) (0x80000000U >> __builtin_clz((n)))
-#define MEMPROF_ARCS_IN(ram) MEMPROF_POWER_OF_TWO_IN((ram) / 48)
+#define MEMPROF_ARCS_IN(ram) MEMPROF_POWER_OF_TWO_IN((ram) / 44)
 #define MEMPROF_SLAB_BYTES(ram, word) (40 * (word) + 96 * (18 - __builtin_clz((ram) | 8192)))
 
 /* A sketch counts distinct keys. A key's hash picks a place, which keeps the highest of 16 more

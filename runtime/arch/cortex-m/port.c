@@ -2,6 +2,9 @@
 /* Cortex-M, in privileged mode. */
 #include <memprof/port.h>
 
+/* Brings own-stack.S into a link that has it. */
+__asm__(".globl memprof_with_own_stack");
+
 __attribute__((weak)) unsigned memprof_port_interrupt(void)
 {
     unsigned exception;

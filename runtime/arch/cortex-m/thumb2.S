@@ -66,7 +66,10 @@
         adds    ip, ip, r2
         and     r1, ip
         add     r0, r0, r1, lsl #2
-        bcc     1b
+        bcs     5f
+        ldrb    r2, [r0, #MEMPROF_ARC_COUNTDOWN_LOW_AT]
+        cbz     r2, 5f          /* now and then, the slow path moves it to the first place */
+        b       1b
 5:
         .endm
 

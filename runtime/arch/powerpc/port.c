@@ -9,7 +9,7 @@ __attribute__((weak)) unsigned memprof_port_interrupt(void)
     return 0;
 }
 
-__attribute__((weak)) uintptr_t memprof_port_lock(void)
+uintptr_t memprof_mask_interrupts(void)
 {
     uintptr_t state;
     __asm__ volatile("mfmsr %0" : "=r"(state));
@@ -17,7 +17,29 @@ __attribute__((weak)) uintptr_t memprof_port_lock(void)
     return state;
 }
 
+/* The runtime tells by the other name whether the firmware has a lock of its own. */
+uintptr_t memprof_port_lock(void) __attribute__((weak, alias("memprof_mask_interrupts")));
+
 __attribute__((weak)) void memprof_port_unlock(uintptr_t state)
 {
     __asm__ volatile("mtmsr %0" : : "r"(state) : "memory");
 }
+
+/* As firmware/jobs.c describes it. */
+__asm__(".pushsection .text.memprof_call_on_stack, \"ax\"\n"
+        ".globl memprof_call_on_stack\n"
+        ".type memprof_call_on_stack, @function\n"
+        ".align 2\n"
+        "memprof_call_on_stack:\n"
+        "mflr 0\n"
+        "stwu 1, -16(5)\n"
+        "stw 0, 8(5)\n"
+        "mr 1, 5\n"
+        "mtctr 4\n"
+        "bctrl\n"
+        "lwz 0, 8(1)\n"
+        "lwz 1, 0(1)\n"
+        "mtlr 0\n"
+        "li 3, 0\n"
+        "blr\n"
+        ".popsection");

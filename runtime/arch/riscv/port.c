@@ -27,7 +27,7 @@ __attribute__((weak)) unsigned memprof_port_interrupt(void)
     return 0;
 }
 
-__attribute__((weak)) uintptr_t memprof_port_lock(void)
+uintptr_t memprof_mask_interrupts(void)
 {
     uintptr_t status;
     /* csrrc status, mstatus, MIE */
@@ -35,6 +35,9 @@ __attribute__((weak)) uintptr_t memprof_port_lock(void)
     is_in_machine_mode = true;
     return status & MSTATUS_MIE;
 }
+
+/* The runtime tells by the other name whether the firmware has a lock of its own. */
+uintptr_t memprof_port_lock(void) __attribute__((weak, alias("memprof_mask_interrupts")));
 
 __attribute__((weak)) void memprof_port_unlock(uintptr_t state)
 {
@@ -62,3 +65,22 @@ bool memprof_arch_is_trap(uintptr_t stack_gap)
 {
     return READ_CSR(MISA) & MISA_USER_MODE || stack_gap > LARGEST_LIBRARY_FRAMES;
 }
+
+#if __riscv_xlen == 64
+#define STORE "sd"
+#define LOAD "ld"
+#else
+#define STORE "sw"
+#define LOAD "lw"
+#endif
+/* As firmware/jobs.c describes it. */
+__asm__(".pushsection .text.memprof_call_on_stack, \"ax\"\n"
+        ".globl memprof_call_on_stack\n"
+        ".type memprof_call_on_stack, @function\n"
+        ".align 2\n"
+        "memprof_call_on_stack:\n" STORE " ra, -16(a2)\n" STORE " sp, -8(a2)\n"
+        "addi sp, a2, -16\n"
+        "jalr a1\n" LOAD " ra, 0(sp)\n" LOAD " sp, 8(sp)\n"
+        "li a0, 0\n"
+        "ret\n"
+        ".popsection");

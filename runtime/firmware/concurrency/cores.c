@@ -5,11 +5,13 @@
    core that holds it. Outside, once there are several, a context's own top is the true one, so an
    exit needs no lock. */
 #include "../frames.h"
-#include "../names.h"
 #include "fence.h"
 
 #pragma weak memprof_arch_may_be_in_trap
 #pragma weak memprof_arch_is_trap
+
+/* Tells jobs.c that jobs must not pause. */
+const char memprof_with_cores = 0;
 
 static struct core {
     struct memprof_context *task, *running;
@@ -96,8 +98,10 @@ static MEMPROF_NOINLINE void start_core(struct core *core)
     char name[] = "core 0";
     name[sizeof name - 2] = (char)('0' + (core - cores));
     core->task = memprof_add_context(MEMPROF_TASK, NULL, (uintptr_t)core);
-    if (core->task)
-        core->task->record->name = (uint16_t)memprof_intern(name);
+    if (core->task) {
+        core->task->record.name = (uint16_t)memprof_intern(name);
+        memprof_publish(core->task);
+    }
 }
 
 static void put_away(struct core *core)
@@ -204,12 +208,11 @@ void memprof_unlock(uintptr_t state)
     memprof_port_unlock(state);
 }
 
-void memprof_allocator_begin(struct memprof_allocator_call *call)
+/* Outside the critical section, the top may be another core's. */
+struct memprof_allocator_call *memprof_open_call(union memprof_call_handle *handle,
+                                                 const char *heap_name)
 {
-    uintptr_t lock = memprof_begin_and_lock();
-    memprof_allocator_begin_alone(call);
-    memprof_state.wrapper_stack_pointer = 0; /* it is that of this call, not of the wrapper's */
-    memprof_unlock_and_send(lock);
+    return memprof_open_call_at(handle, heap_name, memprof_run(NULL, 0, memprof_find_top));
 }
 
 MEMPROF_INLINE struct core *inside(void)
@@ -218,68 +221,84 @@ MEMPROF_INLINE struct core *inside(void)
 }
 
 /* A trap's stub has no probes, so its call comes from no frame that is known. */
-static MEMPROF_NOINLINE void find_trap(uintptr_t frame_top)
+static void find_trap(uintptr_t frame_top)
 {
-    uintptr_t lock = memprof_lock();
-    if (!memprof_state.nesting && !is_nested()) {
-        const struct memprof_frame *outer =
-            memprof_running_context() ? MEMPROF_ABI(top)->previous : NULL;
-        uintptr_t gap = (outer ? memprof_frame_stack_pointer(outer) : 0) - frame_top;
-        if (gap && memprof_arch_is_trap(gap)) {
-            inside()->is_in_trap = true;
-            memprof_interrupt_enter();
-        }
+    const struct memprof_frame *outer =
+        memprof_running_context() ? MEMPROF_ABI(top)->previous : NULL;
+    uintptr_t gap = (outer ? memprof_frame_stack_pointer(outer) : 0) - frame_top;
+    if (gap && memprof_arch_is_trap(gap)) {
+        inside()->is_in_trap = true;
+        memprof_state.nesting = 1;
+        memprof_switch_context();
     }
-    memprof_unlock(lock);
 }
 
-static void leave(struct memprof_frame *frame)
+static void *leave(void *object, __attribute__((unused)) uintptr_t number)
 {
-    MEMPROF_ABI(top) = frame;
+    struct memprof_frame *frame = MEMPROF_ABI(top) = object;
     if (!frame->previous && inside()->is_in_trap && memprof_state.nesting == 1) {
         inside()->is_in_trap = false;
-        memprof_interrupt_exit();
+        memprof_state.nesting = 0;
+        memprof_switch_context();
     }
+    return NULL;
+}
+
+/* Only the probe, with interrupts as they were, can tell that it may be in a trap. */
+static void *record_in_trap(void *object, uintptr_t work)
+{
+    if (!memprof_state.nesting && !is_nested())
+        find_trap(((const struct memprof_probe *)object)->detail);
+    return memprof_record_entry(object, work);
+}
+
+static void *record_leaf(void *object, uintptr_t work)
+{
+    return leave(memprof_record_entry(object, work), 0);
+}
+
+static void *record_leaf_in_trap(void *object, uintptr_t work)
+{
+    return leave(record_in_trap(object, work), 0);
+}
+
+/* The caller's frame is gone by the time that this takes its own. */
+static MEMPROF_NOINLINE struct memprof_frame *enter_by_job(uintptr_t caller, uintptr_t function,
+                                                           uintptr_t frame_top, uintptr_t work,
+                                                           memprof_work *record)
+{
+    if (!memprof_is_recording())
+        return NOWHERE;
+    return memprof_send_if_due(memprof_run_probe(record, caller, function, frame_top, work));
 }
 
 MEMPROF_INLINE struct memprof_frame *enter(uintptr_t caller, uintptr_t function,
-                                           uintptr_t frame_top, uintptr_t work)
+                                           uintptr_t frame_top, uintptr_t work, bool is_leaf)
 {
+    memprof_work *record = is_leaf ? record_leaf : memprof_record_entry;
+    struct memprof_frame *frame;
     if (memprof_arch_may_be_in_trap && frame_top && memprof_state.self == &memprof_state &&
         memprof_arch_may_be_in_trap())
-        find_trap(frame_top);
-    return memprof_open_alone(caller, function, frame_top, work);
+        record = is_leaf ? record_leaf_in_trap : record_in_trap;
+    else if ((frame = memprof_open_quickly(caller, function, work, !is_leaf)) != NULL)
+        return frame;
+    return enter_by_job(caller, function, frame_top, work, record);
 }
 
 struct memprof_frame *MEMPROF_ABI(open_cores)(uintptr_t caller, uintptr_t frame_top)
 {
-    return enter(caller, RETURN_ADDRESS(), frame_top, CALLERS_STACK_POINTER());
+    return enter(caller, RETURN_ADDRESS(), frame_top, CALLERS_STACK_POINTER(), false);
 }
 
 struct memprof_frame *MEMPROF_ABI(open_heap_cores)(uintptr_t caller, uintptr_t frame_top)
 {
-    return enter(caller, RETURN_ADDRESS(), frame_top, CALLERS_STACK_POINTER() | MEMPROF_FRAME_ONLY);
-}
-
-static MEMPROF_NOINLINE struct memprof_frame *enter_leaf(uintptr_t caller, uintptr_t function,
-                                                         uintptr_t frame_top, uintptr_t work)
-{
-    return enter(caller, function, frame_top, work);
+    return enter(caller, RETURN_ADDRESS(), frame_top, CALLERS_STACK_POINTER() | MEMPROF_FRAME_ONLY,
+                 false);
 }
 
 void MEMPROF_ABI(leaf_cores)(uintptr_t caller, uintptr_t frame_top)
 {
-    MEMPROF_ABI(close_cores)
-    (enter_leaf(caller, RETURN_ADDRESS(), frame_top, CALLERS_STACK_POINTER()));
-}
-
-static MEMPROF_NOINLINE void lock_and_leave(struct memprof_frame *frame)
-{
-    if (!memprof_has_begun())
-        return;
-    uintptr_t lock = memprof_lock();
-    leave(frame);
-    memprof_unlock(lock);
+    enter(caller, RETURN_ADDRESS(), frame_top, CALLERS_STACK_POINTER(), true);
 }
 
 /* Before recording begins, the frame is NOWHERE, which may hold garbage. */
@@ -301,26 +320,35 @@ void MEMPROF_ABI(close_cores)(struct memprof_frame *frame)
             return;
         }
     }
-    lock_and_leave(frame);
+    if (memprof_is_recording())
+        memprof_run(frame, 0, leave);
+}
+
+static void *record_tail_call(void *object, uintptr_t frame)
+{
+    MEMPROF_ABI(top) = (struct memprof_frame *)frame;
+    memprof_record_tail_call(object, 0);
+    return leave((void *)frame, 0);
 }
 
 void MEMPROF_ABI(tail_cores)(struct memprof_frame *frame, uintptr_t target)
 {
-    if (!memprof_has_begun())
-        return;
-    uintptr_t lock = memprof_lock();
-    MEMPROF_ABI(top) = frame;
-    memprof_count_tail_call_alone(frame->caller, RETURN_ADDRESS(), target / 2 * 2);
-    leave(frame);
-    memprof_unlock_and_send(lock);
+    if (memprof_is_recording())
+        memprof_send_if_due(memprof_run_probe(record_tail_call, frame->caller, RETURN_ADDRESS(),
+                                              target / 2 * 2, (uintptr_t)frame));
+}
+
+static void *record_resumption(void *object, uintptr_t work)
+{
+    struct memprof_probe *probe = object;
+    MEMPROF_ABI(top) = (struct memprof_frame *)probe->detail;
+    probe->detail = 0;
+    return memprof_record_entry(probe, work);
 }
 
 void MEMPROF_ABI(resume_cores)(struct memprof_frame *frame, uintptr_t omit)
 {
-    if (!memprof_has_begun() || !frame->next)
-        return;
-    uintptr_t lock = memprof_lock();
-    MEMPROF_ABI(top) = frame;
-    memprof_open_alone(frame->caller, frame->function, 0, CALLERS_STACK_POINTER() | omit);
-    memprof_unlock_and_send(lock);
+    if (memprof_is_recording() && frame->next)
+        memprof_send_if_due(memprof_run_probe(record_resumption, frame->caller, frame->function,
+                                              (uintptr_t)frame, CALLERS_STACK_POINTER() | omit));
 }

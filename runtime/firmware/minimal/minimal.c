@@ -7,7 +7,6 @@
 DEFINE_NO_TRANSPORT
 
 // NOLINTBEGIN(bugprone-suspicious-include)
-#include "../allocator.c"
 #include "../common.c"
 #include "../events.c"
 #include "../heaps.c"
@@ -15,12 +14,25 @@ DEFINE_NO_TRANSPORT
 #include "../start.c"
 // NOLINTEND(bugprone-suspicious-include)
 
-/* The rest stands in for contexts, probes and paths. Tasks and interrupts share one array of
-   frames. A path's index is the position of its last key, and a key is defined again whenever it
-   differs from the last one there. */
+/* The rest stands in for jobs, contexts, probes, calls and paths. Tasks and interrupts share one
+   array of frames. A path's index is the position of its last key, and a key is defined again
+   whenever it differs from the last one there. */
 #include "../frames.h"
 
 static unsigned known_keys; /* how many the host has */
+
+/* Those of main and of the interrupts on top of it. */
+enum { MOST_CALLS = 4 };
+static struct memprof_allocator_call calls[MOST_CALLS];
+
+void MEMPROF_ABI(begin)(void)
+{
+    memprof_link_needs_specs_or_memprof_cc();
+    uintptr_t lock = memprof_lock();
+    if (!memprof_state.capture_bytes)
+        memprof_begin_capture();
+    memprof_unlock(lock);
+}
 
 MEMPROF_INLINE struct memprof_minimal_frame *whole(struct memprof_frame *frame)
 {
@@ -90,7 +102,9 @@ static void define_key(unsigned position, unsigned parent, enum memprof_key_kind
                        uintptr_t key)
 {
     known_keys = position + 1;
-    memprof_define_path(position + 1, parent, kind, (uint32_t)key);
+    uint8_t *out = memprof_reserve_event();
+    if (out)
+        memprof_commit_event(memprof_encode_path(out, position + 1, parent, kind, (uint32_t)key));
 }
 
 /* Makes KEY the one at this position, which KNOWN remembers. */
@@ -138,10 +152,62 @@ unsigned memprof_event_path(const struct memprof_allocator_call *call, bool has_
     return position + 2;
 }
 
-/* There is nothing to choose between. */
-__typeof__(memprof_recorder_begin) memprof_recorder_begin
-    __attribute__((alias("memprof_events_begin")));
-__typeof__(memprof_recorder_end) memprof_recorder_end __attribute__((alias("memprof_events_end")));
+/* A call that lies lower than this one, or whose handle has changed, was left by a jump. */
+struct memprof_allocator_call *memprof_open_call(union memprof_call_handle *handle,
+                                                 const char *heap_name)
+{
+    uintptr_t interrupt = memprof_running_interrupt(), request = handle->request;
+    struct memprof_allocator_call *call = calls;
+    for (; call->handle && call->handle->call == call; call++) {
+        if (call->interrupt == interrupt && call->stack_pointer < request)
+            break;
+        if (call->interrupt == interrupt)
+            return handle->call = NULL;
+        if (call == &calls[MOST_CALLS - 1]) {
+            heap_name = "";
+            break;
+        }
+    }
+    if (heap_name) {
+        memprof_lose(MEMPROF_LOST_BLOCKS);
+        return handle->call = NULL;
+    }
+    handle->call = call;
+    memprof_keep_order();
+    call->handle = handle;
+    memprof_keep_order();
+    call->interrupt = interrupt;
+    call->stack_pointer = request | OPERATION_MASK;
+    call->operation = request & OPERATION_MASK;
+    call->has_frame = false;
+    memprof_state.wrapper_stack_pointer = CALLERS_STACK_POINTER();
+    return call;
+}
+
+void memprof_begin_call(struct memprof_allocator_call *call)
+{
+    uintptr_t lock = memprof_lock();
+    memprof_bracket_begin(call);
+    memprof_unlock(lock);
+}
+
+void memprof_close_call(struct memprof_allocator_call *call)
+{
+    memprof_state.wrapper_stack_pointer = 0;
+    if (call)
+        call->handle = NULL;
+}
+
+void *memprof_end_call(void *result, struct memprof_allocator_call *call)
+{
+    if (call) {
+        uintptr_t lock = memprof_lock();
+        memprof_bracket_end(call, (uintptr_t)result);
+        memprof_unlock(lock);
+        memprof_close_call(call);
+    }
+    return result;
+}
 
 /* What -lmemprof-minimal asks for, to bring this file in. */
 const char memprof_minimal = 0;

@@ -6,7 +6,8 @@ void *__real__malloc_r(struct _reent *state, size_t size);
 static MEMPROF_NOINLINE void *record(struct _reent *state, size_t size, uintptr_t caller)
 {
     BEGIN_CALL_FROM(caller, MEMPROF_OP_ALLOCATE, NULL, size);
-    return memprof_recorder_end(__real__malloc_r(state, size), &call);
+    void *result = __real__malloc_r(state, size);
+    return memprof_end_call(result, handle.call);
 }
 
 void *__wrap__malloc_r(struct _reent *state, size_t size)

@@ -8,17 +8,22 @@
 
 #define BEGIN_CALL(what, old_block, bytes) BEGIN_CALL_FROM(RETURN_ADDRESS(), what, old_block, bytes)
 #define BEGIN_CALL_FROM(return_address, what, old_block, bytes)                                    \
-    struct memprof_allocator_call call;                                                            \
-    call.block = (uintptr_t)(old_block);                                                           \
-    call.size = (bytes);                                                                           \
-    call.caller = (return_address);                                                                \
-    call.stack_pointer = CALLERS_STACK_POINTER();                                                  \
-    call.operation = (what);                                                                       \
-    call.heap = 0;                                                                                 \
-    call.is_ignored = call.has_frame = false;                                                      \
-    memprof_allocator_begin(&call)
+    union memprof_call_handle handle = {CALLERS_STACK_POINTER() | (what)};                         \
+    begin_call(memprof_open_call(&handle, NULL), (what), (old_block), (bytes), (return_address))
 
-/* newlib's malloc and free jump to _malloc_r and _free_r. Only such a jump can arrive with the very
+MEMPROF_INLINE void begin_call(struct memprof_allocator_call *call, int operation, void *block,
+                               size_t size, uintptr_t caller)
+{
+    if (!call)
+        return;
+    call->block = (uintptr_t)block;
+    call->size = size;
+    call->caller = caller;
+    if (operation != MEMPROF_OP_ALLOCATE)
+        memprof_begin_call(call);
+}
+
+/* newlib's malloc jumps to _malloc_r, and so on. Only such a jump can arrive with the very
    stack pointer of a wrapper's call, so it needs no bracket to find that it is nested. */
 #define IS_PASSED_ON() (CALLERS_STACK_POINTER() == memprof_state.wrapper_stack_pointer)
 
@@ -27,7 +32,8 @@
     void *__wrap_##name parameters                                                                 \
     {                                                                                              \
         BEGIN_CALL(what, old_block, bytes);                                                        \
-        return memprof_recorder_end(__real_##name arguments, &call);                               \
+        void *result = __real_##name arguments;                                                    \
+        return memprof_end_call(result, handle.call);                                              \
     }
 
 /* A product that overflows is a request that must fail. */

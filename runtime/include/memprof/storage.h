@@ -14,6 +14,10 @@
 #ifndef MEMPROF_RAM
 #define MEMPROF_RAM (2880 * __SIZEOF_POINTER__)
 #endif
+/* 0 keeps the runtime on the program's stacks, for hardware that watches the stack pointer. */
+#ifndef MEMPROF_OWN_STACK
+#define MEMPROF_OWN_STACK 1
+#endif
 /* Timed calls, for mode=trace: the latest are kept. With MEMPROF_TRACE_STREAM
    set to 1, they all go to the port, whenever these bytes are full. */
 #ifndef MEMPROF_TRACE_BYTES
@@ -48,15 +52,12 @@ MEMPROF_BIND_RECORDER_(totals, )
     (MEMPROF_TRACE_BYTES < 320 * MEMPROF_TRACE_BLOCKS_ || MEMPROF_TRACE_BYTES > 64 << 20)
 #error "MEMPROF_TRACE_BYTES must be 0, or from 1280 (320 when streamed) to 64 MiB"
 #endif
-#ifndef MEMPROF_ARCS_
-#define MEMPROF_ARCS_ MEMPROF_ARCS_IN(MEMPROF_RAM)
-#endif
-#define MEMPROF_TRACE_SPAN_ (MEMPROF_TRACE_BYTES ? 64 + MEMPROF_TRACE_BYTES / 8 * 8 : 0)
+#define MEMPROF_TRACE_SPAN_ (MEMPROF_TRACE_BYTES ? 64 + (MEMPROF_TRACE_BYTES + 8) / 16 * 16 : 0)
 
 /* The capture's magic is the first thing that start-up code clears after a reset. */
-static union {
+static __attribute__((aligned(16))) union {
     struct memprof_first_tables first;
-    uint64_t words[(MEMPROF_RAM + MEMPROF_TRACE_SPAN_) / 8];
+    uint64_t words[(MEMPROF_RAM / 16 * 16 + MEMPROF_TRACE_SPAN_) / 8];
 } memprof_storage;
 
 #if MEMPROF_TRACE_BYTES
@@ -70,10 +71,12 @@ const struct memprof_layout memprof_layout = {
     .capture = (uint8_t *)&memprof_storage,
     .capture_bytes = sizeof memprof_storage,
     .arcs = (struct memprof_call_count *)(void *)(&memprof_storage.first + 1),
-    .arc_mask = (uintptr_t)4 * (MEMPROF_ARCS_ - 1),
+    .arc_mask = (uintptr_t)4 * (MEMPROF_ARCS_IN(MEMPROF_RAM) - 1),
     .top = &MEMPROF_ABI(top),
     .sampling = &memprof_sample_layout,
     .header = &memprof_storage.first.header,
+    .stack =
+        MEMPROF_OWN_STACK ? (uint8_t *)(&memprof_storage + 1) - sizeof(struct memprof_chunk) : 0,
     .ram_bytes = MEMPROF_RAM,
     .bucket_mask = MEMPROF_POWER_OF_TWO_IN(MEMPROF_RAM / 256) - 1,
     .slab_bytes = MEMPROF_SLAB_BYTES(MEMPROF_RAM, sizeof(void *))};

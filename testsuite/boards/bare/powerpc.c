@@ -47,6 +47,8 @@ UNPROBED void board_timer(void (*handler)(void), uint32_t ticks)
         timer_handler = handler;
     if (ticks && was_stopped)
         __asm__ volatile("mtdec %0; mtmsr %1" : : "r"(ticks), "r"(0xa040) : "memory");
+    if (!ticks)
+        __asm__ volatile("mtdec %0" : : "r"(INT32_MAX));
 }
 
 UNPROBED void exit(int status)

@@ -24,7 +24,11 @@ static struct note {
             uintptr_t caller, function, frame_top, work, limit;
             struct memprof_frame *replayed_top;
         } probe;
-        struct memprof_allocator_call call;
+        /* The intruder fills in the call, and its replay has the handle. */
+        struct {
+            struct memprof_allocator_call call;
+            union memprof_call_handle handle;
+        } begin;
         struct {
             struct note *begin;
             void *result;
@@ -58,7 +62,7 @@ MEMPROF_INLINE bool is_unprivileged(void)
 }
 
 /* The MPU may keep it from the runtime's RAM. */
-MEMPROF_INLINE bool is_locked_out(void)
+bool memprof_is_locked_out(void)
 {
     return &memprof_with_mpu && is_unprivileged();
 }
@@ -99,12 +103,29 @@ static struct note *add_note(enum note_kind kind)
     return note;
 }
 
-static void begin_call(struct memprof_allocator_call *call, const char *heap_name)
+static void replay_begin(struct note *note)
 {
-    call->heap = heap_name ? (uint8_t)memprof_find_heap(heap_name) : 0;
-    call->is_ignored = heap_name && !call->heap;
-    if (!call->is_ignored)
-        memprof_allocator_begin_alone(call);
+    const struct memprof_allocator_call *noted = &note->as.begin.call;
+    note->as.begin.handle.request = noted->stack_pointer | noted->operation;
+    struct memprof_allocator_call *call =
+        memprof_open_call_at(&note->as.begin.handle, note->heap_name, MEMPROF_ABI(top));
+    if (!call)
+        return;
+    call->block = noted->block;
+    call->size = noted->size;
+    call->caller = noted->caller;
+    call->has_frame = noted->has_frame;
+    if (call->operation != MEMPROF_OP_ALLOCATE)
+        memprof_recorder_begin(call);
+}
+
+static void replay_end(const struct note *note)
+{
+    struct memprof_allocator_call *call = note->as.end.begin->as.begin.handle.call;
+    if (call && call->operation <= MEMPROF_OP_REALLOCATE)
+        memprof_recorder_end(note->as.end.result, call);
+    else
+        memprof_close_call_alone(call);
 }
 
 /* As the running task, the context is found at once. */
@@ -129,11 +150,9 @@ static void replay(struct note *note)
         memprof_count_tail_call_alone(note->as.probe.caller, note->as.probe.function,
                                       note->as.probe.work);
     } else if (note->kind == NOTE_BEGIN) {
-        begin_call(&note->as.call, note->heap_name);
-    } else if (note->as.end.begin->as.call.operation <= MEMPROF_OP_REALLOCATE) {
-        memprof_recorder_end(note->as.end.result, &note->as.end.begin->as.call);
+        replay_begin(note);
     } else {
-        memprof_allocator_leave_alone(&note->as.end.begin->as.call);
+        replay_end(note);
     }
     if (context)
         MEMPROF_ABI(top) = &context->first;
@@ -259,28 +278,10 @@ struct memprof_frame *memprof_open(uintptr_t caller, uintptr_t function, uintptr
 /* An intruder's frame is not where it would have been, so a jump cannot repair it. */
 void MEMPROF_ABI(resume)(struct memprof_frame *frame, uintptr_t omit)
 {
-    if (is_locked_out() || !memprof_has_begun() || must_stay_out() || !frame->next)
+    if (memprof_is_locked_out() || !memprof_has_begun() || must_stay_out() || !frame->next)
         return;
     MEMPROF_ABI(top) = frame;
     memprof_open_alone(frame->caller, frame->function, 0, CALLERS_STACK_POINTER() | omit);
-}
-
-struct memprof_frame *MEMPROF_ABI(open_helper)(uintptr_t target)
-{
-    if (is_locked_out())
-        return NULL;
-    target += MEMPROF_LIBCALL_OFFSET;
-    memprof_latest_libcall = 0;
-    struct memprof_frame *frame =
-        memprof_open(RETURN_ADDRESS(), target, 0, CALLERS_STACK_POINTER() | MEMPROF_NO_STACK_CHECK);
-    memprof_latest_libcall = target;
-    return frame;
-}
-
-void MEMPROF_ABI(close_helper)(struct memprof_frame *frame)
-{
-    if (frame)
-        MEMPROF_ABI(top) = frame;
 }
 
 void memprof_count_tail_call(uintptr_t caller, uintptr_t site, uintptr_t target)
@@ -306,70 +307,48 @@ void memprof_count_tail_call(uintptr_t caller, uintptr_t site, uintptr_t target)
     note->as.probe.work = target;
 }
 
-/* The outer call of one that is only noted is the copy in its note. */
-static void begin_or_note(struct memprof_allocator_call *call, const char *heap_name)
-{
-    call->outer = NULL;
-    call->is_ignored = true;
-    if (is_locked_out())
-        return;
-    if (!must_stay_out()) {
-        begin_call(call, heap_name);
-        memprof_state.wrapper_stack_pointer = 0; /* this is no wrapper */
-        return;
-    }
-    struct note *note = add_note(NOTE_BEGIN);
-    if (note) {
-        call->outer = &note->as.call;
-        call->outer->block = call->block;
-        call->outer->size = call->size;
-        call->outer->caller = call->caller;
-        call->outer->stack_pointer = call->stack_pointer;
-        call->outer->operation = call->operation;
-        call->outer->has_frame = false;
-        call->outer->outer = NULL;
-        note->heap_name = heap_name;
-    }
-}
-
 /* The tail call keeps the wrapper's stack pointer, by which newlib's inner wrappers are skipped. */
-void memprof_allocator_begin(struct memprof_allocator_call *call)
+struct memprof_allocator_call *memprof_open_call(union memprof_call_handle *handle,
+                                                 const char *heap_name)
 {
-    call->outer = NULL;
-    if (is_locked_out() || must_stay_out())
-        begin_or_note(call, NULL);
-    else
-        memprof_allocator_begin_alone(call);
-}
-
-void MEMPROF_ABI(allocator_begin)(struct memprof_allocator_call *call, const char *heap_name,
-                                  int operation, void *block, uintptr_t size)
-{
-    call->block = (uintptr_t)block;
-    call->size = size;
-    call->caller = RETURN_ADDRESS();
-    call->stack_pointer = CALLERS_STACK_POINTER();
-    call->operation = (uint8_t)operation;
+    if (memprof_is_locked_out())
+        return handle->call = NULL;
+    if (!must_stay_out())
+        return memprof_open_call_alone(handle, heap_name);
+    struct note *note = add_note(NOTE_BEGIN);
+    if (!note)
+        return handle->call = NULL;
+    struct memprof_allocator_call *call = &note->as.begin.call;
+    call->stack_pointer = handle->request & ~(uintptr_t)OPERATION_MASK;
+    call->operation = handle->request & OPERATION_MASK;
     call->has_frame = false;
-    begin_or_note(call, heap_name);
+    call->top = NULL;
+    note->heap_name = heap_name;
+    return handle->call = call;
 }
 
-void *memprof_end_ignored_call(void *result, const struct memprof_allocator_call *call)
+void memprof_begin_call(struct memprof_allocator_call *call)
 {
-    struct note *note = call->outer ? add_note(NOTE_END) : NULL;
+    if (call->top)
+        memprof_recorder_begin(call);
+}
+
+void *memprof_end_call(void *result, struct memprof_allocator_call *call)
+{
+    if (call && call->top)
+        return memprof_recorder_end(result, call);
+    struct note *note = call ? add_note(NOTE_END) : NULL;
     if (note) {
-        call->outer->caller = call->caller;
-        call->outer->has_frame = call->has_frame;
-        note->as.end.begin = (struct note *)call->outer;
+        note->as.end.begin = (struct note *)call;
         note->as.end.result = result;
     }
     return result;
 }
 
-void memprof_allocator_leave(const struct memprof_allocator_call *call)
+void memprof_close_call(struct memprof_allocator_call *call)
 {
-    if (call->is_ignored)
-        memprof_end_ignored_call(NULL, call);
+    if (call && !call->top)
+        memprof_end_call(NULL, call);
     else
-        memprof_allocator_leave_alone(call);
+        memprof_close_call_alone(call);
 }

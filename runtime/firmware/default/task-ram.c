@@ -1,0 +1,6 @@
+/* SPDX-License-Identifier: 0BSD */
+/* The RAM of a firmware that has a transport and tasks, whose stacks leave it less to spare.
+   multilib.mk says how the link chooses. */
+#define MEMPROF_ENABLE
+#define MEMPROF_RAM (1920 * __SIZEOF_POINTER__)
+#include <memprof/storage.h>
