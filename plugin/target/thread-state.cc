@@ -86,6 +86,35 @@ thread_code code_for_target()
             TARGET_THUMB1 ? nullptr : FROM_KERNEL "str\t%2, [r0, %1]",
             {},
             {"r0", "ip", "lr", "cc"}};
+#elif defined GCC_MIPS_PROTOS_H
+    if (mips_abi != ABI_32 || TARGET_COMPRESSION)
+        return {};
+    thread_code code = {
+        "d",
+        "lui\t%0, %%tprel_hi(" STATE ")\n\taddiu\t%0, %0, %%tprel_lo(" STATE ")",
+        ".set push\n\t.set mips32r2\n\trdhwr\t$3, $29\n\t.set pop\n\taddu\t%0, $3, %1",
+        nullptr,
+        {},
+        {"$3"}};
+    /* A branch that is never taken leaves the address of the next instruction but one. */
+    if (!is_thread_state_local()) {
+        code.find_offset = ".set push\n\t.set noreorder\n\tbltzal\t$0, 1f\n\tnop\n"
+                           "1:\tlui\t%0, %%hi(_gp_disp)\n\taddiu\t%0, %0, %%lo(_gp_disp)\n\t"
+                           ".set pop\n\taddu\t%0, %0, $31\n\tlw\t%0, %%gottprel(" STATE ")(%0)";
+        code.offset_clobbers = {"$31"};
+    }
+    return code;
+#elif defined MASK_NO_RED_ZONE
+    if (!TARGET_64BIT && ASSEMBLER_DIALECT == ASM_ATT)
+        return {"r",
+                is_thread_state_local() ? "movl\t$" STATE "@ntpoff, %0"
+                                        : "call\t1f\n1:\tpopl\t%0\n\t"
+                                          "addl\t$_GLOBAL_OFFSET_TABLE_ + (. - 1b), %0\n\t"
+                                          "movl\t" STATE "@gotntpoff(%0), %0",
+                "movl\t%%gs:0, %0\n\taddl\t%1, %0",
+                nullptr,
+                {"cc"},
+                {"cc"}};
 #endif
     return {};
 }

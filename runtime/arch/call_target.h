@@ -12,7 +12,7 @@ enum { MEMPROF_LONGEST_CALL = 5 };
 static inline uintptr_t memprof_call_target(uintptr_t at)
 {
     int32_t word;
-#if defined __x86_64__
+#if defined __x86_64__ || defined __i386__
     enum { CALL = 0xe8 };
     memcpy(&word, (const char *)at + 1, sizeof word);
     return (*(const uint8_t *)at & ~1) == CALL
@@ -33,6 +33,8 @@ static inline uintptr_t memprof_call_target(uintptr_t at)
     return (bits >> 26 & 31) == 5 ? at + (uintptr_t)((int32_t)(bits << 6) >> 4) : 0;
 #elif defined __arm__
     return (bits >> 25 & 7) == 5 ? at + 8 + (uintptr_t)((int32_t)(bits << 8) >> 6) : 0;
+#elif defined __mips__ /* bal */
+    return bits >> 16 == 0x0411 ? at + 4 + (uintptr_t)((int16_t)bits * 4) : 0;
 #elif defined __powerpc__
     return bits >> 26 == 18 ? at + (uintptr_t)((int32_t)(bits << 6) >> 6 & -4) : 0;
 #else
@@ -53,7 +55,7 @@ struct memprof_patch {
 static inline struct memprof_patch memprof_retarget_call(uintptr_t at, uintptr_t target)
 {
     struct memprof_patch patch = {.at = at};
-#if defined __x86_64__
+#if defined __x86_64__ || defined __i386__
     intptr_t distance = (intptr_t)(target - at - MEMPROF_LONGEST_CALL);
     if (distance == (int32_t)distance)
         patch = (struct memprof_patch){at + 1, 4, {(uint32_t)distance}};
@@ -75,6 +77,8 @@ static inline struct memprof_patch memprof_far_jump(uintptr_t at, uintptr_t targ
     uint32_t low = (uint32_t)target, high = (uint32_t)((uint64_t)target >> 32);
 #if defined __x86_64__ /* jmp *2(%rip) */
     return (struct memprof_patch){at, 16, {0x000225ff, 0, low, high}};
+#elif defined __i386__      /* nop; nop; nop; jmp */
+    return (struct memprof_patch){at, 8, {0xe9909090, low - at - 8, high}};
 #elif defined __AARCH64EL__ /* ldr x16, .+8; br x16 */
     return (struct memprof_patch){at, 16, {0x58000050, 0xd61f0200, low, high}};
 #elif defined __ARMEL__     /* ldr pc, .+4 */

@@ -63,7 +63,7 @@ NOINLINE void survive(void)
 
 int main(void)
 {
-#if (defined __thumb__ && !defined __thumb2__) || defined __PPC__
+#if (defined __thumb__ && !defined __thumb2__) || defined __PPC__ || defined __XTENSA__
     CHECK(is_even(10)); /* GCC makes no such tail calls here */
 #else
     CHECK(is_even(HOPS));

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Catches and clean-ups see no frame that the exception has left, with probes or without. */
 /* { dg-do run } */
+/* { dg-require c++ } */
 #include "hostile.h"
 
 NOINLINE static void dive(int depth)

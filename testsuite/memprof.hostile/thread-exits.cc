@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* What runs after pthread_exit or cancellation has only the frames that are left. */
 /* { dg-do run } */
+/* { dg-require c++ } */
 #include "hostile.h"
 
 static pthread_key_t key;

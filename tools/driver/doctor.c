@@ -107,7 +107,10 @@ static bool runs(const struct examination *exam, char *const *launcher, const ch
 static GStrv find_launcher(const struct examination *exam, const struct compiler_plan *plan)
 {
     char *directly[] = {NULL};
-    if (target_has_host_processor(plan) && runs(exam, directly, exam->plain, NULL))
+    bool is_own_kind =
+        target_has_host_processor(plan) || (g_str_has_prefix(MEMPROF_HOST_TRIPLE, "x86_64-") &&
+                                            matches_any(plan->triple, PATTERNS("i?86-*")));
+    if (is_own_kind && runs(exam, directly, exam->plain, NULL))
         return g_strdupv(directly);
     /* The loader is in lib/ of some directory above the C library. */
     g_autofree char *emulator = emulator_name(plan->triple);

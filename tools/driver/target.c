@@ -66,7 +66,9 @@ static bool shapes_code(const char *option, bool bare_metal)
     if (bare_metal)
         return matches_any(option, PATTERNS("-m*", "-E[BL]", "-f*short-enums", "-f*short-wchar",
                                             "-ffixed-*", "-fcall-saved-*", "-fcall-used-*"));
-    return matches_any(option, PATTERNS("-m*", "-E[BL]")) && !g_str_has_prefix(option, "-mcmodel=");
+    /* The Linux runtime is position-independent, whatever the program is. */
+    return matches_any(option, PATTERNS("-m*", "-E[BL]")) &&
+           !matches_any(option, PATTERNS("-mcmodel=*", "-m*shared", "-m*plt", "-m*abicalls"));
 }
 
 /* A name that is no file here is one for GCC to search for. */

@@ -5,25 +5,30 @@
 #define MEMPROF_ARCH_H
 
 #include <stdint.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
 
 #if defined __aarch64__
-#define MEMPROF_READ_STACK_POINTER "mov %0, sp"
 #define MEMPROF_JUMP_STACK_WORD 13
 #define MEMPROF_CONTEXT_STACK(machine) ((machine).sp)
 #define MEMPROF_CONTEXT_ADDRESS(machine) ((machine).pc)
 #elif defined __arm__
-#define MEMPROF_READ_STACK_POINTER "mov %0, sp"
 #define MEMPROF_JUMP_STACK_WORD 0
 #define MEMPROF_CONTEXT_STACK(machine) ((machine).arm_sp)
 #define MEMPROF_CONTEXT_ADDRESS(machine) ((machine).arm_pc)
 #elif defined __riscv
-#define MEMPROF_READ_STACK_POINTER "mv %0, sp"
 #define MEMPROF_JUMP_STACK_WORD 13
 #define MEMPROF_CONTEXT_STACK(machine) ((machine).__gregs[REG_SP])
 #define MEMPROF_CONTEXT_ADDRESS(machine) ((machine).__gregs[REG_PC])
+#elif defined __i386__
+#define MEMPROF_JUMP_STACK_WORD 4
+#define MEMPROF_CONTEXT_STACK(machine) ((machine).gregs[REG_ESP])
+#define MEMPROF_CONTEXT_ADDRESS(machine) ((machine).gregs[REG_EIP])
+#elif defined __mips__
+#define MEMPROF_JUMP_STACK_WORD 1
+#define MEMPROF_CONTEXT_STACK(machine) ((machine).gregs[29])
+#define MEMPROF_CONTEXT_ADDRESS(machine) ((machine).pc)
 #elif defined __powerpc__
-#define MEMPROF_READ_STACK_POINTER "mr %0, 1"
 #define MEMPROF_JUMP_STACK_WORD 0
 #ifdef __powerpc64__
 #define MEMPROF_CONTEXT_STACK(machine) ((machine).gp_regs[1])
@@ -82,6 +87,14 @@ static inline uintptr_t memprof_arch_thread_pointer(void)
     __asm__ volatile("mv %0, tp" : "=r"(pointer));
 #elif defined __powerpc__ && !defined __powerpc64__
     __asm__ volatile("mr %0, 2" : "=r"(pointer));
+#elif defined __i386__
+    __asm__ volatile("movl %%gs, %0; andl $0xffff, %0; jz 1f; movl %%gs:0, %0; 1:" : "=r"(pointer));
+#elif defined __mips__ && !defined __mips16
+    /* Where the processor lacks the register, the kernel emulates only this form quickly. */
+    __asm__ volatile(".set push; .set mips32r2; rdhwr $3, $29; .set pop; move %0, $3"
+                     : "=r"(pointer)
+                     :
+                     : "$3");
 #endif
     return pointer;
 }
@@ -101,13 +114,40 @@ static inline void memprof_arch_set_thread_pointer(uintptr_t pointer)
     __asm__ volatile("mv tp, %0" : : "r"(pointer) : "memory");
 #elif defined __powerpc__ && !defined __powerpc64__
     __asm__ volatile("mr 2, %0" : : "r"(pointer) : "memory");
+#elif defined __i386__
+    /* The probes read the pointer from the start of the segment. */
+    enum { ANY_ENTRY = -1, WHOLE_LIMIT = 0xfffff, USABLE_IN_PAGES = 0x51 };
+    static uintptr_t segment[8];
+    segment[0] = pointer;
+    long descriptor[] = {ANY_ENTRY, (long)segment, WHOLE_LIMIT, USABLE_IN_PAGES};
+    long result = SYS_set_thread_area;
+    __asm__ volatile("int $0x80" : "+a"(result) : "b"(descriptor) : "memory");
+    if (result == 0)
+        __asm__ volatile("movw %w0, %%gs" : : "r"(descriptor[0] * 8 + 3) : "memory");
+#elif defined __mips__ && !defined __mips16
+    __asm__ volatile("move $4, %0; li $2, %1; syscall"
+                     :
+                     : "r"(pointer), "i"(SYS_set_thread_area)
+                     : "$2", "$3", "$4", "$7", "$8", "$9", "$10", "$11", "$12", "$13", "$14", "$15",
+                       "$24", "$25", "memory");
 #else
     (void)pointer;
 #endif
 }
 
 /* While the thread pointer is null. */
+#ifdef __i386__ /* cannot read its pointer then */
+#define MEMPROF_ARCH_THREAD_OFFSET(variable)                                                       \
+    ({                                                                                             \
+        uintptr_t offset;                                                                          \
+        __asm__("call 1f; 1: popl %0; addl $_GLOBAL_OFFSET_TABLE_ + (. - 1b), %0;"                 \
+                "movl " MEMPROF_QUOTE(variable) "@gotntpoff(%0), %0"                               \
+                : "=r"(offset));                                                                   \
+        offset;                                                                                    \
+    })
+#else
 #define MEMPROF_ARCH_THREAD_OFFSET(variable) ((uintptr_t) & (variable))
+#endif
 
 static inline void memprof_arch_relax(void)
 {

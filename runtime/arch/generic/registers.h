@@ -21,6 +21,14 @@ enum { MEMPROF_CONTEXT_REGISTER_COUNT = 15 };
 #define MEMPROF_PRESERVED_REGISTERS 0x0ffc0300U
 #define MEMPROF_CONTEXT_REGISTERS(machine) ((machine).__gregs)
 enum { MEMPROF_CONTEXT_REGISTER_COUNT = 32 };
+#elif defined __i386__
+#define MEMPROF_PRESERVED_REGISTERS 0xe8U
+#define MEMPROF_CONTEXT_REGISTERS(machine) (&(machine).gregs[REG_EDI])
+enum { MEMPROF_CONTEXT_REGISTER_COUNT = REG_EAX - REG_EDI + 1 };
+#elif defined __mips__
+/* Each has 64 bits there, whatever the size of a word. */
+#define MEMPROF_CONTEXT_REGISTERS(machine) ((machine).gregs)
+enum { MEMPROF_CONTEXT_REGISTER_COUNT = 32 * sizeof(greg_t) / sizeof(long) };
 #elif defined __powerpc__
 #define MEMPROF_PRESERVED_REGISTERS 0xffffc000U
 #ifdef __powerpc64__
@@ -48,6 +56,11 @@ static inline void memprof_arch_restart_call(ucontext_t *ucontext, long number, 
     if ((long)machine->arm_r0 == -EINTR) {
         machine->arm_r0 = first;
         machine->arm_pc -= machine->arm_cpsr & THUMB ? 2 : 4;
+    }
+#elif defined __i386__
+    if (machine->gregs[REG_EAX] == -EINTR) {
+        machine->gregs[REG_EAX] = number;
+        machine->gregs[REG_EIP] -= 2;
     }
 #elif defined __riscv
     if ((long)machine->__gregs[REG_A0] == -EINTR) {

@@ -59,7 +59,6 @@ static inline void memprof_arch_relax(void)
     __builtin_ia32_pause();
 }
 
-#define MEMPROF_READ_STACK_POINTER "mov %%rsp, %0"
 #define MEMPROF_JUMP_STACK_WORD 6
 
 static inline uintptr_t memprof_arch_ucontext_stack_pointer(const ucontext_t *ucontext)

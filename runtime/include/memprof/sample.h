@@ -33,9 +33,11 @@ uint32_t memprof_sample_period(uint32_t mean);
             __asm__ volatile("mrs %0, psp" : "=r"(memprof_saved_));                                \
         memprof_sample_at(hertz, memprof_saved_[6], memprof_saved_[5]);                            \
     } while (0)
-#elif defined __riscv || defined __PPC__
+#elif defined __riscv || defined __PPC__ || defined __XTENSA__
 #ifdef __riscv
 #define MEMPROF_READ_INTERRUPTED_ ".insn i 0x73, 2, %0, x0, 0x341" /* csrr mepc */
+#elif defined __XTENSA__
+#define MEMPROF_READ_INTERRUPTED_ "rsr %0, epc1" /* for an interrupt of level 1 */
 #else
 #define MEMPROF_READ_INTERRUPTED_ "mfsrr0 %0"
 #endif

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "bind/bindings.h"
 
+#include "arch/implicit_got.h"
 #include "capture/storage.h"
 
 #include <string.h>
@@ -45,11 +46,21 @@ static void rebind(struct memprof_object *object, uintptr_t *place, const char *
         memprof_lose(MEMPROF_LOST_INTERCEPTORS);
 }
 
+/* A MIPS function finds its data from the address that its caller loaded from the GOT, even where
+   the linker has made the call a direct one. So the entry of a function that binds locally stays.
+ */
+static bool is_in_implicit_got(const struct memprof_object *object, uintptr_t at)
+{
+    return MEMPROF_HAS_IMPLICIT_GOT && at >= (uintptr_t)memprof_object_table(object, DT_PLTGOT) &&
+           at < (uintptr_t)memprof_object_got_entry(object, object->symbol_count);
+}
+
 static void rebind_words(struct memprof_object *object, uintptr_t start, size_t size)
 {
     const uintptr_t word = sizeof(uintptr_t);
     for (uintptr_t at = (start + word - 1) & -word; at + word <= start + size; at += word)
-        rebind(object, (uintptr_t *)at, NULL);
+        if (!is_in_implicit_got(object, at))
+            rebind(object, (uintptr_t *)at, NULL);
 }
 
 static void rebind_relocations(struct memprof_object *object, int table, int size, bool has_addends)
@@ -72,8 +83,20 @@ static void rebind_relocations(struct memprof_object *object, int table, int siz
     }
 }
 
+static void rebind_implicit_got(struct memprof_object *object)
+{
+    for (size_t index = object->first_got_symbol; index < object->symbol_count; index++) {
+        const ElfW(Sym) *symbol = memprof_object_symbol(object, index);
+        uintptr_t *place = memprof_object_got_entry(object, index);
+        if (*may_be_real(*place) && ELF32_ST_VISIBILITY(symbol->st_other) == STV_DEFAULT)
+            rebind(object, place, memprof_symbol_text(object, symbol));
+    }
+}
+
 void memprof_rebind_references(struct memprof_object *object)
 {
+    if (MEMPROF_HAS_IMPLICIT_GOT && object->first_got_entry)
+        rebind_implicit_got(object);
     rebind_relocations(object, DT_RELA, DT_RELASZ, true);
     rebind_relocations(object, DT_REL, DT_RELSZ, false);
     rebind_relocations(object, DT_JMPREL, DT_PLTRELSZ, object->tags[DT_PLTREL] == DT_RELA);

@@ -94,6 +94,7 @@ static __attribute__((noinline)) void run(int signal, void *information, void *u
     {                                                                                              \
         run(signal, information, ucontext, index,                                                  \
             memprof_saved_context(__builtin_dwarf_cfa(), information, ucontext));                  \
+        MEMPROF_END_OF_HANDLER();                                                                  \
     }
 #define LIST_WRAPPER(index) (memprof_handler *)(void (*)(void))wrapper_##index,
 

@@ -2,6 +2,7 @@
 #include "leak/other_threads.h"
 
 #include "arch.h"
+#include "arch/kernel_action.h"
 #include "registers.h"
 
 #include <errno.h>
@@ -11,11 +12,7 @@
 /* It has a handler once there are threads, and libc lets none of them block it. */
 enum { STOP_SIGNAL = MEMPROF_SETXID_SIGNAL };
 
-/* The kernel's struct sigaction. Only its start is the same everywhere. */
-static struct stop_action {
-    void (*handler)(int, siginfo_t *, void *);
-    unsigned long rest[5];
-} previous_action;
+static struct memprof_kernel_action previous_action;
 
 /* Which threads must wait in the handler. */
 enum { NONE_WAIT, PROGRAM_WAITS, ALL_WAIT };
@@ -67,14 +64,15 @@ static bool may_handle_signal(void)
     return may;
 }
 
-static bool set_action(const struct stop_action *action, struct stop_action *old)
+static bool set_action(const struct memprof_kernel_action *action,
+                       struct memprof_kernel_action *old)
 {
     return syscall(SYS_rt_sigaction, STOP_SIGNAL, action, old, MEMPROF_MASK_SIZE) == 0;
 }
 
 static bool install_handler(void)
 {
-    struct stop_action action;
+    struct memprof_kernel_action action;
     if (!memprof_libc_reserves_signals() || !set_action(NULL, &action) ||
         (uintptr_t)action.handler <= (uintptr_t)SIG_IGN)
         return false;

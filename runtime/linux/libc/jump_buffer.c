@@ -31,13 +31,20 @@ static uintptr_t rotate_right(uintptr_t word, unsigned bits)
     return word >> bits | word << (-bits % WORD_BITS);
 }
 
+static uintptr_t callers_stack_pointer(const void *unused)
+{
+    (void)unused;
+    return (uintptr_t)__builtin_dwarf_cfa();
+}
+
 static __attribute__((noinline)) struct example take_example(unsigned depth)
 {
+    /* It is called as _setjmp is, since a call may push its argument. */
+    uintptr_t (*volatile measure)(const void *) = callers_stack_pointer;
     jmp_buf buffer;
-    uintptr_t here;
     void *padding = __builtin_alloca(depth);
     (void)_setjmp(buffer);
-    __asm__ volatile(MEMPROF_READ_STACK_POINTER : "=r"(here) : "r"(padding));
+    uintptr_t here = measure(padding);
     return (struct example){stack_word(buffer), here};
 }
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "record/loaded_object.h"
 
+#include "arch/implicit_got.h"
+
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -46,9 +48,17 @@ bool memprof_object_open(struct memprof_object *object, const struct dl_phdr_inf
             object->versions = (const void *)(value + missing_bias(object, value));
         else if (entry->d_tag == DT_RELACOUNT || entry->d_tag == DT_RELCOUNT)
             object->relative_count = value;
+        else if (MEMPROF_HAS_IMPLICIT_GOT && entry->d_tag == MEMPROF_DT_SYMBOL_COUNT)
+            object->symbol_count = value;
+        else if (MEMPROF_HAS_IMPLICIT_GOT && entry->d_tag == MEMPROF_DT_FIRST_GOT_ENTRY)
+            object->first_got_entry = value;
+        else if (MEMPROF_HAS_IMPLICIT_GOT && entry->d_tag == MEMPROF_DT_FIRST_GOT_SYMBOL)
+            object->first_got_symbol = value;
     }
     object->table_bias = missing_bias(object, object->tags[DT_STRTAB]);
     object->symbols = memprof_object_table(object, DT_SYMTAB);
+    if (!object->gnu_hash && object->tags[DT_HASH])
+        object->symbol_count = ((const Elf_Symndx *)memprof_object_table(object, DT_HASH))[1];
     object->is_program = info->dlpi_name == memprof_libc_loader()->r_map->l_name;
     return object->symbols;
 }
@@ -56,7 +66,8 @@ bool memprof_object_open(struct memprof_object *object, const struct dl_phdr_inf
 void memprof_object_close(struct memprof_object *object)
 {
     if (object->open_end)
-        mprotect((void *)object->open_start, object->open_end - object->open_start, PROT_READ);
+        mprotect((void *)object->open_start, object->open_end - object->open_start,
+                 object->usual_protection);
     object->open_start = object->open_end = 0;
 }
 
@@ -68,7 +79,10 @@ static bool open_pages(struct memprof_object *object, uintptr_t address)
     if (!segment)
         return true; /* our copy of the symbols */
     bool is_writable = segment->p_flags & PF_W;
-    if (!is_writable && segment->p_flags & PF_X)
+    int protection = PROT_READ | (!is_writable && segment->p_flags & PF_X ? PROT_EXEC : 0);
+    /* Where the dynamic section is among the code, as on MIPS, the symbols cannot be moved. */
+    if (protection & PROT_EXEC &&
+        segment != memprof_object_segment(object, PT_LOAD, (uintptr_t)object->symbols_entry))
         return false;
     if (is_writable && (object->is_unrelocated ||
                         !(segment = memprof_object_segment(object, PT_GNU_RELRO, address))))
@@ -80,8 +94,9 @@ static bool open_pages(struct memprof_object *object, uintptr_t address)
         return true;
     memprof_object_close(object);
     start &= -page;
-    if (mprotect((void *)start, end - start, PROT_READ | PROT_WRITE) != 0)
+    if (mprotect((void *)start, end - start, protection | PROT_WRITE) != 0)
         return false;
+    object->usual_protection = protection;
     object->open_start = start;
     object->open_end = end;
     return true;
@@ -105,7 +120,7 @@ static size_t symbol_count(const struct memprof_object *object)
 {
     const uint32_t *table = object->gnu_hash;
     if (!table)
-        return ((const Elf_Symndx *)memprof_object_table(object, DT_HASH))[1];
+        return object->symbol_count;
     const uint32_t *chains = buckets_of(table) + table[0], *bucket = chains - 1;
     while (!*bucket)
         bucket--;
@@ -144,7 +159,17 @@ bool memprof_object_redefine(struct memprof_object *object, size_t index, uintpt
         return false;
     symbol->st_info = (unsigned char)ELF32_ST_INFO(ELF32_ST_BIND(symbol->st_info), STT_FUNC);
     __atomic_store_n(&symbol->st_value, function - object->info->dlpi_addr, __ATOMIC_RELEASE);
+    /* The loader takes an entry that differs from its symbol for a stub, and does not look it up.
+     */
+    if (MEMPROF_HAS_IMPLICIT_GOT && object->is_unrelocated && index >= object->first_got_symbol)
+        *memprof_object_got_entry(object, index) = symbol->st_value;
     return true;
+}
+
+uintptr_t *memprof_object_got_entry(const struct memprof_object *object, size_t index)
+{
+    return (uintptr_t *)memprof_object_table(object, DT_PLTGOT) + object->first_got_entry +
+           (index - object->first_got_symbol);
 }
 
 void *memprof_object_table(const struct memprof_object *object, int tag)
@@ -176,8 +201,7 @@ size_t memprof_next_definition(const struct memprof_object *object, struct mempr
 {
     const uint32_t *table = object->gnu_hash;
     if (!table) {
-        const Elf_Symndx *old_table = memprof_object_table(object, DT_HASH);
-        for (size_t index = after + 1; old_table && index < old_table[1]; index++)
+        for (size_t index = after + 1; index < object->symbol_count; index++)
             if (defines(object, index, name.text))
                 return index;
         return 0;

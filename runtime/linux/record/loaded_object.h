@@ -13,12 +13,15 @@ struct memprof_object {
     const uint32_t *gnu_hash;
     const ElfW(Half) * versions;
     size_t relative_count;
+    size_t symbol_count;                      /* 0 if only the GNU hash table tells it */
+    size_t first_got_entry, first_got_symbol; /* see arch/implicit_got.h */
     ElfW(Sym) * symbols;
     ElfW(Dyn) * symbols_entry; /* DT_SYMTAB */
     uintptr_t table_bias;      /* what the dynamic section's addresses lack */
     bool is_program, is_unrelocated, has_allocator;
     /* The read-only pages that are writable for now. */
     uintptr_t open_start, open_end;
+    int usual_protection;
 };
 
 /* False if it has no symbols. */
@@ -26,7 +29,7 @@ bool memprof_object_open(struct memprof_object *object, const struct dl_phdr_inf
 /* Protects again what memprof_object_write has made writable. */
 void memprof_object_close(struct memprof_object *object);
 bool memprof_object_write(struct memprof_object *object, uintptr_t *place, uintptr_t value);
-/* Or null. No page of code is made writable. */
+/* Or null. No page of code is made writable, unless the dynamic section is in it too. */
 ElfW(Sym) * memprof_object_writable_symbol(struct memprof_object *object, size_t index);
 /* Makes a symbol stand for another function. */
 bool memprof_object_redefine(struct memprof_object *object, size_t index, uintptr_t function);
@@ -41,6 +44,8 @@ MEMPROF_INLINE ElfW(Sym) * memprof_object_symbol(const struct memprof_object *ob
 {
     return object->symbols + index;
 }
+/* The entry of a symbol from first_got_symbol on. */
+uintptr_t *memprof_object_got_entry(const struct memprof_object *object, size_t index);
 const char *memprof_symbol_text(const struct memprof_object *object, const ElfW(Sym) * symbol);
 
 struct memprof_symbol_name {

@@ -2,6 +2,7 @@
 #include "sample/signals.h"
 
 #include "arch.h"
+#include "arch/kernel_action.h"
 #include "sample/sampling.h"
 #include "sys/runtime_stack.h"
 #include "thread/stack_use.h"
@@ -11,14 +12,7 @@
 
 enum { FIRST = MEMPROF_CANCEL_SIGNAL, SECOND = MEMPROF_SETXID_SIGNAL };
 
-/* The kernel's struct sigaction. Only its start is the same everywhere. */
-struct action {
-    void (*handler)(int, siginfo_t *, void *);
-    unsigned long flags;
-    unsigned long rest[4];
-};
-
-static struct action ours;
+static struct memprof_kernel_action ours;
 static struct claim {
     bool is_wanted;
     /* The rest of its action may hold words from libc's stack, which would hide leaks. */
@@ -27,7 +21,8 @@ static struct claim {
 static atomic_bool first_stands_in;
 static atomic_uint handlers_running;
 
-static bool swap_action(int number, const struct action *action, struct action *old)
+static bool swap_action(int number, const struct memprof_kernel_action *action,
+                        struct memprof_kernel_action *old)
 {
     return syscall(SYS_rt_sigaction, number, action, old, MEMPROF_MASK_SIZE) == 0;
 }
@@ -51,7 +46,7 @@ static void on_signal(int number, siginfo_t *information, void *ucontext)
         }
         handlers_running--;
     } else if ((uintptr_t)previous == (uintptr_t)SIG_DFL) {
-        swap_action(number, &(struct action){0}, NULL);
+        swap_action(number, &(struct memprof_kernel_action){0}, NULL);
         kill(getpid(), number);
     } else if ((uintptr_t)previous != (uintptr_t)SIG_IGN) {
         /* A cancellation does not return, and runs the program's cleanups. */
@@ -68,11 +63,13 @@ static bool prepare_action(void)
 {
     struct sigaction wanted = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
     memset(&wanted.sa_mask, 0xff, sizeof wanted.sa_mask);
-    struct action borrowed;
+    struct memprof_kernel_action borrowed;
     if (!memprof_libc_reserves_signals() ||
-        !memprof_may_call(SYS_rt_sigaction, SIGSTKFLT, &wanted, NULL, MEMPROF_MASK_SIZE) ||
-        !swap_action(SIGSTKFLT, NULL, &borrowed) || sigaction(SIGSTKFLT, &wanted, NULL) != 0 ||
-        !swap_action(SIGSTKFLT, &borrowed, &ours))
+        !memprof_may_call(SYS_rt_sigaction, MEMPROF_SPARE_SIGNAL, &wanted, NULL,
+                          MEMPROF_MASK_SIZE) ||
+        !swap_action(MEMPROF_SPARE_SIGNAL, NULL, &borrowed) ||
+        sigaction(MEMPROF_SPARE_SIGNAL, &wanted, NULL) != 0 ||
+        !swap_action(MEMPROF_SPARE_SIGNAL, &borrowed, &ours))
         return false;
     /* A sanitizer puts in a handler of its own. */
     ours.handler = on_signal;
@@ -81,7 +78,7 @@ static bool prepare_action(void)
 
 void memprof_signal_replace(int number, memprof_own_handler *old, memprof_own_handler *handler)
 {
-    struct action found, wanted = {0};
+    struct memprof_kernel_action found, wanted = {0};
     if ((!ours.handler && !prepare_action()) || !swap_action(number, NULL, &found) ||
         found.handler != old)
         return;
@@ -103,7 +100,7 @@ bool memprof_signal_has_hidden_stack(int number)
 static bool claim(int number)
 {
     struct claim *claim = &claims[number - FIRST];
-    struct action action = ours, found;
+    struct memprof_kernel_action action = ours, found;
     action.flags |= memprof_signal_has_hidden_stack(number) ? SA_ONSTACK : 0;
     if (!swap_action(number, NULL, &found))
         return false;

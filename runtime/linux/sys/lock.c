@@ -65,8 +65,9 @@ static __attribute__((noinline)) void probe_stack(void)
 /* This and its callees keep their frames small, as they run on the program's stack. */
 static void begin_guard(bool blocks)
 {
-    static const unsigned long blocked[4] = {(unsigned long)BLOCKED,
-                                             (unsigned long)(BLOCKED >> 32)};
+    static const unsigned long blocked[4] = {
+        (unsigned long)BLOCKED, sizeof(long) == 4 ? (unsigned long)(BLOCKED >> 32) : ~0UL, ~0UL,
+        ~0UL};
     int error = errno;
     memprof_gate_enter();
     blocks = blocks && memprof_gate_allows_masks() &&

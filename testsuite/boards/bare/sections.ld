@@ -4,7 +4,7 @@ SECTIONS
 {
     .text board_flash : {
         KEEP(*(.vectors))
-        *(.text .text.*)
+        *(.literal .text .literal.* .text.*)
         *(.rodata .rodata.* .sdata2 .got2)
         . = ALIGN(4);
         __preinit_array_start = .;

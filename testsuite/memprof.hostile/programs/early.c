@@ -46,6 +46,12 @@ void early(void)
 #define ENTRY                                                                                      \
     ".option push; .option norelax; lla gp, __global_pointer$; .option pop;"                       \
     "mv s1, a0; call early; mv a0, s1; tail _start"
+#elif defined __i386__
+#define ENTRY "mov %edx, %esi; call early; mov %esi, %edx; jmp _start"
+#elif defined __mips__
+#define ENTRY                                                                                      \
+    "move $16, $2; lui $25, %hi(early); addiu $25, %lo(early); addiu $sp, -32; bal early;"         \
+    "addiu $sp, 32; move $2, $16; b __start"
 #else
 #define ENTRY "mr 14, 7; stwu 1, -16(1); bl early; addi 1, 1, 16; mr 7, 14; b _start"
 #endif
