@@ -7,6 +7,7 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { ROUNDS = 10 };
 
@@ -55,7 +56,10 @@ int main(void)
         KEEP(block);
         free(block);
     }
-    /* So do the first two rounds. */
+    /* So do the first use of the unwinder, and the first two rounds. */
+    char *copy = strdup("unwound");
+    KEEP(copy);
+    free(copy);
     outer();
     outer();
     raise(SIGTRAP);
