@@ -166,7 +166,7 @@ enum { MEMPROF_ARCH_CAN_SAMPLE = 0 };
 #endif
 
 /* The most that the probes and the allocators' interceptors write below the program's frames. */
-enum { MEMPROF_ARCH_RUNTIME_BYTES = 64 * sizeof(void *) };
+enum { MEMPROF_ARCH_RUNTIME_BYTES = 512 };
 
 enum { MEMPROF_ARCH_ALWAYS_GIVES_UCONTEXT = 0 };
 
