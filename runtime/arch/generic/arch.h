@@ -149,6 +149,11 @@ static inline void memprof_arch_set_thread_pointer(uintptr_t pointer)
 #define MEMPROF_ARCH_THREAD_OFFSET(variable) ((uintptr_t) & (variable))
 #endif
 
+static inline int memprof_arch_is_stepping(void)
+{
+    return 0;
+}
+
 static inline void memprof_arch_relax(void)
 {
     __asm__ volatile("" ::: "memory");

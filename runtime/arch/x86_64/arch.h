@@ -21,6 +21,13 @@ struct memprof_vector_state {
 void memprof_arch_save_vectors(struct memprof_vector_state *state);
 void memprof_arch_restore_vectors(const struct memprof_vector_state *state);
 
+/* Whether the program traps after each instruction. Blocking signals would then kill it. */
+static inline int memprof_arch_is_stepping(void)
+{
+    enum { TRAP_FLAG = 0x100 };
+    return (__builtin_ia32_readeflags_u64() & TRAP_FLAG) != 0;
+}
+
 /* These two need no thread-local storage. */
 static inline long memprof_arch_prctl(int operation, uintptr_t argument)
 {

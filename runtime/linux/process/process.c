@@ -132,9 +132,8 @@ static bool start(char **environment)
     memprof_system_heap = memprof_heaps_start();
     memprof_quotas_start(!memprof_records_events);
     memprof_modules_refresh();
-    memprof_resident_start();
     memprof_storage_save(MEMPROF_RUNNING);
-    return memprof_system_heap && memprof_timeline_start();
+    return memprof_system_heap && memprof_resident_start() && memprof_timeline_start();
 }
 
 bool memprof_process_start(char **environment)

@@ -3,6 +3,7 @@
 
 #include "resident/resident.h"
 
+#include "arch.h"
 #include "capture/file.h"
 #include "core/timeline.h"
 #include "heap/heap.h"
@@ -27,13 +28,15 @@ enum occasion {
 static struct census_sources sources;
 static int pagemap;
 
-/* Whoever sets is_busy has the fields after it. The others skip their turn. */
+/* These two are in the arena: the leak check would take their sizes and times for pointers.
+
+   Whoever sets is_busy has the fields after it. The others skip their turn. */
 static struct schedule {
     atomic_int is_busy;
     uint64_t next_reading, next_fall;
     uint64_t live_bytes, high_water, highest_fall;
     struct memprof_range leaving;
-} schedule;
+} * schedule;
 
 /* Under the lock. */
 static struct history {
@@ -45,7 +48,7 @@ static struct history {
     struct {
         uint64_t time, total, live_bytes;
     } latest;
-} history;
+} * history;
 
 static void census_read(const struct census *census, void *to, uintptr_t from, size_t size)
 {
@@ -91,8 +94,9 @@ static bool census_list_runs_slowly(struct census *census)
 
 static void take_census(struct census_status status, uint64_t now, enum occasion occasion)
 {
-    struct memprof_range heap = memprof_break_range(),
-                         leaving = occasion == FINAL ? (struct memprof_range){0} : schedule.leaving;
+    struct memprof_range heap = memprof_break_range(), leaving = occasion == FINAL
+                                                                     ? (struct memprof_range){0}
+                                                                     : schedule->leaving;
     struct census census = {sources,
                             status,
                             memprof_whole_pages(1),
@@ -113,7 +117,7 @@ static void take_census(struct census_status status, uint64_t now, enum occasion
     if (chunk) {
         census.result->time = now;
         census.result->is_final = occasion == FINAL;
-        chunk->owner = history.censuses++;
+        chunk->owner = history->censuses++;
         memprof_storage_append(chunk, memprof_chunk_after(chunk));
     }
     munmap(memory, size);
@@ -128,7 +132,7 @@ static bool is_new_peak(uint64_t total)
 {
     enum { NOTABLE_SHARE = 32 };
     uint64_t largest =
-        memprof_larger(history.largest_total[FALLING], history.largest_total[ROUTINE]);
+        memprof_larger(history->largest_total[FALLING], history->largest_total[ROUTINE]);
     return total > largest + largest / NOTABLE_SHARE;
 }
 
@@ -138,32 +142,32 @@ static bool is_worth_a_census(uint64_t total, uint64_t now, enum occasion occasi
 {
     enum { ROUTINE_SHARE = 128, FALL_SHARE = 64, NOTABLE_CHANGE = 16, SPACING = 32 };
     enum { BYTES_A_NANOSECOND = 32 }; /* roughly, in a heap of small blocks */
-    uint64_t highest_fall = history.largest_total[FALLING];
+    uint64_t highest_fall = history->largest_total[FALLING];
     if (occasion == FINAL)
         return true;
     if (occasion == FALLING)
         return total > highest_fall + highest_fall / 2 ||
-               history.time_spent[FALLING] <= now / FALL_SHARE;
+               history->time_spent[FALLING] <= now / FALL_SHARE;
     bool has_changed =
-        distance(total, history.latest.total) > total / NOTABLE_CHANGE ||
-        distance(schedule.live_bytes, history.latest.live_bytes) > total / NOTABLE_CHANGE;
-    return has_changed && now - history.latest.time >= now / SPACING &&
-           history.time_spent[ROUTINE] + total / BYTES_A_NANOSECOND <= now / ROUTINE_SHARE;
+        distance(total, history->latest.total) > total / NOTABLE_CHANGE ||
+        distance(schedule->live_bytes, history->latest.live_bytes) > total / NOTABLE_CHANGE;
+    return has_changed && now - history->latest.time >= now / SPACING &&
+           history->time_spent[ROUTINE] + total / BYTES_A_NANOSECOND <= now / ROUTINE_SHARE;
 }
 
 static void add_to_timeline(struct census_status status, uint64_t now, enum occasion occasion)
 {
     /* A short run has only its censuses. */
-    if (!history.timeline && occasion == ROUTINE && !memprof_gate_filters() &&
-        (history.timeline = memprof_storage_block(
-             (enum memprof_chunk_kind)MEMPROF_RESIDENT_TIMELINE, 0, sizeof *history.timeline)))
-        history.timeline->bucket_ticks = READING_INTERVAL;
-    if (!history.timeline)
+    if (!history->timeline && occasion == ROUTINE && !memprof_gate_filters() &&
+        (history->timeline = memprof_storage_block(
+             (enum memprof_chunk_kind)MEMPROF_RESIDENT_TIMELINE, 0, sizeof *history->timeline)))
+        history->timeline->bucket_ticks = READING_INTERVAL;
+    if (!history->timeline)
         return;
-    memprof_timeline_add(history.timeline, MEMPROF_TIMELINE_BUCKETS, &history.cursor, now,
+    memprof_timeline_add(history->timeline, MEMPROF_TIMELINE_BUCKETS, &history->cursor, now,
                          status.total,
-                         status.peak > history.peak_bytes ? status.peak : status.total);
-    history.peak_bytes = status.peak;
+                         status.peak > history->peak_bytes ? status.peak : status.total);
+    history->peak_bytes = status.peak;
 }
 
 static uintptr_t measure(uintptr_t occasion, uintptr_t unused)
@@ -183,10 +187,11 @@ static uintptr_t measure(uintptr_t occasion, uintptr_t unused)
             uint64_t before = memprof_read_clock(CLOCK_THREAD_CPUTIME_ID);
             take_census(status, now, (enum occasion)occasion);
             uint64_t cost = census_excess(memprof_read_clock(CLOCK_THREAD_CPUTIME_ID), before);
-            history.latest = (__typeof__(history.latest)){now, status.total, schedule.live_bytes};
-            history.time_spent[occasion] += cost;
-            history.largest_total[occasion] =
-                memprof_larger(history.largest_total[occasion], status.total);
+            history->latest =
+                (__typeof__(history->latest)){now, status.total, schedule->live_bytes};
+            history->time_spent[occasion] += cost;
+            history->largest_total[occasion] =
+                memprof_larger(history->largest_total[occasion], status.total);
         }
     }
     memprof_unlock();
@@ -197,29 +202,30 @@ static uintptr_t measure(uintptr_t occasion, uintptr_t unused)
 static bool may_look_at_fall(uint64_t now, uint64_t height)
 {
     enum { SHORTEST = 2 * MILLISECOND, LONGEST = 100 * MILLISECOND, SHARE = 64 };
-    if (now < schedule.next_fall && height <= schedule.highest_fall + schedule.highest_fall / SHARE)
+    if (now < schedule->next_fall &&
+        height <= schedule->highest_fall + schedule->highest_fall / SHARE)
         return false;
-    schedule.highest_fall = memprof_larger(schedule.highest_fall, height);
-    schedule.next_fall = now + (now / SHARE < LONGEST ? SHORTEST + now / SHARE : LONGEST);
+    schedule->highest_fall = memprof_larger(schedule->highest_fall, height);
+    schedule->next_fall = now + (now / SHARE < LONGEST ? SHORTEST + now / SHARE : LONGEST);
     return true;
 }
 
 static bool take_turn(void)
 {
-    return !atomic_exchange_explicit(&schedule.is_busy, true, memory_order_acquire);
+    return !atomic_exchange_explicit(&schedule->is_busy, true, memory_order_acquire);
 }
 
 static void end_turn(void)
 {
-    schedule.leaving = (struct memprof_range){0};
-    atomic_store_explicit(&schedule.is_busy, false, memory_order_release);
+    schedule->leaving = (struct memprof_range){0};
+    atomic_store_explicit(&schedule->is_busy, false, memory_order_release);
 }
 
 static void measure_if_due(uint64_t now)
 {
-    if (now < schedule.next_reading)
+    if (now < schedule->next_reading || memprof_arch_is_stepping())
         return;
-    schedule.next_reading = now + READING_INTERVAL + now / MEMPROF_TIMELINE_BUCKETS;
+    schedule->next_reading = now + READING_INTERVAL + now / MEMPROF_TIMELINE_BUCKETS;
     memprof_on_runtime_stack(measure, ROUTINE, 0);
 }
 
@@ -236,11 +242,11 @@ static void follow_heap(uint64_t now, uint64_t live_bytes, struct memprof_range 
     enum { FALL_SHARE = 64, LEAST_FALL = 256 << 10 };
     if (!take_turn())
         return;
-    schedule.leaving = leaving;
-    schedule.live_bytes = live_bytes;
-    uint64_t high = schedule.high_water = memprof_larger(schedule.high_water, live_bytes);
+    schedule->leaving = leaving;
+    schedule->live_bytes = live_bytes;
+    uint64_t high = schedule->high_water = memprof_larger(schedule->high_water, live_bytes);
     if (high - live_bytes >= LEAST_FALL + high / FALL_SHARE && may_look_at_fall(now, high)) {
-        schedule.high_water = live_bytes;
+        schedule->high_water = live_bytes;
         memprof_on_runtime_stack(measure, FALLING, 0);
     } else {
         measure_if_due(now);
@@ -260,13 +266,19 @@ void memprof_resident_unmapping(size_t size)
 void memprof_resident_finish(void)
 {
     /* Most children soon exec or exit, and must not pay for a census of their parent's memory. */
-    if (!(memprof_header->flags & MEMPROF_FORKED) || history.censuses > 0 ||
+    if (!(memprof_header->flags & MEMPROF_FORKED) || history->censuses > 0 ||
         memprof_clock() >= 10 * READING_INTERVAL)
         memprof_on_runtime_stack(measure, FINAL, 0);
 }
 
-void memprof_resident_start(void)
+bool memprof_resident_start(void)
 {
+    if (!schedule) {
+        schedule = memprof_arena_take(&memprof_common_arena, sizeof *schedule);
+        history = memprof_arena_take(&memprof_common_arena, sizeof *history);
+    }
+    if (!schedule || !history)
+        return false;
     const char *name = (const char *)getauxval(AT_EXECFN);
     sources = (struct census_sources){.layout = CENSUS_LAYOUT,
                                       .leaves = (uintptr_t)&memprof_all_leaves,
@@ -286,7 +298,8 @@ void memprof_resident_start(void)
                                       .stack_top = memprof_whole_pages((uintptr_t)name + 1)};
     memprof_timeline_observer = follow_heap;
     memprof_sample_observer = memprof_resident_poll;
-    schedule = (struct schedule){.next_reading = READING_INTERVAL};
-    history = (struct history){0};
+    *schedule = (struct schedule){.next_reading = READING_INTERVAL};
+    *history = (struct history){0};
     memprof_file_post((struct memprof_notice){memprof_clock_origin(), (uintptr_t)&sources});
+    return true;
 }

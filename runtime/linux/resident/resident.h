@@ -7,10 +7,11 @@
 #ifndef MEMPROF_RESIDENT_RESIDENT_H
 #define MEMPROF_RESIDENT_RESIDENT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
-/* Once the capture has its header; again in a forked child. */
-void memprof_resident_start(void);
+/* Once the capture has its header; again in a forked child. False if there is no memory. */
+bool memprof_resident_start(void);
 
 /* Measures, if that is due. A program may touch pages for long without a call of its allocator. */
 void memprof_resident_poll(void);
