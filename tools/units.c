@@ -104,7 +104,7 @@ struct short_text format_growth(double bytes_a_second)
     static const char *const periods[] = {"s", "min", "h"};
     double amount = MIN(ABS(bytes_a_second), 0x1p62);
     size_t period = 0;
-    for (; amount < 100 && period + 1 < G_N_ELEMENTS(periods); period++)
+    for (; amount < 10 && period + 1 < G_N_ELEMENTS(periods); period++)
         amount *= 60;
     struct short_text growth;
     g_snprintf(growth.text, sizeof growth.text, "%c%s/%s", bytes_a_second < 0 ? '-' : '+',
