@@ -51,9 +51,12 @@ proc check-no-bound {entries name pattern} {
     check-match "$name has a reason" [dict get $entries $name reasons] $pattern
 }
 
+proc objcopy {} {
+    string trim [must-run [board-setting compiler] -print-prog-name=objcopy]
+}
+
 # The bytes that are loaded, less the build id, which also covers the sections that are not.
 proc loaded-bytes {program} {
-    set objcopy [string trim [must-run [board-setting compiler] -print-prog-name=objcopy]]
-    must-run $objcopy -O binary -R .note.gnu.build-id $program $program.bin
+    must-run [objcopy] -O binary -R .note.gnu.build-id $program $program.bin
     read-bytes $program.bin
 }

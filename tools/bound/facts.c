@@ -14,6 +14,7 @@ struct reader {
     const struct image *image;
     struct facts *facts;
     const char *unit;
+    bool has_statics, finds_statics;
     GPtrArray *described; /* by the latest "function" line */
 };
 
@@ -88,6 +89,10 @@ static bool read_function(struct reader *reader, char **fields)
         function->transfers = MAX(function->transfers, (unsigned)numbers[2]);
         function->flags |= (unsigned)numbers[3];
         g_ptr_array_add(reader->described, function);
+    }
+    if (numbers[3] & MEMPROF_FACT_LOCAL) {
+        reader->has_statics = true;
+        reader->finds_statics |= reader->described->len > 0;
     }
     return true;
 }
@@ -195,9 +200,17 @@ struct facts *facts_read(const struct image *image, GError **error)
                             g_hash_table_new(NULL, NULL)};
     g_autoptr(GPtrArray) described = g_ptr_array_new();
     Elf_Scn *section = elf_file_section(image->elf, MEMPROF_FACTS_SECTION);
-    if (!section || read_section(&(struct reader){image, facts, "", described}, section))
+    struct reader reader = {image, facts, "", .described = described};
+    bool is_whole = !section || read_section(&reader, section);
+    if (is_whole && (!reader.has_statics || reader.finds_statics || image->names_files))
         return facts;
-    (void)FAIL(error, "%s is damaged: " MEMPROF_FACTS_SECTION " cannot be read", image->path);
+    if (is_whole)
+        (void)FAIL(error,
+                   "%s has lost the symbols of its static functions; link it without -x, and give "
+                   "it before it is stripped",
+                   image->path);
+    else
+        (void)FAIL(error, "%s is damaged: " MEMPROF_FACTS_SECTION " cannot be read", image->path);
     facts_free(facts);
     return NULL;
 }

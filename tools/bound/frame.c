@@ -114,7 +114,9 @@ void walk_finish(struct walk *walk)
         routine->growth = walk->growth;
     settle_frame(walk);
     unsigned visit = program_new_visit(walk->program);
-    for (guint i = 0; i < walk->evaluation.addresses->len && !routine->is_stub; i++) {
+    bool only_passes_on =
+        routine->is_stub && routine->calls->len == 1 && CALL(routine, 0)->offset == 0;
+    for (guint i = 0; i < walk->evaluation.addresses->len && !only_passes_on; i++) {
         struct routine *taken = walk_routine_of(
             walk->program, g_array_index(walk->evaluation.addresses, struct value, i));
         if (taken->visit != visit)

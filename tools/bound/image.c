@@ -77,6 +77,25 @@ const struct loader_word *image_loader_word(const struct image *image, uint64_t 
     return g_hash_table_lookup(image->loader_words, GSIZE_TO_POINTER(address));
 }
 
+bool image_may_start_function(const struct image *image, uint64_t address)
+{
+    if (image_function_at(image, address))
+        return true;
+    uint64_t place = address & ~image->thumb_bit;
+    const struct image_section *section = image_section_at(image, place);
+    if (!section || !section->is_code || image_function_around(image, place))
+        return false;
+    guint next = count_up_to(image->functions, offsetof(struct image_function, start), place);
+    uint64_t word = 0;
+    return next < image->functions->len &&
+           AT(image->functions, struct image_function, next)->start - section->start <
+               section->size &&
+           !image_object_around(image, place) && image_skip_data(image, place) == place &&
+           image_code_address(image, place, address) == address &&
+           (image->header.e_machine == EM_X86_64 || place % 2 == 0) &&
+           image_read(image, place, 4, &word) && word != 0;
+}
+
 bool image_has_memory(const struct image *image, uint64_t address)
 {
     for (guint i = 0; i < image->zeroed->len; i++) {
@@ -190,6 +209,7 @@ static void read_symbols(struct image *image, Elf_Scn *table, const GElf_Shdr *h
         int type = GELF_ST_TYPE(entry.st_info), binding = GELF_ST_BIND(entry.st_info);
         if (name && type == STT_FILE)
             file = base_name(name);
+        image->names_files |= *file != '\0';
         if (!name || !*name || type == STT_FILE || type == STT_SECTION)
             continue;
         if (*name == '$' && type == STT_NOTYPE) {

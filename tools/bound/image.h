@@ -52,6 +52,7 @@ struct image {
     GElf_Ehdr header;
     unsigned word_size;
     bool big_endian;
+    bool names_files;   /* it has symbols for its sources */
     uint64_t thumb_bit; /* 1 on ARM, otherwise 0 */
     GArray *sections;   /* those that are loaded and have contents, by address */
     GArray *zeroed;     /* those that have none */
@@ -79,6 +80,8 @@ const struct image_function *image_function_around(const struct image *image, ui
 const struct image_symbol *image_object_around(const struct image *image, uint64_t address);
 const struct loader_word *image_loader_word(const struct image *image, uint64_t address);
 
+/* A library whose static functions have lost their symbols leaves gaps between the others. */
+bool image_may_start_function(const struct image *image, uint64_t address);
 /* Whether the program has memory there, with or without contents. */
 bool image_has_memory(const struct image *image, uint64_t address);
 /* What is there at the start of a run. */

@@ -50,6 +50,17 @@ const char *const firmware_rules[] = {
     "stack-starts-tasks cyg_thread_create", "stack-starts-tasks task_create",
     "stack-starts-tasks kthread_create",
 
+    /* The recorder does its rare work on a stack of its own, of at most 512 bytes. Where it cannot
+       switch to that, it does the same work in place. */
+    "stack-total memprof_call_on_stack bytes=0", "stack-total memprof_resume_job bytes=0",
+    "stack-total memprof_leave_job bytes=36", "stack-total perform_in_place bytes=528",
+
+    /* Where flash starts at 0, the constants of arithmetic can equal addresses of functions. */
+    "stack-takes-no-address __aeabi_[dfilu]*", "stack-takes-no-address __*[ds]f[23]",
+    "stack-takes-no-address __ieee754_*", "stack-takes-no-address __kernel_*",
+    "stack-takes-no-address _dtoa_r", "stack-takes-no-address _strtod_l",
+    "stack-takes-no-address __d2b",
+
     /* Start-up code. */
     "stack-calls _start to=_trap,_cstart", "stack-calls __libc_init_array to=" TARGET_CONSTRUCTORS,
     "stack-calls __libc_fini_array to=" TARGET_CONSTRUCTORS,

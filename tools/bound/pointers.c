@@ -9,6 +9,8 @@
 
 #include "bound/resolver.h"
 
+#include "symbols/elf-file.h"
+
 #include <string.h>
 
 static struct routine *choice_labelled(struct program *program, const char *label, bool *is_new)
@@ -112,13 +114,18 @@ static void make_library_choices(struct resolver *resolver)
     struct program *program = resolver->program;
     bool is_new;
     program->library = choice_labelled(program, "(a library's pointer)", &is_new);
+    resolver->runtime = choice_labelled(program, "(a pointer of memprof's)", &is_new);
     resolver->constructors = choice_labelled(program, TARGET_CONSTRUCTORS, &is_new);
     for (guint i = 0; i < program->routines->len; i++) {
         struct routine *routine = ROUTINE(program->routines, i);
         if (routine->is_constructor && !program->is_for_linux)
             offer(resolver->constructors, routine);
-        if (routine->is_taken_by_library && !routine->ends_interrupt &&
-            routine->address != program->image->header.e_entry && !is_private(program, routine))
+        if (routine->is_taken_by_library && routine->is_runtime &&
+            !g_str_has_prefix(routine->symbol, "__wrap_"))
+            offer(resolver->runtime, routine);
+        else if (routine->is_taken_by_library && !routine->ends_interrupt &&
+                 routine->address != program->image->header.e_entry &&
+                 !is_private(program, routine))
             offer(resolver->program->library, routine);
     }
     /* A static C library on Linux has pointers into the kernel's code. */
@@ -279,7 +286,8 @@ static void resolve(struct resolver *resolver, struct routine *routine)
         (facts && routine->transfers > facts->transfers))
         call_through_pointer(routine, resolver->anything);
     else if (!facts)
-        call_through_pointer(routine, program->any_target);
+        call_through_pointer(routine,
+                             routine->is_runtime ? resolver->runtime : program->any_target);
 }
 
 /* It returns one of the functions whose address it, or a helper of its own, forms. */
@@ -343,15 +351,17 @@ void resolve_pointer_calls(struct program *program)
     g_autoptr(GHashTable) shared_with_imports = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) passed = g_hash_table_new(NULL, NULL);
     bool is_new;
-    struct resolver resolver = {program,
-                                program->facts,
-                                by_type,
-                                shared,
-                                shared_with_imports,
-                                passed,
-                                .anything = choice_labelled(program, "(any code)", &is_new),
-                                .loads_libraries = imports(program->image, "dlsym") ||
-                                                   imports(program->image, "dlvsym")};
+    struct resolver resolver = {
+        program,
+        program->facts,
+        by_type,
+        shared,
+        shared_with_imports,
+        passed,
+        .anything = choice_labelled(program, "(any code)", &is_new),
+        .has_plain_pointers = program->image->header.e_type == ET_EXEC ||
+                              elf_file_section(program->image->elf, ".relr.dyn"),
+        .loads_libraries = imports(program->image, "dlsym") || imports(program->image, "dlvsym")};
     resolver.anything->obstacle = OBSTACLE_POINTER;
     find_taken_addresses(&resolver);
     make_library_choices(&resolver);

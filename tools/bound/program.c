@@ -281,6 +281,7 @@ struct program *program_new(struct image *image, const struct rules *rules, GErr
                          g_hash_table_new(NULL, NULL),
                          g_hash_table_new(g_str_hash, g_str_equal),
                          g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free),
+                         .library_variables = g_hash_table_new(NULL, NULL),
                          .handovers = g_array_new(FALSE, FALSE, sizeof(struct handover)),
                          .vector_tables = g_array_new(FALSE, FALSE, sizeof(struct vector_table))};
     build_graph(program);
@@ -297,6 +298,7 @@ void program_free(struct program *program)
     g_hash_table_unref(program->by_address);
     g_hash_table_unref(program->by_label);
     g_hash_table_unref(program->parts);
+    g_hash_table_unref(program->library_variables);
     g_array_unref(program->handovers);
     g_array_unref(program->vector_tables);
     facts_free(program->facts);

@@ -78,6 +78,7 @@ struct routine {
     /* From the whole graph. */
     bool is_taken, is_taken_in_source, is_constructor;
     bool is_taken_by_library; /* and it has no facts */
+    bool is_runtime;          /* memprof's own, in a firmware with probes */
     bool is_named_by_library; /* its address is in code or data that has none */
     unsigned vector_count;    /* in a Cortex-M's table */
     int64_t bound;
@@ -104,6 +105,7 @@ struct program {
     const struct rules *rules;
     GPtrArray *routines;
     GHashTable *by_address, *by_label, *parts;
+    GHashTable *library_variables; /* the addresses of those that code without facts names */
     GArray *handovers, *vector_tables;
     struct routine *reset;      /* of a Cortex-M, or null */
     struct routine *any_target; /* of the pointers in code without facts */

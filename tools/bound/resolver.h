@@ -10,9 +10,10 @@ struct resolver {
     struct facts *facts;
     GHashTable *by_type; /* the set of routines whose address is taken as that type */
     GHashTable *shared, *shared_with_imports, *passed; /* sets of types */
-    struct routine *constructors, *anything;
+    struct routine *constructors, *runtime, *anything;
 
-    bool loads_libraries; /* so there is code that the file does not show */
+    bool has_plain_pointers; /* in its data, which no relocation gives the value of */
+    bool loads_libraries;    /* so there is code that the file does not show */
 };
 
 #define FOR_EACH_MEMBER(member, set)                                                               \

@@ -21,6 +21,7 @@ static const struct {
     [RULE_RECURSION] = {"stack-recursion", "depth"},
     [RULE_CALLS] = {"stack-calls", "to"},
     [RULE_NEVER] = {"stack-never-calls", "to"},
+    [RULE_NO_ADDRESSES] = {"stack-takes-no-address", NULL},
     [RULE_SWITCH] = {"stack-switch", NULL},
     [RULE_TASK] = {"stack-task", NULL},
     [RULE_HANDLER] = {"stack-handler", NULL},

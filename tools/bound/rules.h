@@ -13,6 +13,7 @@ enum rule_kind {
     RULE_RECURSION,
     RULE_CALLS,
     RULE_NEVER,
+    RULE_NO_ADDRESSES,
     RULE_SWITCH,
     RULE_TASK,
     RULE_HANDLER,

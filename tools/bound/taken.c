@@ -92,12 +92,16 @@ static void take_word(struct resolver *resolver, const struct image_section *sec
     const struct image *image = program->image;
     const struct loader_word *filled = image_loader_word(image, address);
     uint64_t word = filled ? filled->value : 0;
-    if (!filled && (image->header.e_type == ET_DYN ||
+    if (!filled && (!resolver->has_plain_pointers ||
                     !image_read(image, address, image->word_size, &word) || word == 0))
         return;
-    if ((filled &&
-         (filled->is_for_calls || (filled->import && g_str_equal(section->name, ".got")))) ||
-        (!(filled && filled->import) && !image_function_at(image, word)))
+    const struct image_symbol *object = image_object_around(image, word);
+    if (object && !object->is_local && image_object_around(image, address) &&
+        may_hold_pointer(resolver, address, word))
+        g_hash_table_add(program->library_variables, GSIZE_TO_POINTER(object->address));
+    if (filled && (filled->is_for_calls || (filled->import && g_str_equal(section->name, ".got"))))
+        return;
+    if (!(filled && filled->import) && !image_may_start_function(image, word))
         return;
     const struct image_function *around = image_function_around(image, address);
     const struct vector_table *table = program_vector_table_at(program, address);
@@ -131,9 +135,12 @@ static void take_as_image_shows(struct resolver *resolver)
              at += image->word_size)
             take_word(resolver, section, section->start + at);
     }
+    walk_new_routines(program);
     for (guint i = 0; i < program->routines->len; i++) {
         const struct routine *routine = ROUTINE(program->routines, i);
-        if (!routine->facts || routine->facts->flags & MEMPROF_FACT_ASM)
+        if (routine->taken->len > 0 &&
+            (!routine->facts || routine->facts->flags & MEMPROF_FACT_ASM) &&
+            !routine_rule(program, routine, RULE_NO_ADDRESSES, NULL))
             for (guint j = 0; j < routine->taken->len; j++) {
                 struct routine *taken = ROUTINE(routine->taken, j);
                 if (taken != routine)
@@ -148,6 +155,8 @@ static bool is_foreign(struct resolver *resolver, const struct image_symbol *sym
 {
     if (symbol->kind != SYMBOL_FUNCTION)
         return symbol->kind != SYMBOL_OBJECT ||
+               g_hash_table_contains(resolver->program->library_variables,
+                                     GSIZE_TO_POINTER(symbol->address)) ||
                !g_hash_table_contains(resolver->facts->variables,
                                       GSIZE_TO_POINTER(symbol->address));
     const struct routine *routine = routine_at(resolver->program, symbol->address);
@@ -197,10 +206,38 @@ static void find_shared_types(struct resolver *resolver)
     facts_close_over(resolver->facts->holds, resolver->shared_with_imports);
 }
 
+/* The runtime's public names tell it apart, and its static functions are those that they use. */
+static void mark_runtime(struct program *program)
+{
+    g_autoptr(GPtrArray) pending = g_ptr_array_new();
+    bool has_runtime = image_symbol_named(program->image, "memprof_layout");
+    for (guint i = 0; i < program->routines->len && has_runtime; i++) {
+        struct routine *routine = ROUTINE(program->routines, i);
+        routine->is_runtime = !routine->facts && (strstr(routine->symbol, "memprof_") ||
+                                                  g_str_has_prefix(routine->symbol, "__wrap_"));
+        if (routine->is_runtime)
+            g_ptr_array_add(pending, routine);
+    }
+    while (pending->len > 0) {
+        const struct routine *user = g_ptr_array_steal_index(pending, pending->len - 1);
+        for (guint i = 0; i < user->calls->len + user->taken->len; i++) {
+            struct routine *used = i < user->calls->len
+                                       ? CALL(user, i)->callee
+                                       : ROUTINE(user->taken, i - user->calls->len);
+            if (used->is_runtime || used->facts || !used->function ||
+                !used->function->symbol->is_local || !*used->function->symbol->file)
+                continue;
+            used->is_runtime = true;
+            g_ptr_array_add(pending, used);
+        }
+    }
+}
+
 void find_taken_addresses(struct resolver *resolver)
 {
     take_as_compiler_says(resolver);
     take_as_image_shows(resolver);
-    walk_new_routines(resolver->program);
+
+    mark_runtime(resolver->program);
     find_shared_types(resolver);
 }

@@ -262,7 +262,11 @@ bool walk_transfer(struct walk *walk, struct registers *registers,
     } else if (is_null(walk, target, is_direct(instruction))) {
         leave(walk, registers, -walk->processor->pushed_by_call);
     } else {
-        if (!is_direct(instruction) && stack_pointer_of(walk, registers).kind == VALUE_STACK)
+        bool stays = target.kind == VALUE_CONSTANT && part_at(walk, (uint64_t)target.number) &&
+                     (uint64_t)target.number != walk->routine->address;
+        if (!is_direct(instruction) && stays) /* one case of a switch */
+            gather(walk, &walk->at_jumps, &walk->has_computed_jumps, registers);
+        else if (!is_direct(instruction) && stack_pointer_of(walk, registers).kind == VALUE_STACK)
             walk_note_register_call(walk, call_from(walk, registers, site, true), false);
         walk_jump(walk, registers, target, site);
     }

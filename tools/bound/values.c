@@ -131,8 +131,25 @@ static void note_address(struct evaluation *evaluation, struct value value)
 {
     if (value.kind == VALUE_LOADER ||
         (value.kind == VALUE_CONSTANT &&
-         image_function_at(evaluation->image, (uint64_t)value.number)))
+         image_may_start_function(evaluation->image, (uint64_t)value.number)))
         g_array_append_val(evaluation->addresses, value);
+}
+
+static void note_variable(struct evaluation *evaluation, struct value value)
+{
+    const struct image_symbol *object =
+        evaluation->variables && value.kind == VALUE_CONSTANT
+            ? image_object_around(evaluation->image, (uint64_t)value.number)
+            : NULL;
+    if (object)
+        g_hash_table_add(evaluation->variables, GSIZE_TO_POINTER(object->address));
+}
+
+/* The first of two instructions that form an address. Its result is none. */
+static bool is_upper_half(const struct operation *operation)
+{
+    return operation->kind == OP_AND || (operation->kind == OP_ADD && operation->left >= REG_ZERO &&
+                                         operation->constant % 4096 == 0);
 }
 
 static void store(struct evaluation *evaluation, struct registers *registers, struct value place,
@@ -197,8 +214,12 @@ static void assign(struct evaluation *evaluation, struct registers *registers,
         value = new_stack_pointer(evaluation, *target, value, address);
     else if (is_on_stack(value) && !(is_copy && operation->target == processor->frame_pointer))
         evaluation->points_into_stack = true;
-    else if (!is_copy && may_form_address(evaluation, operation))
+    else if (!is_copy && may_form_address(evaluation, operation) &&
+             (!is_upper_half(operation) ||
+              image_function_at(evaluation->image, (uint64_t)value.number)))
         note_address(evaluation, value);
+    if (!is_copy && !is_upper_half(operation) && operation->kind != OP_NUMBER)
+        note_variable(evaluation, value);
     *target = value;
 }
 
@@ -233,8 +254,11 @@ static void operate(struct evaluation *evaluation, struct registers *registers,
         /* An index beside an address that the instruction holds counts from that address. */
         result = add(image, value_plus(image, left, operation->constant), right);
     }
-    if (operation->kind == OP_LOAD || operation->kind == OP_LITERAL || operation->kind == OP_STORE)
+    if (operation->kind == OP_LOAD || operation->kind == OP_LITERAL ||
+        operation->kind == OP_STORE) {
         evaluation->points_into_stack |= result.kind == VALUE_DYNAMIC;
+        note_variable(evaluation, value_plus(image, left, operation->constant));
+    }
     if (operation->kind == OP_STORE) {
         if (operation->target == REG_TARGET) /* a constant in the instruction */
             note_address(evaluation, registers->values[REG_TARGET]);
@@ -261,8 +285,7 @@ static void settle_new_stack(struct evaluation *evaluation, struct registers *re
     struct value *stack_pointer = &registers->values[evaluation->processor->stack_pointer];
     const struct operation *operation = last->operations;
     if (stack_pointer->kind != VALUE_CONSTANT ||
-        (last->size == 4 && last->operation_count == 1 && operation->kind == OP_ADD &&
-         operation->left >= REG_ZERO && operation->constant % 4096 == 0))
+        (last->size == 4 && last->operation_count == 1 && is_upper_half(operation)))
         return;
     *stack_pointer = (struct value){VALUE_STACK, evaluation->deepest_pointer};
     registers->is_inexact = true;

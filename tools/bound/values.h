@@ -48,7 +48,8 @@ struct evaluation {
     bool points_into_stack;
     enum stack_fault fault;
     uint64_t fault_address;
-    GArray *addresses; /* values that it forms, and that may be pointers to functions */
+    GHashTable *variables; /* gets the addresses of those that it names; or null */
+    GArray *addresses;     /* values that it forms, and that may be pointers to functions */
 };
 
 struct registers registers_at_entry(const struct processor *processor, unsigned link);

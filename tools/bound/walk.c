@@ -210,6 +210,7 @@ void walk_routine(struct program *program, struct routine *routine, unsigned lin
                         program->image,
                         processor,
                         {program->image, processor, .deepest_pointer = processor->pushed_by_call,
+                         .variables = routine->facts ? NULL : program->library_variables,
                          .addresses = addresses},
                         parts,
                         labels,
@@ -223,6 +224,11 @@ void walk_routine(struct program *program, struct routine *routine, unsigned lin
         add_part(&walk, part->data);
 
     struct registers registers = registers_at_entry(processor, link);
+    const struct image_symbol *base =
+        processor->data_base ? image_symbol_named(program->image, processor->data_base) : NULL;
+    if (base)
+        registers.values[processor->data_pointer] =
+            (struct value){VALUE_CONSTANT, (int64_t)base->address};
     walk_go_to(&walk, routine->address, &registers);
     run_pending(&walk);
     walk.is_sweeping = true;

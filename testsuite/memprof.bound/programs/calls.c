@@ -272,8 +272,32 @@ APART void by_library(void)
     sink = 1;
 }
 
+void library_calls_hook(void);
+float (*library_method(void))(float);
+
+static short hooked(short number)
+{
+    FRAME(1000);
+    return number;
+}
+short (*hook)(short) = hooked;
+
+APART void by_hook(void)
+{
+    library_calls_hook();
+    sink = 1;
+}
+
+APART void by_library_pointer(void)
+{
+    library_method()(1);
+    sink = 1;
+}
+
 int main(void)
 {
+    MEASURE(by_hook);
+    MEASURE(by_library_pointer);
     MEASURE(leaf);
     MEASURE(small_leaf);
     MEASURE(chain);

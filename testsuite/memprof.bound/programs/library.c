@@ -19,6 +19,26 @@ void __wrap_wrapped(void)
     frame[0] = 2;
 }
 
+extern short (*hook)(short);
+
+void library_calls_hook(void)
+{
+    FRAME(150);
+    frame[0] = (char)hook(1);
+}
+
+/* The test strips its symbol. */
+static float own_method(float number)
+{
+    FRAME(850);
+    return number;
+}
+
+float (*library_method(void))(float)
+{
+    return own_method;
+}
+
 void library_calls_back(long (*callback)(long, long))
 {
     FRAME(150);

@@ -78,7 +78,9 @@ struct processor {
     uint8_t link; /* REG_SCRATCH where a call pushes the return address */
     uint8_t arguments[4];
     uint8_t pushed_by_call, red_zone;
-    bool links_by_hand; /* a call may be a jump, after setting the link register */
+    uint8_t data_pointer;
+    const char *data_base; /* the symbol whose address that register always holds; or null */
+    bool links_by_hand;    /* a call may be a jump, after setting the link register */
 };
 
 extern const struct processor x86_64_processor, arm_processor, aarch64_processor, riscv_processor,

@@ -152,4 +152,6 @@ const struct processor powerpc_processor = {.decode = decode,
                                             .stack_pointer = SP,
                                             .frame_pointer = FP,
                                             .link = REG_LINK,
+                                            .data_pointer = 13,
+                                            .data_base = "_SDA_BASE_",
                                             .arguments = {3, 4, 5, 6}};

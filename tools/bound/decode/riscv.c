@@ -5,7 +5,7 @@
 
 #include "bound/decode/decoder.h"
 
-enum { RA = 1, SP = 2, FP = 8, A0 = 10 };
+enum { RA = 1, SP = 2, GP = 3, FP = 8, A0 = 10 };
 enum {
     LOAD = 0x03,
     LOAD_FLOAT = 0x07,
@@ -277,4 +277,6 @@ const struct processor riscv_processor = {.decode = decode,
                                           .stack_pointer = SP,
                                           .frame_pointer = FP,
                                           .link = RA,
+                                          .data_pointer = GP,
+                                          .data_base = "__global_pointer$",
                                           .arguments = {A0, A0 + 1, A0 + 2, A0 + 3}};
