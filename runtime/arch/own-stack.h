@@ -18,7 +18,7 @@
         __asm__ volatile("mrs %0, primask" : "=r"(mask));                                          \
         mask;                                                                                      \
     })
-#elif defined __riscv || defined __PPC__
+#elif defined __riscv || defined __PPC__ || defined __XTENSA_CALL0_ABI__
 #define MEMPROF_OWN_STACK_WORDS 128
 __attribute__((weak)) uintptr_t memprof_mask_interrupts(void);
 #define memprof_masks_everything() (memprof_port_lock == memprof_mask_interrupts)

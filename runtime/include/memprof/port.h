@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: 0BSD */
 /* What a board gives the bare-metal runtime. The library has the first two for
-   Cortex-M, classic ARM, RISC-V and PowerPC; a definition in the firmware
+   Cortex-M, classic ARM, RISC-V, PowerPC and Xtensa; a definition in the firmware
    replaces the library's. The others are optional. */
 #ifndef MEMPROF_PORT_H
 #define MEMPROF_PORT_H
