@@ -72,6 +72,8 @@ make check TOPICS=portable
 %{_datadir}/bash-completion/completions/memprof
 %{_datadir}/cmake/memprof/
 %dir %{_datadir}/memprof
+%{_datadir}/memprof/memprof.gdb
+%{_datadir}/memprof/porting/
 %{_datadir}/memprof/source/
 %{_docdir}/%{name}/
 %{_mandir}/man1/*

@@ -16,6 +16,11 @@ pkginclude_HEADERS = $(public_subheaders)
 portableinclude_HEADERS = $(public_headers)
 portablesubinclude_HEADERS = $(public_subheaders)
 
+# Any install can build firmware.
+portingdir = $(pkgdatadir)/porting
+porting_DATA = firmware/porting/blank.c firmware/porting/conformance.c firmware/porting/conformance.h
+pkgdata_DATA = transport/memprof.gdb
+
 if OS_LINUX
 include linux/build.mk
 endif

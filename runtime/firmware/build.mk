@@ -34,6 +34,3 @@ uninstall-local:
 
 clean-local:
 	rm -rf multilib
-
-portingdir = $(pkgdatadir)/porting
-porting_DATA = firmware/porting/blank.c firmware/porting/conformance.c firmware/porting/conformance.h
