@@ -8,7 +8,7 @@ proc unprobed-command {args} {
 }
 
 proc compile-static {args} {
-    must-run $::memprof cc {*}[unprobed-command $::static_mode {*}$args]
+    compile $::static_mode {*}$args
 }
 
 # Runs a program that paints its stack, and returns a dict of what each function used.

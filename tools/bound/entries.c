@@ -96,7 +96,7 @@ static void classify_uncalled(struct program *program, GHashTable *kinds)
         bool is_public = routine->function && !routine->function->symbol->is_local;
         if (is_library ? is_public
                        : routine->visit != visit && routine->facts &&
-                             (routine->is_taken || routine->is_constructor))
+                             (routine->is_taken_in_source || routine->is_constructor))
             classify(kinds, routine,
                      has_kernel && !program->is_for_linux && !routine->is_constructor
                          ? ENTRY_TASK
@@ -200,6 +200,27 @@ static int by_kind(const void *left_pointer, const void *right_pointer)
                                      : strcmp(left->name, right->name);
 }
 
+/* GCC makes clones and parts of a function. One name has one entry: the deepest of those. */
+static void keep_deepest_namesakes(GPtrArray *routines)
+{
+    g_autoptr(GHashTable) deepest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    guint kept = 0;
+    for (guint i = 0; i < routines->len; i++) {
+        struct routine *routine = ROUTINE(routines, i);
+        char *name = routine_name(routine);
+        gpointer place;
+        bool is_first = !g_hash_table_lookup_extended(deepest, name, NULL, &place);
+        if (is_first)
+            place = GUINT_TO_POINTER(kept++);
+        gpointer *held = &routines->pdata[GPOINTER_TO_UINT(place)];
+        /* As an unsigned number, NO_BOUND is the greatest. */
+        if (is_first || (uint64_t)routine->bound > (uint64_t)((struct routine *)*held)->bound)
+            *held = routine;
+        g_hash_table_insert(deepest, name, place);
+    }
+    g_ptr_array_set_size(routines, (gint)kept);
+}
+
 static bool add_entries(struct stack_report *report, GSList *names, GError **error)
 {
     struct program *program = report->program;
@@ -221,6 +242,7 @@ static bool add_entries(struct stack_report *report, GSList *names, GError **err
     g_array_sort(report->entries, by_kind);
     for (; names; names = names->next) {
         g_autoptr(GPtrArray) found = routines_named(program, names->data);
+        keep_deepest_namesakes(found);
         if (found->len == 0)
             return FAIL(error, "has no function '%s'; it may have been inlined or left out",
                         (const char *)names->data);

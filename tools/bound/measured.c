@@ -151,7 +151,8 @@ struct stack_report *stack_report_of_run(const struct profile *profile,
     return stack_report_new(image, rules, NULL, profile, NULL);
 }
 
-/* Calls in code without probes are not counted, so nothing can be said of those. */
+/* CALLS holds the symbols of the functions that ran with probes, and the pairs that they called.
+   Nothing can be said of other code. */
 static const struct bound_frame *first_untaken(const struct entry *entry, GHashTable *calls)
 {
     for (guint i = 0; i + 1 < entry->frames->len; i++) {
@@ -162,8 +163,9 @@ static const struct bound_frame *first_untaken(const struct entry *entry, GHashT
         g_autofree char *from = source_symbol(caller->symbol);
         g_autofree char *to = source_symbol(callee->symbol);
         g_autofree char *call = g_strconcat(from, " ", to, NULL);
-        if (!g_str_equal(from, to) && !g_hash_table_contains(calls, call) &&
-            !strstr(to, "memprof") && (callee->facts || !g_str_has_prefix(to, "__")))
+        if (g_hash_table_contains(calls, from) && !g_str_equal(from, to) &&
+            !g_hash_table_contains(calls, call) && !strstr(to, "memprof") &&
+            (callee->facts || !g_str_has_prefix(to, "__")))
             return FRAME(entry, i);
     }
     return NULL;
@@ -183,6 +185,9 @@ void match_threads(struct stack_report *report, const struct profile *profile)
             g_hash_table_add(calls,
                              g_strconcat(profile->functions[profile->arcs[i].caller].symbol, " ",
                                          profile->functions[profile->arcs[i].callee].symbol, NULL));
+    for (uint32_t i = 0; i < profile->function_count; i++)
+        if (profile->functions[i].probed && profile->functions[i].calls > 0)
+            g_hash_table_add(calls, g_strdup(profile->functions[i].symbol));
     for (guint i = 0; i < report->entries->len && profile->has_calls && !profile->lost_calls; i++)
         ENTRY(report, i)->untaken = first_untaken(ENTRY(report, i), calls);
 }

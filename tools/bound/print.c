@@ -211,6 +211,10 @@ static void print_path(struct terminal *terminal, struct program *program,
             put(terminal, STYLE_DIM, "  %s:%" PRIu32, base_name(file), line);
         end_line(terminal);
     }
+    if (entry->thread && entry->thread->stack_peak_bytes > (uint64_t)entry->bound)
+        paragraph(terminal, STYLE_BAD,
+                  "The run measured more. That can be an interrupt or start-up code on the same "
+                  "stack, the larger frames of a build with probes, or a rule that is wrong.");
     if (!entry->untaken)
         return;
     g_autofree char *caller = routine_name(entry->untaken->routine);

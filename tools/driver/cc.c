@@ -253,6 +253,9 @@ static int run(char **command)
         return EXIT_BAD_INPUT;
     if (!invocation.has_plugin) /* GCC refuses them then */
         drop_options(compiler + 1, PATTERNS("-fplugin-arg-memprof-*"));
+    if (compiler_plan_has(plan, "-fplugin-arg-memprof-mode=static") &&
+        parts_runtime_of(plan) == NO_RUNTIME) /* a transport, which belongs to the runtime */
+        drop_options(compiler + 1, PATTERNS("-lmemprof*"));
 
     g_auto(GStrv) last = g_strv_builder_end(after);
     g_strv_builder_addv(before, (const char **)compiler + 1);

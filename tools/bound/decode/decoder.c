@@ -48,7 +48,7 @@ struct decoder *decoder_new(const struct image *image)
     struct decoder *decoder = g_new0(struct decoder, 1);
     decoder->image = image;
     decoder->processor = processor;
-    decoder->known = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    decoder->known = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
     decoder->draft = g_malloc(instruction_size(MOST_OPERATIONS));
     return decoder;
 }
@@ -114,14 +114,14 @@ const struct instruction *decoder_read(struct decoder *decoder, uint64_t address
     if (length == 2 || length == 4)
         key = (uint64_t)(length == 2 ? little_halfword(bytes) : little_word(bytes)) << 2 |
               (is_thumb ? 2 : 1);
-    struct instruction *instruction = g_hash_table_lookup(decoder->known, GSIZE_TO_POINTER(key));
+    struct instruction *instruction = g_hash_table_lookup(decoder->known, &key);
     if (!instruction) {
         memset(decoder->draft, 0, instruction_size(0));
         decoder->draft->link = decoder->processor->link;
         decoder->processor->decode(decoder, bytes, length ? length : size, is_thumb,
                                    decoder->draft);
         instruction = g_memdup2(decoder->draft, instruction_size(decoder->draft->operation_count));
-        g_hash_table_insert(decoder->known, GSIZE_TO_POINTER(key), instruction);
+        g_hash_table_insert(decoder->known, g_memdup2(&key, sizeof key), instruction);
     }
     return instruction;
 }
