@@ -42,7 +42,8 @@ static struct schedule {
 static struct history {
     struct memprof_timeline *timeline;
     struct memprof_timeline_cursor cursor;
-    uint64_t peak_bytes;
+    uint64_t peak_bytes, total; /* at the latest reading */
+    uint64_t inherited;         /* the total of the parent that forked this process */
     uint32_t censuses;
     uint64_t time_spent[FINAL + 1], largest_total[FINAL + 1]; /* by occasion */
     struct {
@@ -136,13 +137,28 @@ static bool is_new_peak(uint64_t total)
     return total > largest + largest / NOTABLE_SHARE;
 }
 
+/* Roughly, for a heap of small blocks. */
+static uint64_t time_for_census(uint64_t bytes)
+{
+    enum { BYTES_A_NANOSECOND = 32 };
+    return bytes / BYTES_A_NANOSECOND;
+}
+
+/* Most children soon exec or exit, and must not pay for a census of their parent's memory. */
+static bool can_afford_inheritance(uint64_t now)
+{
+    enum { SHARE = 32 };
+    return time_for_census(history->inherited) <= now / SHARE;
+}
+
 /* Censuses get a small share of the run's time. One at a fall may go over that, but only if the
    total has grown by half since the last. */
 static bool is_worth_a_census(uint64_t total, uint64_t now, enum occasion occasion)
 {
     enum { ROUTINE_SHARE = 128, FALL_SHARE = 64, NOTABLE_CHANGE = 16, SPACING = 32 };
-    enum { BYTES_A_NANOSECOND = 32 }; /* roughly, in a heap of small blocks */
     uint64_t highest_fall = history->largest_total[FALLING];
+    if (!can_afford_inheritance(now))
+        return false;
     if (occasion == FINAL)
         return true;
     if (occasion == FALLING)
@@ -152,7 +168,7 @@ static bool is_worth_a_census(uint64_t total, uint64_t now, enum occasion occasi
         distance(total, history->latest.total) > total / NOTABLE_CHANGE ||
         distance(schedule->live_bytes, history->latest.live_bytes) > total / NOTABLE_CHANGE;
     return has_changed && now - history->latest.time >= now / SPACING &&
-           history->time_spent[ROUTINE] + total / BYTES_A_NANOSECOND <= now / ROUTINE_SHARE;
+           history->time_spent[ROUTINE] + time_for_census(total) <= now / ROUTINE_SHARE;
 }
 
 static void add_to_timeline(struct census_status status, uint64_t now, enum occasion occasion)
@@ -180,6 +196,7 @@ static uintptr_t measure(uintptr_t occasion, uintptr_t unused)
     uint64_t now = memprof_clock();
     if (status.total && memprof_header->state != MEMPROF_EXITED &&
         !memprof_header->lost[MEMPROF_LOST_STORAGE] && !memprof_is_under_valgrind()) {
+        history->total = status.total;
         add_to_timeline(status, now, (enum occasion)occasion);
         if (occasion == FALLING && !is_new_peak(status.total))
             occasion = ROUTINE;
@@ -212,7 +229,8 @@ static bool may_look_at_fall(uint64_t now, uint64_t height)
 
 static bool take_turn(void)
 {
-    return !atomic_exchange_explicit(&schedule->is_busy, true, memory_order_acquire);
+    return !memprof_arch_is_stepping() &&
+           !atomic_exchange_explicit(&schedule->is_busy, true, memory_order_acquire);
 }
 
 static void end_turn(void)
@@ -223,7 +241,7 @@ static void end_turn(void)
 
 static void measure_if_due(uint64_t now)
 {
-    if (now < schedule->next_reading || memprof_arch_is_stepping())
+    if (now < schedule->next_reading)
         return;
     schedule->next_reading = now + READING_INTERVAL + now / MEMPROF_TIMELINE_BUCKETS;
     memprof_on_runtime_stack(measure, ROUTINE, 0);
@@ -265,7 +283,7 @@ void memprof_resident_unmapping(size_t size)
 
 void memprof_resident_finish(void)
 {
-    /* Most children soon exec or exit, and must not pay for a census of their parent's memory. */
+    /* Even a reading is too much for the briefest children. */
     if (!(memprof_header->flags & MEMPROF_FORKED) || history->censuses > 0 ||
         memprof_clock() >= 10 * READING_INTERVAL)
         memprof_on_runtime_stack(measure, FINAL, 0);
@@ -299,7 +317,7 @@ bool memprof_resident_start(void)
     memprof_timeline_observer = follow_heap;
     memprof_sample_observer = memprof_resident_poll;
     *schedule = (struct schedule){.next_reading = READING_INTERVAL};
-    *history = (struct history){0};
+    *history = (struct history){.total = history->total, .inherited = history->total};
     memprof_file_post((struct memprof_notice){memprof_clock_origin(), (uintptr_t)&sources});
     return true;
 }
