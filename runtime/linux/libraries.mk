@@ -15,9 +15,13 @@ objects_of = $(patsubst %,objects/$1/%.o,$(basename $(linux_sources) $2 $(call f
 shared_objects := $(call objects_of,shared,$(linux_shared_sources))
 static_objects := $(call objects_of,static,$(linux_static_sources))
 
+# musl-gcc is this machine's compiler with other headers, and those lack the kernel's.
+kernel_headers := $(shell $(CC) $(CPPFLAGS) $(CFLAGS) -E -include linux/futex.h -xc /dev/null \
+	>/dev/null 2>&1 || echo -idirafter /usr/include -idirafter /usr/include/$$($(CC) -print-multiarch))
+
 # The architecture's flags come last, as one such as -mavx would undo them.
 linux_flags = -D_GNU_SOURCE $(identity) -I$(runtime)/include -I$(runtime)/abi -iquote $(runtime) \
-	-iquote $(runtime)/linux -iquote $(runtime)/arch/$(arch) $(CPPFLAGS) \
+	-iquote $(runtime)/linux -iquote $(runtime)/arch/$(arch) $(CPPFLAGS) $(kernel_headers) \
 	-std=gnu11 -fPIC -fvisibility=hidden -ftls-model=initial-exec -fexceptions \
 	-fasynchronous-unwind-tables -fno-stack-protector $(WARN_CFLAGS) $(CFLAGS) $(arch_flags)
 shared_flags = -DMEMPROF_SHARED

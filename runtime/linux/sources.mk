@@ -43,6 +43,7 @@ linux_sources = \
 	linux/leak/stacks.c \
 	linux/libc/glibc.c \
 	linux/libc/jump_buffer.c \
+	linux/libc/musl.c \
 	linux/process/api.c \
 	linux/process/fatal_signals.c \
 	linux/process/fork.c \

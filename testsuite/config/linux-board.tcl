@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # What all Linux boards have in common.
-set_board_info memprof,features {linux libc c++ threads}
+set_board_info memprof,features {linux libc glibc c++ threads}
 
 # A cross compiler's programs run under QEMU's user-mode emulator, dynamic and static.
 proc linux-cross-board {triple emulator} {

@@ -36,7 +36,8 @@ int main(void)
     return atexit(at_exit);
 }
 
-/* { dg-final { path-is {before_all} bytes_allocated 1 peak_bytes 1 live_blocks 0 } } */
+/* musl runs no .preinit_array. */
+/* { dg-final { if {[board-has glibc]} {path-is {before_all} bytes_allocated 1 peak_bytes 1 live_blocks 0} } } */
 /* { dg-final { path-is {first_constructor} bytes_allocated 20 peak_bytes 20 live_blocks 0 } } */
 /* { dg-final { path-is {at_exit} bytes_allocated 300 peak_bytes 300 live_blocks 0 } } */
 /* { dg-final { path-is {last_destructor} live_bytes 4 } } */

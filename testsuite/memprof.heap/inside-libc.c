@@ -50,6 +50,7 @@ int main(void)
 /* { dg-output "^done" } */
 /* { dg-final { path-is {copy main} allocations 1 live_bytes 13 } } */
 /* { dg-final { path-is {format main} live_blocks 1 live_bytes 301 } } */
-/* { dg-final { path-is {read_nothing main} allocations 2 live_blocks 0 } } */
+/* musl has the stream and its buffer in one block. */
+/* { dg-final { path-is {read_nothing main} allocations [expr {1 + [board-has glibc]}] live_blocks 0 } } */
 /* { dg-final { path-is "compare [if-unwound qsort] sort main" allocations 1 live_bytes 5 } } */
 /* { dg-final { calls-are compare 1 qsort 1; judge-memcheck } } */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* libc ends the program at a bad free; by then it is on record, and in no total. */
 /* { dg-do run } */
+/* { dg-require glibc } */
 /* { dg-variants {{-O2 TWICE=1} {-O2 -static} {-O2 TWICE=1 MEMPROF_RECORD=events}} } */
 /* { dg-exit-status 134 } */
 #include "hostile.h"

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Contexts that are resumed twice, or take many arguments, work as they do without memprof. */
 /* { dg-do run } */
+/* { dg-require glibc } */
 /* { dg-options "-Wl,--no-warn-rwx-segments" } PowerPC's static makecontext has one. */
 #include "parts/fiber.h"
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Fibers on stacks that are nested, left behind, used again, and shared by copying. */
 /* { dg-do run } */
+/* { dg-require glibc } */
 /* { dg-options "-Wl,--no-warn-rwx-segments" } PowerPC's static makecontext has one. */
 #include "parts/fiber.h"
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Each makecontext fiber has paths of its own, even when it moves to another thread. */
 /* { dg-do run } */
+/* { dg-require glibc } */
 /* { dg-options "-Wl,--no-warn-rwx-segments" } PowerPC's static makecontext has one. */
 #include "parts/fiber.h"
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A block that a handler takes while its thread is inside malloc is reported as missed. */
 /* { dg-do run } */
+/* { dg-require glibc } */
 /* { dg-skip-variant -static } A static glibc takes no second malloc beside its own. */
 #include "hostile.h"
 

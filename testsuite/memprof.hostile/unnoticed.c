@@ -2,6 +2,7 @@
 /* The runtime's slow paths leave errno, signal masks, descriptors and arguments alone, and fit
    the smallest stack that a thread can have. */
 /* { dg-do run } */
+/* { dg-require glibc } */
 #include "hostile.h"
 
 #include <errno.h>

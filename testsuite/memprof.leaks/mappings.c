@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Any memory that the program has written holds roots, and none can stop the search. */
 /* { dg-do run } */
+/* { dg-require glibc } */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif

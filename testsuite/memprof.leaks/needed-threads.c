@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The last steps of exit wait for a thread, whose sleep the search must never cut short. */
 /* { dg-do run } */
+/* { dg-require glibc } */
 /* { dg-options {-pthread -D_GNU_SOURCE} } */
 /* { dg-output {^handler served\nstream served\n$} } */
 #include "check.h"

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Memory that the program takes from the system, or protects, by itself. */
 /* { dg-do run } */
+/* { dg-require glibc } */
 #include "check.h"
 
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A fiber has a peak of its own, and neither it nor a signal stack adds to its thread's. */
 /* { dg-do run } */
+/* { dg-require glibc } */
 /* { dg-options "-Wl,--no-warn-rwx-segments -Wl,-z,now" } PowerPC's static makecontext has one. */
 /* { dg-variants {-O0 -O2 {-O2 -static}} } */
 #include "paint.h"

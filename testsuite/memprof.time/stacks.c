@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A sample writes nothing on a fiber's stack, nor on the program's alternate stack. */
 /* { dg-do run } */
+/* { dg-require glibc } */
 /* { dg-env LD_BIND_NOW=1 } */
 /* { dg-variants {-O2 {-O2 -static}} } */
 /* PowerPC's static makecontext draws a warning from the linker. */

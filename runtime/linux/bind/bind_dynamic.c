@@ -230,7 +230,7 @@ static int redirect_symbols(struct dl_phdr_info *info, size_t size, void *unused
     if (has_own_calls)
         redirect_direct_calls(&object);
     bool is_libc = object.has_allocator && memprof_object_find(&object, memprof_libc_own_symbol);
-    if (is_libc && holds(&object, real_function("malloc")) &&
+    if (is_libc && memprof_libc_malloc_is_simple && holds(&object, real_function("malloc")) &&
         holds(&object, real_function("calloc")) && holds(&object, real_function("realloc")) &&
         holds(&object, real_function("free")))
         memprof_malloc_spacing = MEMPROF_LIBC_SPACING;
@@ -281,10 +281,9 @@ static bool sees_filters(const struct memprof_interceptor *interceptor)
     return strcmp(interceptor->symbol, "prctl") == 0 || strcmp(interceptor->symbol, "syscall") == 0;
 }
 
-void memprof_interceptors_install(void)
+void memprof_interceptors_install(bool is_late)
 {
-    /* At a normal start, libc's own constructor has yet to set this. */
-    joined_late = environ;
+    joined_late = is_late;
     if (joined_late)
         memprof_header->flags |= MEMPROF_JOINED_LATE;
     if (__stop_memprof_interceptors - __start_memprof_interceptors > MOST_INTERCEPTORS) {

@@ -16,8 +16,9 @@ static const char advice[]
 
 void specs_were_given(void) {}
 
-void memprof_interceptors_install(void)
+void memprof_interceptors_install(bool is_late)
 {
+    (void)is_late;
     memprof_static_link_needs_specs();
     if (memprof_libc_malloc_is_linked())
         memprof_malloc_spacing = MEMPROF_LIBC_SPACING;

@@ -62,12 +62,14 @@ const struct memprof_context_observer memprof_context_observer = {
     .after_switch = memprof_trace_resume,
     .find_module = memprof_find_module};
 
-/* The first code of the process to run: a shared runtime is marked initfirst.
+/* The first code of the process to run: a shared runtime is marked initfirst, and linked first.
    So ours are also the fork handlers closest to the fork. */
 static void start_first(int count, char **arguments, char **environment)
 {
     (void)count;
     (void)arguments;
+    bool is_late;
+    environment = memprof_libc_first_environment(environment, &is_late);
     memprof_saw_thread_storage = true;
 #ifdef MEMPROF_SHARED
     memprof_bind_thread_state();
@@ -81,7 +83,7 @@ static void start_first(int count, char **arguments, char **environment)
     if (!started)
         return;
     memprof_forks_start();
-    memprof_interceptors_install();
+    memprof_interceptors_install(is_late);
     if (memprof_is_off)
         return;
     memprof_process_await_quick_exit();
@@ -94,7 +96,7 @@ static void start_first(int count, char **arguments, char **environment)
 #ifdef MEMPROF_SHARED
 #define START_SECTION ".init_array"
 #else
-#define START_SECTION ".preinit_array"
+#define START_SECTION MEMPROF_LIBC_START_SECTION
 #endif
 static void (*const start_entry)(int, char **, char **)
     __attribute__((section(START_SECTION), used)) = start_first;

@@ -31,9 +31,11 @@ static void give_back(size_t divisor)
 
 /* clang-format off */
 LIMITER(setrlimit, (int resource, const void *limit), (resource, limit))
-LIMITER(setrlimit64, (int resource, const void *limit), (resource, limit))
 LIMITER(prlimit, (pid_t process, int resource, const void *limit, void *old),
         (process, resource, limit, old))
+#if MEMPROF_LIBC_HAS_GNU_NAMES
+LIMITER(setrlimit64, (int resource, const void *limit), (resource, limit))
 LIMITER(prlimit64, (pid_t process, int resource, const void *limit, void *old),
         (process, resource, limit, old))
+#endif
 /* clang-format on */

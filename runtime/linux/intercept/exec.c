@@ -75,8 +75,6 @@ static bool begin_exec(struct memprof_way_out way, enum naming naming)
         return result;                                                                             \
     }
 
-MEMPROF_IN_NEWER_LIBC(execveat)
-
 static void change_user(uid_t user)
 {
     if (user != (uid_t)-1 && user != 0 && user != geteuid())
@@ -102,8 +100,11 @@ EXEC(execvpe, (const char *file, char *const *words, char *const *settings), (fi
      BY_SEARCH, file, words, settings)
 EXEC(fexecve, (int file, char *const *words, char *const *settings), (file, words, settings),
      BY_DESCRIPTOR, NULL, words, settings)
+#if MEMPROF_LIBC_HAS_GNU_NAMES
+MEMPROF_IN_NEWER_LIBC(execveat)
 EXEC(execveat, (int from, const char *path, char *const *words, char *const *settings, int flags),
      (from, path, words, settings, flags), BY_DESCRIPTOR, path, words, settings)
+#endif
 EXEC(execv, (const char *path, char *const *words), (path, words), BY_PATH, path, words, NULL)
 EXEC(execvp, (const char *file, char *const *words), (file, words),
      BY_SEARCH, file, words, NULL)

@@ -25,8 +25,10 @@ EXIT(quick_exit, true)
 EXIT(_exit, false)
 EXIT(_Exit, false)
 
+#if MEMPROF_LIBC_HAS_GNU_NAMES
 MEMPROF_INTERCEPTOR(int, on_exit, (void (*handler)(int, void *), void *argument))
 {
     memprof_process_await_exit();
     return real_on_exit(handler, argument);
 }
+#endif

@@ -40,7 +40,6 @@ static void after_fork(bool in_child)
     memprof_unguard();
     if (is_in_daemon && !in_child)
         memprof_process_may_end(MEMPROF_EXITED);
-    is_in_daemon &= !in_child;
     errno = error;
 }
 
@@ -56,15 +55,18 @@ static void after_fork_in_child(void)
 
 void memprof_forks_start(void)
 {
+    /* It may allocate. */
+    memprof_guard();
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    memprof_unguard();
 }
 
-/* Its parent ends by a call of _exit inside libc. */
+/* Its parent ends by a call of _exit inside libc, which may fork twice. */
 MEMPROF_INTERCEPTOR(int, daemon, (int keeps_directory, int keeps_descriptors))
 {
     is_in_daemon = true;
     int result = real_daemon(keeps_directory, keeps_descriptors);
-    if (is_in_daemon)
+    if (result != 0)
         memprof_process_goes_on();
     is_in_daemon = false;
     return result;

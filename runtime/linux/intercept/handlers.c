@@ -137,9 +137,11 @@ memprof_handler *memprof_handler_wrap(memprof_handler *handler)
 
 INSTALLER(signal)
 INSTALLER(bsd_signal)
-INSTALLER(sysv_signal)
 INSTALLER(__sysv_signal)
 INSTALLER(sigset)
+#if MEMPROF_LIBC_HAS_GNU_NAMES
+INSTALLER(sysv_signal)
+#endif
 
 /* A sample must not come on top of a handler on the program's alternate stack. */
 MEMPROF_INTERCEPTOR(int, sigaction,

@@ -11,8 +11,9 @@
 
 #include "sys/system.h"
 
-/* Counts a loss for what it cannot intercept. Call it once, without the lock. */
-void memprof_interceptors_install(void);
+/* Counts a loss for what it cannot intercept. Call it once, without the lock. IS_LATE: a
+   shared runtime has been loaded into a running program. */
+void memprof_interceptors_install(bool is_late);
 
 #define MEMPROF_INTERCEPTOR(type, name, parameters)                                                \
     MEMPROF_INTERCEPTOR_AS(type, name, #name, parameters)

@@ -24,4 +24,6 @@ static void follow_jump(const void *target)
 JUMP(longjmp)
 JUMP(_longjmp)
 JUMP(siglongjmp)
+#if MEMPROF_LIBC_HAS_GNU_NAMES
 JUMP(__longjmp_chk)
+#endif

@@ -69,7 +69,7 @@ static __attribute__((noinline)) void *realloc_fast(void *block, size_t size,
     return memprof_allocated_fast(result, size, caller);
 }
 
-/* The others, which the shared runtime finds by itself. They come with glibc's malloc, and must
+/* The others, which the shared runtime finds by itself. They come with libc's malloc, and must
    not drag it in beside a program's own. */
 #ifndef MEMPROF_SHARED
 #define WRAP(name, ...)                                                                            \
@@ -83,12 +83,14 @@ static __attribute__((noinline)) void *realloc_fast(void *block, size_t size,
 WRAP(memalign, MEMPROF_ALLOCATES, .size = 2)
 WRAP(aligned_alloc, MEMPROF_ALLOCATES, .size = 2)
 WRAP(valloc, MEMPROF_ALLOCATES, .size = 1)
-WRAP(pvalloc, MEMPROF_ALLOCATES, .size = 1)
 WRAP(posix_memalign, MEMPROF_STORES, .block = 1, .size = 3)
+#if MEMPROF_LIBC_HAS_GNU_NAMES
+WRAP(pvalloc, MEMPROF_ALLOCATES, .size = 1)
 WRAP(__libc_malloc, MEMPROF_ALLOCATES, .size = 1)
 WRAP(__libc_calloc, MEMPROF_ALLOCATES, .size = 2, .count = 1)
 WRAP(__libc_memalign, MEMPROF_ALLOCATES, .size = 2)
 WRAP(__libc_realloc, MEMPROF_REALLOCATES, .block = 1, .size = 2)
 WRAP(__libc_free, MEMPROF_FREES, .block = 1)
+#endif
 /* clang-format on */
 #endif

@@ -129,8 +129,12 @@ static void note_ring(int flags, int file, off64_t offset)
         return pages;                                                                              \
     }
 
+#if MEMPROF_LIBC_HAS_GNU_NAMES
 MAPPER(mmap, __off_t)
 MAPPER(mmap64, off64_t)
+#else
+MAPPER(mmap, off_t)
+#endif
 
 MEMPROF_INTERCEPTOR(int, munmap, (void *pages, size_t size))
 {

@@ -8,7 +8,7 @@
 #include <link.h>
 #include <sys/auxv.h>
 
-#ifdef MEMPROF_PRESERVED_REGISTERS
+#if defined MEMPROF_PRESERVED_REGISTERS && MEMPROF_LIBC_HAS_UNWIND_TABLES
 
 /* .eh_frame_hdr, with the encodings that all linkers use. Offsets count from its start. */
 struct frame_index {

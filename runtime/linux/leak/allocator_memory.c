@@ -106,6 +106,11 @@ static void exclude(uintptr_t start, uintptr_t end)
     memprof_ranges_add(&memprof_not_roots, start, end);
 }
 
+static bool is_block(uintptr_t address)
+{
+    return memprof_counted_block(address);
+}
+
 static void exclude_if_libc_heap(struct memprof_range piece)
 {
     uintptr_t header[MEMPROF_LIBC_HEAP_HEADER_WORDS];
@@ -139,6 +144,7 @@ bool memprof_exclude_allocator_memory(struct memprof_ranges *writable)
     struct memprof_range libc_data = memprof_range_after(writable, memprof_libc_data());
     if (memprof_range_holds(libc_data, memprof_libc_data()))
         memprof_libc_visit_arena((const uintptr_t *)libc_data.start,
-                                 (const uintptr_t *)libc_data.end, memprof_copy_safely, exclude);
+                                 (const uintptr_t *)libc_data.end, memprof_copy_safely, is_block,
+                                 exclude);
     return !memprof_regions_are_incomplete;
 }

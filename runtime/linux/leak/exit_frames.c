@@ -50,7 +50,7 @@ static uintptr_t innermost_probed_frame(void)
     return context != &memprof_no_context ? memprof_innermost_frame(context) : 0;
 }
 
-#ifdef MEMPROF_PRESERVED_REGISTERS
+#if defined MEMPROF_PRESERVED_REGISTERS && MEMPROF_LIBC_HAS_UNWIND_TABLES
 
 /* Other callers of exit than these may hold blocks, as argp_parse does. The program may mean
    something else by their names, so none is intercepted. */

@@ -4,13 +4,14 @@
 #include "arch.h"
 #include "arch/kernel_action.h"
 #include "registers.h"
+#include "sample/signals.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
 
-/* It has a handler once there are threads, and libc lets none of them block it. */
-enum { STOP_SIGNAL = MEMPROF_SETXID_SIGNAL };
+/* libc lets no thread block it. */
+enum { STOP_SIGNAL = MEMPROF_SECOND_SIGNAL };
 
 static struct memprof_kernel_action previous_action;
 
@@ -73,8 +74,11 @@ static bool set_action(const struct memprof_kernel_action *action,
 static bool install_handler(void)
 {
     struct memprof_kernel_action action;
-    if (!memprof_libc_reserves_signals() || !set_action(NULL, &action) ||
-        (uintptr_t)action.handler <= (uintptr_t)SIG_IGN)
+    if (!memprof_libc_reserves_signals() || !set_action(NULL, &action))
+        return false;
+    /* The rest of an action is borrowed from the handler that is there. */
+    if ((uintptr_t)action.handler <= (uintptr_t)SIG_IGN &&
+        !(memprof_signals_claim_second() && set_action(NULL, &action)))
         return false;
     if (action.handler != on_stop_signal)
         previous_action = action;
@@ -93,7 +97,7 @@ void memprof_await_moving_blocks(void)
         nanosleep(((long[]){0, NAP}), NULL);
 }
 
-bool memprof_stop_other_threads(bool is_final)
+bool memprof_stop_other_threads(void)
 {
     if (!may_handle_signal() || !install_handler())
         return false;
@@ -103,8 +107,7 @@ bool memprof_stop_other_threads(bool is_final)
     {
         if (!memprof_is_other_running_thread(stack))
             continue;
-        if (!is_final)
-            memprof_find_sleeper(stack->thread, &stack->before_stop);
+        memprof_find_sleeper(stack->thread, &stack->before_stop);
         stack->is_awaited = true;
         if (syscall(SYS_tgkill, process, stack->thread, STOP_SIGNAL) == 0)
             unanswered++;

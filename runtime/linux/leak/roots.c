@@ -163,7 +163,7 @@ bool memprof_mark_from_roots(const struct memprof_exit_frames *own, bool is_fina
         return true;
     memprof_await_moving_blocks();
     /* Without their registers, a block that is in use could be called lost. */
-    if (!(is_final || memprof_way_out.is_likely_exec) || !memprof_stop_other_threads(is_final))
+    if (!(is_final || memprof_way_out.is_likely_exec) || !memprof_stop_other_threads())
         return false;
     view.is_last_search = true;
     return search(&view, &are_others_running);

@@ -2,9 +2,13 @@
 /* The GNU C library. What an older release lacks, or a later one may drop, is a weak reference. */
 #include "libc/libc.h"
 
+#ifdef __GLIBC__
+
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #define WEAK __attribute__((weak))
 
@@ -30,9 +34,14 @@ const char *memprof_libc_single_threaded(void)
     return &__libc_single_threaded ? &__libc_single_threaded : &never;
 }
 
+bool memprof_is_single_threaded(void)
+{
+    return *memprof_libc_single_threaded();
+}
+
 bool memprof_libc_reserves_signals(void)
 {
-    return SIGRTMIN > MEMPROF_SETXID_SIGNAL;
+    return SIGRTMIN > MEMPROF_SECOND_SIGNAL;
 }
 
 uintptr_t memprof_libc_main_stack_top(void)
@@ -45,6 +54,13 @@ uintptr_t memprof_libc_thread_stack_top(size_t size)
 {
     uintptr_t descriptor = (uintptr_t)pthread_self();
     return descriptor - (uintptr_t)__builtin_frame_address(0) < size ? descriptor : 0;
+}
+
+/* At a normal start, libc's own constructor has yet to set environ. */
+char **memprof_libc_first_environment(char **argument, bool *is_late)
+{
+    *is_late = environ;
+    return argument;
 }
 
 static __thread bool has_stream_list;
@@ -61,6 +77,17 @@ void memprof_libc_unlock_streams(bool in_child)
 {
     if (has_stream_list)
         (in_child ? _IO_list_resetlock : _IO_list_unlock)();
+}
+
+static void tell_status(int status, void *handler)
+{
+    ((void (*)(const int *))handler)(&status);
+}
+
+/* What a destructor registers runs after every destructor. */
+bool memprof_libc_after_destructors(void (*handler)(const int *status))
+{
+    return on_exit(tell_status, (void *)handler) == 0;
 }
 
 void memprof_libc_run_exit_handlers(void)
@@ -83,6 +110,21 @@ const struct r_debug *memprof_libc_loader(void)
     return &_r_debug;
 }
 
+bool memprof_libc_names_program(const char *name)
+{
+    return !*name;
+}
+
+/* It reads the dynamic section at every look-up. */
+bool memprof_libc_move_symbols(const void *dynamic, const void *from, const void *to)
+{
+    (void)dynamic;
+    (void)from;
+    (void)to;
+    return true;
+}
+
+const bool memprof_libc_malloc_is_simple = true;
 const char memprof_libc_own_symbol[] = "gnu_get_libc_version";
 
 /* Other allocators copy the public names, but not this one of malloc.c. */
@@ -147,9 +189,10 @@ static bool is_ring(uintptr_t arena, const uintptr_t *link, memprof_libc_reader 
    keeps one such pointer long after the chunk is gone. Its last bin is always empty: two words that
    point just before it. After a bitmap comes the link to the next arena, which may be itself. */
 void memprof_libc_visit_arena(const uintptr_t *words, const uintptr_t *end,
-                              memprof_libc_reader *read_safely,
+                              memprof_libc_reader *read_safely, bool (*is_block)(uintptr_t address),
                               void (*visit)(uintptr_t start, uintptr_t end))
 {
+    (void)is_block;
     enum { BIN_WORDS = 2 * 127, MOST_WORDS_BEFORE = 16, LINK = 2 + 16 / WORD };
     for (const uintptr_t *bin = words; bin + LINK < end; bin++) {
         if (bin[0] != (uintptr_t)(bin - 2) || bin[1] != bin[0] || bin[2] == (uintptr_t)bin)
@@ -162,3 +205,5 @@ void memprof_libc_visit_arena(const uintptr_t *words, const uintptr_t *end,
                 visit((uintptr_t)(first_bin - before), (uintptr_t)bin);
     }
 }
+
+#endif

@@ -10,6 +10,17 @@
 
 #ifdef MEMPROF_JUMP_STACK_WORD
 
+/* The architecture gives glibc's layout. musl's differs on these. */
+#if !defined __GLIBC__ && defined __arm__
+enum { STACK_WORD = 8 };
+#elif !defined __GLIBC__ && defined __riscv
+enum { STACK_WORD = 12 };
+#elif !defined __GLIBC__ && defined __powerpc__ && !defined __powerpc64__
+enum { STACK_WORD = 1 };
+#else
+enum { STACK_WORD = MEMPROF_JUMP_STACK_WORD };
+#endif
+
 enum { WORD_BITS = sizeof(uintptr_t) * CHAR_BIT, EXAMPLES = 4, DEPTH_STEP = 48 };
 
 struct example {
@@ -23,7 +34,7 @@ static _Atomic uintptr_t secret;
 
 static uintptr_t stack_word(const void *buffer)
 {
-    return ((const uintptr_t *)buffer)[MEMPROF_JUMP_STACK_WORD];
+    return ((const uintptr_t *)buffer)[STACK_WORD];
 }
 
 static uintptr_t rotate_right(uintptr_t word, unsigned bits)

@@ -20,13 +20,20 @@ END {
     print "%rename libgcc memprof_libgcc"
     print ""
     # The leak check finds unwind tables through their index.
-    print "*link:"
-    print "%(memprof_link) %{!r:%{static|static-pie: --eh-frame-hdr" wraps \
+    print "*memprof_wraps:"
+    print "%{!r:%{static|static-pie: --eh-frame-hdr" wraps \
         " --wrap=memprof_static_link_needs_specs}}"
+    print ""
+    print "*link:"
+    print "%(memprof_link) %(memprof_wraps)"
     print ""
     # libgcc has a __wrap_pthread_create of its own, for -fsplit-stack.
     print "*libgcc:"
     print "%{static|static-pie:%{!fsplit-stack:-lmemprof}} %(memprof_libgcc)"
+    print ""
+    # musl-gcc names a specs file after ours, which replaces both of those.
+    print "*link_ssp:"
+    print "+ %(memprof_wraps) %{static|static-pie:%{!fsplit-stack:-lmemprof}}"
     print ""
     # GCC groups the libraries of a static link, so libc and the runtime find each other.
     print "*lib:"

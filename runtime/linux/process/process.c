@@ -280,9 +280,8 @@ static atomic_int awaits_exit; /* some processors cannot exchange a byte */
 static atomic_bool have_destructors_run;
 
 /* It takes exit's last steps first: they may free blocks, and need other threads. */
-static void finish(int status, void *unused)
+static void finish(const int *status)
 {
-    (void)unused;
     awaits_exit = false;
     if (!have_destructors_run || !may_end_capture())
         return;
@@ -296,13 +295,15 @@ static void finish(int status, void *unused)
     memprof_stacks_catch_up(true);
     memprof_modules_refresh();
     memprof_process_exiting();
-    memprof_exit_if_threads_are_stopped(status);
+    if (status)
+        memprof_exit_if_threads_are_stopped(*status);
+    memprof_release_other_threads();
     memprof_libc_unlock_streams(false);
 }
 
 void memprof_process_await_exit(void)
 {
-    if (!atomic_exchange(&awaits_exit, true) && on_exit(finish, NULL) != 0)
+    if (!atomic_exchange(&awaits_exit, true) && !memprof_libc_after_destructors(finish))
         awaits_exit = false;
 }
 
@@ -312,12 +313,15 @@ static void finish_quickly(void *unused)
     memprof_process_exiting();
 }
 
-/* What a destructor registers runs after every destructor. */
-static __attribute__((destructor)) void finish_last(void)
+static void finish_last(void)
 {
     have_destructors_run = true;
     memprof_process_await_exit();
 }
+
+/* The section puts it after the destructors of a static program. */
+static void (*const finish_entry)(void)
+    __attribute__((section(".fini_array.00000"), used)) = finish_last;
 
 void memprof_process_await_quick_exit(void)
 {

@@ -3,6 +3,7 @@
 
 #include "arch/implicit_got.h"
 
+#include <linux/futex.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -71,6 +72,15 @@ void memprof_object_close(struct memprof_object *object)
     object->open_start = object->open_end = 0;
 }
 
+/* Older releases of musl leave their own RELRO writable on most processors, and put malloc's blocks
+   beside it. The call ORs zero into the word, and wakes nobody. */
+static bool is_left_writable(const struct memprof_object *object, uintptr_t address)
+{
+    return object->info->dlpi_addr == memprof_libc_loader()->r_ldbase &&
+           syscall(SYS_futex, address, FUTEX_WAKE_OP_PRIVATE, 0, 0, address,
+                   FUTEX_OP(FUTEX_OP_OR, 0, FUTEX_OP_CMP_EQ, 0)) >= 0;
+}
+
 static bool open_pages(struct memprof_object *object, uintptr_t address)
 {
     if (address >= object->open_start && address < object->open_end)
@@ -90,7 +100,7 @@ static bool open_pages(struct memprof_object *object, uintptr_t address)
     uintptr_t page = (uintptr_t)getpagesize(), start = object->info->dlpi_addr + segment->p_vaddr;
     /* The loader protects only the whole pages of RELRO. */
     uintptr_t end = (start + segment->p_memsz + (is_writable ? 0 : page - 1)) & -page;
-    if (address >= end)
+    if (address >= end || (is_writable && is_left_writable(object, address)))
         return true;
     memprof_object_close(object);
     start &= -page;
@@ -130,7 +140,7 @@ static size_t symbol_count(const struct memprof_object *object)
     return last + 1;
 }
 
-/* Most targets keep the symbols among the code. The loader finds them anew at every look-up. */
+/* Most targets keep the symbols among the code. */
 static bool move_symbols(struct memprof_object *object)
 {
     size_t size = symbol_count(object) * sizeof *object->symbols;
@@ -139,7 +149,11 @@ static bool move_symbols(struct memprof_object *object)
         return false;
     memcpy(copy, object->symbols, size);
     if (!memprof_object_write(object, (uintptr_t *)&object->symbols_entry->d_un.d_ptr,
-                              (uintptr_t)copy - object->table_bias))
+                              (uintptr_t)copy - object->table_bias) ||
+        !memprof_libc_move_symbols(
+            (const void *)(object->info->dlpi_addr +
+                           memprof_object_segment(object, PT_DYNAMIC, 0)->p_vaddr),
+            object->symbols, copy))
         return false;
     object->symbols = copy;
     return true;

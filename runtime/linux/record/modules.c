@@ -62,6 +62,8 @@ static void read_build_id(struct memprof_module *module, const char *notes,
 static uint32_t name_file(const char *name, uintptr_t start)
 {
     static char path[2 * PATH_MAX];
+    if (memprof_libc_names_program(name))
+        name = "";
     if (*name == '/' || start == getauxval(AT_SYSINFO_EHDR))
         return memprof_name(name);
     /* If the loader was run as a command, it is the kernel's idea of the program. */

@@ -45,9 +45,12 @@ static bool has_tickless_processors(void)
 
 static long sleeps_so_far(void)
 {
-    struct rusage usage = {0};
+    /* The kernel's struct rusage. libc's may have wider times. */
+    struct {
+        long before[16], sleeps, preemptions;
+    } usage = {0};
     getrusage(RUSAGE_THREAD, &usage);
-    return usage.ru_nvcsw;
+    return usage.sleeps;
 }
 
 /* Where user time is counted in ticks, it grows only at a tick that finds the

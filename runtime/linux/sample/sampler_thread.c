@@ -8,7 +8,7 @@
 static pthread_t sampler_thread;
 static bool has_sampler_thread;
 static size_t threads;
-static struct timespec pause_time;
+static long pause_time[2]; /* the kernel's timespec */
 /* A sampler thread ends when this changes. */
 static atomic_uintptr_t generation;
 
@@ -39,7 +39,7 @@ static void *watch(void *own_generation)
     syscall(SYS_close_range, 0, ~0U, UNSHARE);
 #endif
     for (uint64_t before = memprof_clock(); generation == (uintptr_t)own_generation;) {
-        nanosleep(&pause_time, NULL);
+        nanosleep(pause_time, NULL);
         uint64_t now = memprof_clock();
         for (struct memprof_context *context = memprof_contexts; context; context = context->next)
             if (context->sampler.is_active)
@@ -53,7 +53,8 @@ void memprof_sampler_thread_retain(long period)
 {
     if (threads++ > 0)
         return;
-    pause_time = (struct timespec){period / MEMPROF_CLOCK_RATE, period % MEMPROF_CLOCK_RATE};
+    pause_time[0] = period / MEMPROF_CLOCK_RATE;
+    pause_time[1] = period % MEMPROF_CLOCK_RATE;
     /* What libc allocates for the thread is not the program's. */
     struct memprof_context *context = memprof_heap_enter(MEMPROF_CALLER());
     /* Only libc knows which system calls a new thread needs. */

@@ -10,7 +10,7 @@
 #include <limits.h>
 #include <string.h>
 
-enum { FIRST = MEMPROF_CANCEL_SIGNAL, SECOND = MEMPROF_SETXID_SIGNAL };
+enum { FIRST = MEMPROF_FIRST_SIGNAL, SECOND = MEMPROF_SECOND_SIGNAL };
 
 static struct memprof_kernel_action ours;
 static struct claim {
@@ -35,7 +35,7 @@ static uintptr_t take_sample(uintptr_t information, uintptr_t ucontext)
 
 static void on_signal(int number, siginfo_t *information, void *ucontext)
 {
-    memprof_own_handler *previous = claims[number - FIRST].previous;
+    memprof_own_handler *previous = claims[number == SECOND].previous;
     if (information->si_code == SI_TIMER) {
         handlers_running++;
         if (memprof_stack_use_interrupted(memprof_arch_ucontext_stack_pointer(ucontext))) {
@@ -99,7 +99,7 @@ bool memprof_signal_has_hidden_stack(int number)
 
 static bool claim(int number)
 {
-    struct claim *claim = &claims[number - FIRST];
+    struct claim *claim = &claims[number == SECOND];
     struct memprof_kernel_action action = ours, found;
     action.flags |= memprof_signal_has_hidden_stack(number) ? SA_ONSTACK : 0;
     if (!swap_action(number, NULL, &found))
@@ -117,9 +117,14 @@ static bool claim(int number)
 
 void memprof_signals_reclaim(void)
 {
-    for (int number = FIRST; number <= SECOND; number++)
-        if (claims[number - FIRST].is_wanted)
-            claim(number);
+    for (int i = 0; i < 2; i++)
+        if (claims[i].is_wanted)
+            claim(i ? SECOND : FIRST);
+}
+
+bool memprof_signals_claim_second(void)
+{
+    return (ours.handler || prepare_action()) && claim(SECOND);
 }
 
 static void end_standing_in(void)
@@ -200,7 +205,8 @@ bool memprof_signals_are_in(const sigset_t *mask)
 
 void memprof_signals_set_ordinary(sigset_t *mask, bool is_member)
 {
-    unsigned long bit = 1UL << (FIRST - 1), *word = (unsigned long *)mask;
+    unsigned long bit = 1UL << (FIRST - 1) % LONG_BIT;
+    unsigned long *word = (unsigned long *)mask + (FIRST - 1) / LONG_BIT;
     *word = is_member ? *word | bit : *word & ~bit;
 }
 

@@ -2,7 +2,7 @@
 /* A signal that the program cannot see. No public one would do: a program may handle, block or
    wait for any of those.
 
-   glibc keeps two signals for itself, and lets no program do any of that. Its own handlers ignore
+   libc keeps two signals for itself, and lets no program do any of that. Its own handlers ignore
    any that a timer sends, and ours passes the rest on to them. The second is taken on a hidden
    alternate stack, so that it needs no room on a thread's or a fiber's. A thread that has an
    alternate stack of the program's gets the first, on its ordinary stack: the program's may be too
@@ -37,6 +37,8 @@ bool memprof_signals_are_in(const sigset_t *mask);
 typedef void memprof_own_handler(int number, siginfo_t *information, void *ucontext);
 void memprof_signal_replace(int number, memprof_own_handler *old, memprof_own_handler *handler);
 
+/* Gives the second signal our handler, even if nothing is sampled. Hold the lock. */
+bool memprof_signals_claim_second(void);
 /* Puts our handler back in front of one that has replaced it. Hold the lock. */
 void memprof_signals_reclaim(void);
 /* glibc's handler for cancellation must not find itself on the hidden stack. */

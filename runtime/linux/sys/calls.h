@@ -4,6 +4,7 @@
 #ifndef MEMPROF_SYS_CALLS_H
 #define MEMPROF_SYS_CALLS_H
 
+#include "libc/libc.h"
 #include "sys/gate.h"
 
 #include <fcntl.h>
@@ -68,7 +69,6 @@ static inline int memprof_as_int(long result)
 #define ftruncate64(...) memprof_ftruncate(__VA_ARGS__)
 #define getcwd(...) memprof_getcwd(__VA_ARGS__)
 #define lstat64(path, status) memprof_fstatat(AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW)
-#define stat64(path, status) memprof_fstatat(AT_FDCWD, path, status, 0)
 #define open(...) openat64(AT_FDCWD, __VA_ARGS__)
 #define open64(...) openat64(AT_FDCWD, __VA_ARGS__)
 #define openat64(directory, path, ...)                                                             \

@@ -60,7 +60,7 @@ static __attribute__((noinline)) void probe_stack(void)
    own two signals open. */
 #define BIT(signal) (UINT64_C(1) << ((signal)-1))
 #define BLOCKED                                                                                    \
-    (~(BIT(SIGSEGV) | BIT(SIGBUS) | BIT(MEMPROF_CANCEL_SIGNAL) | BIT(MEMPROF_SETXID_SIGNAL)))
+    (~(BIT(SIGSEGV) | BIT(SIGBUS) | BIT(MEMPROF_FIRST_SIGNAL) | BIT(MEMPROF_SECOND_SIGNAL)))
 
 /* This and its callees keep their frames small, as they run on the program's stack. */
 static void begin_guard(bool blocks)

@@ -3,26 +3,22 @@
    in a register, and ends as its argument says. */
 #include "lose.h"
 
-#include <argp.h>
 #include <err.h>
-#include <error.h>
-#include <obstack.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <ucontext.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <argp.h>
+#include <error.h>
+#include <obstack.h>
+#include <ucontext.h>
+#endif
 
 static const char *way;
 static volatile int status = 1;
 #define IS(name) (strcmp(way, name) == 0)
-
-static void *no_memory(size_t size)
-{
-    (void)size;
-    return NULL;
-}
 
 static void exit_from_handler(int signal)
 {
@@ -32,7 +28,15 @@ static void exit_from_handler(int signal)
     exit(status);
 }
 
+#ifdef __GLIBC__
 static struct obstack obstack;
+
+static void *no_memory(size_t size)
+{
+    (void)size;
+    return NULL;
+}
+#endif
 
 static NOINLINE void end(void)
 {
@@ -53,6 +57,7 @@ static NOINLINE void end(void)
         err(status, "bye");
     if (IS("errx"))
         errx(status, "bye");
+#ifdef __GLIBC__
     if (IS("error"))
         error(status, 0, "bye");
     if (IS("error_at_line"))
@@ -61,6 +66,7 @@ static NOINLINE void end(void)
         argp_failure(NULL, status, 0, "bye");
     if (IS("obstack"))
         obstack_specify_allocation(&obstack, 0, 0, no_memory, free);
+#endif
     if (strstr(way, "handler") || IS("alternate-stack"))
         kill(getpid(), SIGUSR1);
 }
@@ -78,15 +84,16 @@ static NOINLINE void *hold_and_end(void *unused)
     return unused;
 }
 
-static void on_fiber(void)
-{
-    hold_and_end(NULL);
-}
-
 static void *outlive_main(void *main_thread)
 {
     pthread_join(*(pthread_t *)main_thread, NULL);
     return hold_and_end(NULL);
+}
+
+#ifdef __GLIBC__
+static void on_fiber(void)
+{
+    hold_and_end(NULL);
 }
 
 static NOINLINE void switch_to_fiber(void)
@@ -100,6 +107,9 @@ static NOINLINE void switch_to_fiber(void)
     swapcontext(&scheduler, &fiber);
     free(held);
 }
+#else
+#define switch_to_fiber abort
+#endif
 
 static NOINLINE void end_child_deep_down(void)
 {
