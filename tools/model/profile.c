@@ -27,8 +27,10 @@ bool metric_is_known(const struct profile *profile, enum metric metric, GError *
 bool calls_are_known(const struct profile *profile, GError **error)
 {
     return profile->has_calls ||
-           FAIL(error, profile->lacks_sites ? NEEDS_BINARY
-                                            : "this needs call counts; build without mode=heap");
+           FAIL(error,
+                profile->lacks_sites
+                    ? NEEDS_BINARY
+                    : "this needs call counts; use 'memprof cc', and build without mode=heap");
 }
 
 const struct thread *deepest_thread(const struct profile *profile)
