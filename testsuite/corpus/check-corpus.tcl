@@ -24,6 +24,11 @@ proc check_plain_build {name} {
     check "$name: not rebuilt, its output is unchanged and its report complete" {
         expect_preloaded_output $workload
     }
+    set fault [dict get $::corpus($name) heaptrack_fault]
+    if {$fault ne ""} {
+        puts "UNSUPPORTED: $name: heaptrack is no judge of its paths: $fault"
+        return
+    }
     check "$name: not rebuilt, its paths and their totals equal heaptrack's" {
         expect_heaptrack_paths $workload
     }

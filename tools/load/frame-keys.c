@@ -5,7 +5,6 @@
 #include "capture/limits.h"
 #include "load/firmware.h"
 #include "load/frames/unwound.h"
-#include "load/tail-calls.h"
 #include "symbols/demangle.h"
 #include "symbols/source-symbol.h"
 
@@ -325,8 +324,7 @@ uint32_t resolved_stack_path(struct reading *reading, struct resolved_stack *sta
 {
     if (stack->path == PROFILE_NONE) {
         struct resolved_stack whole = *stack;
-        add_tail_callers(reading, &whole, 0);
-        name_c_library_allocator(reading, &whole);
+        add_last_frames(reading, &whole);
         const struct path path = {whole.tag,       whole.type,   whole.node, whole.heap,
                                   whole.allocator, whole.origin, whole.cut,  .fault = whole.fault};
         stack->path = builder_path(reading->builder, &path);

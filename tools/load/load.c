@@ -3,6 +3,7 @@
 
 #include "capture/processes.h"
 #include "load/firmware.h"
+#include "load/frames/unwound.h"
 #include "load/tail-calls.h"
 
 static struct reading *reading_new(struct builder *builder, struct run *run)
@@ -17,7 +18,8 @@ static struct reading *reading_new(struct builder *builder, struct run *run)
         .counter_owners = g_array_new(FALSE, FALSE, sizeof(struct counter_owner)),
         .names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .frame_keys = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
-        .unwound_kinds = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+        .unwound = g_array_new(FALSE, FALSE, sizeof(struct unwound_frame)),
+        .unwound_numbers = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
         .heaps = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
         .threads = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
         .markers = g_array_new(FALSE, FALSE, sizeof(struct marker_origin))};
@@ -41,7 +43,8 @@ static void reading_free(struct reading *reading)
     g_clear_pointer(&reading->tail_calls, tail_calls_free);
     g_hash_table_unref(reading->names);
     g_hash_table_unref(reading->frame_keys);
-    g_hash_table_unref(reading->unwound_kinds);
+    g_hash_table_unref(reading->unwound_numbers);
+    g_array_unref(reading->unwound);
     g_free(reading->resolved_stacks);
     g_array_unref(reading->heaps);
     g_array_unref(reading->threads);

@@ -46,12 +46,11 @@ struct resolved_stack {
     uint32_t base;     /* the node outside the last frame key's frames */
     uint32_t function; /* of the last frame key, until a RETURN key gives its line; or 0 */
     uint32_t heap, allocator, origin;
-    struct memprof_frame_key
-        c_library;       /* see unwound.h; its key is 0 unless it has yet to be added */
     uint32_t path;       /* PROFILE_NONE until asked for */
     uint16_t tail_marks; /* of the tail calls made under the site */
     uint8_t site_flags;
-    uint8_t cut : 1, fault : 7;
+    uint8_t cut : 1, fault : 6;
+    uint8_t is_in_c_library : 1; /* origin then numbers a frame that has yet to be added */
 };
 
 struct marker_origin {
@@ -74,7 +73,8 @@ struct reading {
         *local_files;       /* a local name to the file of its code; to null if there are several */
     GHashTable *names;      /* a symbol to its demangled name */
     GHashTable *frame_keys; /* of key_frames */
-    GHashTable *unwound_kinds;
+    GHashTable *unwound_numbers; /* a frame key to its place in the next, plus 1 */
+    GArray *unwound;
     struct resolved_stack *resolved_stacks; /* by the index of a record in PATHS */
     size_t resolved_stack_count;            /* never 0 once they are read */
     GArray *heaps;                          /* from the run's indices to the profile's */

@@ -7,7 +7,6 @@
 #include "load/firmware.h"
 #include "load/frames/unwound.h"
 #include "load/reading.h"
-#include "load/tail-calls.h"
 
 /* A path of the run, with the frames that the heap's paths leave out. */
 struct spot {
@@ -163,11 +162,11 @@ static void add_probed_code(struct sampler *sampler, struct spot *spot,
 static void add_unprobed_code(struct sampler *sampler, struct spot *spot, uint32_t function,
                               uint32_t module)
 {
-    bool is_in_c_library = spot->stack.c_library.key && spot->stack.node;
+    bool is_in_c_library = spot->stack.is_in_c_library && spot->stack.node;
     uint32_t called = spot->stack.site ? spot->stack.site->callee : 0;
     if (called && !function_of(sampler, called)->probed) {
         is_in_c_library = false;
-        spot->stack.c_library.key = 0;
+        take_c_library(sampler->reading, &spot->stack);
     }
     called = follow_site(sampler, &spot->stack, 0);
     if (is_in_c_library)

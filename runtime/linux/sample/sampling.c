@@ -5,7 +5,6 @@
 #include "sample/sampler_thread.h"
 #include "sample/samples.h"
 #include "sample/signals.h"
-#include "sys/runtime_stack.h"
 
 #include <errno.h>
 #include <string.h>
@@ -143,16 +142,6 @@ static void settle(bool thread_ends)
 
 void (*memprof_sample_observer)(void);
 
-static uintptr_t record_tick(uintptr_t position, uintptr_t handler)
-{
-    const struct memprof_context *context = memprof_running_context;
-    memprof_weights_record(&own->weights, context, *(const struct memprof_position *)position,
-                           handler);
-    if (!context->in_allocator)
-        memprof_sample_observer();
-    return 0;
-}
-
 /* A tick that is passed over adds to the weight of the next. */
 void memprof_sampling_tick(const siginfo_t *information, const ucontext_t *ucontext)
 {
@@ -177,7 +166,9 @@ void memprof_sampling_tick(const siginfo_t *information, const ucontext_t *ucont
         tick_in_fork = position;
         tick_in_fork.state = MEMPROF_HAS_MOVED_ON;
     } else if (context != &memprof_no_context && memprof_try_lock()) {
-        memprof_leave_program_stack(record_tick, (uintptr_t)&position, handler);
+        memprof_weights_record(&own->weights, context, position, handler);
+        if (!context->in_allocator)
+            memprof_sample_observer();
         leave_first_signal();
         if (choice == ANY_HARMLESS_CLOCK && !uses_io_uring && memprof_thread_has_io_uring())
             memprof_sampling_io_uring_seen();

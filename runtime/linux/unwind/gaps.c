@@ -5,6 +5,8 @@
 #include "thread/frames.h"
 #include "unwind/unwinder.h"
 
+#include <sys/auxv.h>
+
 struct listing {
     struct memprof_frame_list *list;
     const struct memprof_context *context;
@@ -72,6 +74,13 @@ static void add(struct listing *listing, uintptr_t address)
         list->frames[listing->record].unwound_inside++;
 }
 
+/* Not all targets' tables say that the program's first function is the outermost. */
+static bool is_entry(uintptr_t return_address)
+{
+    enum { MOST_BYTES = 64 };
+    return return_address - (getauxval(AT_ENTRY) & MEMPROF_CODE_BITS) < MOST_BYTES;
+}
+
 /* Whether there is a gap still to be listed. */
 static bool goes_on(const struct listing *listing)
 {
@@ -99,7 +108,7 @@ static enum memprof_progress list_frames(struct listing *listing)
         enum memprof_progress progress = memprof_unwind(unwinder);
         if (progress != MEMPROF_MOVED) {
             /* Nothing tells a frame without tables from that of the next record. */
-            if (progress == MEMPROF_STUCK && list->count == 0 && is_listed &&
+            if (progress == MEMPROF_STUCK && list->count == 0 && is_listed && !is_entry(address) &&
                 (list->unwound_count > 0 || listing->start->state != MEMPROF_CALLS_RUNTIME))
                 add(listing, address);
             return progress;

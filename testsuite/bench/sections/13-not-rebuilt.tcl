@@ -18,7 +18,9 @@ proc preloaded_cells {name} {
 # heaptrack records no forked child.
 proc preloaded_rows {} {
     foreach name [lsort [array names ::corpus]] {
-        if {![dict get $::corpus($name) forks] && [dict get $::corpus($name) preloads]} {
+        set options $::corpus($name)
+        if {![dict get $options forks] && [dict get $options preloads] &&
+            [dict get $options heaptrack_fault] eq ""} {
             dict set rows $name [list $name]
         }
     }

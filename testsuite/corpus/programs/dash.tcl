@@ -19,3 +19,4 @@ arguments load.sh
 sizes {small 200 full 300000}
 forks 1
 repeatable 0
+heaptrack_fault {it loses the last blocks of a process that ends by _exit}

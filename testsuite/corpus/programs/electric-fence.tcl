@@ -4,3 +4,4 @@ build {make tstheap CC="$CC"}
 executable tstheap
 arguments @N@
 sizes {small 3000 full 150000}
+preloads 0

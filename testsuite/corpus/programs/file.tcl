@@ -15,3 +15,4 @@ setup {
 arguments {@N@ --magic-file Magdir --files-from names}
 # The filter would kill Valgrind.
 sizes {small --no-sandbox full {}}
+heaptrack_fault {its 64 frames end inside the recursion of regcomp}

@@ -12,3 +12,4 @@ variables {LADSPA_PATH .}
 products output.wav
 sizes {small 1 full 1000}
 dlopens 1
+heaptrack_fault {it cannot name a library whose constructors are running}

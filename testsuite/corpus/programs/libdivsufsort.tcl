@@ -10,3 +10,4 @@ products output
 ignore {[0-9.]+ sec}
 sizes {small 20000 full 2000000}
 threaded 1
+heaptrack_fault {it does not count memalign}

@@ -6,3 +6,4 @@ build {make -C out gctest}
 executable out/gctest
 # It checks itself, and then prints figures that depend on addresses.
 ignore {[0-9]+}
+heaptrack_fault {the forked child waits for its lock at exit}

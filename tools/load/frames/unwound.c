@@ -77,16 +77,35 @@ static enum unwound_kind find_kind(struct reading *reading, struct memprof_frame
                                                              : kind_in_binary(reading, frame_key);
 }
 
-enum unwound_kind unwound_kind_of(struct reading *reading, struct memprof_frame_key frame_key)
+static uint32_t number_of(struct reading *reading, struct memprof_frame_key frame_key)
 {
     uint64_t key = (uint64_t)frame_key.module << 32 | frame_key.key;
-    enum unwound_kind kind = GPOINTER_TO_UINT(g_hash_table_lookup(reading->unwound_kinds, &key));
-    if (!kind) {
-        kind = find_kind(reading, frame_key);
-        g_hash_table_insert(reading->unwound_kinds, g_memdup2(&key, sizeof key),
-                            GUINT_TO_POINTER(kind));
+    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(reading->unwound_numbers, &key));
+    if (number == 0) {
+        struct unwound_frame frame = {frame_key, find_kind(reading, frame_key)};
+        number = g_array_append_val(reading->unwound, frame)->len;
+        g_hash_table_insert(reading->unwound_numbers, g_memdup2(&key, sizeof key),
+                            GUINT_TO_POINTER(number));
     }
-    return kind;
+    return number - 1;
+}
+
+enum unwound_kind unwound_kind_of(struct reading *reading, struct memprof_frame_key frame_key)
+{
+    uint32_t number = number_of(reading, frame_key);
+    return g_array_index(reading->unwound, struct unwound_frame, number).kind;
+}
+
+struct memprof_frame_key take_c_library(const struct reading *reading, struct resolved_stack *stack)
+{
+    struct memprof_frame_key frame_key = {0};
+    if (stack->is_in_c_library) {
+        if (stack->origin < reading->unwound->len)
+            frame_key =
+                g_array_index(reading->unwound, struct unwound_frame, stack->origin).frame_key;
+        stack->origin = stack->is_in_c_library = 0;
+    }
+    return frame_key;
 }
 
 bool unwound_is_shown(const struct reading *reading, enum unwound_kind kind)
@@ -128,10 +147,9 @@ static void place_in(struct reading *reading, uint32_t function, uint32_t module
         function_of(reading, function)->module = reading_module(reading, module)->in_profile;
 }
 
-static void add_c_library(struct reading *reading, struct resolved_stack *stack)
+static void add_c_library(struct reading *reading, struct resolved_stack *stack,
+                          struct memprof_frame_key frame_key)
 {
-    struct memprof_frame_key frame_key = stack->c_library;
-    stack->c_library.key = 0;
     if (frame_key.key == 0 || stack->node == 0)
         return;
     uint32_t function = called_function(reading, stack);
@@ -142,14 +160,17 @@ static void add_c_library(struct reading *reading, struct resolved_stack *stack)
 
 void add_frames_up_to(struct reading *reading, struct resolved_stack *stack, uint32_t goal)
 {
+    struct memprof_frame_key library = take_c_library(reading, stack);
     /* An OpenMP region goes on in its function's frame. */
     if (stack->site && stack->site->function == goal &&
         g_str_has_prefix(function_of(reading, stack->site->callee)->symbol, "GOMP_"))
-        stack->c_library.key = 0;
-    if (!stack->site || !function_of(reading, stack->site->callee)->probed)
-        add_c_library(reading, stack);
+        library.key = 0;
+    bool is_tail_called = stack->site && function_of(reading, stack->site->callee)->probed;
+    if (!is_tail_called)
+        add_c_library(reading, stack, library);
     add_tail_callers(reading, stack, goal);
-    add_c_library(reading, stack);
+    if (is_tail_called)
+        add_c_library(reading, stack, library);
 }
 
 /* It has no frame of its own if it ended in a tail call. */
@@ -202,17 +223,24 @@ void add_unwound(struct reading *reading, struct resolved_stack *stack,
         return;
     }
     enum unwound_kind kind = unwound_kind_of(reading, frame_key);
-    if (unwound_is_shown(reading, kind))
-        add_shown(reading, stack, frame_key);
-    /* With no other frame, the innermost is the path's origin. */
-    else if (stack->node == 0 || (kind == UNWOUND_IN_C_LIBRARY && stack->c_library.key == 0))
-        stack->c_library = frame_key;
+    if (unwound_is_shown(reading, kind)) {
+        /* One with probes has given its record up for a tail call, and the marks tell of it. */
+        if (stack->node == 0 ||
+            !function_of(reading, key_frames(reading, frame_key)->function)->probed)
+            add_shown(reading, stack, frame_key);
+    } else if (stack->node == 0 || (kind == UNWOUND_IN_C_LIBRARY && !stack->is_in_c_library)) {
+        /* With no other frame, the innermost is the path's origin. */
+        stack->origin = number_of(reading, frame_key);
+        stack->is_in_c_library = true;
+    }
 }
 
-void name_c_library_allocator(struct reading *reading, struct resolved_stack *stack)
+void add_last_frames(struct reading *reading, struct resolved_stack *stack)
 {
-    if (stack->c_library.key != 0 && stack->node == 0)
-        stack->origin = key_frames(reading, stack->c_library)->locations[0];
-    else if (stack->c_library.key != 0 && stack->allocator == 0)
-        stack->allocator = key_function(reading, stack->c_library, NULL);
+    struct memprof_frame_key library = take_c_library(reading, stack);
+    add_tail_callers(reading, stack, 0);
+    if (library.key != 0 && stack->node == 0)
+        stack->origin = key_frames(reading, library)->locations[0];
+    else if (library.key != 0 && stack->allocator == 0)
+        stack->allocator = key_function(reading, library, NULL);
 }

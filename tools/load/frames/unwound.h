@@ -10,6 +10,11 @@
 #include "load/reading.h"
 
 enum unwound_kind { UNWOUND_HIDDEN = 1, UNWOUND_IN_C_LIBRARY, UNWOUND_SHOWN };
+struct unwound_frame {
+    struct memprof_frame_key frame_key;
+    enum unwound_kind kind;
+};
+
 enum unwound_kind unwound_kind_of(struct reading *reading, struct memprof_frame_key frame_key);
 bool unwound_is_shown(const struct reading *reading, enum unwound_kind kind);
 
@@ -20,7 +25,11 @@ void add_unwound(struct reading *reading, struct resolved_stack *stack,
    without probes: the C library's and those of tail callers. */
 void add_frames_up_to(struct reading *reading, struct resolved_stack *stack, uint32_t goal);
 
+/* The C library's frame that the stack ends in and has yet to add, or zeros. */
+struct memprof_frame_key take_c_library(const struct reading *reading,
+                                        struct resolved_stack *stack);
+
 /* For a path that ends here. */
-void name_c_library_allocator(struct reading *reading, struct resolved_stack *stack);
+void add_last_frames(struct reading *reading, struct resolved_stack *stack);
 
 #endif
