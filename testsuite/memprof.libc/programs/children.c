@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Each child loses a number of bytes of its own, while a thread of the parent's allocates. */
+/* Each child takes a number of bytes of its own, while a thread of the parent's allocates. */
 #include "check.h"
 
 #include <pthread.h>
