@@ -107,6 +107,6 @@ linux_shared_sources = \
 	linux/bind/new_objects.c \
 	linux/bind/thread_storage.c \
 	linux/bind/thunks.c
-# The leak check has its own unwinder, so that C programs need not load libgcc_s.
+# So that C programs need not load libgcc_s.
 linux_shared_ldflags = -static-libgcc
-linux_static_sources = linux/bind/bind_static.c linux/intercept/unwind_tables.c
+linux_static_sources = linux/bind/bind_static.c

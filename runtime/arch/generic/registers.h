@@ -8,21 +8,16 @@
 #include <stddef.h>
 #include <ucontext.h>
 
-/* The mask has a bit for the DWARF number of each register that calls preserve.
-   Where it is missing, as C code has no unwind tables, no frames are unwound. */
 #if defined __aarch64__
-#define MEMPROF_PRESERVED_REGISTERS 0x3ff80000U
 #define MEMPROF_CONTEXT_REGISTERS(machine) ((machine).regs)
 enum { MEMPROF_CONTEXT_REGISTER_COUNT = 32 };
 #elif defined __arm__
 #define MEMPROF_CONTEXT_REGISTERS(machine) (&(machine).arm_r0)
 enum { MEMPROF_CONTEXT_REGISTER_COUNT = 15 };
 #elif defined __riscv
-#define MEMPROF_PRESERVED_REGISTERS 0x0ffc0300U
 #define MEMPROF_CONTEXT_REGISTERS(machine) ((machine).__gregs)
 enum { MEMPROF_CONTEXT_REGISTER_COUNT = 32 };
 #elif defined __i386__
-#define MEMPROF_PRESERVED_REGISTERS 0xe8U
 #define MEMPROF_CONTEXT_REGISTERS(machine) (&(machine).gregs[REG_EDI])
 enum { MEMPROF_CONTEXT_REGISTER_COUNT = REG_EAX - REG_EDI + 1 };
 #elif defined __mips__
@@ -30,7 +25,6 @@ enum { MEMPROF_CONTEXT_REGISTER_COUNT = REG_EAX - REG_EDI + 1 };
 #define MEMPROF_CONTEXT_REGISTERS(machine) ((machine).gregs)
 enum { MEMPROF_CONTEXT_REGISTER_COUNT = 32 * sizeof(greg_t) / sizeof(long) };
 #elif defined __powerpc__
-#define MEMPROF_PRESERVED_REGISTERS 0xffffc000U
 #ifdef __powerpc64__
 #define MEMPROF_CONTEXT_REGISTERS(machine) ((machine).gp_regs)
 #else

@@ -8,9 +8,6 @@
 #include <stddef.h>
 #include <ucontext.h>
 
-/* A bit for the DWARF number of each register that calls preserve. */
-#define MEMPROF_PRESERVED_REGISTERS 0xf048U
-
 #define MEMPROF_CONTEXT_REGISTERS(machine) ((machine).gregs)
 enum { MEMPROF_CONTEXT_REGISTER_COUNT = REG_RSP + 1 };
 

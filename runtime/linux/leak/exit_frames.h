@@ -49,7 +49,4 @@ void memprof_exit_frames_start(void);
  * guard. */
 void memprof_find_exit_frames(struct memprof_exit_frames *frames, uintptr_t lowest);
 
-/* While this is true, the unwinder must not allocate. */
-extern __thread bool memprof_is_unwinding MEMPROF_HIDDEN;
-
 #endif

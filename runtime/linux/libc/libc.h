@@ -20,8 +20,6 @@ enum { MEMPROF_FIRST_SIGNAL = 32, MEMPROF_SECOND_SIGNAL = 33 };
 /* Such as mmap64, on_exit and __libc_malloc. A wrapper for a name that libc lacks would break a
    static link, or mislead a configure script. */
 #define MEMPROF_LIBC_HAS_GNU_NAMES 1
-/* So that libgcc's unwinder can follow the frames of exit. */
-#define MEMPROF_LIBC_HAS_UNWIND_TABLES 1
 /* The first constructor of a static program. */
 #define MEMPROF_LIBC_START_SECTION ".preinit_array"
 
@@ -30,7 +28,6 @@ enum { MEMPROF_FIRST_SIGNAL = 32, MEMPROF_SECOND_SIGNAL = 33 };
 /* Those of setuid and of cancellation. A timer of the program's can make the third one fatal. */
 enum { MEMPROF_FIRST_SIGNAL = 34, MEMPROF_SECOND_SIGNAL = 33 };
 #define MEMPROF_LIBC_HAS_GNU_NAMES 0
-#define MEMPROF_LIBC_HAS_UNWIND_TABLES 0
 #define MEMPROF_LIBC_START_SECTION ".init_array.00000"
 
 /* Its types all have 64 bits. Older releases have the other names as macros. */

@@ -19,7 +19,7 @@ END {
     print "%rename lib memprof_lib"
     print "%rename libgcc memprof_libgcc"
     print ""
-    # The leak check finds unwind tables through their index.
+    # The runtime finds unwind tables through their index.
     print "*memprof_wraps:"
     print "%{!r:%{static|static-pie: --eh-frame-hdr" wraps \
         " --wrap=memprof_static_link_needs_specs}}"

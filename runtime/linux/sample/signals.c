@@ -38,7 +38,10 @@ static void on_signal(int number, siginfo_t *information, void *ucontext)
     memprof_own_handler *previous = claims[number == SECOND].previous;
     if (information->si_code == SI_TIMER) {
         handlers_running++;
-        if (memprof_stack_use_interrupted(memprof_arch_ucontext_stack_pointer(ucontext))) {
+        /* Any stack of the program's may have no room for the unwinder. */
+        if (memprof_stack_use_interrupted(memprof_arch_ucontext_stack_pointer(ucontext)) ||
+            (uintptr_t)ucontext - (uintptr_t)memprof_hidden_stack.ss_sp >=
+                memprof_hidden_stack.ss_size) {
             memprof_leave_program_stack(take_sample, (uintptr_t)information, (uintptr_t)ucontext);
         } else {
             memprof_sampling_tick(information, ucontext);
