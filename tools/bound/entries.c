@@ -16,7 +16,7 @@ enum { BASIC_FRAME = 36, EXTENDED_FRAME = 108, X86_64_FRAME = 48 };
 
 static int64_t exception_frame(const struct program *program)
 {
-    if (program->reset)
+    if (program->is_cortex_m)
         return program->uses_fpu ? EXTENDED_FRAME : BASIC_FRAME;
     return program->image->header.e_machine == EM_X86_64 && !program->is_for_linux ? X86_64_FRAME
                                                                                    : 0;
@@ -127,7 +127,7 @@ static void add_interruption(struct program *program, struct entry *entry, GPtrA
     int64_t saved = 0, deepest = 0;
     for (guint i = 0; i < program->routines->len; i++)
         saved = MAX(saved, ROUTINE(program->routines, i)->task_stack_bytes);
-    for (guint i = 0; i < handlers->len && !program->reset; i++) {
+    for (guint i = 0; i < handlers->len && !program->is_cortex_m; i++) {
         deepest = MAX(deepest, ROUTINE(handlers, i)->bound);
         if (ROUTINE(handlers, i)->bound != NO_BOUND)
             continue;

@@ -62,7 +62,11 @@ const char *const firmware_rules[] = {
     "stack-takes-no-address __d2b",
 
     /* Start-up code. */
-    "stack-calls _start to=_trap,_cstart", "stack-calls __libc_init_array to=" TARGET_CONSTRUCTORS,
+    "stack-calls _start to=_trap,_cstart",
+    /* newlib's asks the debugger for a stack, and pushes the arguments of a line of 255 bytes. */
+    "stack-frame _mainCRTStartup bytes=528",
+    /* To create a file over semihosting, it first opens it to see whether it is there. */
+    "stack-recursion _swiopen depth=2", "stack-calls __libc_init_array to=" TARGET_CONSTRUCTORS,
     "stack-calls __libc_fini_array to=" TARGET_CONSTRUCTORS,
 
     /* newlib and picolibc. Their qsort recurses only on the smaller half. */

@@ -176,7 +176,7 @@ static void print_interrupts(struct terminal *terminal, const struct stack_repor
     else
         paragraph(terminal, STYLE_PLAIN, "Nested %u deep, they add at most %s bytes to %s.",
                   report->handler_count, exact(report->nested_bytes).text,
-                  report->program->reset ? "the main stack" : "the stack that they run on");
+                  report->program->is_cortex_m ? "the main stack" : "the stack that they run on");
 }
 
 static void print_reasons(struct terminal *terminal, const struct entry *entry)

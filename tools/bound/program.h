@@ -110,7 +110,7 @@ struct program {
     struct routine *reset;      /* of a Cortex-M, or null */
     struct routine *any_target; /* of the pointers in code without facts */
     struct routine *library;    /* the functions whose address such code takes */
-    bool is_for_linux, uses_fpu, has_exceptions;
+    bool is_cortex_m, is_for_linux, uses_fpu, has_exceptions;
     unsigned walk_depth, visits;
     struct lines *lines;
     bool lines_opened;

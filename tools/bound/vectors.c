@@ -4,6 +4,10 @@
 
 #include "bound/program.h"
 
+#include "symbols/elf-file.h"
+
+#include <string.h>
+
 enum { VECTOR_SIZE = 4, SYSTEM_VECTORS = 16, MOST_VECTORS = 512, RESET_VECTOR = 1 };
 
 static bool is_handler(const struct image *image, uint64_t word)
@@ -74,6 +78,14 @@ const struct vector_table *program_vector_table_at(const struct program *program
     return NULL;
 }
 
+/* Tag_CPU_arch_profile, with the value for microcontrollers. */
+static bool says_cortex_m(const struct image *image)
+{
+    Elf_Scn *section = elf_file_section(image->elf, ".ARM.attributes");
+    Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
+    return data && data->d_buf && memmem(data->d_buf, data->d_size, "\7M", 2);
+}
+
 void find_vector_tables(struct program *program)
 {
     const struct image *image = program->image;
@@ -88,4 +100,5 @@ void find_vector_tables(struct program *program)
             &g_array_index(image->sections, struct image_section, i);
         consider(program, section->name, section->start, 0);
     }
+    program->is_cortex_m = program->reset || says_cortex_m(image);
 }

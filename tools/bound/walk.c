@@ -100,6 +100,9 @@ static void run(struct walk *walk, uint64_t address, struct registers registers)
     const struct image *image = walk->image;
     const struct image_function *home = image_function_around(image, address);
     unsigned predicates = 0;
+    /* Only assembly runs on into the next function, and not after a system call such as exit. */
+    const struct function_facts *facts = walk->routine->facts;
+    bool has_left = facts && !(facts->flags & MEMPROF_FACT_ASM) && home == walk->routine->function;
     for (bool may_end = false;;) {
         uint64_t place = address & ~image->thumb_bit;
         const struct instruction *instruction = decoder_read(walk->program->decoder, address);
@@ -117,9 +120,9 @@ static void run(struct walk *walk, uint64_t address, struct registers registers)
         predicates = predicates ? predicates - 1 : instruction->predicates;
         if (!step(walk, &registers, instruction, address, is_conditional))
             return;
+        has_left |= instruction->flow == FLOW_SYSTEM_CALL && !is_conditional;
         if (instruction->flow != FLOW_PADDING)
-            may_end = !is_conditional &&
-                      (instruction->flow == FLOW_CALL || instruction->flow == FLOW_SYSTEM_CALL);
+            may_end = has_left || (!is_conditional && instruction->flow == FLOW_CALL);
         address += instruction->size;
         place += instruction->size;
         if (image_skip_data(image, place) != place)

@@ -13,20 +13,14 @@ static APART void give_up(void)
     __builtin_longjmp(way_out, 1);
 }
 
-// NOLINTBEGIN
-#define for                                                                                        \
-    (...) for (__VA_ARGS__) if (--fuel < 0) give_up();                                             \
-    else
-#define goto                                                                                       \
-    if (--fuel < 0)                                                                                \
-        give_up();                                                                                 \
-    else                                                                                           \
-        goto
+// clang-format off
+#define for(...) for (__VA_ARGS__) if (--fuel < 0) give_up(); else
+#define goto if (--fuel < 0) give_up(); else goto
+// clang-format on
 #define main unused_main
 #include "generated.c"
 #undef main
 #undef for
-// NOLINTEND
 
 APART void generated(void)
 {
