@@ -16,6 +16,13 @@ struct memprof_kernel_action {
     unsigned long rest[5]; /* the mask, of up to 128 bits, and the restorer */
 };
 
+/* MIPS numbers these two codes the other way round, and QEMU passes its host's on. */
+#ifdef __mips__
+#define memprof_is_timer_code(code) ((code) == SI_TIMER || (code) == SI_ASYNCIO)
+#else
+#define memprof_is_timer_code(code) ((code) == SI_TIMER)
+#endif
+
 /* One that the kernel does not send, and that programs leave alone. */
 #ifdef SIGSTKFLT
 enum { MEMPROF_SPARE_SIGNAL = SIGSTKFLT };

@@ -36,7 +36,7 @@ static uintptr_t take_sample(uintptr_t information, uintptr_t ucontext)
 static void on_signal(int number, siginfo_t *information, void *ucontext)
 {
     memprof_own_handler *previous = claims[number == SECOND].previous;
-    if (information->si_code == SI_TIMER) {
+    if (memprof_is_timer_code(information->si_code)) {
         handlers_running++;
         /* Any stack of the program's may have no room for the unwinder. */
         if (memprof_stack_use_interrupted(memprof_arch_ucontext_stack_pointer(ucontext)) ||
