@@ -14,3 +14,6 @@ arch_sources := $(addprefix arch/,$(call from_table,arch_sources))
 arch_flags := $(foreach flag,$(call from_table,arch_flags),$(call if_known,$(flag)))
 
 identity := -DMEMPROF_TARGET='"$(RUNTIME_TRIPLE)"' -DMEMPROF_TOOLCHAIN='"$(TOOLCHAIN_ID)"'
+
+# CC may be g++, which would take a .c file for C++.
+as_input = $(if $(filter %.c,$1),-x c) $1

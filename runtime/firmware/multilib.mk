@@ -64,7 +64,7 @@ $(minimal_objects): flags += -fno-thread-jumps
 
 define compile
 mkdir -p $(@D)
-$(CC) $(flags) -MMD -MP -c $< -o $@
+$(CC) $(flags) -MMD -MP -c $(call as_input,$<) -o $@
 endef
 $(out)/objects/%.o: $(runtime)/%.c $(firstword $(MAKEFILE_LIST)) $(settings)
 	$(compile)

@@ -31,7 +31,7 @@ recipes := $(addprefix $(runtime)/,linux/libraries.mk configure.tgt) $(settings)
 define object_rule
 objects/$1/%.o: $(runtime)/%.$2 $(recipes)
 	@mkdir -p $$(@D)
-	$$(AM_V_CC)$$(CC) $$(linux_flags) $$($1_flags) -MMD -MP -c $$< -o $$@
+	$$(AM_V_CC)$$(CC) $$(linux_flags) $$($1_flags) -MMD -MP -c $$(call as_input,$$<) -o $$@
 endef
 $(foreach kind,shared static,$(foreach suffix,c S,$(eval $(call object_rule,$(kind),$(suffix)))))
 
@@ -57,6 +57,6 @@ memprof-hooks.o: $(runtime)/linux/link/entry_hooks.c $(recipes)
 memprof-program.o memprof-hooks.o:
 	@mkdir -p objects
 	$(AM_V_CC)$(CC) $(linux_flags) -g0 -fno-lto -MMD -MP -MF objects/$(@:.o=.d) \
-		-c $(firstword $(filter %.c,$^)) -o $@
+		-c $(call as_input,$(firstword $(filter %.c,$^))) -o $@
 
 -include $(wildcard objects/*.d $(patsubst %.o,%.d,$(shared_objects) $(static_objects)))
