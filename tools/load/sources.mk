@@ -23,7 +23,7 @@ analysis_sources += \
 	load/reading.h \
 	load/recount.c \
 	load/replay.c \
-	load/resident.c \
+	load/memory/resident.c \
 	load/samples.c \
 	load/site-types.c \
 	load/stacks.c \

@@ -27,6 +27,11 @@ static NOINLINE void cache(void)
     KEEP(*entry);
 }
 
+static NOINLINE void once(void)
+{
+    KEEP(malloc(5000));
+}
+
 static void quit(int number)
 {
     _exit(number);
@@ -42,6 +47,8 @@ int main(void)
          dprintf(STDOUT_FILENO, "%d\n", getpid()), read(STDIN_FILENO, line, 2) == 2;) {
         if (*line == 'm')
             memprof_snapshot("inside");
+        if (*line == 'o')
+            once();
         if (*line == 'f' && fork() > 0)
             return wait(NULL) < 0;
         for (int i = 0; i < REQUESTS; i++) {
