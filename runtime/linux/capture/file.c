@@ -95,7 +95,7 @@ static void complain(int error)
 void memprof_file_start(void)
 {
     role = UNMADE;
-    fstat64(STDERR_FILENO, &first_stderr);
+    memprof_identify_file(STDERR_FILENO, &first_stderr);
 }
 
 void memprof_file_before_fork(void)
@@ -217,7 +217,7 @@ static bool create(void)
     if (!is_mapped)
         page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, descriptor, 0);
     witness = page == MAP_FAILED ? NULL : page;
-    if (fstat64(descriptor, &identity) != 0) {
+    if (memprof_identify_file(descriptor, &identity) != 0) {
         discard();
         return false;
     }

@@ -91,6 +91,11 @@ static void exclude(const void *start, size_t size)
 /* It holds hashes that can look like pointers, the addresses of stacks, and old registers. */
 static void exclude_runtime_memory(void)
 {
+#ifdef MEMPROF_SHARED
+    /* Its sizes and counts can look like pointers too, where the heap lies low. */
+    extern const char __ehdr_start[] MEMPROF_HIDDEN, _end[] MEMPROF_HIDDEN;
+    exclude(__ehdr_start, (uintptr_t)_end - (uintptr_t)__ehdr_start);
+#endif
     for (const struct memprof_context *context = memprof_contexts; context;
          context = context->next) {
         const stack_t *stack = &context->sampler.signal_stack;

@@ -10,6 +10,17 @@ static inline bool memprof_same_file(const struct stat64 *one, const struct stat
     return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
 }
 
+/* fstat, without the times: in a static variable, they could pass for pointers to lost blocks. */
+static inline int memprof_identify_file(int descriptor, struct stat64 *identity)
+{
+    struct stat64 status;
+    int result = fstat64(descriptor, &status);
+    if (result == 0)
+        *identity = (struct stat64){
+            .st_dev = status.st_dev, .st_ino = status.st_ino, .st_mode = status.st_mode};
+    return result;
+}
+
 static inline bool memprof_is_open_as(const struct stat64 *file, int descriptor)
 {
     struct stat64 status;

@@ -54,7 +54,7 @@ void memprof_mappings_pin(void)
     int maps = is_still_pinned() ? -1 : open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
     if (maps < 0)
         return;
-    if (fstat64(maps, &pinned_identity) == 0)
+    if (memprof_identify_file(maps, &pinned_identity) == 0)
         pinned = memprof_pin_descriptor(maps);
     close(maps);
 }
