@@ -72,8 +72,9 @@ struct task_rule {
     const char *origin;
     enum task_event event;
     struct allocator_operand task, name;
-    const char *query; /* a function that returns the task, or null */
-    bool is_result;    /* the function itself returns it */
+    struct allocator_operand stack, depth; /* which counts what the stack points to */
+    const char *query;                     /* a function that returns the task, or null */
+    bool is_result;                        /* the function itself returns it */
 };
 
 struct macro_rule {

@@ -22,13 +22,18 @@ void add(gimple_seq *sequence, gimple *statement, tree decl)
     gimple_seq_add_stmt(sequence, statement);
 }
 
-/* Keeps the value in a variable, since the body may change it. Null if there is none. */
-tree hold_pointer(gimple_seq *sequence, tree decl, const allocator_operand &wanted)
+tree value_in(tree decl, const allocator_operand &wanted)
 {
     std::vector<tree> parameters;
     for (tree parameter = DECL_ARGUMENTS(decl); parameter; parameter = DECL_CHAIN(parameter))
         parameters.push_back(parameter);
-    tree value = value_of_operand(wanted, parameters);
+    return value_of_operand(wanted, parameters);
+}
+
+/* Keeps the value in a variable, since the body may change it. Null if there is none. */
+tree hold_pointer(gimple_seq *sequence, tree decl, const allocator_operand &wanted)
+{
+    tree value = value_in(decl, wanted);
     if (value && TREE_CODE(TREE_TYPE(value)) == ARRAY_TYPE)
         value = build_fold_addr_expr(value);
     if (!value || !POINTER_TYPE_P(TREE_TYPE(value)))
@@ -64,6 +69,27 @@ tree hold_result(gimple_seq *opening, tree decl, gbind *body)
     return held;
 }
 
+void add_stack_hook(tree decl, const task_rule &rule, tree task, gimple_seq *sequence)
+{
+    tree stack = value_in(decl, rule.stack), depth = value_in(decl, rule.depth);
+    tree base = hold_pointer(sequence, decl, rule.stack);
+    if (!base || !depth || !INTEGRAL_TYPE_P(TREE_TYPE(depth))) {
+        error_at(DECL_SOURCE_LOCATION(decl),
+                 "memprof: %qD does not have the stack that %s declared", decl, rule.origin);
+        return;
+    }
+    tree size = fold_convert(size_type_node, depth);
+    if (tree element = TYPE_SIZE_UNIT(TREE_TYPE(TREE_TYPE(stack))))
+        size = fold_build2(MULT_EXPR, size_type_node, size, fold_convert(size_type_node, element));
+    gimple_seq steps = nullptr;
+    size = force_gimple_operand(size, &steps, true, NULL_TREE);
+    gimple_seq_add_seq(sequence, steps);
+    tree hook = function_named("memprof_task_stack",
+                               build_function_type_list(void_type_node, ptr_type_node,
+                                                        ptr_type_node, size_type_node, NULL_TREE));
+    add(sequence, gimple_build_call(hook, 3, task, base, size), decl);
+}
+
 /* Arguments are read in OPENING, and the call goes in PLACE. */
 void add_hook(tree decl, gbind *body, const task_rule &rule, gimple_seq *opening, gimple_seq *place)
 {
@@ -94,6 +120,8 @@ void add_hook(tree decl, gbind *body, const task_rule &rule, gimple_seq *opening
     tree hook = function_named("memprof_task_create",
                                build_function_type_list(void_type_node, word, word, NULL_TREE));
     add(place, gimple_build_call(hook, 2, task, name ? name : null_pointer_node), decl);
+    if (rule.stack.given)
+        add_stack_hook(decl, rule, task, place);
 }
 
 } // namespace

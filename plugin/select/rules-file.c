@@ -121,6 +121,10 @@ static bool parse_task_field(char *value, struct task_rule *rule)
         return false;
     if (rule->event == TASK_CREATE && strcmp(key, "name") == 0)
         return parse_operand(value, &rule->name) && rule->name.argument;
+    if (rule->event == TASK_CREATE && strcmp(key, "stack") == 0)
+        return parse_operand(value, &rule->stack) && rule->stack.argument;
+    if (rule->event == TASK_CREATE && strcmp(key, "depth") == 0)
+        return parse_operand(value, &rule->depth) && rule->depth.argument;
     if (strcmp(key, "task") != 0)
         return false;
     if (rule->event == TASK_SWITCH && strcmp(value, "result") == 0)
@@ -148,6 +152,8 @@ static const char *parse_task(enum task_event event, char *text, const char *ori
          field = strtok_r(NULL, blanks, &position))
         if (!parse_task_field(xstrdup(field), rule))
             return xasprintf("'%s' has no meaning in this rule", field);
+    if (rule->stack.given != rule->depth.given)
+        return "stack= and depth= go together";
     user_options.tasks = rule;
     return rule->task.given || rule->query || rule->is_result ? NULL
                                                               : "expected task=, as in task=arg1";

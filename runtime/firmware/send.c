@@ -240,6 +240,8 @@ MEMPROF_INLINE void flush(enum memprof_run_state state)
 {
     if (!MEMPROF_MINIMAL && memprof_fail_open_call)
         memprof_fail_open_call();
+    if (!MEMPROF_MINIMAL)
+        memprof_measure_stacks(NULL);
     memprof_send(NULL, state);
 }
 

@@ -183,6 +183,9 @@ void *memprof_run(void *object, uintptr_t number, memprof_work *work);
 /* Enters the critical section with no job half done, for work that stays on its caller's stack. */
 uintptr_t memprof_settle_and_lock(void);
 
+/* stack-paint.c; outside any job. That of TASK, or all of them if that is null. */
+void memprof_measure_stacks(const void *task);
+
 /* common.c */
 void memprof_lose(unsigned loss);
 /* LOSS(a memprof_loss, its memprof_full_table) is the argument. */

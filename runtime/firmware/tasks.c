@@ -55,6 +55,7 @@ static void *end_task(void *task, __attribute__((unused)) uintptr_t number)
     struct memprof_context *context = task ? find_task(task) : NULL;
     if (context) {
         context->record.ended = 1;
+        context->stack.floor = NULL;
         memprof_publish(context);
     }
     return NULL;
@@ -73,6 +74,8 @@ void memprof_task_create(const void *task, const char *name)
 
 void memprof_task_delete(const void *task)
 {
+    if (task && memprof_has_begun())
+        memprof_measure_stacks(task);
     memprof_send_if_due(memprof_run((void *)task, 0, end_task));
 }
 

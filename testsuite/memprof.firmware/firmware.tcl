@@ -20,14 +20,18 @@ proc counts-calls {} {
     expr {![variant-has mode=heap]}
 }
 
+# Of its frames that have probes.
 proc stack-is {name frames least most} {
     foreach thread [report-field threads] {
         if {[dict get $thread name] eq $name} {
-            set bytes [dict get $thread stack_peak_bytes]
+            set probed [lmap frame [dict get $thread stack_peak_frames] {
+                expr {[dict exists $frame without_probes] ? [continue] : $frame}
+            }]
+            set bytes [tcl::mathop::+ {*}[lmap frame $probed {dict get $frame bytes}]]
             check "$name's stack has the right depth" {$least <= $bytes && $bytes <= $most} \
                 "$bytes is not from $least to $most"
             check "$name's stack is {$frames}" \
-                {[frames-match [dict get $thread stack_peak_frames] $frames]} $thread
+                {[frames-match $probed $frames]} $thread
             return
         }
     }

@@ -27,6 +27,23 @@ GHashTable *read_stack_uses(struct reading *reading)
     return uses;
 }
 
+/* The probes' calls wear the paint too, so a little wear below the deepest frame that has them
+   tells nothing. A task is then given room to be switched out there. */
+struct stack_use painted_stack_use(struct reading *reading, struct cursor *words,
+                                   const struct memprof_context_record *record)
+{
+    enum { WORD = 4, THUMB_PROBE_BYTES = 96, OTHER_PROBE_BYTES = 176, SWITCH_BYTES = 64 };
+    struct stack_use use = {.record.size = WORD * cursor_number(words, sizeof(uint16_t))};
+    uint64_t worn = WORD * cursor_number(words, sizeof(uint16_t)),
+             probed = record->stack_peak_bytes;
+    bool is_arm = g_str_has_prefix(reading_name(reading, reading->run->header.target), "arm");
+    if (probed == 0 || worn > probed + (is_arm ? THUMB_PROBE_BYTES : OTHER_PROBE_BYTES))
+        use.record.peak_bytes = worn;
+    else if (record->kind == MEMPROF_TASK)
+        use.record.peak_bytes = is_arm ? MIN(worn, probed + SWITCH_BYTES) : worn;
+    return use;
+}
+
 static struct memprof_stack_frame record_short_frame(struct reading *reading, struct cursor *table)
 {
     struct memprof_stack_frame frame = {{cursor_u32(table), 0, MEMPROF_KEY_FUNCTION}, 0};

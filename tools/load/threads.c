@@ -59,10 +59,10 @@ static uint32_t add_thread(struct reading *reading, uint32_t context,
 }
 
 /* Returns the thread, or FIRST for an unused record. */
-static uint32_t add_short_context(struct reading *reading, struct cursor *table, uint32_t first,
-                                  const struct stack_use *use)
+static uint32_t add_short_context(struct reading *reading, struct cursor *table, uint32_t first)
 {
     struct memprof_context_record record = {.stack_peak_bytes = cursor_u32(table)};
+    struct cursor stack_words = *table;
     record.system_id = cursor_u32(table);
     record.lives = cursor_u32(table);
     const char *name = reading_name(reading, (uint32_t)cursor_number(table, sizeof(uint16_t)));
@@ -74,7 +74,12 @@ static uint32_t add_short_context(struct reading *reading, struct cursor *table,
     g_strlcpy(record.name, record.kind == MEMPROF_THREAD ? "main" : name, sizeof record.name);
     struct cursor stack_peak = *table;
     table->next += MIN(cursor_left(table), room * sizeof(struct memprof_short_frame));
-    return record.kind ? add_thread(reading, 0, &record, stack_peak, use) : first;
+    struct stack_use use = {0};
+    if (record.kind != MEMPROF_INTERRUPT) {
+        use = painted_stack_use(reading, &stack_words, &record);
+        record.system_id = 0;
+    }
+    return record.kind ? add_thread(reading, 0, &record, stack_peak, &use) : first;
 }
 
 void read_threads(struct reading *reading)
@@ -94,9 +99,7 @@ void read_threads(struct reading *reading)
     }
     table = run_table(reading->run, MEMPROF_SHORT_CONTEXTS, 0);
     for (uint32_t left = UINT16_MAX; left > 0 && more_records(reading, &table); left--) {
-        uint32_t thread =
-            add_short_context(reading, &table, first,
-                              g_hash_table_lookup(uses, GUINT_TO_POINTER(reading->threads->len)));
+        uint32_t thread = add_short_context(reading, &table, first);
         g_array_append_val(reading->threads, thread);
     }
     if (COUNT(reading->builder, LIST_THREADS) == first)

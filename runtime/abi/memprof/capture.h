@@ -337,7 +337,15 @@ enum { MEMPROF_NO_PATH = 1 }; /* its record is unused: it stands for all that fi
 /* The first is context 1. Each is followed by room for its deepest stack. */
 struct memprof_short_context {
     uint32_t stack_peak_bytes;
-    uint32_t system_id, lives;
+    __extension__ union {
+        uint32_t system_id; /* of an interrupt */
+        /* Of any other, in words of 4 bytes, or zeros: the size of its stack, and how far below
+           the top the paint has worn off. */
+        struct {
+            uint16_t size, worn;
+        } stack_words;
+    };
+    uint32_t lives;
     uint16_t name;
     uint16_t frame_room, stack_peak_frames;
     uint8_t kind, ended;

@@ -34,6 +34,13 @@ struct memprof_frame {
 enum { MEMPROF_DEEPEST_TAG = 6 };
 
 /* The private half of a context: main, a task or an interrupt. */
+struct memprof_painted_stack {
+    uint32_t *floor; /* null if it is not painted */
+    uint32_t paint;
+    uint16_t words;
+    uint8_t has_heap; /* which may grow into it */
+};
+
 struct memprof_context {
     uintptr_t interrupt; /* its number, or 0 */
 #if !MEMPROF_MINIMAL
@@ -44,6 +51,7 @@ struct memprof_context {
     struct memprof_frame *overflow;           /* its last, if that stands for all deeper ones */
     struct memprof_latest_blocks latest;
     uintptr_t stack_base;
+    struct memprof_painted_stack stack;
     struct memprof_short_context record;
     struct memprof_chunk *slab; /* where the record was last published */
     const void *task;

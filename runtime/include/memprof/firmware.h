@@ -4,6 +4,7 @@
 #define MEMPROF_FIRMWARE_H
 
 #include <memprof.h>
+#include <stddef.h>
 
 #if defined __MEMPROF__ || defined MEMPROF_ENABLE
 
@@ -16,6 +17,11 @@ extern "C" {
    neither, nor does a function with the interrupt attribute under the plugin. */
 void memprof_interrupt_enter(void);
 void memprof_interrupt_exit(void);
+
+/* Names the SIZE bytes at BASE as the stack of TASK, or of main if that is null, and fills the free
+   part with a pattern. Call it after memprof_task_create, and before anything is put on a new
+   stack. */
+void memprof_task_stack(const void *task, void *base, size_t size);
 
 /* Call this from the interrupt that memprof_port_clock's counter raises when it
    wraps, unless the firmware allocates or flushes at least once in each wrap. */
@@ -36,6 +42,8 @@ void memprof_clock_wrapped(void);
 #define MEMPROF_MASK_FROM(priority) struct memprof_masked_priority
 #define memprof_interrupt_enter() ((void)0)
 #define memprof_interrupt_exit() ((void)0)
+#define memprof_task_stack(task, base, size)                                                       \
+    (MEMPROF_UNUSED_(task), MEMPROF_UNUSED_(base), MEMPROF_UNUSED_(size))
 #define memprof_clock_wrapped() ((void)0)
 
 #endif

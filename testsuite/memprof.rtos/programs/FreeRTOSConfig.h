@@ -16,6 +16,10 @@
 #define configMAX_SYSCALL_INTERRUPT_PRIORITY 0x40
 #define INCLUDE_vTaskDelay 1
 #define INCLUDE_vTaskDelete 1
+#ifdef PAINT
+#define INCLUDE_uxTaskGetStackHighWaterMark 1
+#define INCLUDE_xTaskGetIdleTaskHandle 1
+#endif
 
 #define vPortSVCHandler SVC_Handler
 #define xPortPendSVHandler PendSV_Handler

@@ -52,7 +52,9 @@ void z_thread_abort(control_block *) {}
 extern "C" {
 void *_tx_thread_current_ptr = &block;
 void _tx_execution_thread_enter();
-unsigned _tx_thread_create(control_block *, const char *)
+uint32_t thread_stack[100];
+unsigned _tx_thread_create(control_block *, const char *, void (*)(), unsigned long, void *,
+                           unsigned long)
 {
     return 0;
 }
@@ -61,7 +63,7 @@ unsigned _tx_thread_delete(control_block *)
     return 0;
 }
 }
-#define CREATE() _tx_thread_create(&block, "worker")
+#define CREATE() _tx_thread_create(&block, "worker", nullptr, 0, thread_stack, sizeof thread_stack)
 #define SWITCH() _tx_execution_thread_enter()
 #define DELETE() _tx_thread_delete(&block)
 
