@@ -13,6 +13,8 @@ enum { MEMPROF_REGISTER_COUNT = 17, MEMPROF_STACK_REGISTER = 7, MEMPROF_FRAME_RE
     ((machine).gregs[(const uint8_t[]){REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,       \
                                        REG_RBP, REG_RSP, REG_R8, REG_R9, REG_R10, REG_R11,         \
                                        REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP}[number]])
+/* Generated code has no tables, but most keeps the chain of frame pointers. */
+#define MEMPROF_FRAME_POINTER_GIVES_CFA 1
 #elif defined __i386__
 enum { MEMPROF_REGISTER_COUNT = 9, MEMPROF_STACK_REGISTER = 4, MEMPROF_FRAME_REGISTER = 5 };
 #define MEMPROF_SAVED_REGISTER(machine, number)                                                    \
@@ -58,6 +60,9 @@ enum { MEMPROF_REGISTER_COUNT = 2, MEMPROF_STACK_REGISTER = 0, MEMPROF_FRAME_REG
 #define MEMPROF_CAN_UNWIND 0
 #endif
 
+#ifndef MEMPROF_FRAME_POINTER_GIVES_CFA
+#define MEMPROF_FRAME_POINTER_GIVES_CFA 0
+#endif
 #ifndef MEMPROF_CAN_UNWIND
 #define MEMPROF_CAN_UNWIND 1
 #endif

@@ -229,6 +229,23 @@ static void append_frames(struct compile_unit *unit, Dwarf_Die scope, const stru
     g_array_append_val(frames, frame);
 }
 
+/* A function that GCC has found identical to another keeps its lines, but has no description. */
+static bool append_rows(struct compile_unit *unit, const struct symbol *symbol, uint64_t address,
+                        GArray *frames)
+{
+    if (symbol->start <= unit->discarded_end || dwarf_haspc(&unit->die, symbol->start) != 1 ||
+        dwarf_srclang(&unit->die) == DW_LANG_Mips_Assembler)
+        return false;
+    Dwarf_Line *rows[] = {dwarf_getsrc_die(&unit->die, symbol->start),
+                          dwarf_getsrc_die(&unit->die, address)};
+    for (size_t i = 0; rows[0] && rows[1] && i < G_N_ELEMENTS(rows); i++) {
+        struct source_frame frame = {.name = symbol->name};
+        take_row(rows[i], &frame);
+        g_array_append_val(frames, frame);
+    }
+    return true;
+}
+
 void lines_find(struct lines *lines, const struct symbol *symbol, uint64_t address, GArray *frames)
 {
     for (size_t i = 0; i < lines->units->len; i++) {
@@ -241,4 +258,8 @@ void lines_find(struct lines *lines, const struct symbol *symbol, uint64_t addre
             return;
         }
     }
+    for (size_t i = 0; i < lines->units->len; i++)
+        if (append_rows(&g_array_index(lines->units, struct compile_unit, i), symbol, address,
+                        frames))
+            return;
 }

@@ -106,6 +106,7 @@ static enum memprof_progress list_frames(struct listing *listing)
         uintptr_t address = unwinder->frame.address + (is_interrupted ? AS_RETURN_ADDRESS : 0),
                   bottom = unwinder->frame.stack_pointer;
         enum memprof_progress progress = memprof_unwind(unwinder);
+        is_listed &= !unwinder->has_guessed;
         if (progress != MEMPROF_MOVED) {
             /* Nothing tells a frame without tables from that of the next record. */
             if (progress == MEMPROF_STUCK && list->count == 0 && is_listed && !is_entry(address) &&
@@ -215,7 +216,7 @@ MEMPROF_INLINE void hash_plain_frames(struct hashing *hashing, struct memprof_st
 
 static bool needs_frame_pointer(const struct memprof_step *step)
 {
-    return step->kind == MEMPROF_FROM_FRAME_POINTER || step->kind == MEMPROF_REALIGNED;
+    return step->kind >= MEMPROF_FROM_FRAME_POINTER && step->kind <= MEMPROF_REALIGNED;
 }
 
 uint64_t memprof_hash_gap(const struct memprof_context *context, uintptr_t address,

@@ -5,7 +5,7 @@
 #include "thread/context.h"
 #include "unwind/rules.h"
 
-enum { FIRST_STEPS = 128, MOST_STEPS = 1 << 21 };
+enum { FIRST_STEPS = 128, MOST_STEPS = 1 << 21, SAVED_WORD = 8 };
 
 _Atomic(struct memprof_steps *) memprof_steps;
 
@@ -111,6 +111,9 @@ static uintptr_t learn(uintptr_t address, uintptr_t unused)
         struct memprof_step step = {address, .kind = memprof_row_at(address - 1, &row)};
         if (step.kind == MEMPROF_NEEDS_ROW)
             step.kind = abridge(&row, &step);
+        else if (step.kind == MEMPROF_NO_MODULE && MEMPROF_FRAME_POINTER_GIVES_CFA)
+            step = (struct memprof_step){address, 2 * SAVED_WORD, -SAVED_WORD, -2 * SAVED_WORD,
+                                         MEMPROF_GENERATED};
         /* So that nearly all are in their first choice. */
         if (memprof_steps && memprof_steps->count > memprof_steps->mask / 4)
             grow();

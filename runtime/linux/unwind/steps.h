@@ -10,6 +10,7 @@ enum memprof_step_kind {
     /* Its return address is in the frame, or in the first MEMPROF_SAVED_ABOVE_FRAME bytes above. */
     MEMPROF_FROM_STACK_POINTER = 1,
     MEMPROF_FROM_FRAME_POINTER,
+    MEMPROF_GENERATED, /* the same, as a guess, for code in no module */
     /* The CFA is stored in the frame. Its offset and the frame pointer's count from that pointer.
      */
     MEMPROF_REALIGNED,

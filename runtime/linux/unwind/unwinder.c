@@ -73,8 +73,10 @@ static uintptr_t unwind_by_row(uintptr_t address, uintptr_t may_change_stacks)
 
 static enum memprof_progress advance(struct memprof_unwinder *unwinder, bool may_change_stacks)
 {
+    unwinder->has_guessed = false;
     if (likely(!unwinder->registers && !unwinder->is_interrupted)) {
         const struct memprof_step *step = memprof_step_at(unwinder->frame.address);
+        unwinder->has_guessed = step->kind == MEMPROF_GENERATED;
         if (unlikely(may_change_stacks) && step->kind == MEMPROF_FROM_FRAME_POINTER)
             unwinder->frame.stack_pointer = 0;
         if (likely(step->kind != MEMPROF_NEEDS_ROW))

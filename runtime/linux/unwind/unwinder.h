@@ -26,6 +26,7 @@ struct memprof_unwinder {
     uintptr_t function;                  /* where the frame just left began, if it is thorough */
     /* The address is that of the next instruction to run, and follows no call. */
     bool is_interrupted;
+    bool has_guessed; /* at the latest frame, which is in no module */
 };
 
 enum memprof_progress {
@@ -67,6 +68,10 @@ MEMPROF_INLINE enum memprof_progress memprof_take_step(struct memprof_machine_fr
         if (step->kind == MEMPROF_NEEDS_ROW || !memprof_load_frame_pointer(frame))
             return MEMPROF_LACKS_REGISTER;
         saved_from = cfa = frame->frame_pointer + (uintptr_t)(intptr_t)step->cfa;
+        /* A guess is not worth a system call. */
+        if (step->kind == MEMPROF_GENERATED &&
+            frame->frame_pointer - frame->readable.start >= frame->readable.size)
+            return MEMPROF_OUTSIDE_MODULES;
         if (unlikely(step->kind == MEMPROF_REALIGNED)) {
             if (!memprof_read_word(&frame->readable, cfa, &cfa))
                 return MEMPROF_STUCK;
