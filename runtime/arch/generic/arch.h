@@ -149,6 +149,8 @@ static inline void memprof_arch_set_thread_pointer(uintptr_t pointer)
 #define MEMPROF_ARCH_THREAD_OFFSET(variable) ((uintptr_t) & (variable))
 #endif
 
+#define MEMPROF_USES_VECTORS
+
 static inline int memprof_arch_is_stepping(void)
 {
     return 0;

@@ -21,6 +21,9 @@ struct memprof_vector_state {
 void memprof_arch_save_vectors(struct memprof_vector_state *state);
 void memprof_arch_restore_vectors(const struct memprof_vector_state *state);
 
+/* Lets a function use them all the same. It must run through memprof_on_runtime_stack. */
+#define MEMPROF_USES_VECTORS __attribute__((target("sse2")))
+
 /* Whether the program traps after each instruction. Blocking signals would then kill it. */
 static inline int memprof_arch_is_stepping(void)
 {

@@ -15,6 +15,11 @@
 #include <memprof/resident.h>
 #include <string.h>
 
+/* The runtime has its own, from arch.h. */
+#ifndef MEMPROF_USES_VECTORS
+#define MEMPROF_USES_VECTORS
+#endif
+
 /* Differs between builds that could not read each other's structures. */
 #define CENSUS_LAYOUT                                                                              \
     (UINT64_C(1) << 56 | (uint64_t)MEMPROF_LEAF_SHIFT << 48 | (uint64_t)MEMPROF_CODE_BITS << 40 |  \
@@ -291,7 +296,8 @@ MEMPROF_INLINE struct census_sums census_sum_entries(const uint32_t *entries, bo
     return (struct census_sums){bytes, used, blocks, large_blocks};
 }
 
-static void census_count_entries(struct census *census, uintptr_t address, const uint32_t *entries)
+static MEMPROF_USES_VECTORS void census_count_entries(struct census *census, uintptr_t address,
+                                                      const uint32_t *entries)
 {
     uint32_t any = 0;
     for (unsigned i = 0; i < CENSUS_PAGE_ENTRIES; i++)

@@ -140,7 +140,7 @@ static bool is_new_peak(uint64_t total)
 /* Roughly, for a heap of small blocks. */
 static uint64_t time_for_census(uint64_t bytes)
 {
-    enum { BYTES_A_NANOSECOND = 32 };
+    enum { BYTES_A_NANOSECOND = 20 };
     return bytes / BYTES_A_NANOSECOND;
 }
 
@@ -168,7 +168,8 @@ static bool is_worth_a_census(uint64_t total, uint64_t now, enum occasion occasi
         distance(total, history->latest.total) > total / NOTABLE_CHANGE ||
         distance(schedule->live_bytes, history->latest.live_bytes) > total / NOTABLE_CHANGE;
     return has_changed && now - history->latest.time >= now / SPACING &&
-           history->time_spent[ROUTINE] + time_for_census(total) <= now / ROUTINE_SHARE;
+           history->time_spent[ROUTINE] + history->time_spent[FALLING] + time_for_census(total) <=
+               now / ROUTINE_SHARE;
 }
 
 static void add_to_timeline(struct census_status status, uint64_t now, enum occasion occasion)
