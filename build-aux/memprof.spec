@@ -88,6 +88,7 @@ make check TOPICS=portable
 %{_libdir}/libmemprof.so
 %{_libdir}/memprof-*.o
 %{_libdir}/memprof.specs
+%{_libdir}/memprof.sysroot
 %dir %{_libdir}/memprof
 %{_libdir}/memprof/include/
 %{_libdir}/pkgconfig/memprof.pc
