@@ -21,7 +21,8 @@ proc add_blocks {paths_variable lines count bytes} {
     upvar 1 $paths_variable paths
     if {[llength $lines]} {
         set path [lrange $lines 0 $::compared_lines-1]
-        lassign [expr {[dict exists $paths $path] ? [dict get $paths $path] : {0 0}}] old_count old_bytes
+        set old [expr {[dict exists $paths $path] ? [dict get $paths $path] : {0 0}}]
+        lassign $old old_count old_bytes
         dict set paths $path [list [incr count $old_count] [incr bytes $old_bytes]]
     }
 }

@@ -27,11 +27,12 @@ proc paths-are-whole {} {
         path-is {serve main} allocations 100 bytes_allocated 1000
         jq-is {[.paths[] | select(.bytes_allocated == 1000).allocator | sub("^_*(GI_*)?"; "")]} \
             {["strdup"]}
-        jq-is {[.paths[].frames | select(.[0].function == "compare") | map(.function[:5])] | unique} \
+        jq-is {[.paths[].frames | select(.[0].function == "compare")
+                | map(.function[:5])] | unique} \
             {[["compa","qsort","serve","main"]]}
     }
     path-is {on_event dispatch_idle main_loop through_loop in_thread} bytes_allocated 22
     path-is "$session [lrepeat 300 under_recursion] main" bytes_allocated 12
-    jq-is {[.paths[] | select(.bytes_allocated == 13).frames[].function | select(. == "(more frames)")]} \
-        {["(more frames)"]}
+    jq-is {[.paths[] | select(.bytes_allocated == 13).frames[].function
+            | select(. == "(more frames)")]} {["(more frames)"]}
 }

@@ -9,9 +9,9 @@
 /* Whether the command's program, or one that its arguments name, has the runtime already. */
 bool preload_is_needless(char **command);
 
-/* Sets the environment for PROGRAM and its descendants. Returns why PROGRAM itself cannot be
+/* Sets the environment for the program NAME and its descendants. Returns why it cannot be
    recorded, and what to do, or null. Free that with g_free. */
-char *preload_runtime(const char *program);
+char *preload_runtime(const char *name);
 
 /* If any of these captures has probes, the others are those of the shell or the like that started
    it. They are deleted, and give up their names. Returns whether none has probes. */

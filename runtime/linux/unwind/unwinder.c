@@ -91,7 +91,7 @@ enum memprof_progress memprof_unwind(struct memprof_unwinder *unwinder)
     return advance(unwinder, false);
 }
 
-static __attribute__((noipa)) void stand_at_caller(struct memprof_machine_frame *frame)
+static MEMPROF_NOINLINE void stand_at_caller(struct memprof_machine_frame *frame)
 {
     frame->address = (uintptr_t)__builtin_return_address(0) & MEMPROF_CODE_BITS;
     frame->stack_pointer = (uintptr_t)__builtin_dwarf_cfa();

@@ -10,9 +10,10 @@ proc preloaded_cells {name} {
     set costs [least_costs {plain preloaded heaptrack} $::runs [list corpus_cost corpus-$name]]
     set added [added_cost $costs heaptrack]
     set share [expr {100 * [added_cost $costs preloaded] / $added}]
+    set is_noise [expr {$added < $::least_heaptrack_cost * [dict get $costs plain]}]
     list [cost_cell [dict get $costs plain]] [cell %.2f [slowdown $costs preloaded]] \
         [cell %.2f [slowdown $costs heaptrack]] \
-        [expr {$added < $::least_heaptrack_cost * [dict get $costs plain] ? "-" : [cell %.0f%% $share 20]}]
+        [expr {$is_noise ? "-" : [cell %.0f%% $share 20]}]
 }
 
 # heaptrack records no forked child.
@@ -29,9 +30,9 @@ proc preloaded_rows {} {
 
 section not-rebuilt [list rows [preloaded_rows] {*}{
     title "Without a rebuild"
-    text "Slowdown of the corpus's plain builds with the runtime preloaded, and under heaptrack. The\
-        last column is what memprof adds as a share of what heaptrack adds, where heaptrack adds\
-        at least half of the plain time."
+    text "Slowdown of the corpus's plain builds with the runtime preloaded, and under heaptrack.\
+        The last column is what memprof adds as a share of what heaptrack adds, where heaptrack\
+        adds at least half of the plain time."
     columns {Plain memprof heaptrack Share}
     cells preloaded_cells
     meters time
