@@ -2,9 +2,10 @@
 set programs [file dirname [info script]]/programs
 set static_mode -fplugin-arg-memprof-mode=static
 
-# The board's command, without the transport that only a build with probes has.
+# The board's command, without the options that only memprof cc takes.
 proc unprobed-command {args} {
-    lsearch -all -inline -not [compile-command {*}$args] -lmemprof*
+    set headers [list -I$::srcdir/../runtime/include -I$::srcdir/../runtime/abi]
+    lsearch -all -inline -not -regexp [compile-command {*}$headers {*}$args] {^-(l|fplugin-arg-)memprof}
 }
 
 proc compile-static {args} {

@@ -42,7 +42,7 @@ const char *const linux_rules[] = {
     /* These end a process that has already gone wrong. */
     "stack-never-calls __aeabi_?div0 to=raise", "stack-total __stack_chk_fail* bytes=0",
     /* The probes do most of their rare work on stacks of their own. A test paints the rest. */
-    "stack-total __memprof_* bytes=768", NULL};
+    "stack-total __memprof_* bytes=1280", "stack-total __memprof_*_for_stub_* bytes=768", NULL};
 
 const char *const firmware_rules[] = {
     /* Kernels. */ "stack-starts-tasks xTaskCreate*", "stack-starts-tasks osThreadNew",

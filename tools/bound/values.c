@@ -61,8 +61,8 @@ static struct value add(const struct image *image, struct value left, struct val
         return add(image, right, left);
     if (is_on_stack(left) || is_on_stack(right))
         return (struct value){VALUE_DYNAMIC, 0};
-    bool stays =
-        left.kind == VALUE_RETURN || left.kind == VALUE_OTHER_STACK || left.kind == VALUE_OUTSIDE;
+    bool stays = left.kind == VALUE_RETURN || left.kind == VALUE_INDEXED ||
+                 left.kind == VALUE_OTHER_STACK || left.kind == VALUE_OUTSIDE;
     return stays ? left : unknown;
 }
 
