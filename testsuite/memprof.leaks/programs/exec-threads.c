@@ -28,13 +28,15 @@ static void *run(void *sleeps)
     if (sleeps)
         sleeper_id = syscall(SYS_gettid);
     sem_post(&is_ready);
-    for (char byte; sleeps; sem_post(&is_ready)) {
+    if (!sleeps)
+        for (;; turns++)
+            KEEP(in_register);
+    for (char byte;; sem_post(&is_ready)) {
         CHECK(poll(&(struct pollfd){.fd = ends[0], .events = POLLIN}, 1, -1) == 1);
         CHECK(read(ends[0], &byte, 1) == 1);
         KEEP(in_register);
     }
-    for (;; turns++)
-        KEEP(in_register);
+    return NULL;
 }
 
 static void await_sleep(void)

@@ -77,7 +77,7 @@ int main(void)
         take(7);
         call(SYS_exit_group, 3, 0, 0, 0);
     }
-    int status;
+    int status = 0;
     struct rusage usage = {.ru_maxrss = -1};
     CHECK(call(SYS_wait4, child, (long)&status, 0, (long)&usage) == child);
     CHECK(WEXITSTATUS(status) == 3 && usage.ru_maxrss != -1);
