@@ -95,7 +95,7 @@ static MEMPROF_NOINLINE void change_interrupts(const struct core *from, const st
 /* The core that begins the capture has the context of main. */
 static MEMPROF_NOINLINE void start_core(struct core *core)
 {
-    char name[] = "core 0";
+    static char name[] = "core 0"; /* a local one would be filled by memcpy */
     name[sizeof name - 2] = (char)('0' + (core - cores));
     core->task = memprof_add_context(MEMPROF_TASK, NULL, (uintptr_t)core);
     if (core->task) {
