@@ -10,6 +10,15 @@
 bool is_cortex_m();
 bool can_call_trampolines();
 
+/* ---- call-groups.cc ---- */
+
+/* Must come before any function is expanded. */
+void find_group_candidates();
+/* If this holds, the function gets no probes. */
+bool leave_counting_to_callers(const probed_function &probed);
+/* Readies the function's calls of those for count_call_groups. */
+void keep_grouped_calls(const probed_function &probed);
+
 /* ---- select.cc ---- */
 
 /* Whether DECL's probes are those for several cores. */

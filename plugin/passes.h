@@ -17,6 +17,7 @@
    portable-probes.cc, x86-64.cc    write them
    system-calls.cc                  shows the runtime the system calls of inline assembly
    compact.cc, failed-tails.cc      bare-metal probes
+   call-groups.cc                   counts the calls of tiny leaves there in their callers
    libcalls.cc                      probes for calls that appear only in RTL
    unit.cc                          ends the assembly with the site table
 
@@ -147,10 +148,16 @@ frame_survey survey_frame(function *fun);
 /* Whether an exception or a nonlocal goto arrives here. */
 bool is_landing(basic_block block);
 
+/* ---- call-groups.cc ---- */
+
+unsigned count_call_groups(function *fun);
+
 /* ---- callers.cc ---- */
 
 /* Must come before any function is expanded, which drops its edges from the call graph. */
 void study_callers_once();
+/* Whether NODE is called only directly, and COUNTS holds for it and for all its callers. */
+bool has_only_callers_that(bool (*counts)(const cgraph_node *), cgraph_node *node);
 /* Whether every call of DECL comes from a site that counts it. */
 bool is_counted_by_callers(tree decl);
 /* Whether a library or the start-up code is likely to call it. */

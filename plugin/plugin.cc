@@ -113,6 +113,9 @@ void add_passes()
              probe_libcall_calls, PASS_POS_INSERT_BEFORE, "split1");
     add_pass({RTL_PASS, "*memprof_descriptors", OPTGROUP_NONE, TV_PLUGIN_RUN, 0, 0, 0, 0, 0},
              finish_descriptors, PASS_POS_INSERT_BEFORE, "pro_and_epilogue");
+    /* No later pass copies or drops a call. */
+    add_pass({RTL_PASS, "*memprof_groups", OPTGROUP_NONE, TV_PLUGIN_RUN, 0, 0, 0, 0, 0},
+             count_call_groups, PASS_POS_INSERT_BEFORE, "*free_cfg");
 }
 
 } // namespace

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Finds the functions that need not count their own entries. */
-#include "passes.h"
+#include "firmware.h"
 
 namespace
 {
@@ -13,22 +13,22 @@ bool counts_in_counters(const cgraph_node *node)
     return decided.probed && !decided.bare_metal && decided.mode != MODE_HEAP;
 }
 
-bool has_only_counting_callers(cgraph_node *node)
+} // namespace
+
+bool has_only_callers_that(bool (*counts)(const cgraph_node *), cgraph_node *node)
 {
     /* A site names its callee, and with LTO static functions of one name share a unit. */
-    if (!node->has_gimple_body_p() || inlined_into(node) || !counts_in_counters(node) ||
-        !node->local_p() || node->has_aliases_p() || fndecl_built_in_p(node->decl) ||
+    if (!node->has_gimple_body_p() || inlined_into(node) || !counts(node) || !node->local_p() ||
+        node->has_aliases_p() || fndecl_built_in_p(node->decl) ||
         (in_lto_p && verdict_on(node->decl).is_static) || decl_function_context(node->decl))
         return false;
     for (const cgraph_edge *edge = node->callers; edge; edge = edge->next_caller) {
         cgraph_node *outer = inlined_into(edge->caller);
-        if (!edge->caller->has_gimple_body_p() || !counts_in_counters(outer ? outer : edge->caller))
+        if (!edge->caller->has_gimple_body_p() || !counts(outer ? outer : edge->caller))
             return false;
     }
     return true;
 }
-
-} // namespace
 
 void study_callers_once()
 {
@@ -36,9 +36,10 @@ void study_callers_once()
     if (is_done)
         return;
     is_done = true;
+    find_group_candidates();
     cgraph_node *node = nullptr;
     FOR_EACH_DEFINED_FUNCTION(node)
-    if (optimize && has_only_counting_callers(node))
+    if (optimize && has_only_callers_that(counts_in_counters, node))
         counted_by_callers.insert(DECL_UID(node->decl));
 }
 

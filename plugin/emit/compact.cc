@@ -461,5 +461,8 @@ class compact_emitter
 
 void insert_compact_probes(probed_function &probed)
 {
+    if (leave_counting_to_callers(probed))
+        return;
+    keep_grouped_calls(probed);
     compact_emitter(probed).emit();
 }

@@ -6,8 +6,6 @@
 /* The minimal build has this too, so a link of both fails on its name. */
 const char memprof_minimal_takes_only_mode_heap = 0;
 
-enum { FEW_CALLS = 3 };
-
 static void put_arc(struct memprof_call_count *to, const struct memprof_call_count *from)
 {
     to->caller = from->caller;
@@ -22,7 +20,8 @@ static void spill(struct memprof_call_count *arc, const struct memprof_call_coun
 {
     /* The last half of the RAM is for the heap. */
     struct memprof_call_count *record = memprof_take_sparing(TABLE_ARCS, sizeof *record, 8);
-    memprof_sketch(memprof_room()->arcs, arc->caller * 31 + arc->callee);
+    if (!memprof_state.is_streaming || !record)
+        memprof_sketch(memprof_room()->arcs, arc->caller * 31 + arc->callee);
     if (record)
         put_arc(record, arc);
     else
@@ -58,10 +57,11 @@ MEMPROF_INLINE bool is_same(const struct memprof_call_count *one,
 /* Returns the place of KEY, or an empty one, or else that of the arc with the fewest calls. */
 static struct memprof_call_count *find_arc(const struct memprof_call_count *key)
 {
+    memprof_pause();
     struct memprof_call_count *least = NULL;
     uint32_t at = first_place(key);
     for (unsigned left = MEMPROF_ARC_WAYS; left > 0; left--) {
-        memprof_pause();
+        memprof_pause_soon();
         struct memprof_call_count *arc = arc_at(at);
         if (!arc->callee || (arc != key && is_same(arc, key)))
             return arc;
@@ -97,12 +97,13 @@ void memprof_add_call(uint32_t caller, uint32_t callee, uint32_t target)
     struct memprof_call_count key = {caller, callee, target, ~1U};
     struct memprof_call_count *arc = find_arc(&key), *first = arc_at(first_place(&key));
     bool may_move = arc != first && !memprof_state.arcs_are_pinned;
-    memprof_pause_soon();
+    memprof_pause();
     if (is_same(arc, &key)) {
         if (arc->countdown == 0) { /* the count goes on in a new record */
             memprof_state.changes++;
             spill(arc, &key);
-        } else if ((uint8_t)arc->countdown-- == 0 && may_move) {
+        } else if ((uint8_t)arc->countdown-- == 0 && may_move &&
+                   arc->countdown < first->countdown) {
             promote(arc, first);
         }
     } else if (!arc->callee) {
@@ -111,9 +112,11 @@ void memprof_add_call(uint32_t caller, uint32_t callee, uint32_t target)
     } else if (memprof_state.arcs_are_pinned) {
         spill(&key, &key);
     } else {
-        /* Now and then a busy one goes too, as it may have been busy long ago. */
-        bool takes_first = ~first->countdown < FEW_CALLS || ++memprof_state.evictions % 16 == 0;
-        spill(takes_first ? first : arc, &key);
+        /* With a transport, now and then any goes, as a busy one may have been busy long ago. */
+        unsigned turn = memprof_state.evictions++ % (3 * MEMPROF_ARC_WAYS);
+        if (memprof_state.is_streaming && turn % 3 == 0)
+            arc = arc_at(first_place(&key) + turn / 3 * step_of(&key));
+        spill(arc, &key);
     }
 }
 

@@ -40,10 +40,11 @@ static bool put_key(uintptr_t depth, uintptr_t caller, uintptr_t function)
         key->function = function;
         known.changes++;
         out = memprof_encode(out, (unsigned)slot | MEMPROF_DEFINES_SLOT, (uint32_t)caller);
-        memprof_pause_soon();
+        memprof_pause();
         out = memprof_encode_number(out, (uint32_t)function);
     }
     memprof_commit_event(out);
+    memprof_pause();
     return true;
 }
 
@@ -54,16 +55,19 @@ MEMPROF_INLINE uintptr_t depth_of(const struct memprof_frame *frame)
 
 bool memprof_put_path(const struct memprof_allocator_call *call)
 {
+    memprof_pause();
     struct memprof_frame *top = memprof_call_top(call), *frame = top;
     const struct memprof_context *context = top->context;
     for (; depth_of(frame->previous) >= EPOCH_SPAN; frame = frame->previous)
         memprof_pause_soon();
     for (; frame != top && !memprof_stream_is_full(); frame = frame->next) {
+        memprof_pause();
         uintptr_t depth = depth_of(memprof_outer_frame(frame));
         if (!put_key(depth, frame->caller, frame->function))
             return true;
         frame->path = known.epoch + depth + 1;
     }
+    memprof_pause();
     if (memprof_stream_is_full())
         return false;
     uintptr_t depth = depth_of(top->previous);
@@ -84,7 +88,9 @@ void memprof_note_failure(const struct memprof_allocator_call *call)
         struct failure *next;
         uintptr_t hash;
     } * failures;
+    memprof_pause();
     uint32_t hash = memprof_hash_path(call);
+    memprof_pause();
     struct failure *failure = failures;
     for (; failure; failure = failure->next, memprof_pause_soon())
         if (failure->hash == hash)

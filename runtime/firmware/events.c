@@ -243,7 +243,10 @@ MEMPROF_INLINE bool put_quickly(const struct memprof_allocator_call *call, uintp
 {
     if (HAS_CLOCK)
         put_time_quickly();
-    return memprof_put_quickly(call, address);
+    enum memprof_outcome outcome;
+    while ((outcome = memprof_put_quickly(call, address)) == NEEDS_ANOTHER_TRY)
+        continue;
+    return outcome == IS_WRITTEN;
 }
 
 MEMPROF_INLINE void put_by_job(struct memprof_allocator_call *call, uintptr_t result)

@@ -19,12 +19,12 @@ __attribute__((weak)) void memprof_leave_job(void *top);
 extern const char memprof_with_cores __attribute__((weak));
 
 #ifdef MEMPROF_PAUSES
-enum { TURNS_BETWEEN_PAUSES = 1 };
+enum { CAN_PAUSE = true, TURNS_BETWEEN_PAUSES = 1 };
 
 void memprof_pause(void)
 {
     memprof_state.turns = 0;
-    if (memprof_state.job_depth == 1 && memprof_state.may_pause)
+    if (memprof_state.may_pause && memprof_state.job_depth == 1)
         memprof_leave_job(memprof_layout.stack);
 }
 
@@ -33,6 +33,8 @@ void memprof_pause_soon(void)
     if (++memprof_state.turns > TURNS_BETWEEN_PAUSES)
         memprof_pause();
 }
+#else
+enum { CAN_PAUSE = false };
 #endif
 
 static void perform(struct memprof_job *job)
@@ -50,27 +52,21 @@ static MEMPROF_NOINLINE void *perform_in_place(struct memprof_job *job)
     return memprof_state.paused_job;
 }
 
-/* Works until the next pause, on JOB or on one that came before it. Returns what is paused then. A
-   job comes from within another by way of the port's clock. */
-static MEMPROF_NOINLINE void *advance(struct memprof_job *job)
+/* Works until the job's first pause, and returns what is paused then. A job comes from within
+   another by way of the port's clock. */
+static MEMPROF_NOINLINE void *start(struct memprof_job *job)
 {
     if (unlikely(memprof_state.job_depth > 1))
         return perform_in_place(job);
-#ifdef MEMPROF_PAUSES
-    if (memprof_state.paused_job)
-        return memprof_resume_job(memprof_state.paused_job, memprof_layout.stack);
     if (!job->work) /* another has finished it */
         return NULL;
-#endif
     if (unlikely(!memprof_state.capture_bytes))
         memprof_state.has_own_stack =
             memprof_call_on_stack && memprof_layout.stack && !&memprof_with_guard;
     memprof_state.may_pause = false;
     if (!memprof_state.has_own_stack || !memprof_masks_everything())
         return perform_in_place(job);
-#ifdef MEMPROF_PAUSES
-    memprof_state.may_pause = !&memprof_with_cores;
-#endif
+    memprof_state.may_pause = CAN_PAUSE && !&memprof_with_cores;
     return memprof_call_on_stack(job, perform, memprof_layout.stack);
 }
 
@@ -78,8 +74,11 @@ MEMPROF_INLINE void run(struct memprof_job *job)
 {
     do {
         uintptr_t lock = memprof_lock();
-        memprof_state.job_depth++;
-        memprof_state.paused_job = advance(job);
+        bool is_nested = memprof_state.job_depth++;
+        void *paused = memprof_state.paused_job;
+        memprof_state.paused_job = CAN_PAUSE && paused && !is_nested
+                                       ? memprof_resume_job(paused, memprof_layout.stack)
+                                       : start(job);
         memprof_keep_order();
         memprof_state.job_depth--;
         memprof_unlock(lock);

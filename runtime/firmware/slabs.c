@@ -40,6 +40,7 @@ void *memprof_take_private(unsigned bytes)
     memprof_pause();
     if (memprof_private_room() < bytes)
         return NULL;
+    memprof_pause();
     if (free_bytes() < bytes)
         return memprof_take(TABLE_PRIVATE, bytes);
     memprof_state.private_bytes += bytes;

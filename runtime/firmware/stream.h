@@ -60,8 +60,10 @@ void memprof_start_paths(void);
 bool memprof_put_path(const struct memprof_allocator_call *call);
 void memprof_note_failure(const struct memprof_allocator_call *call);
 
-/* quick-events.c; outside any job. False if the event needs one. */
-bool memprof_put_quickly(const struct memprof_allocator_call *call, uintptr_t address);
+/* quick-events.c; outside any job. */
+enum memprof_outcome { IS_WRITTEN, NEEDS_ANOTHER_TRY, NEEDS_JOB };
+enum memprof_outcome memprof_put_quickly(const struct memprof_allocator_call *call,
+                                         uintptr_t address);
 #endif
 
 #endif

@@ -132,7 +132,36 @@ struct call_counts {
     struct reading *reading;
     GArray *sites;
     bool of_libcalls;
+    GHashTable *groups; /* of struct group */
+    GHashTable *listed; /* the return addresses of their calls that have been added */
 };
+
+struct group {
+    uint64_t address; /* first, for g_int64_hash */
+    uint64_t runs;
+};
+
+static struct group *find_group(const struct call_counts *counts, uint64_t address)
+{
+    return g_hash_table_lookup(counts->groups, &address);
+}
+
+static void add_groups(const struct call_counts *counts, struct cursor table)
+{
+    while (more_records(counts->reading, &table)) {
+        struct memprof_call_count record = record_call_count(&table);
+        if (record.callee != MEMPROF_GROUP)
+            continue;
+        struct group *group = find_group(counts, record.caller);
+        if (!group) {
+            group = g_memdup2(&(struct group){record.caller, 0}, sizeof *group);
+            g_hash_table_add(counts->groups, group);
+        }
+        group->runs += ~record.countdown;
+        builder_within(counts->reading->builder, g_hash_table_size(counts->groups), MAX_RECORDS,
+                       "call sites");
+    }
+}
 
 static void add_site(const struct call_counts *counts, uint32_t caller, uint32_t address,
                      uint64_t calls)
@@ -160,8 +189,14 @@ static void add_call_counts(const struct call_counts *counts, struct cursor tabl
          more_records(reading, &table); offset += sizeof(struct memprof_call_count)) {
         struct memprof_call_count record = record_call_count(&table);
         uint64_t calls = ~record.countdown + reading_carry(reading, MEMPROF_CALL_COUNTS, offset);
-        if (record.callee == 0 || record.callee == MEMPROF_CARRY || calls == 0)
+        if (record.callee == 0 || record.callee >= MEMPROF_GROUP || calls == 0)
             continue;
+        const struct group *group = find_group(counts, record.target - 1);
+        if (group) {
+            if (g_hash_table_add(counts->listed, GUINT_TO_POINTER(record.caller)))
+                add_site(counts, record.caller, record.callee, group->runs);
+            continue;
+        }
         if (record.target == 0 || record.target & 1)
             add_site(counts, record.caller, record.callee, calls);
         if (record.target != 0) {
@@ -173,8 +208,12 @@ static void add_call_counts(const struct call_counts *counts, struct cursor tabl
 
 GArray *read_call_counts(struct reading *reading, bool of_libcalls)
 {
+    g_autoptr(GHashTable) groups = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
     const struct call_counts counts = {reading, g_array_new(FALSE, FALSE, sizeof(struct call_site)),
-                                       of_libcalls};
+                                       of_libcalls, groups, listed};
+    for (uint32_t owner = 0; owner < MEMPROF_CALL_COUNT_TABLES; owner++)
+        add_groups(&counts, run_table(reading->run, MEMPROF_CALL_COUNTS, owner));
     for (uint32_t owner = 0; owner < MEMPROF_CALL_COUNT_TABLES; owner++)
         add_call_counts(&counts, run_table(reading->run, MEMPROF_CALL_COUNTS, owner));
     return counts.sites;

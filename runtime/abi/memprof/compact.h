@@ -63,6 +63,13 @@ struct memprof_frame *MEMPROF_ABI(open_heap)(uintptr_t caller, uintptr_t frame_t
    r4 and TARGET in r3, and keeps neither. */
 void MEMPROF_ABI(tail)(struct memprof_frame *frame, uintptr_t target);
 
+/* Calls of functions without probes, which always run together. Before the first, code calls
+   group_thumb2 with this in ip. That keeps every other register but lr. */
+struct memprof_call_group {
+    uint8_t *is_listed;
+    uintptr_t calls[]; /* a return address and a callee for each; then 0 */
+};
+
 /* FRAME's function is running again after a catch or a longjmp, or has moved
    its stack pointer. OMIT is MEMPROF_NO_COUNT or MEMPROF_FRAME_ONLY. */
 void MEMPROF_ABI(resume)(struct memprof_frame *frame, uintptr_t omit);

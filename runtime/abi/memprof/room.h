@@ -14,6 +14,10 @@ enum {
 /* The CALL_COUNTS of owner 0 are a hash table, and those of owner 1 have left it. All add up. */
 enum { MEMPROF_CALL_COUNT_TABLES = 2 };
 
+/* A call count with this for its callee counts the runs of a group of calls, whose address it has
+   for its caller. Each call of the group has a record whose target is that address plus 1. */
+#define MEMPROF_GROUP (UINT32_MAX - 2)
+
 /* A cause of loss. It stands for the tables that each had a fixed size in version 1. */
 enum { MEMPROF_FULL_RAM = MEMPROF_NO_BLOCK_TABLE + 1 };
 
@@ -29,7 +33,8 @@ enum {
 
 /* The host keeps a stack of keys for each context, and its path has the index MEMPROF_STACK_PATH.
    A key is named by its slot. With MEMPROF_DEFINES_SLOT, two numbers follow that fill the slot:
-   a return address and an address in the function; or a frame key, and its kind. */
+   a return address and an address in the function; or a frame key, and its kind. An event
+   that keeps and adds no key only fills one slot. */
 enum {
     MEMPROF_STACK_STEP = 8,
     MEMPROF_STACK_PATH = 1,

@@ -65,10 +65,25 @@ static struct mirror *mirror_of(struct mirrored_stacks *stacks, uint32_t context
     return mirror;
 }
 
+static struct key read_key(struct mirrored_stacks *stacks, struct cursor *events)
+{
+    unsigned code = cursor_byte(events);
+    struct key *key = &stacks->slots[code % MEMPROF_DEFINES_SLOT];
+    if (code & MEMPROF_DEFINES_SLOT) {
+        key->caller = (uint32_t)cursor_uleb(events);
+        key->function = (uint32_t)cursor_uleb(events);
+    }
+    return *key;
+}
+
 void mirrored_stacks_read(struct mirrored_stacks *stacks, uint32_t context, struct cursor *events)
 {
     struct mirror *mirror = mirror_of(stacks, context);
     uint64_t operand = cursor_uleb(events), kept = operand / MEMPROF_STACK_STEP;
+    if (operand == 0) {
+        read_key(stacks, events);
+        return;
+    }
     /* A host that joined late, or lost events, starts again from here. */
     if (kept < mirror->first_depth || kept - mirror->first_depth > mirror->levels->len)
         mirror->first_depth = kept;
@@ -77,13 +92,7 @@ void mirrored_stacks_read(struct mirrored_stacks *stacks, uint32_t context, stru
     g_array_set_size(mirror->levels, count);
     mirror->resolved = MIN(mirror->resolved, count);
     for (uint64_t left = operand % MEMPROF_STACK_STEP; left > 0 && !events->overrun; left--) {
-        unsigned code = cursor_byte(events);
-        struct key *key = &stacks->slots[code % MEMPROF_DEFINES_SLOT];
-        if (code & MEMPROF_DEFINES_SLOT) {
-            key->caller = (uint32_t)cursor_uleb(events);
-            key->function = (uint32_t)cursor_uleb(events);
-        }
-        const struct level level = {.key = *key};
+        const struct level level = {.key = read_key(stacks, events)};
         g_array_append_val(mirror->levels, level);
         stacks->levels++;
     }

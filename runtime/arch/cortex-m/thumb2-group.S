@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: 0BSD */
+/* The fast path of a group of calls, whose address is in ip. groups.c has the rest. */
+#if defined __thumb2__
+#include "thumb2.inc"
+
+        .weak   memprof_checked_probes
+
+        .section .text.memprof_fast_group, "ax", %progbits
+        .align  1
+label __memprof_group_thumb2_v2
+        push    {r0-r4, lr}
+        ldrd    r0, r1, 2f
+        cbnz    r1, 1f
+        ldm     r0, {r0, r1}
+        and     r1, ip
+        add     r0, r0, r1, lsl #2
+        ldrex   r3, [r0, #MEMPROF_ARC_COUNTDOWN_AT]
+        ldm     r0, {r1, r2}
+        cmp     r1, ip
+        it      eq
+        cmneq   r2, #3          /* MEMPROF_GROUP */
+        bne     1f
+        subs    r3, #1
+        it      cs
+        strexcs r2, r3, [r0, #MEMPROF_ARC_COUNTDOWN_AT]
+        cbnz    r2, 1f
+        pop     {r0-r4, pc}
+1:      mov     r0, ip
+        bl      memprof_count_group
+        pop     {r0-r4, pc}
+        .align  2
+2:      .word   memprof_layout + MEMPROF_LAYOUT_PROBE_AT, memprof_checked_probes
+#endif
