@@ -50,7 +50,7 @@ static void *find_free_call(void *object, __attribute__((unused)) uintptr_t numb
     struct memprof_allocator_call *call = context->calls, *oldest = NULL;
     unsigned count = 0;
     for (; call; oldest = call, call = call->next, count++) {
-        memprof_pause_soon();
+        memprof_pause();
         if (!call->handle || call->handle->call != call)
             return call;
     }

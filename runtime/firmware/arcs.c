@@ -57,11 +57,10 @@ MEMPROF_INLINE bool is_same(const struct memprof_call_count *one,
 /* Returns the place of KEY, or an empty one, or else that of the arc with the fewest calls. */
 static struct memprof_call_count *find_arc(const struct memprof_call_count *key)
 {
-    memprof_pause();
     struct memprof_call_count *least = NULL;
     uint32_t at = first_place(key);
     for (unsigned left = MEMPROF_ARC_WAYS; left > 0; left--) {
-        memprof_pause_soon();
+        memprof_pause();
         struct memprof_call_count *arc = arc_at(at);
         if (!arc->callee || (arc != key && is_same(arc, key)))
             return arc;
@@ -94,6 +93,7 @@ void memprof_add_call(uint32_t caller, uint32_t callee, uint32_t target)
 {
     if (memprof_add_known_call(caller, callee, target))
         return;
+    memprof_pause();
     struct memprof_call_count key = {caller, callee, target, ~1U};
     struct memprof_call_count *arc = find_arc(&key), *first = arc_at(first_place(&key));
     bool may_move = arc != first && !memprof_state.arcs_are_pinned;
@@ -113,9 +113,9 @@ void memprof_add_call(uint32_t caller, uint32_t callee, uint32_t target)
         spill(&key, &key);
     } else {
         /* With a transport, now and then any goes, as a busy one may have been busy long ago. */
-        unsigned turn = memprof_state.evictions++ % (3 * MEMPROF_ARC_WAYS);
-        if (memprof_state.is_streaming && turn % 3 == 0)
-            arc = arc_at(first_place(&key) + turn / 3 * step_of(&key));
+        unsigned turn = memprof_state.evictions++;
+        if (memprof_state.is_streaming && turn % 4 == 0)
+            arc = arc_at(first_place(&key) + turn / 4 % MEMPROF_ARC_WAYS * step_of(&key));
         spill(arc, &key);
     }
 }

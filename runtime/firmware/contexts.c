@@ -48,6 +48,7 @@ struct memprof_chunk *memprof_publish(struct memprof_context *context)
         }
         context->slab = slab;
     }
+    memprof_pause();
     /* Word by word: there may be no memcpy. */
     for (size_t i = 0; i < sizeof context->record / sizeof(uint32_t); i++)
         ((volatile uint32_t *)(slab + 1))[i] = ((const uint32_t *)&context->record)[i];
@@ -87,6 +88,7 @@ struct memprof_context *memprof_add_context(enum memprof_context_kind kind,
         if (kind != MEMPROF_INTERRUPT)
             last = context;
     }
+    memprof_pause();
     context->index = (uint16_t)++memprof_state.context_count;
     context->root = 0;
     context->slab = slab;

@@ -30,6 +30,7 @@ static bool put_key(uintptr_t depth, uintptr_t caller, uintptr_t function)
     if (!out)
         return false;
     out = memprof_encode(out, MEMPROF_EVENT_STACK, depth * MEMPROF_STACK_STEP + 1);
+    memprof_pause_soon();
     uintptr_t slot = memprof_slot_of(caller, function);
     struct memprof_key *key = &known.slots[slot];
     if (key->caller == caller && key->function == function) {
@@ -40,7 +41,6 @@ static bool put_key(uintptr_t depth, uintptr_t caller, uintptr_t function)
         key->function = function;
         known.changes++;
         out = memprof_encode(out, (unsigned)slot | MEMPROF_DEFINES_SLOT, (uint32_t)caller);
-        memprof_pause();
         out = memprof_encode_number(out, (uint32_t)function);
     }
     memprof_commit_event(out);
@@ -59,7 +59,7 @@ bool memprof_put_path(const struct memprof_allocator_call *call)
     struct memprof_frame *top = memprof_call_top(call), *frame = top;
     const struct memprof_context *context = top->context;
     for (; depth_of(frame->previous) >= EPOCH_SPAN; frame = frame->previous)
-        memprof_pause_soon();
+        memprof_pause();
     for (; frame != top && !memprof_stream_is_full(); frame = frame->next) {
         memprof_pause();
         uintptr_t depth = depth_of(memprof_outer_frame(frame));

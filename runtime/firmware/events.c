@@ -19,9 +19,19 @@ MEMPROF_INLINE uint32_t *payload(void)
     return (uint32_t *)stream.start - 1;
 }
 
+/* A sender may be preempted by tasks that go on adding events, so then it starts sooner. */
+MEMPROF_INLINE uint32_t due_bytes(void)
+{
+#if !MEMPROF_MINIMAL
+    if (memprof_state.context_count > 1)
+        return stream.bytes / 4;
+#endif
+    return stream.bytes / 2;
+}
+
 MEMPROF_INLINE void allow_quick_events(void)
 {
-    stream.quiet_end = stream.start + stream.bytes / 2;
+    stream.quiet_end = stream.start + due_bytes();
 }
 
 void memprof_events_start(void)
@@ -33,6 +43,7 @@ void memprof_events_start(void)
     memprof_state.is_streaming = HAS_TRANSPORT;
     stream.bytes = ram / 64 * (!HAS_TRANSPORT ? 16 : ram > 2048 * sizeof(void *) ? 8 : 4);
 #endif
+    memprof_pause();
     stream.count = memprof_add_table(MEMPROF_EVENTS, 0, stream.bytes + 4);
     stream.out = stream.start = (uint8_t *)(stream.count + 1);
     allow_quick_events();
@@ -73,6 +84,7 @@ static MEMPROF_NOINLINE FLAT_IF_MINIMAL void put_event(const struct memprof_allo
     if (out)
         memprof_commit_event(
             memprof_encode_event(out, &stream.encoder, event, path, address, call->size));
+    memprof_pause();
 }
 
 MEMPROF_INLINE void record_release(struct memprof_allocator_call *call, bool is_moving)
@@ -193,7 +205,7 @@ static void put_time(void)
 static void put_changes(unsigned context, unsigned heap)
 {
     stream.quiet_end = NULL;
-    if (*stream.count >= stream.bytes / 2)
+    if (*stream.count >= due_bytes())
         memprof_state.is_due = memprof_state.is_streaming;
     if (!memprof_reserve_event())
         return;
@@ -226,6 +238,8 @@ static void *put_slowly(void *object, uintptr_t result)
     else
         memprof_bracket_end(call, result);
     allow_quick_events();
+    if (stream.count == &stream.spare_count) /* they are the shorter ones */
+        stream.quiet_end = stream.start + stream.bytes - MEMPROF_LONGEST_EVENT;
     return call;
 }
 

@@ -60,6 +60,19 @@ MEMPROF_INLINE uint32_t memprof_hash_path(const struct memprof_allocator_call *c
     return hash * 31 + (uint32_t)call->caller + call->heap;
 }
 
+/* paths.c: the table of call paths that totals need. */
+void memprof_start_path_table(void);
+/* Takes the fields of a memprof_short_path. Returns MEMPROF_NO_PATH if the
+   table is full; so does any path that extends that. */
+unsigned memprof_extend_path(uint32_t parent_and_kind, uint32_t caller, uint32_t key);
+#define PATH_FROM(parent, kind) ((parent) | (uint32_t)(kind) << MEMPROF_KEY_KIND_SHIFT)
+
+/* The path of the frames and tags of a call of an allocator. */
+unsigned memprof_call_path(const struct memprof_allocator_call *call);
+/* For a call whose whole path finds no room: that of its innermost FRAMES. It may use RAM that
+   whole paths leave. */
+unsigned memprof_shortened_path(const struct memprof_allocator_call *call, unsigned frames);
+
 /* The frame before FRAME in its path, or null. Those between were left by a jump. */
 MEMPROF_INLINE const struct memprof_frame *memprof_outer_frame(struct memprof_frame *frame)
 {

@@ -37,48 +37,49 @@ void memprof_pause_soon(void)
 enum { CAN_PAUSE = false };
 #endif
 
-static void perform(struct memprof_job *job)
+static MEMPROF_NOINLINE void perform(struct memprof_job *job)
 {
     memprof_state.interrupt = (uint16_t)memprof_port_interrupt();
+    memprof_pause();
     if (unlikely(!memprof_state.capture_bytes))
         memprof_begin_capture();
     job->object = job->work(job->object, job->number);
     job->work = NULL;
 }
 
-static MEMPROF_NOINLINE void *perform_in_place(struct memprof_job *job)
+/* memprof stack knows this name. */
+static MEMPROF_NOINLINE void perform_in_place(struct memprof_job *job)
 {
     perform(job);
-    return memprof_state.paused_job;
 }
 
-/* Works until the job's first pause, and returns what is paused then. A job comes from within
-   another by way of the port's clock. */
-static MEMPROF_NOINLINE void *start(struct memprof_job *job)
+MEMPROF_INLINE bool takes_own_stack(void)
 {
-    if (unlikely(memprof_state.job_depth > 1))
-        return perform_in_place(job);
-    if (!job->work) /* another has finished it */
-        return NULL;
     if (unlikely(!memprof_state.capture_bytes))
         memprof_state.has_own_stack =
             memprof_call_on_stack && memprof_layout.stack && !&memprof_with_guard;
-    memprof_state.may_pause = false;
-    if (!memprof_state.has_own_stack || !memprof_masks_everything())
-        return perform_in_place(job);
-    memprof_state.may_pause = CAN_PAUSE && !&memprof_with_cores;
-    return memprof_call_on_stack(job, perform, memprof_layout.stack);
+    bool takes_it = memprof_state.has_own_stack && memprof_masks_everything();
+    memprof_state.may_pause = CAN_PAUSE && takes_it && !&memprof_with_cores;
+    return takes_it;
 }
 
+static MEMPROF_NOINLINE bool starts_on_own_stack(void)
+{
+    return memprof_state.job_depth == 1 && takes_own_stack();
+}
+
+/* A job comes from within another by way of the port's clock. */
 MEMPROF_INLINE void run(struct memprof_job *job)
 {
     do {
         uintptr_t lock = memprof_lock();
-        bool is_nested = memprof_state.job_depth++;
-        void *paused = memprof_state.paused_job;
-        memprof_state.paused_job = CAN_PAUSE && paused && !is_nested
-                                       ? memprof_resume_job(paused, memprof_layout.stack)
-                                       : start(job);
+        if (!memprof_state.job_depth++ && CAN_PAUSE && memprof_state.paused_job)
+            memprof_state.paused_job =
+                memprof_resume_job(memprof_state.paused_job, memprof_layout.stack);
+        else if (job->work && starts_on_own_stack()) /* unless another has finished it */
+            memprof_state.paused_job = memprof_call_on_stack(job, perform, memprof_layout.stack);
+        else if (job->work)
+            perform_in_place(job);
         memprof_keep_order();
         memprof_state.job_depth--;
         memprof_unlock(lock);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Turns the frames into a path, when an allocation asks for one. */
-#include "paths.h"
+#include "frames.h"
 
 /* Sixteenths of the RAM that paths leave to live blocks, which keep the totals exact. */
 enum { SPARED_BY_WHOLE_PATHS = 2, SPARED_BY_SHORTENED_PATHS = 1 };
@@ -31,12 +31,14 @@ unsigned memprof_extend_path(uint32_t parent_and_kind, uint32_t caller, uint32_t
             return path;
     }
 
+    memprof_pause();
     if ((uint16_t)parent_and_kind == MEMPROF_NO_PATH ||
         !(node = memprof_take_sparing(TABLE_PATHS, sizeof *node,
                                       is_shortening ? SPARED_BY_SHORTENED_PATHS
                                                     : SPARED_BY_WHOLE_PATHS)) ||
         (path = (unsigned)(node - path_at(0))) > UINT16_MAX)
         return MEMPROF_NO_PATH;
+    memprof_pause();
     node->parent_and_kind = parent_and_kind;
     node->caller = caller;
     node->key = key;
@@ -53,7 +55,7 @@ MEMPROF_INLINE unsigned frames_path(struct memprof_frame *top)
     for (; frame->previous && !frame->previous->path; frame = frame->previous)
         memprof_pause_soon();
     for (; frame != top; frame = frame->next) {
-        memprof_pause_soon();
+        memprof_pause();
         const struct memprof_frame *outer = memprof_outer_frame(frame);
         uint32_t from = PATH_FROM(frame->context->root, MEMPROF_KEY_FUNCTION), caller = 0;
         if (outer) {
@@ -73,7 +75,9 @@ unsigned memprof_call_path(const struct memprof_allocator_call *call)
     if (!context->root)
         context->root =
             (uint16_t)memprof_extend_path(PATH_FROM(0, MEMPROF_KEY_CONTEXT), 0, context->index);
+    memprof_pause();
     unsigned path = frames_path(top);
+    memprof_pause();
     if (top == context->overflow) {
         memprof_lose(LOSS(PATHS, FULL_RAM));
         path = memprof_extend_path(PATH_FROM(path, MEMPROF_KEY_CUT), 0, 0);
@@ -88,6 +92,7 @@ unsigned memprof_shortened_path(const struct memprof_allocator_call *call, unsig
     const struct memprof_frame *top = memprof_call_top(call), *frame = top;
     for (; frames > 0 && frame->previous; frames--)
         frame = frame->previous;
+    memprof_pause();
     is_shortening = true;
     unsigned root = memprof_extend_path(PATH_FROM(top->context->root, MEMPROF_KEY_CUT), 0, 0);
     unsigned path = root;

@@ -100,6 +100,7 @@ MEMPROF_INLINE struct memprof_frame *open_frame(const struct memprof_probe *prob
     memprof_push_frame(frame, probe->caller, probe->function, STACK_POINTER_OF(work));
     if (!frame->next) /* each depth wants a frame and a step of a path */
         memprof_sketch_wanted((uint32_t)work, sizeof *frame + sizeof(struct memprof_short_path));
+    memprof_pause();
     uintptr_t depth = context->stack_base - STACK_POINTER_OF(work);
     if (!(work & MEMPROF_NO_STACK_CHECK) &&
         (intptr_t)depth > (intptr_t)context->record.stack_peak_bytes)
@@ -128,14 +129,19 @@ void *memprof_record_entry(void *object, uintptr_t work)
     return frame;
 }
 
+/* It is a function of its own to keep its frame small. */
+static MEMPROF_NOINLINE struct memprof_frame *open_by_job(uintptr_t caller, uintptr_t function,
+                                                          uintptr_t frame_top, uintptr_t work)
+{
+    return memprof_send_if_due(
+        memprof_run_probe(memprof_record_entry, caller, function, frame_top, work));
+}
+
 REPLACEABLE(memprof_open);
 struct memprof_frame *memprof_open_alone(uintptr_t caller, uintptr_t function, uintptr_t frame_top,
                                          uintptr_t work)
 {
-    if (!memprof_is_recording())
-        return NOWHERE;
-    return memprof_send_if_due(
-        memprof_run_probe(memprof_record_entry, caller, function, frame_top, work));
+    return memprof_is_recording() ? open_by_job(caller, function, frame_top, work) : NOWHERE;
 }
 
 struct memprof_frame *memprof_open_quickly(uintptr_t caller, uintptr_t function, uintptr_t work,

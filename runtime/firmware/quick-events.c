@@ -6,8 +6,7 @@
 #define known memprof_known_keys
 enum { MOST_QUICK_KEYS = 5 };
 
-/* False if that needs a job. */
-static MEMPROF_NOINLINE bool define_slot(uintptr_t caller, uintptr_t function)
+static MEMPROF_NOINLINE enum memprof_outcome define_slot(uintptr_t caller, uintptr_t function)
 {
     uintptr_t lock = memprof_lock(), slot = memprof_slot_of(caller, function);
     uint8_t *out = memprof_stream.out;
@@ -21,7 +20,7 @@ static MEMPROF_NOINLINE bool define_slot(uintptr_t caller, uintptr_t function)
         memprof_commit_event(memprof_encode_number(out, (uint32_t)function));
     }
     memprof_unlock(lock);
-    return has_room;
+    return has_room ? NEEDS_ANOTHER_TRY : NEEDS_JOB;
 }
 
 /* The keys are found from the innermost, with interrupts on. */
@@ -41,7 +40,7 @@ memprof_put_quickly(const struct memprof_allocator_call *call, uintptr_t address
             while (count > 0)
                 if (slots[--count] == slot)
                     return NEEDS_JOB;
-            return define_slot(key.caller, key.function) ? NEEDS_ANOTHER_TRY : NEEDS_JOB;
+            return define_slot(key.caller, key.function);
         }
         slots[count++] = (uint8_t)slot;
         depth = known.epoch;

@@ -28,7 +28,7 @@ void memprof_frame_live_chunk(struct memprof_chunk *chunk, uint32_t length)
     chunk->sequence = memprof_layout.header->chunks++;
     chunk->length = length;
 #ifdef MEMPROF_PAUSES
-    enum { PART = 4 };
+    enum { PART = 2 };
     uint32_t sum = MEMPROF_CHECKSUM_START;
     memprof_pause();
     memprof_chunk_stamp(chunk);
@@ -64,6 +64,7 @@ unsigned memprof_name(const char *name)
 {
     unsigned length = 0;
     uint32_t hash = 0;
+    memprof_pause();
     for (; name[length] && length + 1 < memprof_layout.slab_bytes; memprof_pause_soon())
         hash = hash * 31 + (uint8_t)name[length++];
     char *copy = memprof_take(TABLE_NAMES, length + 1);
@@ -73,8 +74,10 @@ unsigned memprof_name(const char *name)
         memprof_want(hash, length + 1, MEMPROF_LOST_STORAGE);
         return 0;
     }
+    memprof_pause();
     for (unsigned at = 0; at < length; at++, memprof_pause_soon())
         copy[at] = name[at];
+    memprof_pause();
     return end - length - 1;
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Keeps sums for each path, and a map from live blocks to their paths. */
 #include "concurrency/fence.h"
-#include "paths.h"
+#include "frames.h"
 
 struct memprof_live_block {
     struct memprof_live_block *next;
@@ -20,7 +20,7 @@ enum {
     TIMELINE_BUCKETS = 16,
     FIRST_BUCKET_TICKS = 1024,
     SHORTENED_FRAMES = 3,
-    MOST_QUICK_STEPS = 3 /* along a chain of blocks, with interrupts masked */
+    MOST_QUICK_STEPS = 1 /* along a chain of blocks, with interrupts masked */
 };
 
 struct totals_link {
@@ -62,18 +62,25 @@ void memprof_totals_start(void)
 static void *add_carry(void *count, __attribute__((unused)) uintptr_t number)
 {
     const struct memprof_chunk *table = (struct memprof_chunk *)kept.sizes - 1;
-    FOR_EACH_SLAB (slab)
+    FOR_EACH_SLAB (slab) {
+        memprof_pause();
         if ((uintptr_t)slab < (uintptr_t)count)
             table = slab;
+    }
+    memprof_pause();
     memprof_state.changes++;
     memprof_add_call(table->offset + (uint32_t)((uintptr_t)count - (uintptr_t)(table + 1)),
                      MEMPROF_CARRY, table->kind);
+    memprof_pause();
     return NULL;
 }
 
 void memprof_count_wrapped(const memprof_count *count)
 {
-    memprof_run((void *)count, 0, add_carry);
+    if (memprof_state.job_depth)
+        add_carry((void *)count, 0);
+    else
+        memprof_run((void *)count, 0, add_carry);
 }
 
 static struct memprof_known_heap *heap_of(const struct memprof_allocator_call *call)
@@ -103,6 +110,7 @@ static struct memprof_totals *find_totals(const struct memprof_allocator_call *c
     for (memprof_pause(); link; link = link->next, memprof_pause_soon())
         if (is_for(link, path, caller))
             return link->totals;
+    memprof_pause();
     struct memprof_known_heap *heap = heap_of(call);
     if (!heap->rest && (heap->rest = memprof_take(TABLE_TOTALS, sizeof *heap->rest)) != NULL)
         heap->rest->path = (uint32_t)call->heap << MEMPROF_PATH_HEAP_SHIFT | MEMPROF_NO_PATH;
@@ -123,6 +131,7 @@ static struct memprof_totals *find_totals(const struct memprof_allocator_call *c
 /* A call whose whole path finds no room gets that of its innermost frames, or of the call alone. */
 static struct memprof_totals *totals_of(const struct memprof_allocator_call *call, unsigned fault)
 {
+    memprof_pause();
     uint32_t heap_and_fault =
         (uint32_t)call->heap << MEMPROF_PATH_HEAP_SHIFT | fault << MEMPROF_PATH_FAULT_SHIFT;
     struct memprof_totals *totals = find_totals(call, memprof_call_path(call) | heap_and_fault);
@@ -159,11 +168,12 @@ void memprof_totals_mark(struct memprof_marker *marker)
             continue;
         const struct memprof_totals *totals = (const struct memprof_totals *)(slab + 1);
         for (; (uintptr_t)totals < (uintptr_t)(slab + 1) + slab->length; totals++) {
-            memprof_pause_soon();
+            memprof_pause();
             if (!memprof_holds_blocks(totals))
                 continue;
             struct memprof_holding *holding =
                 memprof_take_sparing(TABLE_SNAPSHOT, sizeof *holding, 1);
+            memprof_pause();
             if (holding)
                 memprof_copy_holdings(holding, 1, totals, 1);
             else
@@ -205,8 +215,10 @@ MEMPROF_INLINE uintptr_t address_of(const struct memprof_live_block *block)
     return block->address;
 }
 
+/* The core asks this just before it changes the totals. */
 MEMPROF_INLINE bool is_counted(__attribute__((unused)) const struct memprof_live_block *block)
 {
+    memprof_pause();
     return true;
 }
 
@@ -229,6 +241,7 @@ MEMPROF_INLINE bool is_block(const struct memprof_live_block *block, uintptr_t a
 /* Returns the link to the block, which is null if there is none. */
 static struct memprof_live_block **find_block(uintptr_t address, unsigned heap)
 {
+    memprof_pause();
     struct memprof_live_block **link = bucket_of(address);
     for (; *link && !is_block(*link, address, heap); link = &(*link)->next)
         memprof_pause_soon();
