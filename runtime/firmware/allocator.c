@@ -99,9 +99,10 @@ REPLACEABLE(memprof_open_call);
 struct memprof_allocator_call *memprof_open_call_alone(union memprof_call_handle *handle,
                                                        const char *heap_name)
 {
-    bool is_handler = memprof_port_interrupt();
+    unsigned interrupt = memprof_port_interrupt();
     struct memprof_frame *top = MEMPROF_ABI(top);
-    if (unlikely(is_handler || !top->context || top->context != memprof_state.outside_handlers))
+    if (unlikely(interrupt ? !top->previous || top->context->interrupt != interrupt
+                           : !top->context || top->context != memprof_state.outside_handlers))
         top = memprof_run(NULL, 0, memprof_find_top);
     return memprof_open_call_at(handle, heap_name, top);
 }

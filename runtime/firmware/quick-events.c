@@ -62,11 +62,16 @@ memprof_put_quickly(const struct memprof_allocator_call *call, uintptr_t address
     uint32_t context = top->context->index;
     uintptr_t lock = memprof_lock();
     uint8_t *out = memprof_stream.out;
-    if (unlikely(out >= memprof_stream.quiet_end || changes != known.changes ||
-                 memprof_stream.encoder.context != context ||
-                 memprof_stream.encoder.heap != call->heap)) {
+    if (unlikely(out >= memprof_stream.quiet_end || changes != known.changes)) {
         memprof_unlock(lock);
         return NEEDS_JOB;
+    }
+    if (unlikely(memprof_stream.encoder.context != context ||
+                 memprof_stream.encoder.heap != call->heap)) {
+        memprof_commit_event(
+            memprof_encode_owner(out, &memprof_stream.encoder, context, call->heap));
+        memprof_unlock(lock);
+        return NEEDS_ANOTHER_TRY;
     }
     out = memprof_encode(out, MEMPROF_EVENT_STACK, depth % EPOCH_SPAN * MEMPROF_STACK_STEP + count);
     for (const uint8_t *slot = slots + count; slot != slots;)

@@ -29,7 +29,11 @@
 #define MEMPROF_TRACE_BLOCKS_ (MEMPROF_TRACE_STREAM ? 1 : 4)
 
 /* MEMPROF_KEEP_EVENTS is 1 to keep the heap as events, which the host adds up, or 0 to keep totals.
-   Without it, the link chooses events if there is a transport. */
+   Without it, the link chooses events if there is a transport. A size for the minimal build's
+   events asks for events here too. */
+#if defined MEMPROF_EVENT_BYTES && !defined MEMPROF_KEEP_EVENTS
+#define MEMPROF_KEEP_EVENTS 1
+#endif
 #ifdef MEMPROF_KEEP_EVENTS
 #if MEMPROF_KEEP_EVENTS
 MEMPROF_BIND_RECORDER_(events, )
@@ -41,8 +45,7 @@ MEMPROF_BIND_RECORDER_(totals, )
 #if defined MEMPROF_MAX_BLOCKS || defined MEMPROF_MAX_PATHS || defined MEMPROF_MAX_STEPS ||        \
     defined MEMPROF_MAX_FRAMES || defined MEMPROF_MAX_ARCS || defined MEMPROF_MAX_CONTEXTS ||      \
     defined MEMPROF_PEAK_FRAMES || defined MEMPROF_MAX_HEAPS || defined MEMPROF_MAX_MARKERS ||     \
-    defined MEMPROF_SNAPSHOT_BYTES || defined MEMPROF_NAME_BYTES || defined MEMPROF_MAX_BUCKETS || \
-    defined MEMPROF_EVENT_BYTES
+    defined MEMPROF_SNAPSHOT_BYTES || defined MEMPROF_NAME_BYTES || defined MEMPROF_MAX_BUCKETS
 #error "MEMPROF_RAM replaces the macros that sized each table: delete them, and see doc/firmware.md"
 #endif
 #if MEMPROF_RAM < 1024 * __SIZEOF_POINTER__ || MEMPROF_RAM > 8 << 20
