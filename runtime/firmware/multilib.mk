@@ -22,7 +22,8 @@ objects_of = $(patsubst %,$(out)/objects/%.o,$(basename $1))
 first_sources := $(addprefix firmware/,default/streamed.c default/ram-only.c totals.c storage.c \
 	kernels.c tasks.c default/task-ram.c)
 objects := $(call objects_of,$(first_sources) \
-	$(filter-out $(first_sources),$(call found,firmware/*.c firmware/wrap/*.c $(arch_sources))))
+	$(filter-out $(first_sources),$(call found,firmware/*.c firmware/extras/*.c firmware/wrap/*.c \
+	$(arch_sources))))
 optional_objects := $(call objects_of,$(call found,firmware/concurrency/*.c \
 	$(addsuffix optional/*.[cS],$(dir $(arch_sources)))))
 semihost_objects := $(call objects_of,$(call found,transport/semihost*.c))

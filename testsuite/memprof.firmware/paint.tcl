@@ -11,13 +11,14 @@ proc painted-depths {args} {
     some [concat {*}[regexp -all -inline -line {^\w+ \d+$} [read-file serial.bin]]]
 }
 
-# A peak has the few bytes that probes add to each frame, and a task's has room for a switch.
-proc peaks-are-near {painted {most_growth 8}} {
+# Not on every processor is it known what probes add to a frame. A task's peak has room for a switch
+# at its deepest, and FreeRTOS's paint misses the 32 bytes of registers that hold paint themselves.
+proc peaks-are-near {painted {most_growth 0}} {
     foreach {name bytes} $painted {
         lassign [must-run jq -r ".threads\[\] | select(.name == \"$name\") |
             .stack_peak_bytes, (.stack_peak_frames | length), .kind" report.json] peak frames kind
         set error [expr {max(64, $bytes / 10)}]
-        set extra [expr {$most_growth * $frames + ($kind eq "task" ? 32 : 0)}]
+        set extra [expr {$most_growth * $frames + ($kind eq "task" ? 48 : 0)}]
         check "$name is near its paint" {$bytes - $error <= $peak && $peak <= $bytes + $error + $extra} \
             "reported $peak, painted $bytes"
     }

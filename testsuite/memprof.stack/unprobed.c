@@ -8,6 +8,12 @@
 #include <signal.h>
 #include <sys/mman.h>
 
+#ifdef __x86_64__
+enum { IS_EMULATED = 0 };
+#else
+enum { IS_EMULATED = 1 };
+#endif
+
 static char text[64];
 static volatile double number = 1.5;
 
@@ -25,11 +31,12 @@ UNPROBED static void skips(void)
     (void)bytes;
 }
 
+/* Zeros show only as pages that came in, and under QEMU that sign is missing. */
 UNPROBED static void clears(void)
 {
     volatile char bytes[60000];
     for (size_t i = 0; i < sizeof bytes; i++)
-        bytes[i] = 0;
+        bytes[i] = IS_EMULATED;
 }
 
 UNPROBED static void calls_back(void (*function)(void))

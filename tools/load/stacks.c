@@ -16,7 +16,8 @@ GHashTable *read_stack_uses(struct reading *reading)
     GHashTable *uses = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     struct cursor table = run_table(reading->run, MEMPROF_STACKS, 0);
     while (more_records(reading, &table)) {
-        struct stack_use use = {record_stack_use(&table), table};
+        struct stack_use use = {.record = record_stack_use(&table)};
+        use.frames = table;
         table.next += MIN(cursor_left(&table),
                           (uint64_t)use.record.frame_room * sizeof(struct memprof_stack_frame));
         use.frames.end = table.next;
@@ -32,15 +33,23 @@ GHashTable *read_stack_uses(struct reading *reading)
 struct stack_use painted_stack_use(struct reading *reading, struct cursor *words,
                                    const struct memprof_context_record *record)
 {
-    enum { WORD = 4, THUMB_PROBE_BYTES = 96, OTHER_PROBE_BYTES = 176, SWITCH_BYTES = 64 };
+    enum {
+        WORD = 4,
+        THUMB_PROBE_BYTES = 96,
+        OTHER_PROBE_BYTES = 176,
+        SWITCH_BYTES = 64,
+        THUMB_GROWTH = 8
+    };
     struct stack_use use = {.record.size = WORD * cursor_number(words, sizeof(uint16_t))};
     uint64_t worn = WORD * cursor_number(words, sizeof(uint16_t)),
              probed = record->stack_peak_bytes;
     bool is_arm = g_str_has_prefix(reading_name(reading, reading->run->header.target), "arm");
-    if (probed == 0 || worn > probed + (is_arm ? THUMB_PROBE_BYTES : OTHER_PROBE_BYTES))
+    use.frame_growth = is_arm && worn > 0 ? THUMB_GROWTH : 0;
+    if (probed == 0 || worn > probed + (is_arm ? THUMB_PROBE_BYTES : OTHER_PROBE_BYTES) ||
+        (record->kind == MEMPROF_TASK && !is_arm))
         use.record.peak_bytes = worn;
-    else if (record->kind == MEMPROF_TASK)
-        use.record.peak_bytes = is_arm ? MIN(worn, probed + SWITCH_BYTES) : worn;
+    else if (record->kind == MEMPROF_TASK && worn > probed)
+        use.switch_bytes = (uint32_t)MIN(worn - probed, SWITCH_BYTES);
     return use;
 }
 
@@ -83,19 +92,20 @@ static void enter_unprobed(struct reading *reading, struct resolved_stack *stack
 
 /* Returns a list of stack_frame, innermost first, and takes what probes added from *PEAK. */
 static GArray *read_frames(struct reading *reading, struct cursor table, uint32_t key_count,
-                           bool is_short, uint64_t *peak)
+                           bool is_short, uint32_t frame_growth, uint64_t *peak)
 {
     g_autoptr(GArray) by_depth = g_array_new(FALSE, TRUE, sizeof(struct stack_frame));
     struct resolved_stack stack = resolved_stack_start(reading);
     for (; key_count > 0 && more_records(reading, &table); key_count--) {
         struct memprof_stack_frame frame =
             is_short ? record_short_frame(reading, &table) : record_stack_frame(&table);
+        uint32_t growth = frame.bytes >= 2 * frame_growth ? frame_growth : 0;
         if (frame.frame_key.kind == MEMPROF_KEY_SITE) {
-            uint32_t growth = MIN(frame.frame_key.module, frame.bytes);
-            frame.bytes -= growth;
-            *peak -= MIN(*peak, growth);
+            growth = MIN(frame.frame_key.module, frame.bytes);
             frame.frame_key.module = 0;
         }
+        frame.bytes -= growth;
+        *peak -= MIN(*peak, growth);
         bool is_unprobed = frame.frame_key.kind == MEMPROF_KEY_UNPROBED;
         if (is_unprobed)
             enter_unprobed(reading, &stack);
@@ -123,17 +133,20 @@ void read_stack(struct reading *reading, struct thread *thread, struct cursor ta
                 uint32_t frame_count, const struct stack_use *use)
 {
     GArray *frames = read_frames(reading, table, frame_count, has_short_records(reading),
-                                 &thread->stack_peak_bytes);
-    if (use && use->record.peak_bytes > thread->stack_peak_bytes) {
+                                 use ? use->frame_growth : 0, &thread->stack_peak_bytes);
+    uint64_t peak =
+        use ? MAX(use->record.peak_bytes, thread->stack_peak_bytes + use->switch_bytes) : 0;
+    if (peak > thread->stack_peak_bytes) {
         if (use->record.frames > 0) {
             g_array_unref(frames);
-            frames = read_frames(reading, use->frames, use->record.frames, false, &(uint64_t){0});
+            frames =
+                read_frames(reading, use->frames, use->record.frames, false, 0, &(uint64_t){0});
         } else {
             struct stack_frame rest = {location_named(reading, "(other code, from any call)"), true,
-                                       use->record.peak_bytes - thread->stack_peak_bytes};
+                                       peak - thread->stack_peak_bytes};
             g_array_prepend_val(frames, rest);
         }
-        thread->stack_peak_bytes = use->record.peak_bytes;
+        thread->stack_peak_bytes = peak;
     }
     if (use) {
         thread->stack_size_bytes = use->record.size;

@@ -7,6 +7,8 @@
 struct stack_use {
     struct memprof_stack_use record;
     struct cursor frames;
+    uint32_t frame_growth; /* what probes add to each of a firmware's frames, if that is known */
+    uint32_t switch_bytes; /* a task needs these below its deepest frame */
 };
 
 /* From a context's index to its stack_use. */
