@@ -21,14 +21,14 @@ extern const char memprof_with_cores __attribute__((weak));
 #ifdef MEMPROF_PAUSES
 enum { CAN_PAUSE = true, TURNS_BETWEEN_PAUSES = 1 };
 
-void memprof_pause(void)
+__attribute__((weak)) void memprof_pause(void)
 {
     memprof_state.turns = 0;
     if (memprof_state.may_pause && memprof_state.job_depth == 1)
         memprof_leave_job(memprof_layout.stack);
 }
 
-void memprof_pause_soon(void)
+__attribute__((weak)) void memprof_pause_soon(void)
 {
     if (++memprof_state.turns > TURNS_BETWEEN_PAUSES)
         memprof_pause();
