@@ -2,6 +2,8 @@
 /* A handler that makes calls runs after every instruction of the probes and of the runtime. */
 /* { dg-do run } */
 /* { dg-require native } */
+/* A sample teaches the unwinder a frame, which the next allocation follows with signals blocked. */
+/* { dg-env MEMPROF_SAMPLE=off } */
 /* { dg-variants {-O0 -O2 -Os {-O2 -mcmodel=large}} } */
 #include "hostile.h"
 
