@@ -38,7 +38,7 @@ static struct note {
     struct note *inside; /* the entry of the innermost function, or null */
     uint16_t interrupt;
     uint8_t kind;
-} notes[32];
+} notes[64];
 CHECK_AT_BUILD(note_has_no_limit, offsetof(struct note, as.probe.limit) == MEMPROF_FRAME_LIMIT_AT);
 enum { NOTES = sizeof notes / sizeof *notes };
 
@@ -103,6 +103,20 @@ static struct note *add_note(enum note_kind kind)
     return note;
 }
 
+/* A replay must keep up with a fast interrupt, so this does the job with no ceremony. */
+static void replay_entry(struct note *note)
+{
+    struct memprof_probe probe;
+    probe.caller = note->as.probe.caller;
+    probe.function = note->as.probe.function;
+    probe.detail = note->as.probe.frame_top;
+    memprof_state.interrupt = 0; /* as impersonate has it */
+    memprof_state.job_depth++;
+    memprof_record_entry(&probe, note->as.probe.work);
+    memprof_state.job_depth--;
+    note->as.probe.replayed_top = MEMPROF_ABI(top);
+}
+
 static void replay_begin(struct note *note)
 {
     const struct memprof_allocator_call *noted = &note->as.begin.call;
@@ -143,9 +157,7 @@ static void replay(struct note *note)
     if (context)
         MEMPROF_ABI(top) = note->inside ? note->inside->as.probe.replayed_top : &context->first;
     if (note->kind == NOTE_ENTRY) {
-        memprof_open_alone(note->as.probe.caller, note->as.probe.function, note->as.probe.frame_top,
-                           note->as.probe.work);
-        note->as.probe.replayed_top = MEMPROF_ABI(top);
+        replay_entry(note);
     } else if (note->kind == NOTE_TAIL_CALL) {
         memprof_count_tail_call_alone(note->as.probe.caller, note->as.probe.function,
                                       note->as.probe.work);
