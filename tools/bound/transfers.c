@@ -218,6 +218,31 @@ static bool has_set_link(const struct walk *walk, const struct registers *regist
            image_skip_data(walk->image, (uint64_t)link.number) == (uint64_t)link.number;
 }
 
+/* PowerPC's position-independent stubs find an import through a register of their caller's. */
+static struct value see_through_stub(struct walk *walk, struct registers registers,
+                                     struct value target)
+{
+    enum { LONGEST_STUB = 4 };
+    uint64_t address = (uint64_t)target.number;
+    if (walk->processor != &powerpc_processor || target.kind != VALUE_CONSTANT ||
+        image_function_around(walk->image, address))
+        return target;
+    g_autoptr(GArray) addresses = g_array_new(FALSE, FALSE, sizeof(struct value));
+    struct evaluation evaluation = {walk->image, walk->processor, .addresses = addresses};
+    for (unsigned i = 0; i < LONGEST_STUB; i++) {
+        const struct instruction *instruction = decoder_read(walk->program->decoder, address);
+        evaluate(&evaluation, &registers, instruction, address);
+        struct value next = registers_read(&registers, instruction->through, address);
+        if (instruction->flow == FLOW_JUMP && !instruction->is_conditional &&
+            next.kind == VALUE_LOADER && evaluation.deepest_pointer == 0)
+            return next;
+        if (instruction->flow != FLOW_NEXT)
+            break;
+        address += instruction->size;
+    }
+    return target;
+}
+
 /* Thumb code before ARMv5 calls a register by calling a jump to it. */
 static void see_through_jump(struct walk *walk, const struct registers *registers,
                              struct instruction *instruction, struct value *target)
@@ -244,6 +269,7 @@ bool walk_transfer(struct walk *walk, struct registers *registers,
     if (instruction->flow == FLOW_CALL) {
         struct instruction whole = *instruction;
         see_through_jump(walk, registers, &whole, &target);
+        target = see_through_stub(walk, *registers, target);
         return call(walk, registers, &whole, target, site);
     }
     walk->routine->ends_interrupt |= instruction->ends_interrupt;
