@@ -181,8 +181,18 @@ static MEMPROF_NOINLINE void replay_notes(void)
     struct memprof_frame *top = MEMPROF_ABI(top);
     uint8_t end = written;
     memprof_state.nesting++;
-    for (uint8_t next = replayed; next != end; next++)
-        replay(&notes[next % NOTES]);
+    /* While all are of one handler, no note refers to those before an outermost entry. */
+    unsigned only_handler = notes[replayed % NOTES].interrupt, open_calls = 0;
+    for (uint8_t next = replayed; next != end; next++) {
+        struct note *note = &notes[next % NOTES];
+        if (note->interrupt != only_handler)
+            only_handler = 0;
+        else if (note->kind >= NOTE_BEGIN)
+            open_calls += note->kind == NOTE_BEGIN ? 1U : -1U;
+        else if (note->kind == NOTE_ENTRY && !note->inside && !open_calls)
+            replayed = next;
+        replay(note);
+    }
     replayed = end;
     memprof_state.nesting--;
     memprof_state.replayed_interrupt = 0;
