@@ -20,47 +20,108 @@ void equate(const std::string &one, const std::string &other)
     cast(other, one);
 }
 
-/* The pointers to functions that lie in an object, by offset. An array counts as one element. */
-using pointer_fields = std::multimap<HOST_WIDE_INT, std::string>;
+/* What the pointers that lie in an object point to, by offset: functions, and data, which may
+   hold more. An array counts as one element. */
+using pointer_fields = std::multimap<HOST_WIDE_INT, tree>;
 
-const pointer_fields &pointers_in(tree type)
+void find_pointers(tree type, HOST_WIDE_INT offset, pointer_fields &functions, pointer_fields &data)
 {
-    static const pointer_fields none;
-    static std::map<unsigned, pointer_fields> known;
     type = TYPE_MAIN_VARIANT(strip_array_types(type));
-    bool is_whole = RECORD_OR_UNION_TYPE_P(type) && COMPLETE_TYPE_P(type);
-    if (!is_whole && !function_behind(type))
-        return none;
-    auto place = known.emplace(TYPE_UID(type), none);
-    pointer_fields &found = place.first->second;
-    if (!place.second)
-        return found;
-    if (!is_whole)
-        found.emplace(0, signature(function_behind(type)));
-    for (tree field = is_whole ? TYPE_FIELDS(type) : NULL_TREE; field; field = DECL_CHAIN(field))
+    if (function_behind(type))
+        functions.emplace(offset, function_behind(type));
+    else if (POINTER_TYPE_P(type))
+        data.emplace(offset, TREE_TYPE(type));
+    if (!RECORD_OR_UNION_TYPE_P(type) || !COMPLETE_TYPE_P(type))
+        return;
+    for (tree field = TYPE_FIELDS(type); field; field = DECL_CHAIN(field))
         if (TREE_CODE(field) == FIELD_DECL && !DECL_VIRTUAL_P(field) && DECL_FIELD_OFFSET(field) &&
             tree_fits_shwi_p(DECL_FIELD_OFFSET(field)))
-            for (const auto &inner : pointers_in(TREE_TYPE(field)))
-                found.emplace(int_byte_position(field) + inner.first, inner.second);
-    return found;
+            find_pointers(TREE_TYPE(field), offset + int_byte_position(field), functions, data);
+}
+
+struct layout {
+    pointer_fields functions, data;
+    explicit layout(tree type)
+    {
+        find_pointers(type, 0, functions, data);
+    }
+};
+
+void overlay(tree one, tree other);
+
+/* A function is called as another type, so its arguments and its result change type as well. */
+void convert_function(tree from, tree to)
+{
+    if (from == to)
+        return;
+    cast(signature(from), signature(to));
+    auto pair = [](tree one, tree other) {
+        if (function_behind(one) && function_behind(other))
+            overlay(one, other);
+        else if (POINTER_TYPE_P(one) && POINTER_TYPE_P(other) && !function_behind(one) &&
+                 !function_behind(other))
+            overlay(TREE_TYPE(one), TREE_TYPE(other));
+        else if (function_behind(one) || function_behind(other))
+            equate(signature(function_behind(function_behind(one) ? one : other)),
+                   MEMPROF_TYPE_DATA);
+    };
+    pair(TREE_TYPE(from), TREE_TYPE(to));
+    for (tree one = TYPE_ARG_TYPES(from), other = TYPE_ARG_TYPES(to);
+         one && other && one != void_list_node && other != void_list_node;
+         one = TREE_CHAIN(one), other = TREE_CHAIN(other))
+        pair(TREE_VALUE(one), TREE_VALUE(other));
 }
 
 /* The same memory is seen as both types. A pointer whose own address is cast, as for memcpy, may
-   become anything. Structures are cast to void * too often for that. */
+   become anything. Structures are cast to void * too often for that: see lose_type. */
 void overlay(tree one, tree other)
 {
-    if (TYPE_MAIN_VARIANT(one) == TYPE_MAIN_VARIANT(other))
+    static std::set<std::pair<unsigned, unsigned>> done;
+    one = TYPE_MAIN_VARIANT(one);
+    other = TYPE_MAIN_VARIANT(other);
+    if (one == other)
         return;
-    const pointer_fields &ones = pointers_in(one), &others = pointers_in(other);
-    for (const auto &field : ones)
-        for (auto same = others.equal_range(field.first); same.first != same.second; ++same.first)
-            equate(field.second, same.first->second);
-    if (ones.empty() != others.empty())
-        for (const auto &field : ones.empty() ? others : ones)
-            state({"passes", "", field.second});
+    /* A type that is completed later has more to show then. */
+    auto key = [](tree type) { return TYPE_UID(type) * 2 + COMPLETE_TYPE_P(type); };
+    if (!done.emplace(key(one), key(other)).second)
+        return;
+    const layout ones(one), others(other);
+    for (const auto &field : ones.functions) {
+        for (auto same = others.functions.equal_range(field.first); same.first != same.second;
+             ++same.first) {
+            convert_function(field.second, same.first->second);
+            convert_function(same.first->second, field.second);
+        }
+    }
+    for (const auto &field : ones.data)
+        for (auto same = others.data.equal_range(field.first); same.first != same.second;
+             ++same.first)
+            overlay(field.second, same.first->second);
+    if (ones.functions.empty() != others.functions.empty())
+        for (const auto &field : ones.functions.empty() ? others.functions : ones.functions)
+            state({"passes", "", signature(field.second)});
     for (tree type : {one, other})
-        if (function_behind(strip_array_types(type)) && (ones.empty() || others.empty()))
+        if (function_behind(strip_array_types(type)) &&
+            (ones.functions.empty() || others.functions.empty()))
             equate(signature(function_behind(strip_array_types(type))), MEMPROF_TYPE_DATA);
+}
+
+/* An object is seen through a pointer that says nothing of it, such as void *, and may come back
+   as another structure. That works where both have, at one offset, pointers to functions that are
+   called in the same way, as in a table of a driver's methods. */
+void lose_type(tree type)
+{
+    static std::set<unsigned> done;
+    if (!COMPLETE_TYPE_P(type) || !done.insert(TYPE_UID(TYPE_MAIN_VARIANT(type))).second)
+        return;
+    for (const auto &field : layout(type).functions)
+        equate(signature(field.second), "(offset " + std::to_string(field.first) + " " +
+                                            untagged_signature(field.second) + ")");
+}
+
+bool says_nothing(tree type)
+{
+    return !COMPLETE_TYPE_P(type) || INTEGRAL_TYPE_P(strip_array_types(type));
 }
 
 /* Null, and marks such as SIG_IGN, are never called. */
@@ -79,11 +140,27 @@ void note_fixed_address(tree type)
         type = TREE_TYPE(type);
     if (function_behind(type) && TREE_CODE(TREE_TYPE(type)) == METHOD_TYPE)
         return; /* a pointer to a virtual member holds its slot */
-    for (const auto &field : pointers_in(type))
-        cast(MEMPROF_TYPE_NUMBER, field.second);
+    for (const auto &field : layout(type).functions)
+        cast(MEMPROF_TYPE_NUMBER, signature(field.second));
 }
 
-void convert_to(tree type, tree value)
+/* New memory holds nothing, and these functions neither keep nor copy what they are given. */
+bool carries_no_pointer(tree call)
+{
+    tree callee = TREE_CODE(call) == CALL_EXPR && CALL_EXPR_FN(call) &&
+                          TREE_CODE(CALL_EXPR_FN(call)) == ADDR_EXPR
+                      ? TREE_OPERAND(CALL_EXPR_FN(call), 0)
+                      : NULL_TREE;
+    if (!callee || TREE_CODE(callee) != FUNCTION_DECL)
+        return false;
+    return DECL_IS_MALLOC(callee) || fndecl_built_in_p(callee, BUILT_IN_FREE) ||
+           fndecl_built_in_p(callee, BUILT_IN_MEMSET) || fndecl_built_in_p(callee, BUILT_IN_MEMCMP);
+}
+
+/* The casts in a body after which an object cannot come back as another type. */
+using harmless_casts = std::set<tree>;
+
+void convert_to(tree type, tree value, bool is_harmless)
 {
     tree old_type = value ? TREE_TYPE(value) : NULL_TREE;
     if (!type || !old_type || VOID_TYPE_P(type) || TREE_CODE(type) == BOOLEAN_TYPE)
@@ -93,14 +170,24 @@ void convert_to(tree type, tree value)
         return;
     if (POINTER_TYPE_P(type) && TREE_CODE(value) == INTEGER_CST)
         note_fixed_address(type);
-    if (from)
-        cast(signature(from), to ? signature(to) : MEMPROF_TYPE_DATA);
+    if (from && to)
+        convert_function(from, to);
+    else if (from)
+        cast(signature(from), MEMPROF_TYPE_DATA);
     else if (to && INTEGRAL_TYPE_P(old_type))
         cast(MEMPROF_TYPE_NUMBER, signature(to));
     else if (to && POINTER_TYPE_P(old_type))
         cast(MEMPROF_TYPE_DATA, signature(to));
     else if (POINTER_TYPE_P(type) && POINTER_TYPE_P(old_type))
         overlay(TREE_TYPE(type), TREE_TYPE(old_type));
+    else if (AGGREGATE_TYPE_P(type) || AGGREGATE_TYPE_P(old_type))
+        overlay(type, old_type);
+    if (from || to || is_harmless || !POINTER_TYPE_P(type) || !POINTER_TYPE_P(old_type))
+        return;
+    if (says_nothing(TREE_TYPE(type)))
+        lose_type(TREE_TYPE(old_type));
+    if (says_nothing(TREE_TYPE(old_type)) && !carries_no_pointer(value))
+        lose_type(TREE_TYPE(type));
 }
 
 void overlay_members(tree union_type)
@@ -117,19 +204,24 @@ void overlay_members(tree union_type)
             overlay(members[i], members[j]);
 }
 
-tree visit(tree *place, int *, void *)
+tree visit(tree *place, int *, void *data)
 {
+    harmless_casts &harmless = *static_cast<harmless_casts *>(data);
     tree node = *place;
     if (!EXPR_P(node) && TREE_CODE(node) != INTEGER_CST)
         return NULL_TREE;
     tree type = TREE_TYPE(node);
-    if (CONVERT_EXPR_P(node) || TREE_CODE(node) == VIEW_CONVERT_EXPR)
-        convert_to(type, TREE_OPERAND(node, 0));
+    for (int i = 0; carries_no_pointer(node) && i < call_expr_nargs(node); i++)
+        harmless.insert(CALL_EXPR_ARG(node, i));
+    /* Only the C++ front end's headers name the code of std::bit_cast. */
+    if (CONVERT_EXPR_P(node) || TREE_CODE(node) == VIEW_CONVERT_EXPR ||
+        strcmp(get_tree_code_name(TREE_CODE(node)), "bit_cast_expr") == 0)
+        convert_to(type, TREE_OPERAND(node, 0), harmless.count(node));
     else if (TREE_CODE(node) == INTEGER_CST && POINTER_TYPE_P(type) && !is_mark(node))
         note_fixed_address(type);
     else if (TREE_CODE(node) == ADDR_EXPR && function_behind(type) &&
              TREE_CODE(TREE_OPERAND(node, 0)) == FUNCTION_DECL)
-        cast(signature(TREE_TYPE(TREE_OPERAND(node, 0))), signature(TREE_TYPE(type)));
+        convert_function(TREE_TYPE(TREE_OPERAND(node, 0)), TREE_TYPE(type));
     else if (TREE_CODE(node) == VA_ARG_EXPR && function_behind(type))
         cast(MEMPROF_TYPE_ANY, signature(function_behind(type)));
     else if (TREE_CODE(node) == DECL_EXPR && VAR_P(DECL_EXPR_DECL(node)))
@@ -148,10 +240,11 @@ void note_casts(void *decl_pointer, void *)
     tree decl = static_cast<tree>(decl_pointer);
     if (!decl || seen_error())
         return;
+    harmless_casts harmless;
     if (TREE_CODE(decl) == FUNCTION_DECL)
-        walk_tree_without_duplicates(&DECL_SAVED_TREE(decl), visit, nullptr);
+        walk_tree_without_duplicates(&DECL_SAVED_TREE(decl), visit, &harmless);
     else if (VAR_P(decl) && !DECL_VIRTUAL_P(decl) && DECL_SIZE(decl))
-        walk_tree_without_duplicates(&DECL_INITIAL(decl), visit, nullptr);
+        walk_tree_without_duplicates(&DECL_INITIAL(decl), visit, &harmless);
 }
 
 /* GCC folds functions that differ only in the types of their pointers, and keeps the types of

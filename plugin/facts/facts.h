@@ -30,6 +30,8 @@ void write_out();
 /* The type of function that TYPE points to, or null. */
 tree function_behind(tree type);
 std::string signature(tree function_type);
+/* The same, with all pointers alike. */
+std::string untagged_signature(tree function_type);
 /* Even where it has no prototype. */
 std::string signature_of_definition(tree decl);
 /* Of a structure, union or class. */

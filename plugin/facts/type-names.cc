@@ -58,6 +58,17 @@ std::string signature(tree function_type)
     return value_type(TREE_TYPE(function_type)) + "(" + parameters + ")";
 }
 
+std::string untagged_signature(tree function_type)
+{
+    std::string full = signature(function_type), untagged;
+    for (char letter : full) {
+        if (letter == '*')
+            untagged.erase(untagged.find_last_of("(,") + 1);
+        untagged += letter;
+    }
+    return untagged;
+}
+
 std::string signature_of_definition(tree decl)
 {
     if (prototype_p(TREE_TYPE(decl)))

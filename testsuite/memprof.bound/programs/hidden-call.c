@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* A structure of pointers is read as another, by way of void *. No type shows that call.
+/* A structure of pointers is read as another, by way of void *, and the function is called with
+   an argument that it does not have. No type shows that call.
    lint: GCC only */
 #include "paint.h"
 
@@ -9,7 +10,7 @@ struct for_apples {
     void (*peel)(struct apple *);
 };
 struct for_oranges {
-    void (*peel)(struct orange *);
+    void (*peel)(struct orange *, int);
 };
 
 static void peel_apple(struct apple *unused)
@@ -24,7 +25,7 @@ volatile int sink;
 
 APART void prepare(void)
 {
-    ((struct for_oranges *)fruit)->peel(0);
+    ((struct for_oranges *)fruit)->peel(0, 0);
     sink = 1;
 }
 
