@@ -90,11 +90,28 @@ static void describe_path(struct writer *writer, struct json *json, const struct
 typedef void element_writer(struct writer *writer, struct json *json, uint32_t index);
 typedef bool element_test(const struct profile *profile, uint32_t index);
 
+static bool census_lists(const struct census *census, uint32_t path)
+{
+    for (uint32_t i = 0; i < census->holding_count; i++)
+        if (census->holdings[i].path == path)
+            return true;
+    return false;
+}
+
+/* A reservation is no block, but may have resident pages. */
+static bool has_reservation(const struct profile *profile, uint32_t path)
+{
+    return !*profile->selection &&
+           g_str_equal(profile->heaps[profile->paths[path].heap].name, MEMPROF_MMAP_HEAP) &&
+           (census_lists(&profile->resident.at_peak, path) ||
+            census_lists(&profile->resident.latest, path));
+}
+
 static bool has_blocks(const struct profile *profile, uint32_t path)
 {
     const uint64_t *metrics = profile->paths[path].metrics;
     return metrics[METRIC_ALLOCATIONS] || metrics[METRIC_LIVE_BYTES] ||
-           metrics[METRIC_PEAK_BYTES] || metrics[METRIC_FREES];
+           metrics[METRIC_PEAK_BYTES] || metrics[METRIC_FREES] || has_reservation(profile, path);
 }
 
 static bool has_time(const struct profile *profile, uint32_t path)

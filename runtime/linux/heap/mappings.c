@@ -40,7 +40,7 @@ struct memprof_totals *memprof_mapping_totals(struct memprof_caller caller)
 
 static void count(enum memprof_event event, const struct memprof_region *region, size_t size)
 {
-    if (!region->totals)
+    if (!region->totals || region->is_reservation)
         return;
     if (!may_count(memprof_running_context))
         memprof_lose(MEMPROF_LOST_BLOCKS);

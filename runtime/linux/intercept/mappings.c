@@ -80,13 +80,22 @@ static struct memprof_region pages_at(const void *start, size_t size)
                                    .end = (uintptr_t)start + memprof_whole_pages(size)};
 }
 
-/* KIND is what it is if the program made it. */
-static void note_mapping(struct memprof_region region, enum memprof_region_kind kind,
-                         bool is_shared, struct memprof_caller caller)
+/* Sparse arenas and virtual machines take far more addresses than they will fill. */
+static bool is_reservation(size_t size, int protection, int flags)
 {
-    region.kind =
-        is_allocators_call((const void *)caller.address) ? MEMPROF_ALLOCATOR_REGION : kind;
-    region.is_shared = is_shared;
+    enum { GIB = 1 << 30, LEAST_GIB = 4 };
+    return size / GIB >= LEAST_GIB && (protection == PROT_NONE || flags & MAP_NORESERVE);
+}
+
+/* REGION has the kind that it is if the program made it. */
+static void note_mapping(struct memprof_region region, const void *pages, size_t size,
+                         struct memprof_caller caller)
+{
+    region.start = (uintptr_t)pages;
+    region.end = pages_at(pages, size).end;
+    region.totals = NULL;
+    if (is_allocators_call((const void *)caller.address))
+        region.kind = MEMPROF_ALLOCATOR_REGION;
     bool is_counted = region.kind == MEMPROF_ANONYMOUS_REGION;
     if (is_counted)
         region.totals = memprof_mapping_totals(caller);
@@ -123,9 +132,13 @@ static void note_ring(int flags, int file, off64_t offset)
         note_ring(flags, file, offset);                                                            \
         void *pages = real_##name(address, size, protection, flags, file, offset);                 \
         if (pages != MAP_FAILED && is_watching())                                                  \
-            note_mapping(pages_at(pages, size),                                                    \
-                         flags &MAP_ANONYMOUS ? MEMPROF_ANONYMOUS_REGION : MEMPROF_FILE_REGION,    \
-                         flags &MAP_SHARED, MEMPROF_CALLER());                                     \
+            note_mapping((struct memprof_region){.kind = flags & MAP_ANONYMOUS                     \
+                                                             ? MEMPROF_ANONYMOUS_REGION            \
+                                                             : MEMPROF_FILE_REGION,                \
+                                                 .is_shared = flags & MAP_SHARED,                  \
+                                                 .is_reservation =                                 \
+                                                     is_reservation(size, protection, flags)},     \
+                         pages, size, MEMPROF_CALLER());                                           \
         return pages;                                                                              \
     }
 
@@ -164,7 +177,7 @@ MEMPROF_INTERCEPTOR(void *, mremap, (void *pages, size_t size, size_t new_size, 
         memprof_mappings_replace(&old);
     }
     if (moved != MAP_FAILED)
-        note_mapping(pages_at(moved, new_size), was.kind, was.is_shared, MEMPROF_CALLER());
+        note_mapping(was, moved, new_size, MEMPROF_CALLER());
     return moved;
 }
 

@@ -25,7 +25,8 @@ struct memprof_region {
     uintptr_t start, end;
     struct memprof_totals *totals; /* in the heap "mmap", or null */
     enum memprof_region_kind kind;
-    bool is_shared; /* with other processes */
+    bool is_shared;      /* with other processes */
+    bool is_reservation; /* no block of that heap, though its resident pages have a path */
 };
 
 extern struct memprof_region *memprof_regions MEMPROF_HIDDEN;
