@@ -231,6 +231,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     struct request *request = state->input;
     if (key == 'n' && (!*argument || strlen(argument) > MEMPROF_LONGEST_SNAPSHOT_NAME))
         argp_error(state, "a name has from 1 to %d bytes", MEMPROF_LONGEST_SNAPSHOT_NAME);
+    else if (key == 'n' && (strchr(argument, ',') || g_str_equal(argument, "end")))
+        argp_error(state,
+                   "a name cannot be 'end' or have a comma, as --snapshots could not choose it");
     else if (key == 'n')
         request->name = argument;
     else if (key == ARGP_KEY_ARG && state->arg_num == 0)

@@ -90,17 +90,32 @@ static bool find_capture(struct target *target, uint32_t process)
     return target->capture != NULL;
 }
 
-static bool find_in_family(struct target *target, uint32_t process)
+static bool has_probes(const char *capture)
 {
-    if (find_capture(target, process))
-        return true;
+    struct capture_origin origin;
+    return capture_read_origin(capture, &origin) && !origin.is_preloaded;
+}
+
+static bool find_in_descendants(struct target *target, uint32_t process, bool needs_probes)
+{
     g_autofree char *name = g_strdup_printf("task/%" PRIu32 "/children", process);
     g_autofree char *children = process_file(process, name);
     uint32_t child;
-    for (char *next = children; next && (child = (uint32_t)g_ascii_strtoull(next, &next, 10));)
-        if (find_in_family(target, child))
+    for (char *next = children; next && (child = (uint32_t)g_ascii_strtoull(next, &next, 10));) {
+        if (find_capture(target, child) && (!needs_probes || has_probes(target->capture)))
             return true;
+        target_clear(target);
+        if (find_in_descendants(target, child, needs_probes))
+            return true;
+    }
     return false;
+}
+
+/* Where one has probes, 'memprof run' deletes the captures of the shells that started it. */
+static bool find_in_family(struct target *target, uint32_t process)
+{
+    return find_capture(target, process) || find_in_descendants(target, process, true) ||
+           find_in_descendants(target, process, false);
 }
 
 static void find_writer(struct target *target)

@@ -14,7 +14,7 @@ struct target {
 };
 
 /* TEXT names a file or a process. A process without a capture stands for its first descendant that
-   has one, so the number of 'memprof run' will do. */
+   has one, with probes if there is such, so the number of 'memprof run' will do. */
 bool target_find(struct target *target, const char *text, GError **error);
 void target_clear(struct target *target);
 typedef struct target Target; /* for g_auto */
