@@ -241,7 +241,8 @@ static void arrange_preloading(struct request *request)
 {
     g_unsetenv("MEMPROF_LAUNCHERS");
     if (is_off() || request->preload == PRELOAD_NEVER ||
-        (request->preload == PRELOAD_AUTO && preload_is_needless(request->command)))
+        (request->preload == PRELOAD_AUTO &&
+         preload_is_needless(request->command, request->output)))
         return;
     g_autofree char *obstacle = preload_runtime(request->command[0]);
     g_autofree char *shown = obstacle ? terminal_safe(obstacle) : NULL;

@@ -8,6 +8,7 @@
 #include "symbols/elf-file.h"
 #include "symbols/symbol-table.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <memprof/run.h>
 #include <stdio.h>
@@ -57,11 +58,27 @@ static struct program examine(const char *path)
     return program;
 }
 
-bool preload_is_needless(char **command)
+static bool is_launcher(const char *path)
 {
+    static const char *const names[] = {"sh",    "bash",  "dash",  "ksh",   "zsh", "make",
+                                        "gmake", "ninja", "cmake", "ctest", NULL};
+    char start[2];
+    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
+    bool is_script = file && fread(start, sizeof start, 1, file) && memcmp(start, "#!", 2) == 0;
+    if (file)
+        fclose(file);
+    return is_script || g_strv_contains(names, base_name(path));
+}
+
+bool preload_is_needless(char **command, const char *output)
+{
+    /* A launcher may fail before it starts its program, whose last capture must then stay. */
+    struct capture_origin old;
+    bool had_probes = capture_read_origin(output, &old) && !old.is_preloaded;
     for (; *command; command++) {
         g_autofree char *path = g_find_program_in_path(*command);
-        if (examine(path ? path : *command).has_runtime)
+        if (examine(path ? path : *command).has_runtime ||
+            (had_probes && path && is_launcher(path)))
             return true;
     }
     return false;
@@ -84,6 +101,15 @@ static bool changes_user(const char *path)
             (status.st_mode & S_ISGID && status.st_gid != getgid()));
 }
 
+/* A descendant that is linked with musl would die of a runtime for glibc. Only glibc's loader
+   expands $LIB, and musl's passes over a file that it cannot find. */
+static char *hidden_from_musl(const char *runtime)
+{
+    bool can_hide = !strstr(MEMPROF_HOST_TRIPLE, "musl") && g_path_is_absolute(runtime) &&
+                    g_file_test("/usr/lib", G_FILE_TEST_IS_DIR);
+    return g_strconcat(can_hide ? "/usr/$LIB/../../.." : "", runtime, NULL);
+}
+
 char *preload_runtime(const char *name)
 {
     g_autofree char *directory = installation_runtime_directory(MEMPROF_HOST_TRIPLE, false);
@@ -103,7 +129,8 @@ char *preload_runtime(const char *name)
     bool has_space = strchr(runtime, ' ');
     if (has_space)
         add_to_list("LD_LIBRARY_PATH", directory, false);
-    add_to_list("LD_PRELOAD", has_space ? MEMPROF_SONAME : runtime, false);
+    g_autofree char *hidden = hidden_from_musl(runtime);
+    add_to_list("LD_PRELOAD", has_space ? MEMPROF_SONAME : hidden, false);
     /* AddressSanitizer would refuse to start after any other library. */
     add_to_list("ASAN_OPTIONS", "verify_asan_link_order=0", true);
     if (is_elf && !program.has_loader && !program.has_runtime &&
@@ -130,6 +157,22 @@ static char *freed_name(GHashTable *freed, const char *file, const char *output)
                                                  : NULL;
 }
 
+/* A process that ran several programs, as env does, gives its first name to the last of them. */
+static void put_last_programs_first(const GPtrArray *files)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+    for (uint32_t i = 0; i < files->len; i++) {
+        struct capture_origin origin;
+        if (!capture_read_origin(files->pdata[i], &origin))
+            continue;
+        const char *first = g_hash_table_lookup(names, GUINT_TO_POINTER(origin.process));
+        if (first)
+            renameat2(AT_FDCWD, files->pdata[i], AT_FDCWD, first, RENAME_EXCHANGE);
+        else
+            g_hash_table_insert(names, GUINT_TO_POINTER(origin.process), files->pdata[i]);
+    }
+}
+
 bool preload_drop_launchers(GPtrArray *files, const char *output)
 {
     g_autoptr(GHashTable) freed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -138,8 +181,10 @@ bool preload_drop_launchers(GPtrArray *files, const char *output)
         if (capture_read_origin(files->pdata[i], &origin) && origin.is_preloaded)
             g_hash_table_add(freed, g_strdup(files->pdata[i]));
     }
-    if (g_hash_table_size(freed) == files->len)
+    if (g_hash_table_size(freed) == files->len) {
+        put_last_programs_first(files);
         return true;
+    }
     for (uint32_t i = files->len; i-- > 0;) {
         if (g_hash_table_contains(freed, files->pdata[i])) {
             unlink(files->pdata[i]);
