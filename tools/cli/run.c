@@ -59,10 +59,10 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         return 0;
     case OPTION_PRELOAD: {
         static const char *const choices[] = {"auto", "always", "never", NULL};
-        if (!g_strv_contains(choices, argument))
-            argp_error(state, "--preload takes auto, always or never, not '%s'", argument);
-        for (request->preload = 0; strcmp(choices[request->preload], argument) != 0;)
-            request->preload++;
+        for (request->preload = 0; choices[request->preload]; request->preload++)
+            if (strcmp(choices[request->preload], argument) == 0)
+                return 0;
+        argp_error(state, "--preload takes auto, always or never, not '%s'", argument);
         return 0;
     }
     case 'q':

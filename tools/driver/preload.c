@@ -176,12 +176,17 @@ static void put_last_programs_first(const GPtrArray *files)
 bool preload_drop_launchers(GPtrArray *files, const char *output)
 {
     g_autoptr(GHashTable) freed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    /* A process that is just starting, or could not, has no header yet. */
+    struct capture_origin origin;
+    bool has_probes = false;
     for (uint32_t i = 0; i < files->len; i++) {
-        struct capture_origin origin;
-        if (capture_read_origin(files->pdata[i], &origin) && origin.is_preloaded)
+        if (!capture_read_origin(files->pdata[i], &origin))
+            continue;
+        has_probes |= !origin.is_preloaded;
+        if (origin.is_preloaded)
             g_hash_table_add(freed, g_strdup(files->pdata[i]));
     }
-    if (g_hash_table_size(freed) == files->len) {
+    if (!has_probes) {
         put_last_programs_first(files);
         return true;
     }
@@ -193,7 +198,9 @@ bool preload_drop_launchers(GPtrArray *files, const char *output)
     }
     for (uint32_t i = 0; i < files->len; i++) {
         g_autofree char *name =
-            strchr(files->pdata[i], '.') ? freed_name(freed, files->pdata[i], output) : NULL;
+            strchr(files->pdata[i], '.') && capture_read_origin(files->pdata[i], &origin)
+                ? freed_name(freed, files->pdata[i], output)
+                : NULL;
         if (name && rename(files->pdata[i], name) == 0) {
             g_free(files->pdata[i]);
             files->pdata[i] = g_steal_pointer(&name);
