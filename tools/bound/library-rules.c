@@ -50,6 +50,9 @@ const char *const firmware_rules[] = {
     "stack-starts-tasks cyg_thread_create", "stack-starts-tasks task_create",
     "stack-starts-tasks kthread_create",
 
+    /* CMSIS and the Pico SDK. */
+    "stack-starts-handlers *NVIC_SetVector", "stack-starts-handlers irq_set_exclusive_handler",
+
     /* The recorder does its rare work on a stack of its own, of at most 512 bytes. Where it cannot
        switch to that, it does the same work in place. */
     "stack-total memprof_call_on_stack bytes=0", "stack-total memprof_resume_job bytes=0",

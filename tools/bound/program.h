@@ -111,6 +111,7 @@ struct program {
     struct routine *any_target; /* of the pointers in code without facts */
     struct routine *library;    /* the functions whose address such code takes */
     bool is_cortex_m, is_for_linux, uses_fpu, has_exceptions;
+    bool has_vectors_in_ram; /* which are filled in at run time */
     unsigned walk_depth, visits;
     struct lines *lines;
     bool lines_opened;

@@ -9,6 +9,7 @@
 #include <string.h>
 
 enum { VECTOR_SIZE = 4, SYSTEM_VECTORS = 16, MOST_VECTORS = 512, RESET_VECTOR = 1 };
+enum { TABLE_ALIGNMENT = 128 };
 
 static bool is_handler(const struct image *image, uint64_t word)
 {
@@ -52,7 +53,7 @@ static void consider(struct program *program, const char *name, uint64_t start, 
     image_read(image, start + VECTOR_SIZE, VECTOR_SIZE, &word);
     bool is_firmware = !program->is_for_linux;
     if (!is_firmware || (word != image->header.e_entry && start != lowest &&
-                         !(is_named_like_table(name) && start % 128 == 0)))
+                         !(is_named_like_table(name) && start % TABLE_ALIGNMENT == 0)))
         return;
     /* Code that reads the table may call what is in it. */
     struct vector_table table = {
@@ -78,6 +79,14 @@ const struct vector_table *program_vector_table_at(const struct program *program
     return NULL;
 }
 
+/* It has room for the system's vectors, and the alignment that VTOR demands. */
+static bool is_table_in_ram(const struct image *image, const struct image_symbol *symbol)
+{
+    const struct image_section *section = image_section_at(image, symbol->address);
+    return symbol->size >= SYSTEM_VECTORS * VECTOR_SIZE && symbol->address % TABLE_ALIGNMENT == 0 &&
+           !(section && section->is_constant) && is_named_like_table(symbol->name);
+}
+
 /* Tag_CPU_arch_profile, with the value for microcontrollers. */
 static bool says_cortex_m(const struct image *image)
 {
@@ -101,4 +110,10 @@ void find_vector_tables(struct program *program)
         consider(program, section->name, section->start, 0);
     }
     program->is_cortex_m = program->reset || says_cortex_m(image);
+    for (guint i = 0; i < image->symbols->len && program->is_cortex_m; i++) {
+        const struct image_symbol *symbol = &g_array_index(image->symbols, struct image_symbol, i);
+        program->has_vectors_in_ram |= symbol->kind == SYMBOL_OBJECT &&
+                                       is_table_in_ram(image, symbol) &&
+                                       !program_vector_table_at(program, symbol->address);
+    }
 }
