@@ -171,6 +171,11 @@ static int run(struct request *request)
         stack_report_new(image, rules, request->entries, profile, &error);
     if (!report || !check_limits(request, report, &error))
         return command_fail(error);
+    if (profile && is_run_of_other_program(report->program, profile)) {
+        (void)FAIL(&error, "%s is from another program: %s has none of its functions",
+                   request->capture, request->elf);
+        return command_fail(error);
+    }
     g_autoptr(StackReport) baseline = request->baseline
                                           ? stack_report_new(image_open(request->baseline, &error),
                                                              rules, request->entries, NULL, &error)

@@ -142,6 +142,7 @@ static bool read_line(struct reader *reader, char *line)
         return read_function(reader, fields);
     if (g_str_equal(keyword, "unit")) {
         reader->unit = facts_string(facts, fields[1]);
+        g_hash_table_add(facts->units, (char *)reader->unit);
     } else if (g_str_equal(keyword, "calls")) {
         for (guint i = 0; i < reader->described->len; i++)
             add_once(((struct function_facts *)reader->described->pdata[i])->called_types,
@@ -197,6 +198,7 @@ struct facts *facts_read(const struct image *image, GError **error)
                             g_hash_table_new_full(NULL, NULL, NULL, free_set),
                             g_hash_table_new_full(NULL, NULL, NULL, free_set),
                             g_hash_table_new(NULL, NULL),
+                            g_hash_table_new(NULL, NULL),
                             g_hash_table_new(NULL, NULL)};
     g_autoptr(GPtrArray) described = g_ptr_array_new();
     Elf_Scn *section = elf_file_section(image->elf, MEMPROF_FACTS_SECTION);
@@ -224,6 +226,7 @@ void facts_free(struct facts *facts)
     g_hash_table_unref(facts->sources);
     g_hash_table_unref(facts->holds);
     g_hash_table_unref(facts->read_variables);
+    g_hash_table_unref(facts->units);
     g_hash_table_unref(facts->variables);
     g_free(facts);
 }

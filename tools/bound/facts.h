@@ -33,6 +33,7 @@ struct facts {
     GHashTable *sources;        /* from a type to the set of those that are cast to it */
     GHashTable *holds;          /* from a type to a set of types */
     GHashTable *read_variables; /* a set of names */
+    GHashTable *units;          /* a set of the base names of source files */
     GHashTable *variables;      /* the set of the addresses of those that the plugin compiled */
 };
 

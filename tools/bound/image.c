@@ -362,6 +362,11 @@ static bool read_file(struct image *image, GError **error)
         return FAIL(error, "is not an ELF file");
     if (image->header.e_type != ET_EXEC && image->header.e_type != ET_DYN)
         return FAIL(error, "is not linked; give the program, not an object file");
+    size_t size = 0;
+    if (elf_rawfile(image->elf, &size) &&
+        (image->header.e_shoff > size ||
+         size - image->header.e_shoff < (size_t)image->header.e_shnum * image->header.e_shentsize))
+        return FAIL(error, "is cut short: its table of sections is missing");
     image->word_size = image->header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
     image->big_endian = image->header.e_ident[EI_DATA] == ELFDATA2MSB;
     image->thumb_bit = image->header.e_machine == EM_ARM;

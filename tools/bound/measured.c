@@ -48,6 +48,25 @@ static bool mark_foreseen(GPtrArray *callers, unsigned visit)
     return is_whole;
 }
 
+/* Every program has a main. Another build may have inlined all else, but not lost its files. */
+bool is_run_of_other_program(struct program *program, const struct profile *profile)
+{
+    g_autoptr(GHashTable) routines = routines_by_source(program);
+    bool has_strangers = false;
+    for (uint32_t i = 0; i < profile->function_count; i++) {
+        const struct function *function = &profile->functions[i];
+        if (!function->probed)
+            continue;
+        g_autofree char *file = g_path_get_basename(function->file);
+        bool is_main = g_str_equal(function->symbol, "main");
+        if (g_hash_table_contains(program->facts->units, facts_string(program->facts, file)) ||
+            (!is_main && g_hash_table_contains(routines, function->symbol)))
+            return false;
+        has_strangers |= !is_main && function->module == 0;
+    }
+    return has_strangers;
+}
+
 static int by_caller(const void *left, const void *right)
 {
     return memcmp(left, right, sizeof(uint32_t) * 2);

@@ -77,6 +77,7 @@ struct entry *entry_of_thread(const struct stack_report *report, const struct pr
 struct stack_report *stack_report_of_run(const struct profile *profile,
                                          const struct binary_search *search,
                                          const struct rules *rules);
+bool is_run_of_other_program(struct program *program, const struct profile *profile);
 void match_threads(struct stack_report *report, const struct profile *profile);
 
 /* ---- print.c ---- */
