@@ -33,10 +33,12 @@ void find_pointers(tree type, HOST_WIDE_INT offset, pointer_fields &functions, p
         data.emplace(offset, TREE_TYPE(type));
     if (!RECORD_OR_UNION_TYPE_P(type) || !COMPLETE_TYPE_P(type))
         return;
+    pointer_fields of_union;
     for (tree field = TYPE_FIELDS(type); field; field = DECL_CHAIN(field))
         if (TREE_CODE(field) == FIELD_DECL && !DECL_VIRTUAL_P(field) && DECL_FIELD_OFFSET(field) &&
             tree_fits_shwi_p(DECL_FIELD_OFFSET(field)))
-            find_pointers(TREE_TYPE(field), offset + int_byte_position(field), functions, data);
+            find_pointers(TREE_TYPE(field), offset + int_byte_position(field), functions,
+                          TREE_CODE(type) == UNION_TYPE ? of_union : data);
 }
 
 struct layout {
@@ -47,7 +49,10 @@ struct layout {
     }
 };
 
-void overlay(tree one, tree other);
+/* The members of a union usually take turns, so what they point to stays apart. */
+enum reach { OBJECTS_ALONE, ALSO_POINTEES };
+
+void overlay(tree one, tree other, reach how_far = ALSO_POINTEES);
 
 /* A function is called as another type, so its arguments and its result change type as well. */
 void convert_function(tree from, tree to)
@@ -74,16 +79,16 @@ void convert_function(tree from, tree to)
 
 /* The same memory is seen as both types. A pointer whose own address is cast, as for memcpy, may
    become anything. Structures are cast to void * too often for that: see lose_type. */
-void overlay(tree one, tree other)
+void overlay(tree one, tree other, reach how_far)
 {
-    static std::set<std::pair<unsigned, unsigned>> done;
+    static std::set<std::pair<unsigned, unsigned>> done[ALSO_POINTEES + 1];
     one = TYPE_MAIN_VARIANT(one);
     other = TYPE_MAIN_VARIANT(other);
     if (one == other)
         return;
     /* A type that is completed later has more to show then. */
     auto key = [](tree type) { return TYPE_UID(type) * 2 + COMPLETE_TYPE_P(type); };
-    if (!done.emplace(key(one), key(other)).second)
+    if (!done[how_far].emplace(key(one), key(other)).second)
         return;
     const layout ones(one), others(other);
     for (const auto &field : ones.functions) {
@@ -96,7 +101,8 @@ void overlay(tree one, tree other)
     for (const auto &field : ones.data)
         for (auto same = others.data.equal_range(field.first); same.first != same.second;
              ++same.first)
-            overlay(field.second, same.first->second);
+            if (how_far == ALSO_POINTEES)
+                overlay(field.second, same.first->second);
     if (ones.functions.empty() != others.functions.empty())
         for (const auto &field : ones.functions.empty() ? others.functions : ones.functions)
             state({"passes", "", signature(field.second)});
@@ -201,7 +207,7 @@ void overlay_members(tree union_type)
             members.push_back(TREE_TYPE(field));
     for (size_t i = 0; i < members.size(); i++)
         for (size_t j = 0; j < i; j++)
-            overlay(members[i], members[j]);
+            overlay(members[i], members[j], OBJECTS_ALONE);
 }
 
 tree visit(tree *place, int *, void *data)
