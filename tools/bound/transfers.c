@@ -260,13 +260,21 @@ static void see_through_jump(struct walk *walk, const struct registers *register
     *target = registers->values[first->through];
 }
 
+/* RISC-V's PLT entries set a link register only to tell the loader which of them ran. */
+static bool is_in_plt(const struct walk *walk, uint64_t site)
+{
+    const struct image_section *section =
+        walk->routine->is_stub ? image_section_at(walk->image, site) : NULL;
+    return section && g_str_has_suffix(section->name, "plt");
+}
+
 bool walk_transfer(struct walk *walk, struct registers *registers,
                    const struct instruction *instruction, uint64_t address)
 {
     uint64_t site = address & ~walk->image->thumb_bit;
     struct value target = value_plus(
         walk->image, registers_read(registers, instruction->through, site), instruction->offset);
-    if (instruction->flow == FLOW_CALL) {
+    if (instruction->flow == FLOW_CALL && !is_in_plt(walk, site)) {
         struct instruction whole = *instruction;
         see_through_jump(walk, registers, &whole, &target);
         target = see_through_stub(walk, *registers, target);
