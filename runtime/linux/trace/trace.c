@@ -5,6 +5,7 @@
 #include "core/tracer.h"
 #include "heap/heap.h"
 #include "record/modules.h"
+#include "sys/runtime_stack.h"
 #include "trace/trace_blocks.h"
 
 enum { SHORT_INTERVALS = 64 }; /* ticks: these take one byte */
@@ -157,8 +158,9 @@ void memprof_trace_after_fork(void)
     }
 }
 
-static bool take_block(struct memprof_context_trace *trace, uint32_t writer)
+static uintptr_t take_block(uintptr_t trace_address, uintptr_t writer)
 {
+    struct memprof_context_trace *trace = (struct memprof_context_trace *)trace_address;
     struct memprof_trace_block *block = NULL;
     memprof_lock();
     if (start_tracing()) {
@@ -169,10 +171,11 @@ static bool take_block(struct memprof_context_trace *trace, uint32_t writer)
         measure_tick();
     }
     if (block)
-        memprof_tracer_begin(&trace->tracer, block, writer, ++trace->sequence, trace_clock());
+        memprof_tracer_begin(&trace->tracer, block, (uint32_t)writer, ++trace->sequence,
+                             trace_clock());
     memprof_unlock();
     trace->calls.is_listed = false;
-    return block;
+    return block != NULL;
 }
 
 static uint32_t limit_of(const struct memprof_trace_block *block)
@@ -204,7 +207,7 @@ static bool start_time(struct memprof_context_trace *trace)
     }
     if ((trace->tracer.block == &no_block ||
          trace->tracer.block->used + MEMPROF_TRACE_LIST_BYTES >= limit_of(trace->tracer.block)) &&
-        !take_block(trace, context_index))
+        !memprof_on_runtime_stack(take_block, (uintptr_t)trace, context_index))
         return false;
     memprof_tracer_run(&trace->tracer, trace_clock(), context_index);
     memprof_tracer_list(&trace->tracer, &trace->calls, context_index);
@@ -212,18 +215,25 @@ static bool start_time(struct memprof_context_trace *trace)
     return true;
 }
 
+static uintptr_t add_trace(uintptr_t context_address, uintptr_t unused)
+{
+    (void)unused;
+    struct memprof_context *context = (struct memprof_context *)context_address;
+    memprof_lock();
+    if (!context->trace &&
+        (context->trace = memprof_arena_take(&memprof_common_arena, sizeof *context->trace)))
+        context->trace->tracer.block = &no_block;
+    memprof_unlock();
+    return 0;
+}
+
 /* The running context's trace, now busy; or null. */
 static struct memprof_context_trace *claim(uintptr_t stack_pointer)
 {
     bool may_trace = memprof_trace_is_wanted() && !memprof_holds_lock() && !has_lost_clock;
     struct memprof_context *context = may_trace ? memprof_context_here() : NULL;
-    if (context && !context->trace) {
-        memprof_lock();
-        if (!context->trace &&
-            (context->trace = memprof_arena_take(&memprof_common_arena, sizeof *context->trace)))
-            context->trace->tracer.block = &no_block;
-        memprof_unlock();
-    }
+    if (context && !context->trace)
+        memprof_on_runtime_stack(add_trace, (uintptr_t)context, 0);
     struct memprof_context_trace *trace = context ? context->trace : NULL;
     if (!trace || trace->busy)
         return NULL;
@@ -233,8 +243,9 @@ static struct memprof_context_trace *claim(uintptr_t stack_pointer)
     return running = trace;
 }
 
-static uint32_t register_function(uintptr_t address)
+static uintptr_t register_function(uintptr_t address, uintptr_t unused)
 {
+    (void)unused;
     memprof_lock();
     bool is_started = start_tracing();
     memprof_unlock();
@@ -282,7 +293,9 @@ static MEMPROF_COLD uintptr_t enter_slowly(uint32_t *number, uintptr_t address)
         return MEMPROF_UNTIMED;
     }
     stop_time(trace, false);
-    union code function = {*number ? *number : (*number = register_function(address))};
+    if (!*number)
+        *number = (uint32_t)memprof_on_runtime_stack(register_function, address, 0);
+    union code function = {*number};
     if (!function.word) {
         set_busy(trace, 0);
         return MEMPROF_UNTIMED;
