@@ -66,9 +66,8 @@ static void *find_free_call(void *object, __attribute__((unused)) uintptr_t numb
     return NULL;
 }
 
-struct memprof_allocator_call *memprof_open_call_at(union memprof_call_handle *handle,
-                                                    const char *heap_name,
-                                                    struct memprof_frame *top)
+MEMPROF_INLINE struct memprof_allocator_call *
+open_call_at(union memprof_call_handle *handle, const char *heap_name, struct memprof_frame *top)
 {
     unsigned heap = 0;
     if (unlikely(!top->context) || (heap_name && !(heap = memprof_find_heap(heap_name))) ||
@@ -80,6 +79,7 @@ struct memprof_allocator_call *memprof_open_call_at(union memprof_call_handle *h
         call = call->next;
     if (unlikely(!call) && !(call = memprof_run(top->context, 0, find_free_call)))
         return handle->call = NULL;
+    struct memprof_context *context = top->context;
     uintptr_t request = handle->request;
     handle->call = call;
     call->handle = handle;
@@ -87,12 +87,20 @@ struct memprof_allocator_call *memprof_open_call_at(union memprof_call_handle *h
     call->has_frame = call->has_failed = false;
     call->operation = request & OPERATION_MASK;
     call->stack_pointer = request & ~(uintptr_t)OPERATION_MASK;
-    call->top = top = memprof_live_top(top, call->stack_pointer);
+    top = memprof_live_top(top, call->stack_pointer);
     call->anchor = anchor_of(top);
-    call->outer = top->context->open_call;
-    top->context->open_call = call;
+    call->top = top;
+    call->outer = context->open_call;
+    context->open_call = call;
     memprof_state.wrapper_stack_pointer = CALLERS_STACK_POINTER();
     return call;
+}
+
+struct memprof_allocator_call *memprof_open_call_at(union memprof_call_handle *handle,
+                                                    const char *heap_name,
+                                                    struct memprof_frame *top)
+{
+    return open_call_at(handle, heap_name, top);
 }
 
 REPLACEABLE(memprof_open_call);
@@ -104,7 +112,7 @@ struct memprof_allocator_call *memprof_open_call_alone(union memprof_call_handle
     if (unlikely(interrupt ? !top->previous || top->context->interrupt != interrupt
                            : !top->context || top->context != memprof_state.outside_handlers))
         top = memprof_run(NULL, 0, memprof_find_top);
-    return memprof_open_call_at(handle, heap_name, top);
+    return open_call_at(handle, heap_name, top);
 }
 
 __attribute__((weak)) void memprof_begin_call(struct memprof_allocator_call *call)

@@ -253,7 +253,7 @@ static MEMPROF_NOINLINE void put_time_quickly(void)
     memprof_unlock(lock);
 }
 
-MEMPROF_INLINE bool put_quickly(const struct memprof_allocator_call *call, uintptr_t address)
+MEMPROF_INLINE bool put_quickly(struct memprof_allocator_call *call, uintptr_t address)
 {
     if (HAS_CLOCK)
         put_time_quickly();

@@ -67,6 +67,8 @@ void memprof_start_path_table(void);
 unsigned memprof_extend_path(uint32_t parent_and_kind, uint32_t caller, uint32_t key);
 #define PATH_FROM(parent, kind) ((parent) | (uint32_t)(kind) << MEMPROF_KEY_KIND_SHIFT)
 
+/* Gives the frames under TOP their paths, as far as the table has them; outside any job. */
+void memprof_recall_path(struct memprof_frame *top);
 /* The path of the frames and tags of a call of an allocator. */
 unsigned memprof_call_path(const struct memprof_allocator_call *call);
 /* For a call whose whole path finds no room: that of its innermost FRAMES. It may use RAM that
@@ -98,6 +100,18 @@ struct memprof_frame *memprof_open(uintptr_t caller, uintptr_t function, uintptr
                                    uintptr_t work);
 __typeof__(memprof_open) memprof_open_alone;
 #define STACK_POINTER_OF(work) ((work) & ~(uintptr_t)MEMPROF_FRAME_ONLY)
+
+/* Inside the critical section. Counts an entry through FRAME, unless that needs a job. */
+MEMPROF_INLINE bool memprof_count_usual_entry(const struct memprof_frame *frame, uintptr_t caller,
+                                              uintptr_t function, uintptr_t work)
+{
+    uintptr_t stack_pointer = STACK_POINTER_OF(work);
+    return frame->limit && memprof_frame_stack_pointer(frame->previous) >= stack_pointer &&
+           (work & MEMPROF_NO_STACK_CHECK ||
+            stack_pointer - MEMPROF_TRAMPOLINE_STACK_BYTES >= -frame->limit) &&
+           (work & MEMPROF_NO_COUNT ||
+            memprof_add_known_call((uint32_t)caller, (uint32_t)function, 0));
+}
 
 /* What the Thumb-2 probes do in assembly. Returns null if the entry needs a job. A frame that
    OPENS is the top afterwards. */

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Turns the frames into a path, when an allocation asks for one. */
+#include "concurrency/fence.h"
 #include "frames.h"
 
 /* Sixteenths of the RAM that paths leave to live blocks, which keep the totals exact. */
@@ -19,18 +20,31 @@ MEMPROF_INLINE struct memprof_short_path *path_at(unsigned index)
     return (struct memprof_short_path *)memprof_state.first_slab + index;
 }
 
+MEMPROF_INLINE uint16_t *bucket_of(uint32_t parent_and_kind, uint32_t caller)
+{
+    return &buckets[(parent_and_kind + caller / 2) & memprof_layout.bucket_mask];
+}
+
+/* Returns 0 for a new path. Outside a job, a pause does nothing. */
+MEMPROF_INLINE unsigned find_path(uint32_t parent_and_kind, uint32_t caller, uint32_t key)
+{
+    unsigned path = *bucket_of(parent_and_kind, caller);
+    for (const struct memprof_short_path *node; path; path = node->next, memprof_pause_soon()) {
+        node = path_at(path);
+        if (node->parent_and_kind == parent_and_kind && node->caller == caller && node->key == key)
+            break;
+    }
+    return path;
+}
+
 unsigned memprof_extend_path(uint32_t parent_and_kind, uint32_t caller, uint32_t key)
 {
     memprof_pause();
-    uint16_t *bucket = &buckets[(parent_and_kind + caller / 2) & memprof_layout.bucket_mask];
-    struct memprof_short_path *node;
-    unsigned path = *bucket;
-    for (; path; path = node->next, memprof_pause_soon()) {
-        node = path_at(path);
-        if (node->parent_and_kind == parent_and_kind && node->caller == caller && node->key == key)
-            return path;
-    }
+    unsigned path = find_path(parent_and_kind, caller, key);
+    if (path)
+        return path;
 
+    struct memprof_short_path *node;
     memprof_pause();
     if ((uint16_t)parent_and_kind == MEMPROF_NO_PATH ||
         !(node = memprof_take_sparing(TABLE_PATHS, sizeof *node,
@@ -42,9 +56,16 @@ unsigned memprof_extend_path(uint32_t parent_and_kind, uint32_t caller, uint32_t
     node->parent_and_kind = parent_and_kind;
     node->caller = caller;
     node->key = key;
+    uint16_t *bucket = bucket_of(parent_and_kind, caller);
     node->next = *bucket;
+    memprof_fence(); /* memprof_recall_path searches with no lock */
     *bucket = (uint16_t)path;
     return path;
+}
+
+MEMPROF_INLINE uint32_t step_from(const struct memprof_frame *outer, uintptr_t caller)
+{
+    return PATH_FROM((uint32_t)outer->path, caller ? MEMPROF_KEY_FUNCTION : MEMPROF_KEY_RETURN);
 }
 
 /* Returns the path of the frames under TOP. Each remembers its own, so this
@@ -60,12 +81,30 @@ MEMPROF_INLINE unsigned frames_path(struct memprof_frame *top)
         uint32_t from = PATH_FROM(frame->context->root, MEMPROF_KEY_FUNCTION), caller = 0;
         if (outer) {
             caller = (uint32_t)frame->caller;
-            from = PATH_FROM((uint32_t)outer->path,
-                             caller ? MEMPROF_KEY_FUNCTION : MEMPROF_KEY_RETURN);
+            from = step_from(outer, caller);
         }
         frame->path = memprof_extend_path(from, caller, (uint32_t)frame->function);
     }
     return top->previous ? (unsigned)top->previous->path : top->context->root;
+}
+
+void memprof_recall_path(struct memprof_frame *top)
+{
+    struct memprof_frame *frame = top->previous;
+    while (frame->previous && !frame->previous->path)
+        frame = frame->previous;
+    for (; frame != top; frame = frame->next) {
+        const struct memprof_frame *outer = frame->previous;
+        uint32_t from = PATH_FROM(frame->context->root, MEMPROF_KEY_FUNCTION), caller = 0;
+        if (outer) {
+            if (memprof_frame_stack_pointer(outer) < memprof_frame_stack_pointer(frame))
+                return; /* a jump has left it */
+            caller = (uint32_t)frame->caller;
+            from = step_from(outer, caller);
+        }
+        if (!(frame->path = find_path(from, caller, (uint32_t)frame->function)))
+            return;
+    }
 }
 
 unsigned memprof_call_path(const struct memprof_allocator_call *call)

@@ -85,16 +85,29 @@ MEMPROF_INLINE void arm(struct memprof_frame *frame)
                        MEMPROF_TRAMPOLINE_STACK_BYTES - context->stack_base;
 }
 
+/* A handler's stack begins wherever the code that it interrupts has got to. Its frames stay armed.
+ */
+MEMPROF_INLINE void move_base(struct memprof_context *context, uintptr_t base)
+{
+    uintptr_t fall = context->stack_base - base;
+    context->stack_base = base;
+    for (struct memprof_frame *frame = context->first.next; frame; frame = frame->next) {
+        memprof_pause_soon();
+        if (frame->limit) {
+            frame->limit += fall;
+            frame->headroom += fall;
+        }
+    }
+}
+
 MEMPROF_INLINE struct memprof_frame *open_frame(const struct memprof_probe *probe, uintptr_t work)
 {
     struct memprof_context *context = memprof_running_context();
     struct memprof_frame *frame = memprof_live_top(MEMPROF_ABI(top), STACK_POINTER_OF(work));
     if (!context)
         return frame;
-    if (!frame->previous && probe->detail && context->stack_base != probe->detail) {
-        context->stack_base = probe->detail;
-        memprof_disarm(context);
-    }
+    if (!frame->previous && probe->detail && context->stack_base != probe->detail)
+        move_base(context, probe->detail);
     memprof_pause();
     arm(frame);
     memprof_push_frame(frame, probe->caller, probe->function, STACK_POINTER_OF(work));
@@ -149,16 +162,13 @@ struct memprof_frame *memprof_open_quickly(uintptr_t caller, uintptr_t function,
 {
     if (!memprof_is_recording() || &memprof_with_guard || memprof_port_interrupt())
         return NULL;
-    uintptr_t lock = memprof_lock(), stack_pointer = STACK_POINTER_OF(work);
+    uintptr_t lock = memprof_lock();
     struct memprof_frame *frame = MEMPROF_ABI(top);
-    if (likely(frame->limit && frame->context == memprof_state.outside_handlers &&
-               !memprof_state.busy && !memprof_state.job_depth &&
-               memprof_frame_stack_pointer(frame->previous) >= stack_pointer &&
-               (work & MEMPROF_NO_COUNT ||
-                (stack_pointer - MEMPROF_TRAMPOLINE_STACK_BYTES >= -frame->limit &&
-                 memprof_add_known_call((uint32_t)caller, (uint32_t)function, 0))))) {
+    if (likely(frame->context == memprof_state.outside_handlers && !memprof_state.busy &&
+               !memprof_state.job_depth &&
+               memprof_count_usual_entry(frame, caller, function, work))) {
         if (opens)
-            memprof_push_frame(frame, caller, function, stack_pointer);
+            memprof_push_frame(frame, caller, function, STACK_POINTER_OF(work));
     } else {
         frame = NULL;
     }

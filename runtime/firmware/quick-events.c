@@ -25,12 +25,12 @@ static MEMPROF_NOINLINE enum memprof_outcome define_slot(uintptr_t caller, uintp
 
 /* The keys are found from the innermost, with interrupts on. */
 __attribute__((flatten)) enum memprof_outcome
-memprof_put_quickly(const struct memprof_allocator_call *call, uintptr_t address)
+memprof_put_quickly(struct memprof_allocator_call *call, uintptr_t address)
 {
     struct memprof_frame *top = memprof_call_top(call), *frame = top;
     if (unlikely(top->context->tag_depth || top == top->context->overflow))
         return NEEDS_JOB;
-    uint32_t changes = known.changes;
+    call->known_changes = known.changes;
     uint8_t slots[MOST_QUICK_KEYS];
     uintptr_t count = 0, depth, floor = 0;
     for (struct memprof_key key = {call->caller, MEMPROF_KEY_RETURN};;) {
@@ -59,19 +59,22 @@ memprof_put_quickly(const struct memprof_allocator_call *call, uintptr_t address
         key = (struct memprof_key){frame->caller, frame->function};
     }
 
-    uint32_t context = top->context->index;
-    uintptr_t lock = memprof_lock();
-    uint8_t *out = memprof_stream.out;
-    if (unlikely(out >= memprof_stream.quiet_end || changes != known.changes)) {
-        memprof_unlock(lock);
-        return NEEDS_JOB;
-    }
-    if (unlikely(memprof_stream.encoder.context != context ||
-                 memprof_stream.encoder.heap != call->heap)) {
+    uintptr_t lock;
+    uint8_t *out;
+    for (;;) {
+        lock = memprof_lock();
+        out = memprof_stream.out;
+        if (unlikely(out >= memprof_stream.quiet_end || call->known_changes != known.changes)) {
+            memprof_unlock(lock);
+            return NEEDS_JOB;
+        }
+        uint32_t context = top->context->index;
+        if (likely(memprof_stream.encoder.context == context &&
+                   memprof_stream.encoder.heap == call->heap))
+            break;
         memprof_commit_event(
             memprof_encode_owner(out, &memprof_stream.encoder, context, call->heap));
         memprof_unlock(lock);
-        return NEEDS_ANOTHER_TRY;
     }
     out = memprof_encode(out, MEMPROF_EVENT_STACK, depth % EPOCH_SPAN * MEMPROF_STACK_STEP + count);
     for (const uint8_t *slot = slots + count; slot != slots;)

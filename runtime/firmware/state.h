@@ -123,7 +123,10 @@ struct memprof_allocator_call {
     struct memprof_frame *top; /* when it began; null in a note of the guard's */
     uintptr_t anchor;          /* the innermost function then */
     struct memprof_allocator_call *outer, *next;
-    struct memprof_live_block *moving; /* with totals */
+    __extension__ union {
+        struct memprof_live_block *moving; /* with totals */
+        uint32_t known_changes;            /* with events; here, it takes no stack */
+    };
 #endif
 };
 

@@ -62,8 +62,7 @@ void memprof_note_failure(const struct memprof_allocator_call *call);
 
 /* quick-events.c; outside any job. */
 enum memprof_outcome { IS_WRITTEN, NEEDS_ANOTHER_TRY, NEEDS_JOB };
-enum memprof_outcome memprof_put_quickly(const struct memprof_allocator_call *call,
-                                         uintptr_t address);
+enum memprof_outcome memprof_put_quickly(struct memprof_allocator_call *call, uintptr_t address);
 #endif
 
 #endif

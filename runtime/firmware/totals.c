@@ -19,8 +19,7 @@ enum {
     SIZE_CLASSES = 8 * sizeof(memprof_count) + 1,
     TIMELINE_BUCKETS = 16,
     FIRST_BUCKET_TICKS = 1024,
-    SHORTENED_FRAMES = 3,
-    MOST_QUICK_STEPS = 1 /* along a chain of blocks, with interrupts masked */
+    SHORTENED_FRAMES = 3
 };
 
 struct totals_link {
@@ -123,7 +122,7 @@ static struct memprof_totals *find_totals(const struct memprof_allocator_call *c
     link->totals->path = path;
     link->totals->caller = caller;
     link->next = *bucket;
-    memprof_fence(); /* add_quickly searches with no lock */
+    memprof_fence(); /* known_totals searches with no lock */
     *bucket = link;
     return link->totals;
 }
@@ -377,56 +376,69 @@ static void *count_slowly(void *call, uintptr_t result)
 MEMPROF_INLINE struct memprof_live_block **find_near_block(uintptr_t address, unsigned heap)
 {
     struct memprof_live_block **link = bucket_of(address);
-    for (unsigned left = MOST_QUICK_STEPS; *link && !is_block(*link, address, heap);
-         link = &(*link)->next)
-        if (!left--)
-            return NULL;
-    return memprof_state.paused_job ? NULL : link;
+    if (unlikely(memprof_state.paused_job))
+        return NULL;
+    if (!*link || is_block(*link, address, heap))
+        return link;
+    link = &(*link)->next;
+    return !*link || is_block(*link, address, heap) ? link : NULL;
 }
 
 MEMPROF_INLINE struct memprof_totals *known_totals(const struct memprof_allocator_call *call)
 {
-    const struct memprof_frame *top = memprof_call_top(call);
-    if (unlikely(!top->previous || top == top->context->overflow || top->context->tag_depth))
+    struct memprof_frame *top = memprof_call_top(call);
+    const struct memprof_frame *innermost = top->previous;
+    if (unlikely(!innermost || top == top->context->overflow || top->context->tag_depth))
         return NULL;
-    uint32_t path = (uint32_t)top->previous->path | (uint32_t)call->heap << MEMPROF_PATH_HEAP_SHIFT;
-    const struct totals_link *link = *totals_bucket(path, (uint32_t)call->caller);
-    while (link && !is_for(link, path, (uint32_t)call->caller))
-        link = link->next;
-    return link ? link->totals : NULL;
+    if (!innermost->path)
+        memprof_recall_path(top);
+    uint32_t path = (uint32_t)innermost->path | (uint32_t)call->heap << MEMPROF_PATH_HEAP_SHIFT;
+    for (const struct totals_link *link = *totals_bucket(path, (uint32_t)call->caller); link;
+         link = link->next)
+        if (is_for(link, path, (uint32_t)call->caller))
+            return link->totals;
+    return NULL;
 }
 
-static MEMPROF_NOINLINE bool add_quickly(const struct memprof_allocator_call *call,
-                                         uintptr_t address)
+static MEMPROF_NOINLINE void *end_by_job(void *result, struct memprof_allocator_call *call)
 {
-    struct memprof_totals *totals = known_totals(call);
-    if (unlikely(!totals))
-        return false;
-    uintptr_t lock = memprof_lock();
+    memprof_run(call, (uintptr_t)result, count_slowly);
+    memprof_free_call(call);
+    return result;
+}
+
+static MEMPROF_NOINLINE void *end_quickly(void *result, struct memprof_allocator_call *call,
+                                          struct memprof_totals *totals)
+{
+    uintptr_t lock = memprof_lock(), address = (uintptr_t)result;
     struct memprof_live_block **link = find_near_block(address, call->heap);
-    struct memprof_live_block *block = likely(link && !*link) ? kept.free_block : NULL;
-    if (likely(block)) {
-        kept.free_block = block->next;
-        *block = (struct memprof_live_block){NULL, totals, address, call->block, call->size};
-        *link = block;
-        count_peak(memprof_account_allocation(account_of(call), totals, address, call->size));
+    struct memprof_live_block *block = kept.free_block;
+    if (unlikely(!link || *link || !block)) {
+        memprof_unlock(lock);
+        return end_by_job(result, call);
     }
+    kept.free_block = block->next;
+    *block = (struct memprof_live_block){NULL, totals, address, call->block, call->size};
+    *link = block;
+    count_peak(memprof_account_allocation(account_of(call), totals, address, call->size));
     memprof_unlock(lock);
-    return block != NULL;
+    memprof_free_call(call);
+    return result;
 }
 
-static MEMPROF_NOINLINE bool free_quickly(const struct memprof_allocator_call *call)
+MEMPROF_INLINE bool free_quickly(const struct memprof_allocator_call *call)
 {
     uintptr_t lock = memprof_lock();
-    struct memprof_live_block **link = find_near_block(call->block, call->heap);
-    struct memprof_live_block *block = likely(link) ? *link : NULL;
-    if (likely(block)) {
-        *link = block->next;
-        memprof_account_free(account_of(call), block->totals, block->address, block->size);
-        discard_block(block);
+    struct memprof_live_block **link = find_near_block(call->block, call->heap), *block;
+    if (unlikely(!link || !(block = *link))) {
+        memprof_unlock(lock);
+        return false;
     }
+    *link = block->next;
+    discard_block(block);
+    memprof_account_free(account_of(call), block->totals, block->address, block->size);
     memprof_unlock(lock);
-    return block != NULL;
+    return true;
 }
 
 void memprof_totals_begin(struct memprof_allocator_call *call)
@@ -438,9 +450,9 @@ void memprof_totals_begin(struct memprof_allocator_call *call)
 
 void *memprof_totals_end(void *result, struct memprof_allocator_call *call)
 {
+    struct memprof_totals *totals;
     if (unlikely(!result || call->operation != MEMPROF_OP_ALLOCATE || memprof_state.stopped ||
-                 HAS_CLOCK || !add_quickly(call, (uintptr_t)result)))
-        memprof_run(call, (uintptr_t)result, count_slowly);
-    memprof_free_call(call);
-    return result;
+                 HAS_CLOCK || !(totals = known_totals(call))))
+        return end_by_job(result, call);
+    return end_quickly(result, call, totals);
 }

@@ -42,12 +42,13 @@ static struct note {
 CHECK_AT_BUILD(note_has_no_limit, offsetof(struct note, as.probe.limit) == MEMPROF_FRAME_LIMIT_AT);
 enum { NOTES = sizeof notes / sizeof *notes };
 
-static volatile uint8_t depth;    /* of the critical section */
-static volatile uint8_t written;  /* only intruders change it */
-static volatile uint8_t replayed; /* and only the holder this */
-static volatile bool is_writing, has_lost;
-static volatile uint32_t lost[2], counted[2]; /* calls, and heap operations */
-static bool is_due;
+static volatile struct {
+    uint8_t depth;    /* of the critical section */
+    uint8_t written;  /* only intruders change it */
+    uint8_t replayed; /* and only the holder this */
+    bool is_writing, has_lost, is_due;
+    uint32_t lost[2], counted[2]; /* calls, and heap operations */
+} guard;
 
 #define READ_REGISTER(name)                                                                        \
     __extension__({                                                                                \
@@ -75,36 +76,46 @@ static bool can_be_preempted(void)
            (!memprof_state.task || memprof_state.task->task);
 }
 
-static bool must_stay_out(void)
+static MEMPROF_NOINLINE bool is_unsafe_to_lock(void)
 {
-    return depth ? memprof_has_begun()
-                 : is_unprivileged() && memprof_has_begun() && can_be_preempted();
+    return is_unprivileged() && memprof_is_recording() && can_be_preempted();
+}
+
+MEMPROF_INLINE bool must_stay_out(void)
+{
+    return guard.depth ? memprof_is_recording() : is_unsafe_to_lock();
 }
 
 /* Returns null, and counts the loss, if there is no room. */
 static struct note *add_note(enum note_kind kind)
 {
     unsigned interrupt = memprof_port_interrupt();
-    struct note *note = NULL, *top = (struct note *)MEMPROF_ABI(top);
-    if (interrupt && !is_writing) {
-        is_writing = true;
-        if ((uint8_t)(written - replayed) < NOTES)
-            note = &notes[written++ % NOTES];
-        is_writing = false;
+    struct note *note = NULL;
+    if (interrupt && !guard.is_writing) {
+        guard.is_writing = true;
+        unsigned written = guard.written;
+        if ((uint8_t)(written - guard.replayed) < NOTES) {
+            guard.written = (uint8_t)(written + 1);
+            note = &notes[written % NOTES];
+        }
+        guard.is_writing = false;
     }
     if (!note) {
-        lost[kind >= NOTE_BEGIN]++;
-        has_lost = true;
+        guard.lost[kind >= NOTE_BEGIN]++;
+        guard.has_lost = true;
         return NULL;
     }
     note->kind = (uint8_t)kind;
     note->interrupt = (uint16_t)interrupt;
-    note->inside = top >= notes && top < notes + NOTES && top->interrupt == interrupt ? top : NULL;
+    struct note *top = (struct note *)MEMPROF_ABI(top);
+    note->inside = (uintptr_t)top - (uintptr_t)notes < sizeof notes && top->interrupt == interrupt
+                       ? top
+                       : NULL;
     return note;
 }
 
 /* A replay must keep up with a fast interrupt, so this does the job with no ceremony. */
-static void replay_entry(struct note *note)
+static MEMPROF_NOINLINE void replay_rare_entry(const struct note *note)
 {
     struct memprof_probe probe;
     probe.caller = note->as.probe.caller;
@@ -114,6 +125,16 @@ static void replay_entry(struct note *note)
     memprof_state.job_depth++;
     memprof_record_entry(&probe, note->as.probe.work);
     memprof_state.job_depth--;
+}
+
+static void replay_entry(struct note *note)
+{
+    struct memprof_frame *frame = MEMPROF_ABI(top);
+    uintptr_t caller = note->as.probe.caller, function = note->as.probe.function;
+    if (likely(memprof_count_usual_entry(frame, caller, function, note->as.probe.work)))
+        memprof_push_frame(frame, caller, function, STACK_POINTER_OF(note->as.probe.work));
+    else
+        replay_rare_entry(note);
     note->as.probe.replayed_top = MEMPROF_ABI(top);
 }
 
@@ -172,36 +193,36 @@ static void replay(struct note *note)
 
 MEMPROF_INLINE bool has_notes(void)
 {
-    return written != replayed || has_lost;
+    return guard.written != guard.replayed || guard.has_lost;
 }
 
 /* An intruder has returned by the time that the holder runs, so its notes are whole. */
 static MEMPROF_NOINLINE void replay_notes(void)
 {
     struct memprof_frame *top = MEMPROF_ABI(top);
-    uint8_t end = written;
+    uint8_t end = guard.written;
     memprof_state.nesting++;
     /* While all are of one handler, no note refers to those before an outermost entry. */
-    unsigned only_handler = notes[replayed % NOTES].interrupt, open_calls = 0;
-    for (uint8_t next = replayed; next != end; next++) {
+    unsigned only_handler = notes[guard.replayed % NOTES].interrupt, open_calls = 0;
+    for (uint8_t next = guard.replayed; next != end; next++) {
         struct note *note = &notes[next % NOTES];
         if (note->interrupt != only_handler)
             only_handler = 0;
         else if (note->kind >= NOTE_BEGIN)
             open_calls += note->kind == NOTE_BEGIN ? 1U : -1U;
         else if (note->kind == NOTE_ENTRY && !note->inside && !open_calls)
-            replayed = next;
+            guard.replayed = next;
         replay(note);
     }
-    replayed = end;
+    guard.replayed = end;
     memprof_state.nesting--;
     memprof_state.replayed_interrupt = 0;
     memprof_state.wrapper_stack_pointer = 0;
     memprof_state.outside_handlers = memprof_state.nesting ? NULL : memprof_state.task;
     MEMPROF_ABI(top) = top;
-    has_lost = false;
+    guard.has_lost = false;
     for (unsigned i = 0; i < 2; i++)
-        for (; counted[i] != lost[i]; counted[i]++)
+        for (; guard.counted[i] != guard.lost[i]; guard.counted[i]++)
             memprof_lose(i ? MEMPROF_LOST_BLOCKS : MEMPROF_LOST_CALLS);
 }
 
@@ -238,7 +259,7 @@ static MEMPROF_NOINLINE uintptr_t enter(void)
 {
     static bool has_seen_locked_out;
     uintptr_t state = mask();
-    depth = 1;
+    guard.depth = 1;
     if (!memprof_state.capture_bytes)
         return state;
     /* That code cannot count its own losses. */
@@ -253,10 +274,10 @@ static MEMPROF_NOINLINE uintptr_t enter(void)
 
 uintptr_t memprof_lock(void)
 {
-    unsigned outer = depth;
+    unsigned outer = guard.depth;
     if (!outer)
         return enter();
-    depth = (uint8_t)(outer + 1);
+    guard.depth = (uint8_t)(outer + 1);
     return 0;
 }
 
@@ -264,23 +285,23 @@ static MEMPROF_NOINLINE void leave(uintptr_t state)
 {
     if (has_notes())
         replay_notes();
-    memprof_state.is_due |= is_due;
-    is_due = false;
-    depth = 0;
+    memprof_state.is_due |= guard.is_due;
+    guard.is_due = false;
+    guard.depth = 0;
     unmask(state);
 }
 
 /* What is due waits for the outermost unlock, since a send must not be part of a replay. */
 void memprof_unlock(uintptr_t state)
 {
-    unsigned inner = depth;
+    unsigned inner = guard.depth;
     if (inner == 1) {
         leave(state);
         return;
     }
-    depth = (uint8_t)(inner - 1);
+    guard.depth = (uint8_t)(inner - 1);
     if (memprof_state.is_due) {
-        is_due = true;
+        guard.is_due = true;
         memprof_state.is_due = false;
     }
 }
@@ -322,7 +343,7 @@ void memprof_count_tail_call(uintptr_t caller, uintptr_t site, uintptr_t target)
     if (!note)
         return;
     /* An even target says that CALLER came from the frame that has just closed. */
-    for (uint8_t at = written; target && !(target & 1) && at-- != replayed;) {
+    for (uint8_t at = guard.written; target && !(target & 1) && at-- != guard.replayed;) {
         const struct note *entry = &notes[at % NOTES];
         if (entry->kind == NOTE_ENTRY && entry->inside == note->inside &&
             entry->interrupt == note->interrupt) {
