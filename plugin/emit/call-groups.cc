@@ -12,6 +12,8 @@ namespace
 {
 
 enum { FEWEST_CALLS = 4, MOST_STATEMENTS = 20 };
+/* The runtime counts those of a group in a byte. */
+enum { MOST_CALLS = UINT8_MAX };
 
 /* All by DECL_UID. */
 std::map<unsigned, std::set<unsigned>> callers_of_candidates;
@@ -112,7 +114,8 @@ basic_block next_in_step(basic_block first)
 std::vector<rtx_insn *> group_from(rtx_insn *each)
 {
     std::vector<rtx_insn *> calls;
-    for (basic_block block = BLOCK_FOR_INSN(each); !ends_group(each);) {
+    for (basic_block block = BLOCK_FOR_INSN(each);
+         !ends_group(each) && calls.size() < MOST_CALLS;) {
         if (grouped_callee(each))
             calls.push_back(each);
         if (each != BB_END(block))

@@ -241,6 +241,33 @@ bool all_ways_end_in(std::set<basic_block> ends, function *fun)
     return ends.count(ENTRY_BLOCK_PTR_FOR_FN(fun)) != 0;
 }
 
+/* A fifth argument would take 8 bytes of an ARM function's frame. */
+void shorten_bracket(gcall *begin)
+{
+    probe_code code(gimple_location(begin));
+    auto argument = [&](unsigned index, tree type = ptr_type_node) {
+        return code.convert(type, unshare_expr(gimple_call_arg(begin, index)));
+    };
+    tree lent = code.compute(POINTER_PLUS_EXPR, ptr_type_node, argument(0), argument(2, sizetype));
+    call_by_name(code, MEMPROF_ABI_NAME(allocator_open), void_type_node,
+                 {lent, argument(1), argument(3), argument(4)});
+    insert_before(begin, code);
+    gimple_stmt_iterator at = gsi_for_stmt(begin);
+    unlink_stmt_vdef(begin);
+    gsi_remove(&at, true);
+    release_defs(begin);
+}
+
+std::vector<gcall *> bracket_beginnings(function *fun)
+{
+    std::vector<gcall *> found;
+    for (gimple *statement : statements_of(fun))
+        if (bracket_kind_of(statement) == BRACKET_BEGIN_BODY ||
+            bracket_kind_of(statement) == BRACKET_BEGIN_CALL)
+            found.push_back(as_a<gcall *>(statement));
+    return found;
+}
+
 class compact_emitter
 {
   public:
@@ -351,6 +378,9 @@ class compact_emitter
                                  : NULL_TREE;
             const entry_probe &counting = needs_frame ? full_probe : leaf_probe;
             frame = call_entry_probe(code, counts ? counting : heap_probe, caller, frame_top, &top);
+            /* A bracket has a better use for that register. */
+            if (!bracket_beginnings(probed.fun).empty())
+                top = NULL_TREE;
         }
         code.finish();
     }
@@ -465,4 +495,6 @@ void insert_compact_probes(probed_function &probed)
         return;
     keep_grouped_calls(probed);
     compact_emitter(probed).emit();
+    for (gcall *begin : bracket_beginnings(probed.fun))
+        shorten_bracket(begin);
 }

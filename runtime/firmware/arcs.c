@@ -143,14 +143,20 @@ void *memprof_record_tail_call(void *object, __attribute__((unused)) uintptr_t n
     else
         memprof_add_call((uint32_t)probe->caller, (uint32_t)probe->function,
                          (uint32_t)probe->detail);
-    return NULL;
+    return (void *)probe->caller;
+}
+
+/* It is a function of its own to keep its frame small. */
+static MEMPROF_NOINLINE uintptr_t count_by_job(uintptr_t caller, uintptr_t site, uintptr_t target)
+{
+    return (uintptr_t)memprof_send_if_due(
+        memprof_run_probe(memprof_record_tail_call, caller, site, target, 0));
 }
 
 REPLACEABLE(memprof_count_tail_call);
-void memprof_count_tail_call_alone(uintptr_t caller, uintptr_t site, uintptr_t target)
+uintptr_t memprof_count_tail_call_alone(uintptr_t caller, uintptr_t site, uintptr_t target)
 {
-    if (memprof_is_recording())
-        memprof_send_if_due(memprof_run_probe(memprof_record_tail_call, caller, site, target, 0));
+    return memprof_is_recording() ? count_by_job(caller, site, target) : caller;
 }
 
 void memprof_count_call(uintptr_t caller, uintptr_t callee)

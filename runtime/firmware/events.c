@@ -56,8 +56,8 @@ void memprof_events_start(void)
 
 MEMPROF_INLINE void send_buffer(void)
 {
-    memprof_send_chunk((const struct memprof_chunk *)payload() - 1, 0, payload(),
-                       *payload() + (uint32_t)sizeof *payload());
+    memprof_send_chunk((const struct memprof_chunk *)payload() - 1, payload(),
+                       *payload() + (uint32_t)sizeof *payload(), 0);
 }
 
 MEMPROF_NOINLINE uint8_t *memprof_reserve_event(void)

@@ -138,9 +138,10 @@ memprof_work memprof_record_entry;
 memprof_work memprof_record_tail_call;
 
 /* Count without an entry; outside any job. The first is for -pg.
-   The second takes the fields of a memprof_call_count, with the frame closed. */
+   The second takes the fields of a memprof_call_count, with the frame closed. It returns CALLER,
+   which assembly has no room to keep. */
 void memprof_count_call(uintptr_t caller, uintptr_t callee);
-void memprof_count_tail_call(uintptr_t caller, uintptr_t site, uintptr_t target);
+uintptr_t memprof_count_tail_call(uintptr_t caller, uintptr_t site, uintptr_t target);
 __typeof__(memprof_count_tail_call) memprof_count_tail_call_alone;
 
 #endif

@@ -47,11 +47,10 @@ MEMPROF_INLINE union memprof_call_handle *handle_in(struct memprof_allocator_cal
     return (union memprof_call_handle *)lent;
 }
 
-void MEMPROF_ABI(allocator_begin)(struct memprof_allocator_call *lent, const char *heap_name,
-                                  int operation, void *block, uintptr_t size)
+MEMPROF_INLINE void begin(union memprof_call_handle *handle, const char *heap_name, void *block,
+                          uintptr_t size)
 {
-    handle_in(lent)->request = CALLERS_STACK_POINTER() | (unsigned)operation;
-    struct memprof_allocator_call *call = memprof_open_call(handle_in(lent), heap_name);
+    struct memprof_allocator_call *call = memprof_open_call(handle, heap_name);
     if (!call)
         return;
     memprof_state.wrapper_stack_pointer = 0; /* this is no wrapper */
@@ -60,6 +59,24 @@ void MEMPROF_ABI(allocator_begin)(struct memprof_allocator_call *lent, const cha
     call->caller = RETURN_ADDRESS();
     if (call->operation != MEMPROF_OP_ALLOCATE)
         memprof_begin_call(call);
+}
+
+void MEMPROF_ABI(allocator_begin)(struct memprof_allocator_call *lent, const char *heap_name,
+                                  int operation, void *block, uintptr_t size)
+{
+    handle_in(lent)->request = CALLERS_STACK_POINTER() | (unsigned)operation;
+    begin(handle_in(lent), heap_name, block, size);
+}
+
+void MEMPROF_ABI(allocator_open)(char *lent_plus_operation, const char *heap_name, void *block,
+                                 uintptr_t size)
+{
+    unsigned operation = (uintptr_t)lent_plus_operation & OPERATION_MASK;
+    uintptr_t request = CALLERS_STACK_POINTER() + operation;
+    union memprof_call_handle *handle =
+        (void *)(lent_plus_operation - request % (OPERATION_MASK + 1));
+    handle->request = request;
+    begin(handle, heap_name, block, size);
 }
 
 void MEMPROF_ABI(allocator_caller)(struct memprof_allocator_call *lent, uintptr_t caller,

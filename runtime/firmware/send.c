@@ -8,7 +8,10 @@
 
 #include "core/chunk.h"
 
-static struct memprof_chunk outgoing;
+static struct {
+    struct memprof_chunk frame;
+    const void *volatile payload;
+} outgoing;
 
 MEMPROF_NOINLINE uint32_t memprof_sum(uint32_t so_far, const void *bytes, size_t length)
 {
@@ -27,21 +30,22 @@ void memprof_complete_frame(struct memprof_chunk *chunk)
     complete_frame(chunk);
 }
 
-void memprof_send_chunk(const struct memprof_chunk *table, uint32_t offset, const void *bytes,
-                        uint32_t length)
+void memprof_send_chunk(const struct memprof_chunk *table, const void *bytes, uint32_t length,
+                        uint32_t offset)
 {
-    outgoing.kind = table->kind;
-    outgoing.owner = table->owner;
-    outgoing.offset = offset;
-    outgoing.length = length;
-    outgoing.payload_checksum = memprof_sum(MEMPROF_CHECKSUM_START, bytes, length);
+    outgoing.payload = bytes;
+    outgoing.frame.length = length;
+    outgoing.frame.offset = table->offset + offset;
+    outgoing.frame.kind = table->kind;
+    outgoing.frame.owner = table->owner;
+    outgoing.frame.payload_checksum = memprof_sum(MEMPROF_CHECKSUM_START, outgoing.payload, length);
     if (MEMPROF_MINIMAL)
-        memprof_complete_frame(&outgoing);
+        memprof_complete_frame(&outgoing.frame);
     else
-        complete_frame(&outgoing);
-    memprof_port_emit(&outgoing, sizeof outgoing);
-    outgoing.sequence++;
-    memprof_port_emit(bytes, outgoing.length);
+        complete_frame(&outgoing.frame);
+    memprof_port_emit(&outgoing.frame, sizeof outgoing.frame);
+    outgoing.frame.sequence++;
+    memprof_port_emit(outgoing.payload, outgoing.frame.length);
 }
 
 #if MEMPROF_MINIMAL
@@ -54,8 +58,8 @@ void *memprof_send(void *result, enum memprof_run_state state)
     header->state = (uint8_t)state;
     if (HAS_TRANSPORT) {
         memprof_send_events();
-        header->chunks = outgoing.sequence + 1;
-        memprof_send_chunk((const struct memprof_chunk *)header - 1, 0, header, sizeof *header);
+        header->chunks = outgoing.frame.sequence + 1;
+        memprof_send_chunk((const struct memprof_chunk *)header - 1, header, sizeof *header, 0);
         if (state != MEMPROF_RUNNING)
             memprof_forget_paths();
     }
@@ -83,6 +87,7 @@ static struct {
     uint32_t length;  /* of the piece; 0 if the host has no need of it */
     const struct memprof_chunk *table;
     struct memprof_job job;
+    void *result;
 } sender;
 
 void memprof_run_for_sender(memprof_work *work)
@@ -107,7 +112,7 @@ static void *copy_piece(void *unused, __attribute__((unused)) uintptr_t number)
     if (table->kind == MEMPROF_HEADER) {
         struct memprof_header *header = (void *)piece;
         header->state = sender.changes == memprof_state.changes ? sender.stated : MEMPROF_RUNNING;
-        header->chunks = outgoing.sequence + 1;
+        header->chunks = outgoing.frame.sequence + 1;
     }
     sender.length = is_needed ? length : 0;
     return unused;
@@ -120,8 +125,7 @@ void memprof_send_table(const struct memprof_chunk *table)
          sender.offset += MEMPROF_PIECE_BYTES) {
         memprof_run_for_sender(copy_piece);
         if (sender.length)
-            memprof_send_chunk(sender.table, sender.table->offset + sender.offset, memprof_piece,
-                               sender.length);
+            memprof_send_chunk(sender.table, memprof_piece, sender.length, sender.offset);
     }
 }
 
@@ -154,7 +158,7 @@ MEMPROF_INLINE void send_slabs(void)
             (kind == MEMPROF_SHORT_CONTEXTS || SLAB_STATE(slab) == SLAB_FINISHED)) {
             sender.job.object = slab;
             memprof_run_for_sender(finish_slab);
-            memprof_send_chunk(slab, slab->offset, slab + 1, slab->length);
+            memprof_send_chunk(slab, slab + 1, slab->length, 0);
             memprof_run_for_sender(free_slab);
         } else if (kind && kind != MEMPROF_PRIVATE &&
                    sender.pass == (kind == MEMPROF_SHORT_PATHS || kind == MEMPROF_NAMES
@@ -167,11 +171,12 @@ MEMPROF_INLINE void send_slabs(void)
 
 MEMPROF_INLINE void send_fixed_tables(void)
 {
-    for (const struct memprof_chunk *table = &memprof_first_tables()->room_chunk;
-         (const uint8_t *)table < memprof_layout.capture + memprof_state.capture_bytes;
-         table = (const void *)((const uint8_t *)table + memprof_table_span(table->length)))
-        if (table->kind != MEMPROF_EVENTS)
-            memprof_send_table(table);
+    for (sender.table = &memprof_first_tables()->room_chunk;
+         (const uint8_t *)sender.table < memprof_layout.capture + memprof_state.capture_bytes;
+         sender.table = (const void *)((const uint8_t *)sender.table +
+                                       memprof_table_span(sender.table->length)))
+        if (sender.table->kind != MEMPROF_EVENTS)
+            memprof_send_table(sender.table);
 }
 
 /* Returns null if there is nothing to do. */
@@ -197,10 +202,10 @@ static void *start_sending(__attribute__((unused)) void *object, uintptr_t state
     return header;
 }
 
-void *memprof_send(void *result, enum memprof_run_state state)
+/* It is a function of its own, so that its frame is not above that first job. */
+static MEMPROF_NOINLINE void *send(void *result)
 {
-    if (!memprof_run(NULL, state, start_sending))
-        return result;
+    sender.result = result;
     /* The host needs these to read events that no flush follows. */
     if (sender.sends++ % SENDS_BETWEEN_HEADERS == 0) {
         memprof_send_table(&memprof_first_tables()->header_chunk);
@@ -230,18 +235,28 @@ void *memprof_send(void *result, enum memprof_run_state state)
         sender.sends = 0;
         memprof_send_table(&memprof_first_tables()->header_chunk);
     }
+    result = sender.result;
     memprof_keep_order();
     memprof_state.sending = false;
     return result;
 }
+
+void *memprof_send(void *result, enum memprof_run_state state)
+{
+    return memprof_run(NULL, state, start_sending) ? send(result) : result;
+}
 #endif
 
-MEMPROF_INLINE void flush(enum memprof_run_state state)
+static void flush(enum memprof_run_state state)
 {
-    if (!MEMPROF_MINIMAL && memprof_fail_open_call)
+#if !MEMPROF_MINIMAL
+    if (memprof_fail_open_call)
         memprof_fail_open_call();
-    if (!MEMPROF_MINIMAL)
-        memprof_measure_stacks(NULL);
+    FOR_EACH_CONTEXT (context) {
+        memprof_measure_stack(context);
+        memprof_send_if_due(NULL);
+    }
+#endif
     memprof_send(NULL, state);
 }
 

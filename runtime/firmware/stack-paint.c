@@ -152,12 +152,9 @@ static void *keep_wear(void *object, uintptr_t words)
     return NULL;
 }
 
-void memprof_measure_stacks(const void *task)
+void memprof_measure_stack(struct memprof_context *context)
 {
-    FOR_EACH_CONTEXT (context) {
-        const uint32_t *floor = context->stack.floor;
-        if (floor && (!task || context->task == task))
-            memprof_send_if_due(
-                memprof_run(context, count_worn_words(&context->stack, floor), keep_wear));
-    }
+    const uint32_t *floor = context->stack.floor;
+    if (floor)
+        memprof_run(context, count_worn_words(&context->stack, floor), keep_wear);
 }

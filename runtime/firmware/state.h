@@ -186,8 +186,8 @@ void *memprof_run(void *object, uintptr_t number, memprof_work *work);
 /* Enters the critical section with no job half done, for work that stays on its caller's stack. */
 uintptr_t memprof_settle_and_lock(void);
 
-/* stack-paint.c; outside any job. That of TASK, or all of them if that is null. */
-void memprof_measure_stacks(const void *task);
+/* stack-paint.c; outside any job. */
+void memprof_measure_stack(struct memprof_context *context);
 
 /* common.c */
 void memprof_lose(unsigned loss);
@@ -353,8 +353,9 @@ extern uint64_t memprof_piece[MEMPROF_PIECE_BYTES / 8];
 /* Like memprof_run, on less stack. */
 void memprof_run_for_sender(memprof_work *work);
 void memprof_send_table(const struct memprof_chunk *table);
-void memprof_send_chunk(const struct memprof_chunk *table, uint32_t offset, const void *bytes,
-                        uint32_t length);
+/* OFFSET counts from the table's own. */
+void memprof_send_chunk(const struct memprof_chunk *table, const void *bytes, uint32_t length,
+                        uint32_t offset);
 
 /* samples.c, for the sender. */
 void memprof_send_samples(void);

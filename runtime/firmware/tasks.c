@@ -75,7 +75,9 @@ void memprof_task_create(const void *task, const char *name)
 void memprof_task_delete(const void *task)
 {
     if (task && memprof_has_begun())
-        memprof_measure_stacks(task);
+        FOR_EACH_CONTEXT (context)
+            if (context->task == task)
+                memprof_measure_stack(context);
     memprof_send_if_due(memprof_run((void *)task, 0, end_task));
 }
 

@@ -74,12 +74,17 @@ static void *add_carry(void *count, __attribute__((unused)) uintptr_t number)
     return NULL;
 }
 
+/* The caller holds the lock, so the job need not be on its stack. */
 void memprof_count_wrapped(const memprof_count *count)
 {
-    if (memprof_state.job_depth)
+    static struct memprof_job job;
+    if (memprof_state.job_depth) {
         add_carry((void *)count, 0);
-    else
-        memprof_run((void *)count, 0, add_carry);
+        return;
+    }
+    job.work = add_carry;
+    job.object = (void *)count;
+    memprof_run_job(&job);
 }
 
 static struct memprof_known_heap *heap_of(const struct memprof_allocator_call *call)

@@ -62,9 +62,9 @@ static void send_block(void)
         memprof_send(NULL, MEMPROF_RUNNING);
     memprof_state.sending = 1;
     if (sequence == 1)
-        memprof_send_chunk(chunk_of(setup), 0, setup, sizeof *setup);
-    memprof_send_chunk(chunk_of(tracer.block), 0, tracer.block,
-                       (uint32_t)sizeof *tracer.block + tracer.block->used);
+        memprof_send_chunk(chunk_of(setup), setup, sizeof *setup, 0);
+    memprof_send_chunk(chunk_of(tracer.block), tracer.block,
+                       (uint32_t)sizeof *tracer.block + tracer.block->used, 0);
     memprof_state.sending = 0;
     memprof_state.busy = 1;
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Calls, allocations, sends and flushes take at most 88 bytes below the deepest frame. */
+/* Calls, allocations, sends and flushes take at most 64 bytes below the deepest frame, and probes
+   add at most 16 to a frame. */
 /* { dg-do run } */
 /* { dg-require thumb2 } */
 /* { dg-variants {-Os -O2 {-Os -DMEMPROF_KEEP_EVENTS=0} {-Os -fplugin-arg-memprof-mode=heap}} } */
@@ -45,6 +46,57 @@ NOINLINE void calls(void)
     KEEP(0);
 }
 
+NOINLINE void forward(void)
+{
+    NOTE_DEPTH();
+    leaf();
+}
+
+NOINLINE void tail_calls(void)
+{
+    MANY_TIMES(forward();)
+    KEEP(0);
+}
+
+static unsigned sum;
+
+static __attribute__((noinline)) void tiny(void)
+{
+    sum++;
+}
+
+/* They are counted by groups, and are more than one group holds. */
+NOINLINE void grouped_calls(void)
+{
+    NOTE_DEPTH();
+    MANY_TIMES(tiny(); tiny();)
+    KEEP(sum);
+}
+
+NOINLINE void library(void)
+{
+    NOTE_DEPTH();
+    for (unsigned i = 0; i < 1000; i++) {
+        void *block = malloc(24);
+        KEEP(block);
+        free(block);
+    }
+    KEEP(0);
+}
+
+/* The compiler does not see these bodies, so it puts their probes in the caller. */
+MEMPROF_ALLOC(1) MEMPROF_HEAP("far") void *take_far(size_t size);
+MEMPROF_FREE(1) MEMPROF_HEAP("far") void give_far(void *block);
+__asm__(".text; .thumb_func; take_far: nop; .thumb_func; give_far: bx lr");
+
+NOINLINE uint32_t frame_bytes(void)
+{
+    give_far(take_far(24));
+    char *bottom;
+    __asm__ volatile("mov %0, sp" : "=r"(bottom));
+    return (uint32_t)((char *)__builtin_dwarf_cfa() - bottom);
+}
+
 NOINLINE void allocations(void)
 {
     for (uintptr_t address = 8; address < 8000; address += 8)
@@ -76,13 +128,22 @@ NOINLINE void flushes(void)
 int main(void)
 {
     MEASURE(allocations);
+    MEASURE(library);
     MEASURE(flushes);
+    board_print_number("frame", frame_bytes());
 #ifndef MEMPROF_KEEP_EVENTS
     MEASURE(calls);
+    MEASURE(tail_calls);
+    MEASURE(grouped_calls);
 #else
     board_print_number("calls", 0);
+    board_print_number("tail_calls", 0);
+    board_print_number("grouped_calls", 0);
 #endif
     return 0;
 }
 
-/* { dg-final { foreach what {calls allocations flushes} { check "$what take little stack" {[printed $what] <= 88} [printed $what] } } } */
+/* { dg-final { foreach what {calls tail_calls grouped_calls allocations flushes} { check "$what take little stack" {[printed $what] <= 64} [printed $what] } } } */
+/* { dg-final { check "the C library's allocators too, beyond a frame of 16 bytes" {[printed library] <= 16 + 64} [printed library] } } */
+/* { dg-final { check "a frame of 8 bytes grows little" {[printed frame] <= 8 + 16} [printed frame] } } */
+/* { dg-final { if {[counts-calls] && [printed grouped_calls]} { calls-are tiny 512 } } } */

@@ -53,6 +53,6 @@ int main(void)
     return 0;
 }
 
-/* { dg-final { stack-is main {deepest descend descend descend main} [expr {[printed painted] - 144}] [printed painted] } } */
+/* { dg-final { stack-is main {deepest descend descend descend main} [expr {[printed painted] - ([board-has thumb2] ? 104 : 144)}] [printed painted] } } */
 /* { dg-final { jq-true {.threads[0] | .stack_peak_bytes == ([.stack_peak_frames[].bytes] | add)} } } */
 /* { dg-final { jq-true {.threads[0].stack_peak_frames | map(select(.without_probes | not).bytes) | .[0] >= 500 and .[1] == .[2] and .[4] >= 100} } } */

@@ -66,7 +66,7 @@ void MEMPROF_ABI(tail)(struct memprof_frame *frame, uintptr_t target);
 /* Calls of functions without probes, which always run together. Before the first, code calls
    group_thumb2 with this in ip. That keeps every other register but lr. */
 struct memprof_call_group {
-    uint8_t *is_listed;
+    uint8_t *listed;   /* how many of the calls the host has been told */
     uintptr_t calls[]; /* a return address and a callee for each; then 0 */
 };
 
@@ -95,7 +95,10 @@ void MEMPROF_ABI(send_coverage)(void);
 void MEMPROF_ABI(begin)(void);
 void MEMPROF_ABI(end)(void);
 
-/* Follows allocator_begin in an allocator that was not inlined, so that the
+/* What a function with probes calls for allocator_begin. Its arguments all fit in registers. */
+void MEMPROF_ABI(allocator_open)(char *lent_plus_operation, const char *heap, void *block,
+                                 uintptr_t size);
+/* Follows that in an allocator that was not inlined, so that the
    path ends at CALLER, the allocator's return address. */
 void MEMPROF_ABI(allocator_caller)(struct memprof_allocator_call *lent, uintptr_t caller,
                                    uintptr_t has_frame);

@@ -4,28 +4,47 @@
 #include "frames.h"
 
 #ifdef __thumb2__
-static MEMPROF_NOINLINE void list_group(const struct memprof_call_group *group)
+/* Takes the next step, by COUNT. Returns GROUP if there is another. */
+MEMPROF_INLINE void *take_step(struct memprof_call_group *group,
+                               void (*count)(uint32_t, uint32_t, uint32_t))
 {
-    *group->is_listed = 1;
-    for (const uintptr_t *call = group->calls; call[0]; call += 2)
-        memprof_count_tail_call(call[0], call[1], (uintptr_t)group + 1);
-    memprof_count_tail_call((uintptr_t)group, MEMPROF_GROUP, 0);
+    unsigned listed = *group->listed;
+    const uintptr_t *call = &group->calls[2 * listed];
+    if (!call[0]) {
+        count((uintptr_t)group, MEMPROF_GROUP, 0);
+        return NULL;
+    }
+    *group->listed = (uint8_t)(listed + 1);
+    count(call[0], call[1], (uintptr_t)group + 1);
+    return group;
 }
 
-void memprof_count_group(const struct memprof_call_group *group)
+static void *step_in_job(void *group, __attribute__((unused)) uintptr_t number)
+{
+    return take_step(group, memprof_add_call);
+}
+
+/* It is a function of its own to keep its frame small. */
+static MEMPROF_NOINLINE void *step_by_job(struct memprof_call_group *group)
+{
+    return memprof_send_if_due(memprof_run(group, 0, step_in_job));
+}
+
+static void count_or_note(uint32_t caller, uint32_t callee, uint32_t target)
+{
+    memprof_count_tail_call(caller, callee, target);
+}
+
+/* Assembly calls this again with what it returns, until that is null. */
+void *memprof_count_group(struct memprof_call_group *group)
 {
     if ((memprof_is_locked_out && memprof_is_locked_out()) || !memprof_is_recording())
-        return;
-    if (!&memprof_with_guard) {
-        uintptr_t lock = memprof_lock();
-        bool is_known = memprof_add_known_call((uint32_t)(uintptr_t)group, MEMPROF_GROUP, 0);
-        memprof_unlock(lock);
-        if (is_known)
-            return;
-    }
-    if (*group->is_listed)
-        memprof_count_tail_call((uintptr_t)group, MEMPROF_GROUP, 0);
-    else
-        list_group(group);
+        return NULL;
+    if (&memprof_with_guard)
+        return take_step(group, count_or_note);
+    uintptr_t lock = memprof_lock();
+    bool is_known = memprof_add_known_call((uint32_t)(uintptr_t)group, MEMPROF_GROUP, 0);
+    memprof_unlock(lock);
+    return is_known ? NULL : step_by_job(group);
 }
 #endif

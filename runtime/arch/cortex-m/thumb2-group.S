@@ -8,7 +8,7 @@
         .section .text.memprof_fast_group, "ax", %progbits
         .align  1
 label __memprof_group_thumb2_v2
-        push    {r0-r4, lr}
+        push    {r0-r3, lr}
         ldrd    r0, r1, 2f
         cbnz    r1, 1f
         ldm     r0, {r0, r1}
@@ -24,10 +24,12 @@ label __memprof_group_thumb2_v2
         it      cs
         strexcs r2, r3, [r0, #MEMPROF_ARC_COUNTDOWN_AT]
         cbnz    r2, 1f
-        pop     {r0-r4, pc}
+        pop     {r0-r3, pc}
 1:      mov     r0, ip
-        bl      memprof_count_group
-        pop     {r0-r4, pc}
+3:      bl      memprof_count_group
+        cmp     r0, #0
+        bne     3b
+        pop     {r0-r3, pc}
         .align  2
 2:      .word   memprof_layout + MEMPROF_LAYOUT_PROBE_AT, memprof_checked_probes
 #endif

@@ -99,15 +99,12 @@ entry forward
         pop     {SAVED, pc}
         find_next_arc 1
 label memprof_slow_forward
-        mov     r0, r3
-        mov     r1, lr
-        mov     r2, r4
-        mov     r5, r3
-        bl      memprof_count_tail_call
-        mov     r3, r5
         leave_fast_path
         mov     r0, r3
         mov     r1, lr
+        mov     r2, r4
+        bl      memprof_count_tail_call
+        ldr     r1, [sp, #12]
         add     r3, sp, #16
         lsls    r2, r4, #31     /* a tail call keeps the base of the stack */
         it      ne

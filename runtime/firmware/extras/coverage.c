@@ -21,7 +21,7 @@ struct file {
 
 static void send_piece(struct file *file)
 {
-    memprof_send_chunk(&file->table, file->sent, memprof_piece, file->waiting);
+    memprof_send_chunk(&file->table, memprof_piece, file->waiting, file->sent);
     file->sent += file->waiting;
     file->waiting = 0;
 }
@@ -59,7 +59,7 @@ void MEMPROF_ABI(send_coverage)(void)
 {
     struct file file;
     file.table.kind = MEMPROF_COVERAGE;
-    file.table.owner = 0;
+    file.table.owner = file.table.offset = 0;
     send_units(&file, __gcov_info_start, __gcov_info_end);
     send_units(&file, __start_gcov_info, __stop_gcov_info);
 }

@@ -8,7 +8,7 @@ static MEMPROF_NOINLINE void *record(struct _reent *state, size_t count, size_t 
 {
     BEGIN_CALL_FROM(caller, MEMPROF_OP_ALLOCATE, NULL, product(count, size));
     void *result = __real__calloc_r(state, count, size);
-    return memprof_end_call(result, handle.call);
+    return memprof_end_call(result, wrapped.handle.call);
 }
 
 void *__wrap__calloc_r(struct _reent *state, size_t count, size_t size)

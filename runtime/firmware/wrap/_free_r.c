@@ -7,7 +7,7 @@ static MEMPROF_NOINLINE void record(struct _reent *state, void *block, uintptr_t
 {
     BEGIN_CALL_FROM(caller, MEMPROF_OP_FREE, block, 0);
     __real__free_r(state, block);
-    memprof_close_call(handle.call);
+    memprof_close_call(wrapped.handle.call);
 }
 
 void __wrap__free_r(struct _reent *state, void *block)

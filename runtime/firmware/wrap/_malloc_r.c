@@ -7,7 +7,7 @@ static MEMPROF_NOINLINE void *record(struct _reent *state, size_t size, uintptr_
 {
     BEGIN_CALL_FROM(caller, MEMPROF_OP_ALLOCATE, NULL, size);
     void *result = __real__malloc_r(state, size);
-    return memprof_end_call(result, handle.call);
+    return memprof_end_call(result, wrapped.handle.call);
 }
 
 void *__wrap__malloc_r(struct _reent *state, size_t size)

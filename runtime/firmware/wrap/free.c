@@ -7,5 +7,5 @@ void __wrap_free(void *block)
 {
     BEGIN_CALL(MEMPROF_OP_FREE, block, 0);
     __real_free(block);
-    memprof_close_call(handle.call);
+    memprof_close_call(wrapped.handle.call);
 }

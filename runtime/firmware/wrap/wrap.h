@@ -8,17 +8,24 @@
 
 #define BEGIN_CALL(what, old_block, bytes) BEGIN_CALL_FROM(RETURN_ADDRESS(), what, old_block, bytes)
 #define BEGIN_CALL_FROM(return_address, what, old_block, bytes)                                    \
-    union memprof_call_handle handle = {CALLERS_STACK_POINTER() | (what)};                         \
-    begin_call(memprof_open_call(&handle, NULL), (what), (old_block), (bytes), (return_address))
+    struct wrapped_call wrapped = {{CALLERS_STACK_POINTER() | (what)}, (return_address)};          \
+    begin_call(&wrapped, (what), (old_block), (bytes))
 
-MEMPROF_INLINE void begin_call(struct memprof_allocator_call *call, int operation, void *block,
-                               size_t size, uintptr_t caller)
+/* A frame has room for two words anyway, so the second spares it a saved register. */
+struct wrapped_call {
+    union memprof_call_handle handle;
+    uintptr_t caller;
+};
+
+MEMPROF_INLINE void begin_call(struct wrapped_call *wrapped, int operation, void *block,
+                               size_t size)
 {
+    struct memprof_allocator_call *call = memprof_open_call(&wrapped->handle, NULL);
     if (!call)
         return;
     call->block = (uintptr_t)block;
     call->size = size;
-    call->caller = caller;
+    call->caller = wrapped->caller;
     if (operation != MEMPROF_OP_ALLOCATE)
         memprof_begin_call(call);
 }
@@ -33,7 +40,7 @@ MEMPROF_INLINE void begin_call(struct memprof_allocator_call *call, int operatio
     {                                                                                              \
         BEGIN_CALL(what, old_block, bytes);                                                        \
         void *result = __real_##name arguments;                                                    \
-        return memprof_end_call(result, handle.call);                                              \
+        return memprof_end_call(result, wrapped.handle.call);                                      \
     }
 
 /* A product that overflows is a request that must fail. */

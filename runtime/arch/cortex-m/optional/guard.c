@@ -333,12 +333,8 @@ void MEMPROF_ABI(resume)(struct memprof_frame *frame, uintptr_t omit)
     memprof_open_alone(frame->caller, frame->function, 0, CALLERS_STACK_POINTER() | omit);
 }
 
-void memprof_count_tail_call(uintptr_t caller, uintptr_t site, uintptr_t target)
+static void note_tail_call(uintptr_t caller, uintptr_t site, uintptr_t target)
 {
-    if (!must_stay_out()) {
-        memprof_count_tail_call_alone(caller, site, target);
-        return;
-    }
     struct note *note = add_note(NOTE_TAIL_CALL);
     if (!note)
         return;
@@ -354,6 +350,14 @@ void memprof_count_tail_call(uintptr_t caller, uintptr_t site, uintptr_t target)
     note->as.probe.caller = caller;
     note->as.probe.function = site;
     note->as.probe.work = target;
+}
+
+uintptr_t memprof_count_tail_call(uintptr_t caller, uintptr_t site, uintptr_t target)
+{
+    if (!must_stay_out())
+        return memprof_count_tail_call_alone(caller, site, target);
+    note_tail_call(caller, site, target);
+    return caller;
 }
 
 /* The tail call keeps the wrapper's stack pointer, by which newlib's inner wrappers are skipped. */
