@@ -11,6 +11,7 @@
 #include "sample/sampling.h"
 #include "trace/trace.h"
 
+#include <errno.h>
 #include <memprof/run.h>
 #include <string.h>
 
@@ -62,12 +63,8 @@ const struct memprof_context_observer memprof_context_observer = {
     .after_switch = memprof_trace_resume,
     .find_module = memprof_find_module};
 
-/* The first code of the process to run: a shared runtime is marked initfirst, and linked first.
-   So ours are also the fork handlers closest to the fork. */
-static void start_first(int count, char **arguments, char **environment)
+static void start(char **environment)
 {
-    (void)count;
-    (void)arguments;
     bool is_late;
     environment = memprof_libc_first_environment(environment, &is_late);
     memprof_saw_thread_storage = true;
@@ -91,6 +88,17 @@ static void start_first(int count, char **arguments, char **environment)
     /* No probe will do this. */
     if (memprof_is_preloaded && memprof_context_here())
         memprof_sampling_start();
+}
+
+/* The first code of the process to run: a shared runtime is marked initfirst, and linked first.
+   So ours are also the fork handlers closest to the fork. */
+static void start_first(int count, char **arguments, char **environment)
+{
+    (void)count;
+    (void)arguments;
+    int error = errno;
+    start(environment);
+    errno = error;
 }
 
 #ifdef MEMPROF_SHARED

@@ -7,7 +7,7 @@
 #pragma GCC optimize("no-stack-clash-protection")
 
 __thread stack_t memprof_hidden_stack;
-__thread uintptr_t memprof_stack_left_at;
+__thread uintptr_t memprof_stack_left_at, memprof_stack_mapped_at;
 static struct memprof_runtime_stack first_stack;
 _Atomic(struct memprof_runtime_stack *) memprof_runtime_stacks;
 
@@ -23,8 +23,10 @@ static __attribute__((noinline)) struct memprof_runtime_stack *take_stack(void)
         if (try_to_take(stack))
             return stack;
     struct memprof_runtime_stack *stack = &first_stack;
-    if (memprof_runtime_stacks || !try_to_take(stack))
+    if (memprof_runtime_stacks || !try_to_take(stack)) {
+        memprof_stack_mapped_at = (uintptr_t)__builtin_dwarf_cfa();
         stack = memprof_map(sizeof *stack, PROT_READ | PROT_WRITE);
+    }
     if (stack) {
         stack->user = stack;
         stack->older = memprof_runtime_stacks;

@@ -16,6 +16,8 @@ uintptr_t memprof_on_runtime_stack(memprof_rare_work *work, uintptr_t first, uin
 uintptr_t memprof_leave_program_stack(memprof_rare_work *work, uintptr_t first, uintptr_t second);
 /* About where the thread was when it last left the program's stack. */
 extern __thread uintptr_t memprof_stack_left_at MEMPROF_HIDDEN;
+/* The same, for the last time that it had to map a stack first, which goes deeper. */
+extern __thread uintptr_t memprof_stack_mapped_at MEMPROF_HIDDEN;
 
 /* The sampler's alternate stack, where the program's handlers may run too. Work stays on it: the
    kernel would take it for unused meanwhile, and put a sample on top of the handler's frames. */

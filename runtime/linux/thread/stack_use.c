@@ -80,6 +80,9 @@ static void look(struct memprof_context *context, struct memprof_range in_use,
                  const struct memprof_frame_record *top)
 {
     struct memprof_stack_use_state *use = &context->stack_use;
+    if (context == memprof_running_context && memprof_stack_mapped_at > use->paint.floor &&
+        memprof_stack_mapped_at < use->paint.top)
+        memprof_stack_use_reached(context, memprof_stack_mapped_at - SLACK);
     if (use->paint.top && !context->noting_stack)
         account(context, memprof_paint_look(&use->paint, use->mark, in_use), top);
 }
