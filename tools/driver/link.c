@@ -122,7 +122,8 @@ static bool copy_archives(const struct wrappers *wrappers, const char *directory
     return true;
 }
 
-/* The object has to come after every library, and DIRECTORY before the runtime's own. */
+/* The object has to come after every library, and DIRECTORY before the runtime's own. Only libgcc
+   follows again, since ARM's unwinding tables refer to it. */
 static bool add_wrappers(GStrvBuilder *command, const struct wrappers *wrappers,
                          const char *directory)
 {
@@ -133,7 +134,7 @@ static bool add_wrappers(GStrvBuilder *command, const struct wrappers *wrappers,
     g_autofree char *specs = g_build_filename(directory, "wrappers.specs", NULL);
     g_autofree char *text = g_strdup_printf("%%rename link memprof_usual_link\n\n"
                                             "*link:\n-L%s %%(memprof_usual_link)\n\n"
-                                            "*link_gcc_c_sequence:\n+ %s\n\n",
+                                            "*link_gcc_c_sequence:\n+ %s %%G\n\n",
                                             directory, object);
     if (!wrappers->link->has_default_libraries)
         g_strv_builder_add_many(command, "-Xlinker", object, NULL);
