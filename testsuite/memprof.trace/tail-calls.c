@@ -3,14 +3,15 @@
 /* { dg-options -fplugin-arg-memprof-mode=trace-all } */
 #include "check.h"
 
-int odd(int n);
+/* On ARMv4T, GCC makes no tail call to a public function that it has yet to compile. */
+static int odd(int n);
 
-NOINLINE int even(int n)
+static NOINLINE int even(int n)
 {
     return n == 0 ? 1 : odd(n - 1);
 }
 
-NOINLINE int odd(int n)
+static NOINLINE int odd(int n)
 {
     return n == 0 ? 0 : even(n - 1);
 }
