@@ -11,6 +11,7 @@
 
 #include "symbols/elf-file.h"
 
+#include <memprof/abi.h>
 #include <string.h>
 
 static struct routine *choice_labelled(struct program *program, const char *label, bool *is_new)
@@ -337,6 +338,28 @@ static void apply_rules(struct program *program, struct routine *routine)
     }
 }
 
+/* The runtime calls an allocator on behalf of its wrapper, which bears the allocator's name. */
+static void call_wrapped_allocator(struct program *program, struct routine *wrapper)
+{
+    for (guint i = 0; !wrapper->is_stub && i < wrapper->calls->len; i++) {
+        struct call call = *CALL(wrapper, i);
+        const struct routine *runtime = routine_behind(call.callee);
+        if (!g_str_equal(runtime->symbol, MEMPROF_ABI_NAME(call_allocator)))
+            continue;
+        const char *name = wrapper->symbol;
+        name += g_str_has_prefix(name, "__wrap_") ? strlen("__wrap_") : 0;
+        const struct image_symbol *symbol = image_symbol_named(program->image, name);
+        while (symbol && symbol->namesake && symbol->is_local)
+            symbol = symbol->namesake;
+        call.offset += runtime->frame;
+        call.callee = symbol && symbol->kind == SYMBOL_FUNCTION && name != wrapper->symbol
+                          ? routine_at(program, symbol->address)
+                          : routine_missing(program, name);
+        routine_add_call(wrapper, call);
+        return;
+    }
+}
+
 static bool imports(const struct image *image, const char *name)
 {
     const struct image_symbol *symbol = image_symbol_named(image, name);
@@ -374,4 +397,6 @@ void resolve_pointer_calls(struct program *program)
     }
     for (guint i = 0; i < program->routines->len; i++)
         apply_rules(program, ROUTINE(program->routines, i));
+    for (guint i = 0; i < program->routines->len; i++)
+        call_wrapped_allocator(program, ROUTINE(program->routines, i));
 }
