@@ -61,14 +61,14 @@ MEMPROF_INLINE void begin(union memprof_call_handle *handle, const char *heap_na
         memprof_begin_call(call);
 }
 
-void MEMPROF_ABI(allocator_begin)(struct memprof_allocator_call *lent, const char *heap_name,
+void MEMPROF_ABI(allocator_begin)(struct memprof_allocator_call *call, const char *heap,
                                   int operation, void *block, uintptr_t size)
 {
-    handle_in(lent)->request = CALLERS_STACK_POINTER() | (unsigned)operation;
-    begin(handle_in(lent), heap_name, block, size);
+    handle_in(call)->request = CALLERS_STACK_POINTER() | (unsigned)operation;
+    begin(handle_in(call), heap, block, size);
 }
 
-void MEMPROF_ABI(allocator_open)(char *lent_plus_operation, const char *heap_name, void *block,
+void MEMPROF_ABI(allocator_open)(char *lent_plus_operation, const char *heap, void *block,
                                  uintptr_t size)
 {
     unsigned operation = (uintptr_t)lent_plus_operation & OPERATION_MASK;
@@ -76,7 +76,7 @@ void MEMPROF_ABI(allocator_open)(char *lent_plus_operation, const char *heap_nam
     union memprof_call_handle *handle =
         (void *)(lent_plus_operation - request % (OPERATION_MASK + 1));
     handle->request = request;
-    begin(handle, heap_name, block, size);
+    begin(handle, heap, block, size);
 }
 
 void MEMPROF_ABI(allocator_caller)(struct memprof_allocator_call *lent, uintptr_t caller,
@@ -89,11 +89,11 @@ void MEMPROF_ABI(allocator_caller)(struct memprof_allocator_call *lent, uintptr_
     }
 }
 
-void MEMPROF_ABI(allocator_end)(struct memprof_allocator_call *lent, void *result)
+void MEMPROF_ABI(allocator_end)(struct memprof_allocator_call *call, void *result)
 {
-    struct memprof_allocator_call *call = handle_in(lent)->call;
-    if (call && call->operation <= MEMPROF_OP_REALLOCATE)
-        memprof_end_call(result, call);
+    struct memprof_allocator_call *record = handle_in(call)->call;
+    if (record && record->operation <= MEMPROF_OP_REALLOCATE)
+        memprof_end_call(result, record);
     else
-        memprof_close_call(call);
+        memprof_close_call(record);
 }
