@@ -175,6 +175,11 @@ enum { MEMPROF_ARCH_CAN_SAMPLE = 0 };
 /* The most that the probes and the allocators' interceptors write below the program's frames. */
 enum { MEMPROF_ARCH_RUNTIME_BYTES = 512 };
 
+/* Making a frame writes a link at its bottom. */
+#ifdef __powerpc__
+#define MEMPROF_ARCH_HAS_BACK_CHAIN
+#endif
+
 enum { MEMPROF_ARCH_ALWAYS_GIVES_UCONTEXT = 0 };
 
 static inline uintptr_t memprof_arch_ucontext_address(const ucontext_t *ucontext)
