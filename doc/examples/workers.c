@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Two threads with small stacks. One of them prints a number. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <pthread.h>
 #include <stdio.h>
 

@@ -111,8 +111,10 @@ void memprof_start_slabs(void)
     struct memprof_chunk *last = (struct memprof_chunk *)end - 1;
     last->kind = MEMPROF_PRIVATE;
     memprof_frame_live_chunk(last, 0);
-    memprof_state.private_records =
-        (uint8_t *)((uintptr_t *)last - (memprof_layout.stack ? MEMPROF_OWN_STACK_WORDS : 0));
+    uintptr_t *below_stack = (uintptr_t *)last;
+    if (memprof_layout.stack)
+        below_stack -= MEMPROF_OWN_STACK_WORDS;
+    memprof_state.private_records = (uint8_t *)below_stack;
     /* The trace has what lies between. */
     uint8_t *slabs = end - (memprof_layout.ram_bytes & ~15U) + memprof_state.capture_bytes;
     memprof_state.first_slab = memprof_state.unused_slab = (struct memprof_chunk *)slabs;

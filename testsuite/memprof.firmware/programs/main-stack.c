@@ -5,6 +5,11 @@
 
 #include <stdint.h>
 
+#ifndef BYTES
+#define BYTES 1
+#define DEPTH 0
+#endif
+
 enum { PAINTED_WORDS = 400, PATTERN = 0x5a17c0de };
 extern uint32_t board_stack_top[];
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Loads each library in turn, and allocates through it. With DAMAGE, seeded noise first goes over
    its unwind tables. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include "check.h"
 #include "library.h"
 
@@ -10,6 +10,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+
+#ifndef DAMAGE
+#define DAMAGE 0
+#endif
+enum { TURNS = DAMAGE ? 300 : 3 };
 #include <unistd.h>
 
 static int damage(struct dl_phdr_info *info, size_t size, void *name)
