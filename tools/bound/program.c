@@ -79,7 +79,8 @@ struct routine *routine_at(struct program *program, uint64_t address)
         stand_in = g_strdup_printf("%s+0x%" PRIx64, function->symbol->name,
                                    (address & ~image->thumb_bit) - function->start);
     const char *symbol = stand_in || !function ? stand_in : function->symbol->name;
-    const char *import = symbol ? import_of_stub(image, symbol) : NULL;
+    g_assert(symbol);
+    const char *import = import_of_stub(image, symbol);
     routine = import ? routine_imported(program, import) : routine_new(program, symbol);
     g_hash_table_insert(program->by_address, GSIZE_TO_POINTER(address), routine);
     if (import)
