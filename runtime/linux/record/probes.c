@@ -118,8 +118,8 @@ MEMPROF_QUICK char *memprof_deepen_quickly(struct memprof_function_descriptor *d
     return counters_if_no_peak(descriptor, record);
 }
 
-static char *deepen(struct memprof_function_descriptor *descriptor,
-                    struct memprof_frame_record *record)
+MEMPROF_INLINE char *deepen(struct memprof_function_descriptor *descriptor,
+                            struct memprof_frame_record *record)
 {
     char *counters = counters_in_place(descriptor);
     return may_check_stack(descriptor)
@@ -130,7 +130,9 @@ static char *deepen(struct memprof_function_descriptor *descriptor,
 
 MEMPROF_EXPORT char *MEMPROF_ABI(deepen)(struct memprof_function_descriptor *descriptor,
                                          struct memprof_frame_record *record)
-    __attribute__((alias("deepen")));
+{
+    return deepen(descriptor, record);
+}
 
 MEMPROF_QUICK char *memprof_push_quickly(struct memprof_function_descriptor *descriptor,
                                          struct memprof_frame_record *record)
@@ -149,9 +151,16 @@ static __attribute__((noinline)) char *push_with(struct memprof_frame_record *re
     return counters;
 }
 
+/* One frame for all of it, to stay within MEMPROF_ARCH_RUNTIME_BYTES, and none for a quick push. */
+static __attribute__((noinline)) char *
+deepen_and_push(struct memprof_function_descriptor *descriptor, struct memprof_frame_record *record)
+{
+    return push_with(record, deepen(descriptor, record));
+}
+
 MEMPROF_EXPORT char *MEMPROF_ABI(push)(struct memprof_function_descriptor *descriptor,
                                        struct memprof_frame_record *record)
 {
     char *counters = memprof_push_quickly(descriptor, record);
-    return likely(counters) ? counters : push_with(record, deepen(descriptor, record));
+    return likely(counters) ? counters : deepen_and_push(descriptor, record);
 }

@@ -23,6 +23,8 @@ static __thread bool knows_own_filters;
 static uint64_t filters_on_all_threads;
 
 static bool has_started;
+/* Whether the filters from before exec are known to allow a change of the signal mask. */
+static bool inherited_filter_allows_masks;
 
 static atomic_uint threads_inside;
 static __thread unsigned depth;
@@ -116,6 +118,7 @@ static bool allows(const struct memprof_call *call)
     if (unlikely(!has_started)) {
         has_started = true;
         memprof_inherited_filter_examine();
+        inherited_filter_allows_masks = !memprof_inherited_filter_forbids(SYS_rt_sigprocmask);
     }
     if (memprof_inherited_filter_forbids(call->number))
         return false;
@@ -132,12 +135,20 @@ bool memprof_gate_allows(long number, ...)
     return allows(&call);
 }
 
-__attribute__((flatten)) bool memprof_gate_allows_masks(void)
+static __attribute__((flatten, noinline)) bool filters_allow_masks(void)
 {
     static const struct memprof_call calls[] = {
         {SYS_rt_sigprocmask, {SIG_BLOCK, (long)calls, (long)calls, MEMPROF_MASK_SIZE}},
         {SYS_rt_sigprocmask, {SIG_SETMASK, (long)calls, 0, MEMPROF_MASK_SIZE}}};
     return allows(&calls[0]) && allows(&calls[1]);
+}
+
+/* Without filters this needs no frame: it is the deepest call of a probe on the program's stack. */
+__attribute__((flatten)) bool memprof_gate_allows_masks(void)
+{
+    if (inherited_filter_allows_masks && !memprof_gate_filters())
+        return true;
+    return filters_allow_masks();
 }
 
 long memprof_gate_call(long number, ...)
