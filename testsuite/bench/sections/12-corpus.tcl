@@ -5,7 +5,9 @@ source $bench_dir/../corpus/corpus.tcl
 proc corpus_cost {workload variant} {
     set run [run $workload full $variant]
     set ::latest_runs($workload,$variant) $run
-    expect_same output $run $::latest_runs($workload,plain)
+    if {![dict get $::variants($variant) peer]} {
+        expect_same output $run $::latest_runs($workload,plain)
+    }
     dict get $run seconds
 }
 

@@ -10,7 +10,7 @@ proc stack_bound_cells {row} {
             << {int main(void) { return 0; }} 2>@1
     }]
     set bytes [lindex [split [exec size $directory/program] \n] 1 0]
-    set command [list $::memprof stack --entry snprintf --entry _start $directory/program]
+    set command [list $::memprof stack --entry sprintf --entry _start $directory/program]
     set seconds [tcl::mathfunc::min {*}[lmap round [lrepeat $::runs {}] {command_seconds $command}]]
     list [cell "%.2f MB" [expr {$bytes / 1e6}]] [cell "%.2f s" $seconds 1]
 }
