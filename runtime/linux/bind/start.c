@@ -63,7 +63,7 @@ const struct memprof_context_observer memprof_context_observer = {
     .after_switch = memprof_trace_resume,
     .find_module = memprof_find_module};
 
-static void start(char **environment)
+static MEMPROF_NOINLINE void start(char **environment)
 {
     bool is_late;
     environment = memprof_libc_first_environment(environment, &is_late);
@@ -90,6 +90,14 @@ static void start(char **environment)
         memprof_sampling_start();
 }
 
+/* A program that reads a variable of main's before it sets it must not find our leftovers. */
+static MEMPROF_NOINLINE void clear_leftovers(void)
+{
+    enum { DEEPEST_START = 16 << 10 };
+    char bytes[DEEPEST_START];
+    explicit_bzero(bytes, sizeof bytes);
+}
+
 /* The first code of the process to run: a shared runtime is marked initfirst, and linked first.
    So ours are also the fork handlers closest to the fork. */
 static void start_first(int count, char **arguments, char **environment)
@@ -98,6 +106,8 @@ static void start_first(int count, char **arguments, char **environment)
     (void)arguments;
     int error = errno;
     start(environment);
+    if (memprof_is_preloaded)
+        clear_leftovers();
     errno = error;
 }
 
