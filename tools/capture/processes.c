@@ -92,13 +92,12 @@ static bool copy_guest(int from, const GArray *pieces, uint32_t *index, int to, 
     return true;
 }
 
-/* The copy of a running guest is whole up to this moment. */
-static void mark_as_flushed(int descriptor, off_t start)
+static void end_if_running(int descriptor, off_t start, uint8_t new_state)
 {
     off_t place = start + FRAME_SIZE + (off_t)offsetof(struct memprof_header, state);
     uint8_t state;
     if (pread(descriptor, &state, 1, place) == 1 && state == MEMPROF_RUNNING)
-        (void)!pwrite(descriptor, &(uint8_t){MEMPROF_FLUSHED}, 1, place);
+        (void)!pwrite(descriptor, &new_state, 1, place);
 }
 
 static bool append_guests(struct capture_file *file, int original, GError **error)
@@ -111,8 +110,9 @@ static bool append_guests(struct capture_file *file, int original, GError **erro
         bool is_running = guest_is_running(original, g_array_index(pieces, struct piece, i).guest);
         if (!copy_guest(original, pieces, &i, file->descriptor, error))
             return false;
+        /* The copy is whole up to this moment. */
         if (is_running)
-            mark_as_flushed(file->descriptor, start);
+            end_if_running(file->descriptor, start, MEMPROF_FLUSHED);
         file->has_running_guest |= is_running;
     }
     file->size = (uint64_t)lseek(file->descriptor, 0, SEEK_CUR);
@@ -166,6 +166,19 @@ bool capture_read_origin(const char *path, struct capture_origin *origin)
     if (descriptor >= 0)
         close(descriptor);
     return is_read;
+}
+
+void capture_note_exit(const char *path, uint32_t process)
+{
+    struct capture_origin origin;
+    int descriptor = capture_read_origin(path, &origin) && origin.process == process
+                         ? open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC)
+                         : -1;
+    if (descriptor < 0)
+        return;
+    if (!host_is_running(descriptor))
+        end_if_running(descriptor, 0, MEMPROF_EXITED);
+    close(descriptor);
 }
 
 /* Names it as the runtime would have. */

@@ -20,4 +20,8 @@ struct capture_origin {
 /* False unless PATH is a regular file that starts with a header. */
 bool capture_read_origin(const char *path, struct capture_origin *origin);
 
+/* PROCESS has exited. The runtime cannot see that if it was by a direct system call, as in Go. Any
+   other process's capture is left alone. */
+void capture_note_exit(const char *path, uint32_t process);
+
 #endif

@@ -79,7 +79,7 @@ static pid_t start(char **argv, struct inheritance *inherited)
     return failure ? -1 : child;
 }
 
-bool child_run(char **argv, int *status)
+pid_t child_run(char **argv, int *status)
 {
     struct inheritance inherited;
     sigset_t signals = relayed_signals();
@@ -95,7 +95,7 @@ bool child_run(char **argv, int *status)
         command_fail(error);
     }
     restore_signals(&inherited);
-    return child > 0;
+    return child;
 }
 
 int child_imitate_end(int status)

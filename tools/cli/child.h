@@ -3,11 +3,11 @@
 #ifndef MEMPROF_CLI_CHILD_H
 #define MEMPROF_CLI_CHILD_H
 
-#include <stdbool.h>
+#include <sys/types.h>
 
-/* Passes signals on until it ends, and gives its wait status. If it cannot be started, says
-   why, gives the status that a shell would, and returns false. */
-bool child_run(char **argv, int *status);
+/* Passes signals on until it ends, and gives its wait status. Returns its process id. If it cannot
+   be started, says why, gives the status that a shell would, and returns -1. */
+pid_t child_run(char **argv, int *status);
 
 /* Returns the exit status, or dies of the same signal. */
 int child_imitate_end(int status);

@@ -18,6 +18,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { OPTION_NO_PACK = 0x100, OPTION_RECORD, OPTION_ARGUMENTS, OPTION_PRELOAD, NAMES_SHOWN = 5 };
@@ -209,9 +210,13 @@ static bool is_off(void)
     return g_strcmp0(g_getenv("MEMPROF_RECORD"), "off") == 0;
 }
 
-static void collect(const struct request *request, const struct destination *destination)
+/* EXITED is the program's process, unless that was killed. */
+static void collect(const struct request *request, const struct destination *destination,
+                    pid_t exited)
 {
     g_autoptr(GPtrArray) files = new_captures(destination);
+    for (uint32_t i = 0; exited && i < files->len; i++)
+        capture_note_exit(files->pdata[i], (uint32_t)exited);
     bool lacks_probes =
         request->has_launchers && preload_drop_launchers(files, destination->output);
     unsigned count = 0;
@@ -259,12 +264,12 @@ static int record(struct request *request, struct destination *destination)
         return command_fail(error);
     arrange_preloading(request);
     int status;
-    bool started = child_run(request->command, &status);
+    pid_t child = child_run(request->command, &status);
     /* Neither a closed stderr nor a file size limit may hide the program's own status. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    if (started)
-        collect(request, destination);
+    if (child > 0)
+        collect(request, destination, WIFEXITED(status) ? child : 0);
     return child_imitate_end(status);
 }
 

@@ -95,8 +95,8 @@ static void state_unfinished(struct builder *builder, const struct memprof_heade
                 header->state == MEMPROF_UNWRITTEN
                     ? "The run has not ended normally, and its file system cannot map files: the "
                       "capture is written only at exit, exec and memprof_flush."
-                    : "The run did not end normally: it was killed or crashed, or its capture was "
-                      "copied while it ran.");
+                    : "The run did not end normally: it was killed or crashed, it left by a direct "
+                      "system call, or its capture was copied while it ran.");
 }
 
 void read_header(struct reading *reading)
