@@ -32,3 +32,4 @@ int main(void)
 }
 
 /* { dg-final { jq-is {[.paths[] | select(.heap != "system") | .live_bytes] | sort} {[8,16]} } } */
+/* { dg-final { jq-is {[.heaps[] | select(has("lost_bytes")).name]} {["system"]} } } */

@@ -24,12 +24,12 @@ static void write_seconds(struct json *json, const char *key, uint64_t nanosecon
     json_decimal(json, key, nanoseconds, nanoseconds ? 9 : 1);
 }
 
-static void write_metrics(struct writer *writer, const uint64_t *metrics)
+static void write_metrics(struct writer *writer, uint32_t heap, const uint64_t *metrics)
 {
+    bool was_searched = writer->profile->leaks_checked && heap == 0;
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
         if (metric_is_of_any_heap(metric) ||
-            (metric_descriptions[metric].source == FROM_LEAK_CHECK &&
-             writer->profile->leaks_checked))
+            (metric_descriptions[metric].source == FROM_LEAK_CHECK && was_searched))
             json_number(writer->json, metric_descriptions[metric].name, metrics[metric]);
 }
 
@@ -143,7 +143,7 @@ static void write_heap(struct writer *writer, struct json *json, uint32_t index)
 {
     const struct heap *heap = &writer->profile->heaps[index];
     json_text(json, "name", heap->name);
-    write_metrics(writer, heap->metrics);
+    write_metrics(writer, index, heap->metrics);
     write_inheritance(writer, json, heap);
     write_seconds(json, "peak_seconds", heap->peak_time);
 }
@@ -153,7 +153,7 @@ static void write_path(struct writer *writer, struct json *json, uint32_t index)
     const struct path *path = &writer->profile->paths[index];
     describe_path(writer, json, path);
     json_text(json, "type", *path->type ? path->type : "unknown");
-    write_metrics(writer, path->metrics);
+    write_metrics(writer, path->heap, path->metrics);
 }
 
 static void write_time_path(struct writer *writer, struct json *json, uint32_t index)
@@ -412,7 +412,7 @@ static void write_summary(struct writer *writer, struct json *json)
     json_flag(json, "has_events", profile->has_events);
     json_flag(json, "leaks_checked", profile->leaks_checked);
     json_open(json, "heap", '{');
-    write_metrics(writer, profile->heaps[0].metrics);
+    write_metrics(writer, 0, profile->heaps[0].metrics);
     write_inheritance(writer, json, &profile->heaps[0]);
     json_close(json, '}');
 }
