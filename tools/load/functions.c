@@ -230,7 +230,7 @@ static const char *readable_name(struct reading *reading, const char *symbol)
 {
     const char *name = g_hash_table_lookup(reading->names, symbol);
     if (!name) {
-        name = builder_take_string(reading->builder, demangle(symbol));
+        name = builder_take_string(reading->builder, name_as_written(symbol));
         g_hash_table_insert(reading->names, g_strdup(symbol), (gpointer)name);
     }
     return name;

@@ -31,18 +31,35 @@ static bool run_demangler(const char *symbol, struct output *output)
 {
     if (setjmp(output->too_long))
         return false;
+    /* Rust's older symbols are also valid as C++'s, with a hash and many escapes. */
+    if (rust_demangle_callback(symbol, 0, append_piece, output))
+        return true;
+    g_string_truncate(output->text, 0);
     int options = DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP | DMGL_NO_RECURSE_LIMIT;
     return cplus_demangle_v3_callback(symbol, options, append_piece, output) != 0;
 }
 
 char *demangle(const char *symbol)
 {
-    if (!g_str_has_prefix(symbol, "_Z") || strlen(symbol) > LONGEST_MANGLED)
+    if (!(g_str_has_prefix(symbol, "_Z") || g_str_has_prefix(symbol, "_R")) ||
+        strlen(symbol) > LONGEST_MANGLED)
         return g_strdup(symbol);
     struct output output = {.text = g_string_new("")};
     if (!run_demangler(symbol, &output))
         g_string_assign(output.text, symbol);
     return g_string_free(output.text, FALSE);
+}
+
+char *name_as_written(const char *symbol)
+{
+    static const char fortified[] = "_chk";
+    size_t length = strlen(symbol);
+    if (g_str_has_prefix(symbol, "__isoc") && strchr(symbol + 2, '_'))
+        return g_strdup(strchr(symbol + 2, '_') + 1);
+    if (g_str_has_prefix(symbol, "__") && length > 2 + strlen(fortified) &&
+        g_str_has_suffix(symbol, fortified))
+        return g_strndup(symbol + 2, length - 2 - strlen(fortified));
+    return demangle(symbol);
 }
 
 /* The length of a piece whose brackets are part of the name, or 0. */
@@ -68,7 +85,9 @@ static size_t noise_length(const char *text)
 
 char *shorten_name(const char *name)
 {
-    GString *text = g_string_new("");
+    /* In Rust, a method's name may start with "<Type as Trait>". */
+    GString *text = g_string_new(*name == '<' ? "<" : "");
+    name += text->len;
     unsigned angles = 0, parentheses = 0;
     while (*name) {
         bool outside = angles == 0 && parentheses == 0;

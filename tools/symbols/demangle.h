@@ -5,6 +5,10 @@
 
 char *demangle(const char *symbol);
 
+/* The same, and fscanf for __isoc99_fscanf or printf for __printf_chk, which libc's headers put in.
+ */
+char *name_as_written(const char *symbol);
+
 /* A demangled name without its parameters and template arguments. */
 char *shorten_name(const char *name);
 

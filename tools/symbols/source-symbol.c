@@ -59,7 +59,9 @@ static char *dispatched_symbol(const char *symbol)
 
 char *source_symbol(const char *symbol)
 {
-    const char *end = symbol + (*symbol ? strcspn(symbol + 1, ".@") + 1 : 0);
+    /* Rust writes "<a::b>" as "$LT$a..b$GT$". */
+    const char *end = strrchr(symbol, '$') ? strrchr(symbol, '$') : symbol;
+    end += *end ? strcspn(end + 1, ".@") + 1 : 0;
     const char *coroutine = coroutine_symbol(symbol, end);
     symbol = coroutine ? coroutine : symbol;
     char *plain = g_strndup(symbol, (size_t)(end - symbol)), *source = NULL;
