@@ -3,7 +3,12 @@
 #   make -f libraries.mk runtime=RUNTIME_SOURCE CC=... AR=... NM=... CFLAGS=... shared static
 os := linux
 include $(runtime)/target.mk
-include $(runtime)/linux/sources.mk
+
+# Every C file of the layers is in both libraries, but for these.
+shared_only := $(addprefix linux/bind/,bind_dynamic.c bindings.c direct_calls.c new_objects.c \
+	thread_storage.c thunks.c) linux/record/loaded_object.c
+static_only := linux/bind/bind_static.c
+sources := $(filter-out linux/link/%,$(call found,linux/*/*.c)) $(call found,$(arch_sources))
 
 shared_files := libmemprof.so.1 memprof-program.o memprof-hooks.o
 static_files := libmemprof.a memprof.specs memprof-hooks.o
@@ -11,9 +16,9 @@ shared: $(shared_files) libmemprof.so
 static: $(static_files)
 .PHONY: shared static
 
-objects_of = $(patsubst %,objects/$1/%.o,$(basename $(linux_sources) $2 $(call found,$(arch_sources))))
-shared_objects := $(call objects_of,shared,$(linux_shared_sources))
-static_objects := $(call objects_of,static,$(linux_static_sources))
+objects_of = $(patsubst %,objects/$1/%.o,$(basename $(filter-out $2,$(sources))))
+shared_objects := $(call objects_of,shared,$(static_only))
+static_objects := $(call objects_of,static,$(shared_only))
 
 # musl-gcc is this machine's compiler with other headers, and those lack the kernel's.
 kernel_headers := $(shell $(CC) $(CPPFLAGS) $(CFLAGS) -E -include linux/futex.h -xc /dev/null \
@@ -35,15 +40,16 @@ objects/$1/%.o: $(runtime)/%.$2 $(recipes)
 endef
 $(foreach kind,shared static,$(foreach suffix,c S,$(eval $(call object_rule,$(kind),$(suffix)))))
 
-# -ldl, -lpthread and -lrt are parts of libc itself since glibc 2.34.
-libmemprof.so.1: $(shared_objects) $(runtime)/linux/link/exports.map $(runtime)/linux/sources.mk
+# -ldl, -lpthread and -lrt are parts of libc itself since glibc 2.34. With libgcc inside, C programs
+# need not load libgcc_s.
+libmemprof.so.1: $(shared_objects) $(runtime)/linux/link/exports.map
 	$(AM_V_CCLD)$(CC) $(CFLAGS) $(arch_flags) -shared -Wl,-soname,$@ -Wl,--as-needed \
 		-Wl,-z,now,-z,initfirst,-z,nodelete -Wl,--version-script=$(runtime)/linux/link/exports.map \
-		$(linux_shared_ldflags) $(LDFLAGS) -o $@ $(shared_objects) -ldl -lpthread -lrt
+		-static-libgcc $(LDFLAGS) -o $@ $(shared_objects) -ldl -lpthread -lrt
 libmemprof.so: libmemprof.so.1
 	@ln -sf $< $@
 
-libmemprof.a: $(static_objects) $(runtime)/linux/sources.mk
+libmemprof.a: $(static_objects)
 	@rm -f $@
 	$(AM_V_GEN)$(AR) crs $@ $(static_objects)
 

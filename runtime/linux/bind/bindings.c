@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "bind/bindings.h"
 
-#include "arch/implicit_got.h"
+#include "arch.h"
 #include "capture/storage.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "bind/direct_calls.h"
 
-#include "arch/call_target.h"
+#include "arch.h"
 #include "sys/ranges.h"
 
 #include <memprof/allocators.h>

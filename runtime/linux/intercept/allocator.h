@@ -7,6 +7,7 @@
 #ifndef MEMPROF_INTERCEPT_ALLOCATOR_H
 #define MEMPROF_INTERCEPT_ALLOCATOR_H
 
+#include "arch.h"
 #include "heap/fast_path.h"
 #include "heap/static_heap.h"
 #include "intercept/interceptor.h"
@@ -14,18 +15,10 @@
 #include <memprof/allocators.h>
 
 /* How C++ symbols spell size_t. */
-#if __SIZEOF_SIZE_T__ == 8 || defined __s390__
+#if __SIZEOF_SIZE_T__ == 8
 #define MEMPROF_SIZE_LETTER "m"
 #else
 #define MEMPROF_SIZE_LETTER "j"
-#endif
-
-/* For a file with clean-ups, which need the unwinder only in programs that have one. ARM's
-   assembler takes no weak personality, and all its objects need libgcc's. */
-#ifdef __arm__
-#define MEMPROF_UNWINDER_IS_OPTIONAL
-#else
-#define MEMPROF_UNWINDER_IS_OPTIONAL __asm__(".weak __gcc_personality_v0, _Unwind_Resume");
 #endif
 
 /* Some allocators leave the link of a free list in the first word of a new block. Until the program

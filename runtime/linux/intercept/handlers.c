@@ -2,7 +2,6 @@
 #include "intercept/handlers.h"
 
 #include "arch.h"
-#include "arch/signal_frame.h"
 #include "intercept/interceptor.h"
 #include "leak/exit_frames.h"
 #include "process/fatal_signals.h"
@@ -29,14 +28,12 @@ static void note_ucontext(int signal, bool gets_it)
         gets_ucontext[signal] = gets_it;
 }
 
-/* 0 if it is unknown. The kernel puts a ucontext just above the handler's FRAME; an argument that
-   points elsewhere is none, as when a sanitizer calls the handler. */
+/* 0 if it is unknown, as when a sanitizer calls the handler. */
 static uintptr_t interrupted_address(int signal, const void *ucontext, uintptr_t frame)
 {
-    enum { MOST_DISTANCE = 512 };
     bool is_given =
         MEMPROF_ARCH_ALWAYS_GIVES_UCONTEXT || ((unsigned)signal < _NSIG && gets_ucontext[signal]);
-    return is_given && (uintptr_t)ucontext - frame < MOST_DISTANCE
+    return is_given && memprof_ucontext_above(frame, ucontext)
                ? memprof_arch_ucontext_address(ucontext)
                : 0;
 }

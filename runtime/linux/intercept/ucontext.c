@@ -74,10 +74,7 @@ static __attribute__((used)) swapper *prepare_swap(ucontext_t *from, const ucont
 
 MEMPROF_INTERCEPTOR(int, swapcontext, (ucontext_t * from, const ucontext_t *to))
 {
-#ifdef MEMPROF_JUMP_TO_RESULT_OF
-    MEMPROF_JUMP_TO_RESULT_OF(prepare_swap);
-#endif
-    return prepare_swap(from, to)(from, to);
+    MEMPROF_JUMP_TO_RESULT_OF(prepare_swap, from, to);
 }
 
 static swapper *prepare_swap(ucontext_t *from, const ucontext_t *to)

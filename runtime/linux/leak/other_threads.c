@@ -2,8 +2,6 @@
 #include "leak/other_threads.h"
 
 #include "arch.h"
-#include "arch/kernel_action.h"
-#include "registers.h"
 #include "sample/signals.h"
 
 #include <errno.h>
@@ -30,7 +28,7 @@ static void undo_interruption(const struct memprof_sleeper *before, ucontext_t *
 {
     if (before->call >= 0 && before->address == memprof_arch_ucontext_address(ucontext) &&
         before->stack_pointer == memprof_arch_ucontext_stack_pointer(ucontext))
-        memprof_arch_restart_call(ucontext, before->call, before->first_argument);
+        memprof_arch_restart_call(ucontext->uc_mcontext, before->call, before->first_argument);
 }
 
 static void on_stop_signal(int number, siginfo_t *information, void *ucontext)

@@ -5,7 +5,6 @@
 #include "heap/heap.h"
 #include "leak/mark.h"
 #include "leak/other_threads.h"
-#include "registers.h"
 #include "thread/frames.h"
 
 __thread uintptr_t memprof_thread_frames_end;

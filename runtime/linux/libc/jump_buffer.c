@@ -4,22 +4,10 @@
 #include "libc/jump_buffer.h"
 
 #include "arch.h"
+#include "libc/libc.h"
 
 #include <limits.h>
 #include <stdbool.h>
-
-#ifdef MEMPROF_JUMP_STACK_WORD
-
-/* The architecture gives glibc's layout. musl's differs on these. */
-#if !defined __GLIBC__ && defined __arm__
-enum { STACK_WORD = 8 };
-#elif !defined __GLIBC__ && defined __riscv
-enum { STACK_WORD = 12 };
-#elif !defined __GLIBC__ && defined __powerpc__ && !defined __powerpc64__
-enum { STACK_WORD = 1 };
-#else
-enum { STACK_WORD = MEMPROF_JUMP_STACK_WORD };
-#endif
 
 enum { WORD_BITS = sizeof(uintptr_t) * CHAR_BIT, EXAMPLES = 4, DEPTH_STEP = 48 };
 
@@ -34,7 +22,7 @@ static _Atomic uintptr_t secret;
 
 static uintptr_t stack_word(const void *buffer)
 {
-    return ((const uintptr_t *)buffer)[STACK_WORD];
+    return ((const uintptr_t *)buffer)[MEMPROF_JUMP_STACK_WORD];
 }
 
 static uintptr_t rotate_right(uintptr_t word, unsigned bits)
@@ -86,16 +74,6 @@ static __attribute__((cold, noinline)) bool learn(void)
 uintptr_t memprof_jump_stack_pointer(const void *target)
 {
     if (state == NOT_TRIED)
-        state = learn() ? LEARNT : UNKNOWN;
+        state = MEMPROF_ARCH_HAS_PORT && learn() ? LEARNT : UNKNOWN;
     return state == LEARNT ? rotate_right(stack_word(target), rotation) ^ secret : 0;
 }
-
-#else
-
-uintptr_t memprof_jump_stack_pointer(const void *target)
-{
-    (void)target;
-    return 0;
-}
-
-#endif

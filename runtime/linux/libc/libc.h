@@ -22,6 +22,7 @@ enum { MEMPROF_FIRST_SIGNAL = 32, MEMPROF_SECOND_SIGNAL = 33 };
 #define MEMPROF_LIBC_HAS_GNU_NAMES 1
 /* The first constructor of a static program. */
 #define MEMPROF_LIBC_START_SECTION ".preinit_array"
+#define MEMPROF_JUMP_STACK_WORD MEMPROF_GLIBC_JUMP_STACK_WORD
 
 #else /* musl, which has no macro of its own */
 
@@ -29,6 +30,7 @@ enum { MEMPROF_FIRST_SIGNAL = 32, MEMPROF_SECOND_SIGNAL = 33 };
 enum { MEMPROF_FIRST_SIGNAL = 34, MEMPROF_SECOND_SIGNAL = 33 };
 #define MEMPROF_LIBC_HAS_GNU_NAMES 0
 #define MEMPROF_LIBC_START_SECTION ".init_array.00000"
+#define MEMPROF_JUMP_STACK_WORD MEMPROF_MUSL_JUMP_STACK_WORD
 
 /* Its types all have 64 bits. Older releases have the other names as macros. */
 #include <fcntl.h>

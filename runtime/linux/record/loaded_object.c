@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "record/loaded_object.h"
 
-#include "arch/implicit_got.h"
+#include "arch.h"
 
 #include <linux/futex.h>
 #include <string.h>
@@ -49,11 +49,11 @@ bool memprof_object_open(struct memprof_object *object, const struct dl_phdr_inf
             object->versions = (const void *)(value + missing_bias(object, value));
         else if (entry->d_tag == DT_RELACOUNT || entry->d_tag == DT_RELCOUNT)
             object->relative_count = value;
-        else if (MEMPROF_HAS_IMPLICIT_GOT && entry->d_tag == MEMPROF_DT_SYMBOL_COUNT)
+        else if (MEMPROF_HAS_IMPLICIT_GOT && entry->d_tag == DT_MIPS_SYMTABNO)
             object->symbol_count = value;
-        else if (MEMPROF_HAS_IMPLICIT_GOT && entry->d_tag == MEMPROF_DT_FIRST_GOT_ENTRY)
+        else if (MEMPROF_HAS_IMPLICIT_GOT && entry->d_tag == DT_MIPS_LOCAL_GOTNO)
             object->first_got_entry = value;
-        else if (MEMPROF_HAS_IMPLICIT_GOT && entry->d_tag == MEMPROF_DT_FIRST_GOT_SYMBOL)
+        else if (MEMPROF_HAS_IMPLICIT_GOT && entry->d_tag == DT_MIPS_GOTSYM)
             object->first_got_symbol = value;
     }
     object->table_bias = missing_bias(object, object->tags[DT_STRTAB]);

@@ -14,7 +14,7 @@ struct memprof_object {
     const ElfW(Half) * versions;
     size_t relative_count;
     size_t symbol_count;                      /* 0 if only the GNU hash table tells it */
-    size_t first_got_entry, first_got_symbol; /* see arch/implicit_got.h */
+    size_t first_got_entry, first_got_symbol; /* see MEMPROF_HAS_IMPLICIT_GOT */
     ElfW(Sym) * symbols;
     ElfW(Dyn) * symbols_entry; /* DT_SYMTAB */
     uintptr_t table_bias;      /* what the dynamic section's addresses lack */

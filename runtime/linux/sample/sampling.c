@@ -69,7 +69,7 @@ static void fall_back_to_user_time(void)
 static void decide(void)
 {
     /* Valgrind's times mean nothing, and it would fault what a sample reads. */
-    if (!MEMPROF_ARCH_CAN_SAMPLE || memprof_is_under_valgrind())
+    if (!MEMPROF_ARCH_HAS_PORT || memprof_is_under_valgrind())
         choice = OFF;
     if (choice == ANY_HARMLESS_CLOCK && !memprof_cpu_time_is_harmless())
         fall_back_to_user_time();

@@ -2,7 +2,6 @@
 #include "sample/signals.h"
 
 #include "arch.h"
-#include "arch/kernel_action.h"
 #include "sample/sampling.h"
 #include "sys/runtime_stack.h"
 #include "thread/stack_use.h"

@@ -51,11 +51,10 @@ void memprof_spin_wait(memprof_spin_lock *lock, const void *owner)
 static __attribute__((noinline)) void probe_stack(void)
 {
     enum { DEEPEST_WORK = 1536 };
-#ifdef MEMPROF_ARCH_HAS_BACK_CHAIN /* which would count as use of the stack */
-    char *lowest = (char *)__builtin_dwarf_cfa() - DEEPEST_WORK;
-#else
-    char bytes[DEEPEST_WORK], *lowest = bytes;
-#endif
+    /* A back chain would count as use of the stack. */
+    char bytes[MEMPROF_ARCH_HAS_BACK_CHAIN ? 1 : DEEPEST_WORK];
+    char *lowest =
+        MEMPROF_ARCH_HAS_BACK_CHAIN ? (char *)__builtin_dwarf_cfa() - DEEPEST_WORK : bytes;
     __asm__ volatile("" : "+r"(lowest));
     (void)*(volatile char *)lowest;
 }

@@ -78,7 +78,7 @@ static void add(struct listing *listing, uintptr_t address)
 static bool is_entry(uintptr_t return_address)
 {
     enum { MOST_BYTES = 64 };
-    return return_address - (getauxval(AT_ENTRY) & MEMPROF_CODE_BITS) < MOST_BYTES;
+    return return_address - (getauxval(AT_ENTRY) & MEMPROF_CODE_MASK) < MOST_BYTES;
 }
 
 /* Whether there is a gap still to be listed. */
@@ -201,7 +201,7 @@ MEMPROF_INLINE void hash_plain_frames(struct hashing *hashing, struct memprof_st
         if (unlikely(top > last || (sizeof top == sizeof step->cfa && top < bottom)))
             break;
         hashing->hash = extend_hash(hashing->hash, address);
-        address = *(const uintptr_t *)(top + (uintptr_t)step->return_address) & MEMPROF_CODE_BITS;
+        address = *(const uintptr_t *)(top + (uintptr_t)step->return_address) & MEMPROF_CODE_MASK;
         frame_pointer_place =
             step->frame_pointer ? top + (uintptr_t)step->frame_pointer : frame_pointer_place;
         bottom = top;
@@ -225,7 +225,7 @@ uint64_t memprof_hash_gap(const struct memprof_context *context, uintptr_t addre
     struct memprof_steps *table = memprof_steps;
     if (!table || context->counters.level > 0)
         return 0;
-    struct hashing hashing = {{address & MEMPROF_CODE_BITS, stack_pointer,
+    struct hashing hashing = {{address & MEMPROF_CODE_MASK, stack_pointer,
                                .readable = memprof_stack_from(context, stack_pointer)},
                               hash,
                               MEMPROF_MOST_UNWOUND + 2};

@@ -15,7 +15,7 @@ enum memprof_step_kind memprof_row_at(uintptr_t instruction, struct memprof_row 
     if (!memprof_context_observer.find_module(instruction, &module) ||
         memprof_segment_bytes(&module, instruction, PF_X).has_overrun)
         return MEMPROF_NO_MODULE;
-    bool is_found = MEMPROF_CAN_UNWIND && memprof_read_eh_frame(&module, instruction, row);
+    bool is_found = MEMPROF_ARCH_HAS_PORT && memprof_read_eh_frame(&module, instruction, row);
 #if MEMPROF_HAS_EXCEPTION_INDEX
     is_found = is_found || memprof_read_exidx(&module, instruction, row);
 #endif

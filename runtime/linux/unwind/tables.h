@@ -4,7 +4,7 @@
 #ifndef MEMPROF_UNWIND_TABLES_H
 #define MEMPROF_UNWIND_TABLES_H
 
-#include "arch/unwinding.h"
+#include "arch.h"
 #include "sys/system.h"
 
 #include <link.h>

@@ -37,7 +37,7 @@ static enum memprof_progress apply_row(struct memprof_unwinder *unwinder,
     if (!memprof_is_known(registers, row->return_register) ||
         !memprof_is_known(registers, MEMPROF_STACK_REGISTER))
         return MEMPROF_LACKS_REGISTER;
-    uintptr_t address = registers->values[row->return_register] & MEMPROF_CODE_BITS,
+    uintptr_t address = registers->values[row->return_register] & MEMPROF_CODE_MASK,
               cfa = registers->values[MEMPROF_STACK_REGISTER];
     /* Only a function that has made no call can have no frame. */
     if (cfa + unwinder->is_interrupted <= frame->stack_pointer && !row->is_signal_frame &&
@@ -93,7 +93,7 @@ enum memprof_progress memprof_unwind(struct memprof_unwinder *unwinder)
 
 static MEMPROF_NOINLINE void stand_at_caller(struct memprof_machine_frame *frame)
 {
-    frame->address = (uintptr_t)__builtin_return_address(0) & MEMPROF_CODE_BITS;
+    frame->address = (uintptr_t)__builtin_return_address(0) & MEMPROF_CODE_MASK;
     frame->stack_pointer = (uintptr_t)__builtin_dwarf_cfa();
 }
 
@@ -124,9 +124,8 @@ void memprof_unwind_from_signal(struct memprof_unwinder *unwinder, const ucontex
 {
     /* The signal may be for a stack that has overflowed, so none of it is sure to be there. */
     *unwinder = (struct memprof_unwinder){
-        {.address = memprof_arch_ucontext_address(saved) & MEMPROF_CODE_BITS,
-         .stack_pointer =
-             (uintptr_t)MEMPROF_SAVED_REGISTER(saved->uc_mcontext, MEMPROF_STACK_REGISTER)},
+        {.address = memprof_arch_ucontext_address(saved) & MEMPROF_CODE_MASK,
+         .stack_pointer = memprof_arch_ucontext_stack_pointer(saved)},
         unwinder->registers,
         saved,
         .is_interrupted = true};

@@ -83,7 +83,7 @@ MEMPROF_INLINE enum memprof_progress memprof_take_step(struct memprof_machine_fr
                  !memprof_read_word(&frame->readable,
                                     cfa + (uintptr_t)(intptr_t)step->return_address, &address)))
         return MEMPROF_STUCK;
-    if (unlikely(!(address &= MEMPROF_CODE_BITS)))
+    if (unlikely(!(address &= MEMPROF_CODE_MASK)))
         return MEMPROF_AT_OUTERMOST;
     frame->address = address;
     frame->stack_pointer = cfa;

@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: 0BSD */
+/* Linux on x86-64: see linux/arch.h. */
+#include "../i386/calls.h"
+
+#include <asm/prctl.h>
+
+enum { MEMPROF_REGISTER_COUNT = 17, MEMPROF_STACK_REGISTER = 7, MEMPROF_FRAME_REGISTER = 6 };
+#define MEMPROF_SAVED_REGISTER(machine, number)                                                    \
+    ((machine).gregs[(const uint8_t[]){REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,       \
+                                       REG_RBP, REG_RSP, REG_R8, REG_R9, REG_R10, REG_R11,         \
+                                       REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP}[number]])
+#define MEMPROF_CONTEXT_ADDRESS(machine) ((machine).gregs[REG_RIP])
+#define MEMPROF_CONTEXT_REGISTERS(machine) ((machine).gregs)
+enum { MEMPROF_CONTEXT_REGISTER_COUNT = REG_RSP + 1 };
+enum { MEMPROF_GLIBC_JUMP_STACK_WORD = 6, MEMPROF_MUSL_JUMP_STACK_WORD = 6 };
+
+#define MEMPROF_ARCH_RUNTIME_BYTES 256
+#define MEMPROF_FRAME_POINTER_GIVES_CFA 1
+#define MEMPROF_ARCH_ALWAYS_GIVES_UCONTEXT 1
+#define memprof_arch_relax() __builtin_ia32_pause()
+
+/* trampolines.S leaves it to a quick half to save the registers that it uses. */
+#define MEMPROF_QUICK __attribute__((no_caller_saved_registers))
+
+/* One instruction, which a signal cannot split. */
+#define memprof_arch_count(count) __asm__ volatile("incq %0" : "+m"(count))
+
+#define MEMPROF_ARCH_SAVES_VECTORS
+#define MEMPROF_USES_VECTORS __attribute__((target("sse2")))
+struct memprof_vector_state {
+    _Alignas(64) uint64_t words[344];
+};
+void memprof_arch_save_vectors(struct memprof_vector_state *state);
+void memprof_arch_restore_vectors(const struct memprof_vector_state *state);
+
+/* A clock for traces. Halved, a tick is about a nanosecond, and most intervals fit a byte. */
+#define MEMPROF_ARCH_TICKS() (__builtin_ia32_rdtsc() >> 1)
+
+static inline void memprof_arch_prctl(int operation, uintptr_t argument)
+{
+    long result = SYS_arch_prctl;
+    __asm__ volatile("syscall"
+                     : "+a"(result)
+                     : "D"(operation), "S"(argument)
+                     : "rcx", "r11", "memory");
+}
+
+static inline uintptr_t memprof_arch_thread_pointer(void)
+{
+    uintptr_t pointer = 1;
+    memprof_arch_prctl(ARCH_GET_FS, (uintptr_t)&pointer);
+    return pointer;
+}
+
+#define memprof_arch_set_thread_pointer(pointer) memprof_arch_prctl(ARCH_SET_FS, pointer)
+
+#define MEMPROF_ARCH_THREAD_OFFSET(variable)                                                       \
+    ({                                                                                             \
+        uintptr_t offset;                                                                          \
+        __asm__("mov " MEMPROF_QUOTE(variable) "@gottpoff(%%rip), %0" : "=r"(offset));             \
+        offset;                                                                                    \
+    })
+
+/* GNU ld goes on loading the offset of a thread-local variable that an executable exports. */
+#define MEMPROF_ARCH_RELAXES_ONLY_HIDDEN_TLS
+
+enum { MEMPROF_TRAP_FLAG = 0x100, MEMPROF_SYSCALL_LENGTH = 2 };
+#define memprof_arch_is_stepping() ((__builtin_ia32_readeflags_u64() & MEMPROF_TRAP_FLAG) != 0)
+
+#define memprof_arch_restart_call(machine, number, first)                                          \
+    do {                                                                                           \
+        if ((machine).gregs[REG_RAX] == -EINTR) {                                                  \
+            (machine).gregs[REG_RAX] = number;                                                     \
+            (machine).gregs[REG_RIP] -= MEMPROF_SYSCALL_LENGTH;                                    \
+        }                                                                                          \
+    } while (0)
+
+/* libc's system calls use none. */
+#define memprof_arch_red_zone memprof_arch_red_zone
+static inline size_t memprof_arch_red_zone(const ucontext_t *ucontext)
+{
+    const greg_t *registers = ucontext->uc_mcontext.gregs;
+    return (size_t)(registers[REG_RCX] - registers[REG_RIP]) <= MEMPROF_SYSCALL_LENGTH ? 0 : 128;
+}
+
+/* jmp *2(%rip) */
+static inline struct memprof_patch memprof_far_jump(uintptr_t at, uintptr_t target)
+{
+    return (struct memprof_patch){
+        at, 16, {0x000225ff, 0, (uint32_t)target, (uint32_t)(target >> 32)}};
+}
