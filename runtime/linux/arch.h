@@ -97,7 +97,7 @@ struct memprof_vector_state {
 
 /* In a loop that waits for another thread. */
 #ifndef memprof_arch_relax
-#define memprof_arch_relax() __asm__ volatile("" ::: "memory")
+#define memprof_arch_relax() ({ __asm__ volatile("" ::: "memory"); })
 #endif
 
 /* ---- Frames ---- */
