@@ -3,7 +3,7 @@
 
 #include "capture/file_name.h"
 #include "core/chunk.h"
-#include "sys/mappings.h"
+#include "sys/proc.h"
 #include "sys/system.h"
 
 #include <errno.h>

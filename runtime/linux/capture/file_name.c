@@ -18,13 +18,12 @@
 #define SETTING "MEMPROF_OUTPUT="
 enum { NO_REPLACE = 1, EXCHANGE = 2, MOST_COLLISIONS = 100000 };
 
-/* Text that is cut off at a length no system call accepts. */
-struct path {
-    size_t length;
-    char text[PATH_MAX + sizeof SETTING + 1];
-};
-
-static struct path pattern, wanted, path;
+/* Names are cut off at a length that no system call accepts. */
+enum { PATTERN, WANTED, PATH, TRIED, INHERITED, NAMES };
+static char bytes[NAMES][PATH_MAX + sizeof SETTING + 1];
+static struct memprof_text pattern = MEMPROF_TEXT_IN(bytes[PATTERN]),
+                           wanted = MEMPROF_TEXT_IN(bytes[WANTED]),
+                           path = MEMPROF_TEXT_IN(bytes[PATH]);
 bool memprof_is_preloaded;
 static bool pattern_has_pid, replaces_any, has_launchers;
 static uint64_t version_to_replace;
@@ -33,34 +32,12 @@ static uint64_t inherited_run_start;
 
 const char *memprof_capture_name_wanted(void)
 {
-    return wanted.text;
+    return wanted.bytes;
 }
 
 const char *memprof_capture_name(void)
 {
-    return path.text;
-}
-
-static void add_byte(struct path *to, char byte)
-{
-    if (to->length < sizeof to->text - 1)
-        to->text[to->length++] = byte;
-    to->text[to->length] = '\0';
-}
-
-static void add_text(struct path *to, const char *text)
-{
-    while (*text)
-        add_byte(to, *text++);
-}
-
-static void add_number(struct path *to, uint64_t number)
-{
-    uint64_t power = 1;
-    while (number / power >= 10)
-        power *= 10;
-    for (; power > 0; power /= 10)
-        add_byte(to, (char)('0' + number / power % 10));
+    return path.bytes;
 }
 
 void memprof_capture_name_may_replace(bool any, uint64_t version)
@@ -77,18 +54,17 @@ void memprof_capture_name_has_launchers(void)
 static bool may_replace_old_file(void)
 {
     struct stat64 old;
-    return replaces_any || (version_to_replace && lstat64(wanted.text, &old) == 0 &&
+    return replaces_any || (version_to_replace && lstat64(wanted.bytes, &old) == 0 &&
                             memprof_file_version(old.st_ino, old.st_mtim) == version_to_replace);
 }
 
 /* "%{START}" adds nothing to a name. Returns its last byte, or null if AT has something else. */
 static const char *read_run_start(const char *at)
 {
-    uint64_t start = 0;
     if (at[0] != '%' || at[1] != '{')
         return NULL;
-    for (at += 2; *at >= '0' && *at <= '9'; at++)
-        start = 10 * start + (unsigned)(*at - '0');
+    at += 2;
+    uint64_t start = memprof_take_digits(&at, 10);
     if (*at != '}' || start == 0)
         return NULL;
     inherited_run_start = start;
@@ -100,9 +76,9 @@ void memprof_capture_name_renew(void)
     memprof_capture_name_may_replace(false, 0);
     process = (unsigned)getpid();
     wanted.length = 0;
-    for (const char *at = pattern.text; *at; at++) {
+    for (const char *at = pattern.bytes; *at; at++) {
         if (at[0] == '%' && at[1] == 'p') {
-            add_number(&wanted, process);
+            memprof_text_add_number(&wanted, process, 10);
             pattern_has_pid = true;
             at++;
             continue;
@@ -112,7 +88,7 @@ void memprof_capture_name_renew(void)
             at = last;
             continue;
         }
-        add_byte(&wanted, *at);
+        memprof_text_add_byte(&wanted, *at);
         at += at[0] == '%' && at[1] == '%';
     }
 }
@@ -120,12 +96,12 @@ void memprof_capture_name_renew(void)
 char *memprof_capture_name_choose(const char *given, uint64_t *run_start)
 {
     const char *name = given && *given ? given : "memprof.%p.cap";
-    if (*name != '/' && syscall(SYS_getcwd, path.text, sizeof path.text) > 0) {
-        for (const char *at = path.text; *at; at++)
-            add_text(&pattern, *at == '%' ? "%%" : (char[]){*at, '\0'});
-        add_byte(&pattern, '/');
+    if (*name != '/' && syscall(SYS_getcwd, path.bytes, path.size) > 0) {
+        for (const char *at = path.bytes; *at; at++)
+            memprof_text_add(&pattern, *at == '%' ? "%%" : (char[]){*at, '\0'});
+        memprof_text_add_byte(&pattern, '/');
     }
-    add_text(&pattern, name);
+    memprof_text_add(&pattern, name);
     memprof_capture_name_renew();
     if (inherited_run_start)
         *run_start = inherited_run_start;
@@ -133,13 +109,13 @@ char *memprof_capture_name_choose(const char *given, uint64_t *run_start)
         return NULL;
     /* A descendant may start after this process has ended, and nothing else
        would then tell it from a new run, or a new run's descendant from it. */
-    static struct path inherited;
-    add_text(&inherited, SETTING);
-    add_text(&inherited, pattern.text);
-    add_text(&inherited, "%{");
-    add_number(&inherited, *run_start);
-    add_text(&inherited, "}.%p");
-    return inherited.text;
+    struct memprof_text inherited = MEMPROF_TEXT_IN(bytes[INHERITED]);
+    memprof_text_add(&inherited, SETTING);
+    memprof_text_add(&inherited, pattern.bytes);
+    memprof_text_add(&inherited, "%{");
+    memprof_text_add_number(&inherited, *run_start, 10);
+    memprof_text_add(&inherited, "}.%p");
+    return inherited.bytes;
 }
 
 /* A set-uid program must not put files where its user could not, nor give them
@@ -164,33 +140,33 @@ static int create_for_other_user(char *name, int flags)
 
 int memprof_capture_name_create(void)
 {
-    static struct path tried;
+    struct memprof_text tried = MEMPROF_TEXT_IN(bytes[TRIED]);
     int descriptor = -1;
     for (unsigned collisions = 0; collisions < MOST_COLLISIONS; collisions++) {
         tried.length = 0;
-        add_text(&tried, wanted.text);
+        memprof_text_add(&tried, wanted.bytes);
         if (!pattern_has_pid) {
-            add_byte(&tried, '.');
-            add_number(&tried, process);
+            memprof_text_add_byte(&tried, '.');
+            memprof_text_add_number(&tried, process, 10);
         }
         if (collisions > 0) {
-            add_byte(&tried, '.');
-            add_number(&tried, collisions);
+            memprof_text_add_byte(&tried, '.');
+            memprof_text_add_number(&tried, collisions, 10);
         }
         int flags = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC;
-        descriptor = getauxval(AT_SECURE) ? create_for_other_user(tried.text, flags)
-                                          : open64(tried.text, flags, S_IRUSR | S_IWUSR);
+        descriptor = getauxval(AT_SECURE) ? create_for_other_user(tried.bytes, flags)
+                                          : open64(tried.bytes, flags, S_IRUSR | S_IWUSR);
         if (descriptor >= 0 || errno != EEXIST)
             break;
     }
     if (descriptor >= 0)
-        memprof_capture_name_changed(tried.text);
+        memprof_capture_name_changed(tried.bytes);
     return descriptor;
 }
 
 static bool exchange_names(void)
 {
-    return syscall(SYS_renameat2, AT_FDCWD, path.text, AT_FDCWD, wanted.text, EXCHANGE) == 0;
+    return syscall(SYS_renameat2, AT_FDCWD, path.bytes, AT_FDCWD, wanted.bytes, EXCHANGE) == 0;
 }
 
 /* OLD has the wanted name. A launcher follows its capture to the new one. */
@@ -205,7 +181,7 @@ static bool displace_launcher(int old)
         !(start.header.flags & MEMPROF_PRELOADED) || !exchange_names())
         return false;
     /* Another may have been quicker. */
-    return (fstat64(old, &opened) == 0 && lstat64(path.text, &moved) == 0 &&
+    return (fstat64(old, &opened) == 0 && lstat64(path.bytes, &moved) == 0 &&
             memprof_same_file(&opened, &moved)) ||
            !exchange_names();
 }
@@ -214,16 +190,16 @@ static bool displace_launcher(int old)
    lock until it ends. A symbolic link is replaced, never followed. */
 static bool take_wanted_name(void)
 {
-    if (syscall(SYS_renameat2, AT_FDCWD, path.text, AT_FDCWD, wanted.text, NO_REPLACE) == 0)
+    if (syscall(SYS_renameat2, AT_FDCWD, path.bytes, AT_FDCWD, wanted.bytes, NO_REPLACE) == 0)
         return true;
     bool may_replace = may_replace_old_file();
-    int old = open64(wanted.text, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    int old = open64(wanted.bytes, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (old < 0)
-        return (errno == ENOENT || may_replace) && rename(path.text, wanted.text) == 0;
+        return (errno == ENOENT || may_replace) && rename(path.bytes, wanted.bytes) == 0;
     struct stat64 locked, named;
     bool taken = may_replace && (flock(old, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
-                 fstat64(old, &locked) == 0 && lstat64(wanted.text, &named) == 0 &&
-                 memprof_same_file(&locked, &named) && rename(path.text, wanted.text) == 0;
+                 fstat64(old, &locked) == 0 && lstat64(wanted.bytes, &named) == 0 &&
+                 memprof_same_file(&locked, &named) && rename(path.bytes, wanted.bytes) == 0;
     taken = taken || displace_launcher(old);
     close(old);
     return taken;
@@ -232,11 +208,11 @@ static bool take_wanted_name(void)
 void memprof_capture_name_claim(void)
 {
     if (!pattern_has_pid && take_wanted_name())
-        path = wanted;
+        memprof_capture_name_changed(wanted.bytes);
 }
 
 void memprof_capture_name_changed(const char *name)
 {
     path.length = 0;
-    add_text(&path, name);
+    memprof_text_add(&path, name);
 }

@@ -4,7 +4,7 @@
 #include "heap/inheritance.h"
 #include "heap/pools.h"
 #include "heap/quotas.h"
-#include "sys/mappings.h"
+#include "sys/proc.h"
 #include "sys/runtime_stack.h"
 
 static _Atomic uint32_t heap;
@@ -124,17 +124,13 @@ void memprof_mappings_add_stack(uintptr_t end, size_t size)
     memprof_unlock();
 }
 
-static bool find_sharing(const struct memprof_mapping *mapping,
-                         const struct memprof_mapping *previous, void *data)
+static struct memprof_region ask_kernel(uintptr_t address)
 {
-    (void)previous;
-    struct memprof_region *place = data;
-    if (mapping->end <= place->start)
-        return true;
-    if (mapping->start <= place->start)
-        *place = (struct memprof_region){
-            .start = mapping->start, .end = mapping->end, .is_shared = mapping->rights[3] == 's'};
-    return false;
+    struct memprof_mapping mapping;
+    if (!memprof_find_mapping(address, &mapping))
+        return (struct memprof_region){.start = address, .end = address + 1};
+    return (struct memprof_region){
+        .start = mapping.start, .end = mapping.end, .is_shared = mapping.rights[3] == 's'};
 }
 
 static uintptr_t lock_and_ask_if_shared(uintptr_t address, uintptr_t unused)
@@ -156,10 +152,8 @@ static uintptr_t lock_and_ask_if_shared(uintptr_t address, uintptr_t unused)
         unsigned i = 0;
         while (i < count && (address < answers[i].start || address >= answers[i].end))
             i++;
-        if (answers && i == count) {
-            answers[count++] = (struct memprof_region){.start = address, .end = address + 1};
-            memprof_visit_mappings(find_sharing, &answers[i]);
-        }
+        if (answers && i == count)
+            answers[count++] = ask_kernel(address);
         region = answers ? &answers[i] : NULL;
     }
     bool is_shared = region && region->is_shared;

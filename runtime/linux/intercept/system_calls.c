@@ -13,7 +13,7 @@
 #include "record/paths.h"
 #include "sample/sampling.h"
 #include "sample/signals.h"
-#include "sys/mappings.h"
+#include "sys/proc.h"
 #include "trace/trace.h"
 
 #include <errno.h>

@@ -2,6 +2,7 @@
 #include "leak/pages.h"
 
 #include "sys/page_scan.h"
+#include "sys/proc.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -57,7 +58,7 @@ bool memprof_pages_open(bool is_final)
         make_room_for_descriptors();
     if (!workspace && !(workspace = memprof_arena_take(&memprof_common_arena, sizeof *workspace)))
         return false;
-    memprof_read_file("/proc/thread-self/status", workspace->status, sizeof workspace->status);
+    memprof_read_status("/proc/thread-self/status", workspace->status, sizeof workspace->status);
     const char *line = strstr(workspace->status, "VmSwap:");
     is_swapped = line ? line[strcspn(line, "0123456789")] != '0' : may_use_swap();
     has_failed = false;

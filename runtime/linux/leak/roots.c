@@ -6,7 +6,7 @@
 #include "leak/mark.h"
 #include "leak/other_threads.h"
 #include "leak/stacks.h"
-#include "sys/mappings.h"
+#include "sys/proc.h"
 #include "sys/runtime_stack.h"
 #include "thread/marks.h"
 #include "thread/overflow.h"
@@ -15,7 +15,6 @@
 
 enum { WRITABLE, PROTECTED, PROTECTED_FILE, UNREADABLE, SHARED, IGNORED };
 static struct memprof_ranges mappings[SHARED + 1];
-static uint64_t capture_inode;
 
 static bool is_named(const struct memprof_mapping *mapping, const char *prefix)
 {
@@ -56,28 +55,32 @@ static unsigned kind_of(const struct memprof_mapping *mapping)
     return is_writable ? WRITABLE : mapping->name[0] == '/' ? PROTECTED_FILE : PROTECTED;
 }
 
-static bool sort_mapping(const struct memprof_mapping *mapping,
-                         const struct memprof_mapping *previous, void *data)
+struct sorting {
+    struct memprof_mapping previous;
+    uint64_t capture_inode;
+};
+
+static bool sort_mapping(const struct memprof_mapping *mapping, void *data)
 {
-    (void)data;
+    struct sorting *sorting = data;
+    const struct memprof_mapping *previous = &sorting->previous;
     unsigned kind = kind_of(mapping);
     if (mapping->start <= (uintptr_t)memprof_header)
-        capture_inode = mapping->inode;
+        sorting->capture_inode = mapping->inode;
     if (kind < SHARED)
         memprof_ranges_add(&mappings[kind], mapping->start, mapping->end);
     /* A file's RELRO was written before it was protected, which old kernels do not tell. */
     if (kind == WRITABLE && mapping->inode && previous->inode == mapping->inode &&
         previous->end == mapping->start && strcmp(previous->rights, "r--p") == 0)
         memprof_ranges_add(&mappings[PROTECTED], previous->start, previous->end);
+    sorting->previous = *mapping;
     return true;
 }
 
 /* Once the capture's file is known. */
-static bool list_if_shared(const struct memprof_mapping *mapping,
-                           const struct memprof_mapping *previous, void *data)
+static bool list_if_shared(const struct memprof_mapping *mapping, void *data)
 {
-    (void)previous;
-    (void)data;
+    uint64_t capture_inode = ((const struct sorting *)data)->capture_inode;
     if (kind_of(mapping) == SHARED && (!capture_inode || mapping->inode != capture_inode))
         memprof_ranges_add(&mappings[SHARED], mapping->start, mapping->end);
     return true;
@@ -130,7 +133,8 @@ static bool search(const struct memprof_stack_view *view, bool *are_others_runni
 {
     for (size_t kind = 0; kind <= SHARED; kind++)
         memprof_ranges_clear(&mappings[kind]);
-    if (!memprof_visit_mappings(sort_mapping, NULL) || mappings[UNREADABLE].is_incomplete)
+    struct sorting sorting = {0};
+    if (!memprof_visit_mappings(sort_mapping, &sorting) || mappings[UNREADABLE].is_incomplete)
         return false;
     memprof_mark_reset_exclusions();
     for (size_t i = 0; i < mappings[UNREADABLE].count; i++)
@@ -152,7 +156,7 @@ static bool search(const struct memprof_stack_view *view, bool *are_others_runni
     /* The likeliest come first, as the search ends once every block is reached. */
     return search_mappings(WRITABLE, MEMPROF_PRIVATE_MEMORY) &&
            search_mappings(PROTECTED, MEMPROF_PRIVATE_MEMORY) &&
-           (memprof_all_marked() || memprof_visit_mappings(list_if_shared, NULL)) &&
+           (memprof_all_marked() || memprof_visit_mappings(list_if_shared, &sorting)) &&
            search_mappings(SHARED, MEMPROF_SHARED_MEMORY) &&
            search_mappings(PROTECTED_FILE, MEMPROF_PROTECTED_FILE);
 }

@@ -10,7 +10,7 @@
 #include "record/modules.h"
 #include "resident/resident.h"
 #include "sample/sampling.h"
-#include "sys/mappings.h"
+#include "sys/proc.h"
 #include "thread/overflow.h"
 #include "trace/trace.h"
 

@@ -16,7 +16,7 @@
 #include "record/modules.h"
 #include "resident/resident.h"
 #include "sample/sampling.h"
-#include "sys/mappings.h"
+#include "sys/proc.h"
 #include "thread/overflow.h"
 #include "thread/stack_use.h"
 #include "trace/trace.h"
@@ -61,21 +61,13 @@ static bool is_set(char **environment, const char *name)
     return strcmp(setting(environment, name), "1") == 0;
 }
 
-/* Moves TEXT past the number and what follows it. */
-static uint64_t take_number(const char **text)
-{
-    uint64_t number = 0;
-    for (; **text >= '0' && **text <= '9'; ++*text)
-        number = 10 * number + (unsigned)(**text - '0');
-    *text += **text != '\0';
-    return number;
-}
-
 /* Returns the start of the run. <memprof/run.h> explains MEMPROF_RUN. */
 static uint64_t open_capture(char **environment)
 {
     const char *run = setting(environment, "MEMPROF_RUN=");
-    uint64_t run_start = take_number(&run), old_version = take_number(&run);
+    uint64_t run_start = memprof_take_digits(&run, 10);
+    run += *run != '\0';
+    uint64_t old_version = memprof_take_digits(&run, 10);
     uint64_t own_start = run_start ? run_start : memprof_read_clock(CLOCK_REALTIME);
     if (run_start && is_set(environment, "MEMPROF_LAUNCHERS="))
         memprof_capture_name_has_launchers();

@@ -3,7 +3,7 @@
 
 #include "record/arcs.h"
 #include "sys/hash.h"
-#include "sys/mappings.h"
+#include "sys/proc.h"
 #include "sys/runtime_stack.h"
 #include "thread/frames.h"
 #include "unwind/steps.h"

@@ -12,7 +12,7 @@
 #include "record/modules.h"
 #include "resident/census.h"
 #include "sample/sampling.h"
-#include "sys/mappings.h"
+#include "sys/proc.h"
 #include "sys/runtime_stack.h"
 
 #include <sys/auxv.h>
@@ -64,13 +64,11 @@ static long census_scan(const struct census *census, struct page_scan *scan)
 }
 
 /* For a file, mincore tells what the kernel has cached, which is more than the process uses. */
-static bool list_runs_of(const struct memprof_mapping *mapping,
-                         const struct memprof_mapping *previous, void *data)
+static bool list_runs_of(const struct memprof_mapping *mapping, void *data)
 {
     struct census *census = data;
     const struct memprof_region *region = memprof_region_after(mapping->start);
     bool is_shared = mapping->rights[3] == 's';
-    (void)previous;
     if (mapping->rights[1] != 'w' ||
         (mapping->end - mapping->start) / census->page_size > CENSUS_MOST_LISTED_PAGES ||
         (region && region->start <= mapping->start && region->kind == MEMPROF_FILE_REGION))
@@ -192,7 +190,7 @@ static uintptr_t measure(uintptr_t occasion, uintptr_t unused)
     (void)unused;
     static char text[4096];
     memprof_lock();
-    memprof_read_file("/proc/thread-self/status", text, sizeof text);
+    memprof_read_status("/proc/thread-self/status", text, sizeof text);
     struct census_status status = census_parse_status(text);
     uint64_t now = memprof_clock();
     if (status.total && memprof_header->state != MEMPROF_EXITED &&

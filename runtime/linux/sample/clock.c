@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "sample/clock.h"
 
-#include "sys/system.h"
+#include "sys/proc.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 
@@ -15,14 +14,16 @@ static bool defers_timers(const struct utsname *system)
 {
     static const struct {
         const char *machine;
-        long major, minor;
+        unsigned major, minor;
     } since[] = {{"x86", 5, 9}, {"i686", 5, 9}, {"aarch64", 5, 16}, {"riscv", 6, 1}, {"arm", 7, 3}};
     /* Under an emulator, uname names the emulated machine. */
     char machine[32];
     if (!memprof_read_file("/proc/sys/kernel/arch", machine, sizeof machine))
         memcpy(machine, system->machine, sizeof machine);
-    char *rest;
-    long major = strtol(system->release, &rest, 10), minor = strtol(rest + 1, NULL, 10);
+    const char *release = system->release;
+    uint64_t major = memprof_take_digits(&release, 10);
+    release += *release == '.';
+    uint64_t minor = memprof_take_digits(&release, 10);
     for (size_t i = 0; i < sizeof since / sizeof *since; i++)
         if (strncmp(machine, since[i].machine, strlen(since[i].machine)) == 0)
             return major > since[i].major || (major == since[i].major && minor >= since[i].minor);

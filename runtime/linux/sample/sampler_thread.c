@@ -3,7 +3,7 @@
 
 #include "heap/heap.h"
 #include "sample/samples.h"
-#include "sys/sleepers.h"
+#include "sys/proc.h"
 
 static pthread_t sampler_thread;
 static bool has_sampler_thread;

@@ -2,7 +2,7 @@
 /* A launcher such as systemd may have left a seccomp filter that kills. So children try each system
    call that the runtime makes, in a harmless form, and those that kill a child are forbidden. Calls
    that the loader has made already are left out. */
-#include "sys/system.h"
+#include "sys/proc.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -158,7 +158,7 @@ static void examine(void)
 static bool has_filter(void)
 {
     static char status[8 << 10];
-    return memprof_read_file("/proc/self/status", status, sizeof status) &&
+    return memprof_read_status("/proc/self/status", status, sizeof status) &&
            strstr(status, "\nSeccomp:\t2");
 }
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "sys/memory_locks.h"
 
-#include "sys/mappings.h"
 #include "sys/own_mappings.h"
+#include "sys/proc.h"
 
 #include <string.h>
 
@@ -86,10 +86,8 @@ static void lock_range(struct locking *locking, uintptr_t start, uintptr_t end)
         syscall(SYS_mlock, start, end - start);
 }
 
-static bool lock_mapping(const struct memprof_mapping *mapping,
-                         const struct memprof_mapping *previous, void *data)
+static bool lock_mapping(const struct memprof_mapping *mapping, void *data)
 {
-    (void)previous;
     bool is_kernels = strncmp(mapping->name, "[v", 2) == 0;
     for (uintptr_t start = mapping->start; !is_kernels && start < mapping->end;) {
         const struct memprof_own_mapping *own = first_own(start / PAGE, mapping->end / PAGE);

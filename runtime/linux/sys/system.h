@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: 0BSD */
-/* What the runtime takes from the system: locks, memory and time. None of it
+/* What the runtime takes from the system: locks, memory, time and text. None of it
    allocates from the heap, changes errno or is a cancellation point. */
 #ifndef MEMPROF_SYS_SYSTEM_H
 #define MEMPROF_SYS_SYSTEM_H
@@ -67,10 +67,24 @@ uint64_t memprof_coarse_clock(void);
 
 bool memprof_is_under_valgrind(void);
 
-/* False unless TEXT is a decimal number of at most MOST. Needs no locale. */
+/* Text is written and read without libc, which may need its locale, the heap or much stack. */
+struct memprof_text {
+    char *bytes;
+    size_t size, length;
+};
+#define MEMPROF_TEXT_IN(array)                                                                     \
+    {                                                                                              \
+        array, sizeof(array), 0                                                                    \
+    }
+/* What does not fit is cut off. */
+void memprof_text_add_byte(struct memprof_text *text, char byte);
+void memprof_text_add(struct memprof_text *text, const char *more);
+void memprof_text_add_number(struct memprof_text *text, uint64_t number, unsigned base);
+/* Moves *TEXT past them. None give 0, and too many the largest number. */
+uint64_t memprof_take_digits(const char **text, unsigned base);
+/* False unless TEXT is a decimal number of at most MOST. */
 bool memprof_parse_number(const char *text, unsigned most, unsigned *number);
-/* Reads up to SIZE - 1 bytes and ends them with a NUL. Hold the lock. */
-size_t memprof_read_file(const char *path, char *text, size_t size);
+
 /* Writes a line to stderr. WORDS ends with null. Hold the lock. */
 void memprof_say(const char *const *words);
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "thread/context.h"
 
+#include "sys/proc.h"
 #include "sys/runtime_stack.h"
 #include "thread/overflow.h"
 #include "thread/stack.h"
@@ -397,9 +398,8 @@ void memprof_contexts_after_fork(void)
 
 static void read_thread_name(struct memprof_context *context)
 {
-    char path[sizeof "/proc/self/task/4294967295/comm"], name[sizeof context->record->name];
-    (void)snprintf(path, sizeof path, "/proc/self/task/%d/comm", context->thread);
-    size_t length = memprof_read_file(path, name, sizeof name);
+    char name[sizeof context->record->name];
+    size_t length = memprof_read_thread_file(context->thread, "comm", name, sizeof name);
     if (length > 0) {
         name[length - 1] = '\0';
         set_name(context->record, name);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "thread/overflow.h"
 
+#include "sys/proc.h"
 #include "thread/context.h"
 
 #include <string.h>
@@ -17,10 +18,8 @@ static struct memprof_table sums = {.kind = MEMPROF_COUNTERS, .capacity = 128 <<
 static uint32_t most_mappings(void)
 {
     char text[16];
-    uint32_t count = 0;
     memprof_read_file("/proc/sys/vm/max_map_count", text, sizeof text);
-    for (const char *digit = text; *digit >= '0' && *digit <= '9'; digit++)
-        count = count * 10 + (uint32_t)(*digit - '0');
+    uint32_t count = (uint32_t)memprof_take_digits(&(const char *){text}, 10);
     return count ? count : 65530;
 }
 

@@ -2,7 +2,7 @@
 #include "thread/stack.h"
 
 #include "arch.h"
-#include "sys/mappings.h"
+#include "sys/proc.h"
 #include "sys/runtime_stack.h"
 #include "thread/stack_peak.h"
 #include "thread/stack_use.h"
@@ -15,10 +15,10 @@ static uintptr_t find_floor(uintptr_t address, uintptr_t unused)
 {
     (void)unused;
     struct memprof_stack_bounds *stack = (struct memprof_stack_bounds *)address;
-    struct memprof_place place;
+    struct memprof_mapping place;
     memprof_lock();
     /* A stack may grow towards the mapping before it. */
-    if (memprof_find_place(stack->ceiling - 1, &place))
+    if (memprof_find_mapping(stack->ceiling - 1, &place))
         stack->floor = place.previous_end + (place.start - place.previous_end) / 2;
     stack->may_grow = false;
     memprof_unlock();

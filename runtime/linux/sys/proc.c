@@ -1,12 +1,79 @@
 /* SPDX-License-Identifier: 0BSD */
-#include "sys/mappings.h"
+#include "sys/proc.h"
 
 #include "sys/descriptors.h"
 
 #include <errno.h>
 #include <string.h>
 
-/* A line is "START-END RIGHTS OFFSET DEVICE INODE   NAME". */
+static size_t read_text(int file, char *text, size_t size)
+{
+    ssize_t length = file < 0 ? 0 : read(file, text, size - 1);
+    if (length < 0)
+        length = 0;
+    text[length] = '\0';
+    return (size_t)length;
+}
+
+size_t memprof_read_file(const char *path, char *text, size_t size)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    size_t length = read_text(file, text, size);
+    if (file >= 0)
+        close(file);
+    return length;
+}
+
+size_t memprof_read_status(const char *path, char *text, size_t size)
+{
+    static const char title[] = "\nGroups:";
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    size_t length = read_text(file, text, size);
+    for (char *groups; length == size - 1 && (groups = strstr(text, title));) {
+        groups += strlen(title);
+        size_t cut = strcspn(groups, "\n");
+        if (cut == 0)
+            break;
+        length -= cut;
+        memmove(groups, groups + cut, length - (size_t)(groups - text));
+        length += read_text(file, text + length, size - length);
+    }
+    if (file >= 0)
+        close(file);
+    return length;
+}
+
+size_t memprof_read_thread_file(int thread, const char *name, char *text, size_t size)
+{
+    char bytes[64];
+    struct memprof_text path = MEMPROF_TEXT_IN(bytes);
+    memprof_text_add(&path, "/proc/self/task/");
+    memprof_text_add_number(&path, (unsigned)thread, 10);
+    memprof_text_add_byte(&path, '/');
+    memprof_text_add(&path, name);
+    return memprof_read_file(bytes, text, size);
+}
+
+/* The line has the call's number or -1, its arguments, the stack pointer and the address. */
+bool memprof_find_sleeper(int thread, struct memprof_sleeper *sleeper)
+{
+    static const char between[] = " 0x";
+    char line[256];
+    const char *rest = line;
+    memprof_read_thread_file(thread, "syscall", line, sizeof line);
+    *sleeper =
+        (struct memprof_sleeper){.call = *line == '-' ? -1 : (long)memprof_take_digits(&rest, 10)};
+    for (int i = 0; (rest = strstr(rest, between)); i++) {
+        rest += strlen(between);
+        sleeper->stack_pointer = sleeper->address;
+        sleeper->address = (uintptr_t)memprof_take_digits(&rest, 16);
+        if (i == 0)
+            sleeper->first_argument = sleeper->address;
+    }
+    return sleeper->address != 0;
+}
+
+/* A line of the map is "START-END RIGHTS OFFSET DEVICE INODE   NAME". */
 enum { START, END, RIGHTS, INODE = 5, NAME };
 
 struct line {
@@ -82,7 +149,6 @@ static ssize_t read_on(int maps, char *text, size_t size, long *offset)
 static bool visit_lines(int maps, memprof_mapping_visitor *visit, void *data)
 {
     static char text[4096];
-    struct memprof_mapping previous = {0};
     struct line line = {0};
     bool goes_on = true;
     long offset = 0;
@@ -92,14 +158,13 @@ static bool visit_lines(int maps, memprof_mapping_visitor *visit, void *data)
                 add_byte(&line, *at);
                 continue;
             }
-            if (!line.is_out_of_reach) {
-                goes_on = visit(&line.mapping, &previous, data);
-                previous = line.mapping;
-            }
-            line = (struct line){0};
+            goes_on = line.is_out_of_reach || visit(&line.mapping, data);
+            line = (struct line){.mapping.previous_end = line.is_out_of_reach
+                                                             ? line.mapping.previous_end
+                                                             : line.mapping.end};
         }
     }
-    return previous.end != 0;
+    return line.mapping.previous_end != 0;
 }
 
 static bool visit_file(const char *path, memprof_mapping_visitor *visit, void *data)
@@ -120,40 +185,33 @@ bool memprof_visit_mappings(memprof_mapping_visitor *visit, void *data)
            (is_still_pinned() && visit_lines(pinned, visit, data));
 }
 
-static bool is_below(const struct memprof_mapping *mapping, const struct memprof_mapping *previous,
-                     void *data)
+static bool is_below(const struct memprof_mapping *mapping, void *data)
 {
-    struct memprof_place *place = data;
-    if (mapping->end <= place->start)
+    struct memprof_mapping *sought = data;
+    if (mapping->end <= sought->start)
         return true;
-    if (mapping->start <= place->start)
-        *place = (struct memprof_place){previous->end, mapping->start, mapping->end};
+    if (mapping->start <= sought->start)
+        *sought = *mapping;
     return false;
 }
 
-bool memprof_find_place(uintptr_t address, struct memprof_place *place)
+bool memprof_find_mapping(uintptr_t address, struct memprof_mapping *mapping)
 {
-    *place = (struct memprof_place){.start = address};
-    return memprof_visit_mappings(is_below, place) && place->end;
-}
-
-static char *put_hex(char *out, uintptr_t number)
-{
-    if (number >= 16)
-        out = put_hex(out, number / 16);
-    *out = "0123456789abcdef"[number % 16];
-    return out + 1;
+    *mapping = (struct memprof_mapping){.start = address};
+    return memprof_visit_mappings(is_below, mapping) && mapping->end;
 }
 
 size_t memprof_mapped_file(uintptr_t address, char *name, size_t size)
 {
-    struct memprof_place place;
-    if (!memprof_find_place(address, &place))
+    struct memprof_mapping mapping;
+    if (!memprof_find_mapping(address, &mapping))
         return 0;
-    char link[64] = "/proc/self/map_files/";
-    char *end = put_hex(link + strlen(link), place.start);
-    *end = '-';
-    put_hex(end + 1, place.end);
+    char link[64];
+    struct memprof_text path = MEMPROF_TEXT_IN(link);
+    memprof_text_add(&path, "/proc/self/map_files/");
+    memprof_text_add_number(&path, mapping.start, 16);
+    memprof_text_add_byte(&path, '-');
+    memprof_text_add_number(&path, mapping.end, 16);
     ssize_t length = readlink(link, name, size - 1);
     if (length <= 0)
         return 0;
