@@ -5,6 +5,7 @@
 #define MEMPROF_INLINE static inline __attribute__((always_inline))
 #define MEMPROF_NOINLINE __attribute__((noinline))
 #define MEMPROF_COLD __attribute__((cold, noinline))
+#define MEMPROF_UNUSED __attribute__((unused))
 /* On a declaration, saves a load from the GOT. */
 #define MEMPROF_HIDDEN __attribute__((visibility("hidden")))
 #define likely(condition) __builtin_expect(!!(condition), 1)

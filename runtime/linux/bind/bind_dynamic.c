@@ -34,7 +34,7 @@ enum { MOST_INTERCEPTORS = 128, SIGNS = 2 };
 /* Each interceptor's symbol. Its text is null once it has been met, in the program or elsewhere. */
 static struct memprof_symbol_name sought[MOST_INTERCEPTORS];
 static struct memprof_symbol_name signs[MEMPROF_ALLOCATOR_FAMILIES][SIGNS];
-static bool has_other_new, has_other_delete, joined_late;
+static bool has_other_new, has_other_delete;
 bool memprof_delete_is_free;
 void *(*memprof_malloc_under_new)(size_t size);
 
@@ -76,9 +76,9 @@ static bool is_ifunc(const ElfW(Sym) * symbol)
    before its library is relocated, and then stands for it. */
 static uintptr_t function_of(const struct memprof_object *object, size_t index)
 {
-    const ElfW(Sym) *symbol = memprof_object_symbol(object, index);
+    const ElfW(Sym) *symbol = &object->symbols[index];
     uintptr_t address = object->info->dlpi_addr + symbol->st_value;
-    const ElfW(Phdr) *segment = memprof_object_segment(object, PT_LOAD, address);
+    const ElfW(Phdr) *segment = memprof_find_segment(object->info, PT_LOAD, address);
     if (!segment || ELF32_ST_TYPE(symbol->st_info) == STT_OBJECT)
         return 0;
     return is_ifunc(symbol) && !object->is_unrelocated
@@ -92,7 +92,7 @@ static void point_at(struct memprof_object *object, size_t index, uintptr_t real
     if (!interceptor || !memprof_object_redefine(object, index, interceptor))
         memprof_lose(MEMPROF_LOST_INTERCEPTORS);
     else if (!object->is_unrelocated)
-        memprof_binding_add(memprof_symbol_text(object, memprof_object_symbol(object, index)), real,
+        memprof_binding_add(memprof_symbol_text(object, &object->symbols[index]), real,
                             interceptor);
 }
 
@@ -155,8 +155,7 @@ static void redirect_allocator(struct memprof_object *object, const char *text,
                 (void (*)(void))(signature.effect == MEMPROF_DESTROYS_HEAP
                                      ? memprof_object_find(object, MEMPROF_HEAP_VISITOR)
                                      : 0),
-                signature,
-                object->is_unrelocated && is_ifunc(memprof_object_symbol(object, index))});
+                signature, object->is_unrelocated && is_ifunc(&object->symbols[index])});
         point_at(object, index, real, interceptor);
     }
 }
@@ -202,63 +201,53 @@ static void redirect_direct_calls(const struct memprof_object *object)
         memprof_lose(MEMPROF_LOST_INTERCEPTORS);
 }
 
-static void meet_new_object(struct memprof_object *object)
+static bool meet_new_object(struct memprof_object *object, MEMPROF_UNUSED void *data)
 {
+    object->is_unrelocated = true;
     bool has_own_calls = may_call_directly(object);
     redirect_allocators(object);
     if (has_own_calls)
         redirect_direct_calls(object);
+    return false;
 }
 
 static bool holds(const struct memprof_object *object, uintptr_t address)
 {
-    return address && memprof_object_segment(object, PT_LOAD, address);
+    return address && memprof_find_segment(object->info, PT_LOAD, address);
 }
 
-static int redirect_symbols(struct dl_phdr_info *info, size_t size, void *unused)
+static bool redirect_symbols(struct memprof_object *object, MEMPROF_UNUSED void *data)
 {
-    struct memprof_object object;
-    (void)size;
-    (void)unused;
-    if (!memprof_object_open(&object, info))
-        return 0;
-    bool has_own_calls = may_call_directly(&object);
+    bool has_own_calls = may_call_directly(object);
     FOR_EACH_INTERCEPTOR(interceptor)
-    redirect(&object, interceptor);
+    redirect(object, interceptor);
     if (!memprof_is_off)
-        redirect_allocators(&object);
+        redirect_allocators(object);
     if (has_own_calls)
-        redirect_direct_calls(&object);
-    bool is_libc = object.has_allocator && memprof_object_find(&object, memprof_libc_own_symbol);
-    if (is_libc && memprof_libc_malloc_is_simple && holds(&object, real_function("malloc")) &&
-        holds(&object, real_function("calloc")) && holds(&object, real_function("realloc")) &&
-        holds(&object, real_function("free")))
+        redirect_direct_calls(object);
+    bool is_libc = object->has_allocator && memprof_object_find(object, memprof_libc_own_symbol);
+    if (is_libc && memprof_libc_malloc_is_simple && holds(object, real_function("malloc")) &&
+        holds(object, real_function("calloc")) && holds(object, real_function("realloc")) &&
+        holds(object, real_function("free")))
         memprof_malloc_spacing = MEMPROF_LIBC_SPACING;
     /* A library that binds its own names has pointers to them without symbols. */
-    if (object.has_allocator && !is_libc && !object.is_program)
-        memprof_rebind_data(&object, false);
-    memprof_object_close(&object);
-    return 0;
+    if (object->has_allocator && !is_libc && !object->is_program)
+        memprof_rebind_data(object, false);
+    return false;
 }
 
-static int rebind_references(struct dl_phdr_info *info, size_t size, void *unused)
+static bool rebind_references(struct memprof_object *object, void *is_late)
 {
-    struct memprof_object object;
-    (void)size;
-    (void)unused;
-    if (!memprof_object_open(&object, info))
-        return 0;
-    memprof_rebind_references(&object);
-    if (info->dlpi_addr == memprof_libc_loader()->r_ldbase) {
-        uintptr_t *malloc = memprof_rebind_loader(&object);
+    memprof_rebind_references(object);
+    if (object->info->dlpi_addr == memprof_libc_loader()->r_ldbase) {
+        uintptr_t *malloc = memprof_rebind_loader(object);
         if (malloc && !memprof_is_off)
-            memprof_watch_new_objects(&object, malloc, meet_new_object);
-    } else if (joined_late && !holds(&object, (uintptr_t)sought)) {
+            memprof_watch_new_objects(object, malloc, meet_new_object);
+    } else if (*(const bool *)is_late && !holds(object, (uintptr_t)sought)) {
         /* Code has run, and may have stored a pointer anywhere. */
-        memprof_rebind_data(&object, true);
+        memprof_rebind_data(object, true);
     }
-    memprof_object_close(&object);
-    return 0;
+    return false;
 }
 
 /* Going straight to malloc and free saves a second interceptor, and the operators' own jumps. */
@@ -283,8 +272,7 @@ static bool sees_filters(const struct memprof_interceptor *interceptor)
 
 void memprof_interceptors_install(bool is_late)
 {
-    joined_late = is_late;
-    if (joined_late)
+    if (is_late)
         memprof_header->flags |= MEMPROF_JOINED_LATE;
     if (__stop_memprof_interceptors - __start_memprof_interceptors > MOST_INTERCEPTORS) {
         memprof_lose(MEMPROF_LOST_INTERCEPTORS);
@@ -297,7 +285,7 @@ void memprof_interceptors_install(bool is_late)
     for (size_t family = 0; family < MEMPROF_ALLOCATOR_FAMILIES; family++)
         for (size_t i = 0; i < SIGNS; i++)
             signs[family][i] = memprof_symbol_name(memprof_allocator_families[family].signs[i]);
-    dl_iterate_phdr(redirect_symbols, NULL);
-    dl_iterate_phdr(rebind_references, NULL);
+    memprof_visit_objects(redirect_symbols, NULL);
+    memprof_visit_objects(rebind_references, &is_late);
     bypass_standard_operators();
 }

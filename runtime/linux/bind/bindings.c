@@ -63,30 +63,20 @@ static void rebind_words(struct memprof_object *object, uintptr_t start, size_t 
             rebind(object, (uintptr_t *)at, NULL);
 }
 
-static void rebind_relocations(struct memprof_object *object, int table, int size, bool has_addends)
+static inline void rebind_relocation(struct memprof_object *object, uintptr_t *place,
+                                     const ElfW(Sym) * symbol, MEMPROF_UNUSED void *data)
 {
-    size_t step = has_addends ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel));
-    const char *entries = memprof_object_table(object, table);
-    for (size_t at = table == DT_JMPREL ? 0 : object->relative_count * step;
-         entries && at < object->tags[size]; at += step) {
-        const ElfW(Rel) *entry = (const void *)(entries + at);
-        size_t index = entry->r_info >> (sizeof entry->r_info == 8 ? 32 : 8);
-        if (!index)
-            continue;
-        uintptr_t *place = (uintptr_t *)(object->info->dlpi_addr + entry->r_offset);
-        const ElfW(Sym) *symbol = memprof_object_symbol(object, index);
-        /* A copy relocation is one whose symbol is defined at its own place. */
-        if (object->is_program && symbol->st_value == entry->r_offset)
-            rebind_words(object, (uintptr_t)place, symbol->st_size);
-        else if ((uintptr_t)place % sizeof *place == 0 && *may_be_real(*place))
-            rebind(object, place, memprof_symbol_text(object, symbol));
-    }
+    /* A copy relocation is one whose symbol is defined at its own place. */
+    if (object->is_program && object->info->dlpi_addr + symbol->st_value == (uintptr_t)place)
+        rebind_words(object, (uintptr_t)place, symbol->st_size);
+    else if ((uintptr_t)place % sizeof *place == 0 && *may_be_real(*place))
+        rebind(object, place, memprof_symbol_text(object, symbol));
 }
 
 static void rebind_implicit_got(struct memprof_object *object)
 {
     for (size_t index = object->first_got_symbol; index < object->symbol_count; index++) {
-        const ElfW(Sym) *symbol = memprof_object_symbol(object, index);
+        const ElfW(Sym) *symbol = &object->symbols[index];
         uintptr_t *place = memprof_object_got_entry(object, index);
         if (*may_be_real(*place) && ELF32_ST_VISIBILITY(symbol->st_other) == STV_DEFAULT)
             rebind(object, place, memprof_symbol_text(object, symbol));
@@ -97,32 +87,29 @@ void memprof_rebind_references(struct memprof_object *object)
 {
     if (MEMPROF_HAS_IMPLICIT_GOT && object->first_got_entry)
         rebind_implicit_got(object);
-    rebind_relocations(object, DT_RELA, DT_RELASZ, true);
-    rebind_relocations(object, DT_REL, DT_RELSZ, false);
-    rebind_relocations(object, DT_JMPREL, DT_PLTRELSZ, object->tags[DT_PLTREL] == DT_RELA);
+    memprof_visit_relocations(object, DT_RELA, rebind_relocation, NULL);
+    memprof_visit_relocations(object, DT_REL, rebind_relocation, NULL);
+    memprof_visit_relocations(object, DT_JMPREL, rebind_relocation, NULL);
 }
 
 void memprof_rebind_data(struct memprof_object *object, bool with_bss)
 {
     /* More than this is an array, and reading it would cost its pages. */
     enum { MOST_BSS = 1 << 20 };
-    const struct dl_phdr_info *info = object->info;
-    for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
-         segment++) {
-        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
-            continue;
+    FOR_EACH_SEGMENT (segment, object->info, PT_LOAD) {
         size_t bss = with_bss ? segment->p_memsz - segment->p_filesz : 0;
-        rebind_words(object, info->dlpi_addr + segment->p_vaddr,
-                     segment->p_filesz + (bss < MOST_BSS ? bss : MOST_BSS));
+        if (segment->p_flags & PF_W)
+            rebind_words(object, memprof_segment_start(object->info, segment),
+                         segment->p_filesz + MIN(bss, MOST_BSS));
     }
 }
 
 uintptr_t *memprof_rebind_loader(struct memprof_object *loader)
 {
-    const ElfW(Phdr) *constants = memprof_object_segment(loader, PT_GNU_RELRO, 0);
+    const ElfW(Phdr) *constants = memprof_find_segment(loader->info, PT_GNU_RELRO, 0);
     if (!constants)
         return NULL;
-    uintptr_t *words = (uintptr_t *)(loader->info->dlpi_addr + constants->p_vaddr), *malloc = NULL;
+    uintptr_t *words = (uintptr_t *)memprof_segment_start(loader->info, constants), *malloc = NULL;
     for (uintptr_t *word = words; word < words + constants->p_memsz / sizeof *words; word++) {
         if (!*word || !*may_be_real(*word))
             continue;

@@ -26,7 +26,7 @@ static void list_functions(const struct memprof_object *object)
             char name[MEMPROF_ALLOCATOR_SYMBOL_SIZE];
             memprof_allocator_symbol(name, family, entry, sizeof(size_t) == 8 ? 'm' : 'j');
             size_t index = memprof_default_definition(object, memprof_symbol_name(name));
-            const ElfW(Sym) *symbol = memprof_object_symbol(object, index);
+            const ElfW(Sym) *symbol = &object->symbols[index];
             uintptr_t start = object->info->dlpi_addr + symbol->st_value;
             if (index)
                 functions[function_count++] = (struct function){
@@ -124,8 +124,7 @@ static bool redirect_in(const struct memprof_object *object, struct memprof_rang
         if (*memory < 0 && (object->is_unrelocated || memprof_is_single_threaded()))
             *memory = open("/proc/self/mem", O_RDWR | O_CLOEXEC);
         if (!redirect(*memory, at, callee,
-                      object->info->dlpi_addr +
-                          memprof_object_symbol(object, callee->symbol)->st_value))
+                      object->info->dlpi_addr + object->symbols[callee->symbol].st_value))
             return false;
     }
     return true;
@@ -133,13 +132,11 @@ static bool redirect_in(const struct memprof_object *object, struct memprof_rang
 
 bool memprof_redirect_direct_calls(const struct memprof_object *object)
 {
-    const struct dl_phdr_info *info = object->info;
     int memory = -1;
     bool has_all = true;
-    for (size_t i = 0; function_count > 0 && has_all && i < info->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
-        uintptr_t start = info->dlpi_addr + segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && !(~segment->p_flags & (PF_R | PF_X)))
+    FOR_EACH_SEGMENT (segment, object->info, PT_LOAD) {
+        uintptr_t start = memprof_segment_start(object->info, segment);
+        if (function_count > 0 && has_all && !(~segment->p_flags & (PF_R | PF_X)))
             has_all = redirect_in(object, (struct memprof_range){start, start + segment->p_filesz},
                                   &memory);
     }

@@ -17,7 +17,7 @@ struct link_namespace {
 
 static const struct link_namespace *first_namespace;
 static void *(*next_malloc)(size_t size);
-static void (*visit_object)(struct memprof_object *object);
+static memprof_object_visitor *visit_object;
 static unsigned long long adds_seen;
 
 static const struct link_namespace *growing_namespace(void)
@@ -28,41 +28,26 @@ static const struct link_namespace *growing_namespace(void)
     return space;
 }
 
-static void meet(const struct dl_phdr_info *info)
+static int meet_if_at(struct dl_phdr_info *info, MEMPROF_UNUSED size_t size, void *map)
 {
-    struct memprof_object object;
-    if (!memprof_object_open(&object, info))
-        return;
-    object.is_unrelocated = true;
-    visit_object(&object);
-    memprof_object_close(&object);
-}
-
-static int meet_if_at(struct dl_phdr_info *info, size_t size, void *map)
-{
-    (void)size;
     bool is_found = info->dlpi_name == ((const struct link_map *)map)->l_name;
     if (is_found)
-        meet(info);
+        memprof_visit_object(info, visit_object, NULL);
     return is_found;
 }
 
-/* dl_iterate_phdr shows only its caller's namespace. Most libraries start with their header. */
+/* dl_iterate_phdr shows only its caller's namespace. */
 static void meet_by_header(const struct link_map *map)
 {
-    const ElfW(Ehdr) *header = (const void *)map->l_addr;
-    if (msync((void *)map->l_addr, 1, MS_ASYNC) == 0 && memcmp(header, ELFMAG, SELFMAG) == 0)
-        meet(&(struct dl_phdr_info){.dlpi_addr = map->l_addr,
-                                    .dlpi_name = map->l_name,
-                                    .dlpi_phdr = (const void *)(map->l_addr + header->e_phoff),
-                                    .dlpi_phnum = header->e_phnum});
+    struct dl_phdr_info info;
+    if (memprof_describe_library(map, &info))
+        memprof_visit_object(&info, visit_object, NULL);
 }
 
 /* As a callback of dl_iterate_phdr, it holds the lock of the loader's lists. */
-static int meet_newest(struct dl_phdr_info *info, size_t size, void *unused)
+static int meet_newest(struct dl_phdr_info *info, MEMPROF_UNUSED size_t size,
+                       MEMPROF_UNUSED void *data)
 {
-    (void)size;
-    (void)unused;
     const struct link_namespace *space = growing_namespace();
     struct link_map *map = space && info->dlpi_adds != adds_seen ? space->base.r_map : NULL;
     if (!map)
@@ -86,7 +71,7 @@ static void *loader_malloc(size_t size)
 }
 
 void memprof_watch_new_objects(struct memprof_object *loader, uintptr_t *malloc,
-                               void (*visit)(struct memprof_object *object))
+                               memprof_object_visitor *visit)
 {
     /* The program may have a copy of the variable, which the loader does not keep up. */
     first_namespace = (const void *)memprof_object_find(loader, "_r_debug");

@@ -8,6 +8,6 @@
 /* MALLOC is where the loader keeps its pointer to malloc. VISIT is called by one thread at a time,
    and may get an object again. */
 void memprof_watch_new_objects(struct memprof_object *loader, uintptr_t *malloc,
-                               void (*visit)(struct memprof_object *object));
+                               memprof_object_visitor *visit);
 
 #endif

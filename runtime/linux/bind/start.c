@@ -37,16 +37,10 @@ static void begin_function(void)
 }
 
 #ifdef MEMPROF_SHARED
-static int needs_runtime(struct dl_phdr_info *info, size_t size, void *unused)
+static bool needs_runtime(struct memprof_object *object, MEMPROF_UNUSED void *data)
 {
-    (void)size;
-    (void)unused;
-    struct memprof_object object;
-    if (!memprof_object_open(&object, info))
-        return false;
-    const char *names = memprof_object_table(&object, DT_STRTAB);
-    uintptr_t dynamic = info->dlpi_addr + memprof_object_segment(&object, PT_DYNAMIC, 0)->p_vaddr;
-    for (const ElfW(Dyn) *entry = (const void *)dynamic; entry->d_tag; entry++)
+    const char *names = memprof_object_table(object, DT_STRTAB);
+    for (const ElfW(Dyn) *entry = object->dynamic; entry->d_tag; entry++)
         if (entry->d_tag == DT_NEEDED && strcmp(names + entry->d_un.d_val, MEMPROF_SONAME) == 0)
             return true;
     return false;
@@ -70,7 +64,7 @@ static MEMPROF_NOINLINE void start(char **environment)
     memprof_saw_thread_storage = true;
 #ifdef MEMPROF_SHARED
     memprof_bind_thread_state();
-    memprof_is_preloaded = !dl_iterate_phdr(needs_runtime, NULL);
+    memprof_is_preloaded = !memprof_visit_objects(needs_runtime, NULL);
 #endif
     memprof_lock();
     bool started = memprof_process_start(environment);

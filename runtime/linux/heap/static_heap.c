@@ -2,6 +2,7 @@
 #include "heap/static_heap.h"
 
 #include "sys/runtime_stack.h"
+#include "sys/segments.h"
 
 #include <string.h>
 
@@ -9,21 +10,16 @@ enum { WORD = sizeof(uintptr_t) };
 
 struct memprof_static_heap memprof_static_heap = {.size = UINTPTR_MAX};
 
-static int take_if_around(struct dl_phdr_info *info, size_t info_size, void *block)
+static int take_if_around(struct dl_phdr_info *info, MEMPROF_UNUSED size_t info_size, void *block)
 {
-    (void)info_size;
-    for (size_t i = 0; i < info->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
-        uintptr_t start = (info->dlpi_addr + segment->p_vaddr) / WORD * WORD;
-        size_t size = segment->p_memsz + WORD;
-        if (segment->p_type != PT_LOAD || (uintptr_t)block - start >= size)
-            continue;
-        memprof_static_heap.was_in_block = memprof_map(size / WORD + 1, PROT_READ | PROT_WRITE);
-        memprof_static_heap.start = start;
-        memprof_static_heap.size = memprof_static_heap.was_in_block ? size : 0;
-        return true;
-    }
-    return false;
+    const ElfW(Phdr) *segment = memprof_find_segment(info, PT_LOAD, (uintptr_t)block);
+    if (!segment)
+        return false;
+    size_t size = segment->p_memsz + WORD;
+    memprof_static_heap.was_in_block = memprof_map(size / WORD + 1, PROT_READ | PROT_WRITE);
+    memprof_static_heap.start = memprof_segment_start(info, segment) / WORD * WORD;
+    memprof_static_heap.size = memprof_static_heap.was_in_block ? size : 0;
+    return true;
 }
 
 static uintptr_t find_segment(uintptr_t block, uintptr_t unused)

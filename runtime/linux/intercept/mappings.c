@@ -21,21 +21,14 @@
 /* The loaded object that defines malloc. */
 static struct memprof_range allocator_object;
 
-static int find_allocator_object(struct dl_phdr_info *info, size_t size, void *data)
+static bool find_allocator_object(struct memprof_object *object, MEMPROF_UNUSED void *data)
 {
-    struct memprof_object object;
-    (void)size;
-    (void)data;
-    if (!memprof_object_open(&object, info) ||
-        !memprof_default_definition(&object, memprof_symbol_name("malloc")))
+    if (!memprof_default_definition(object, memprof_symbol_name("malloc")))
         return false;
-    uintptr_t end = 0;
-    for (size_t i = 0; i < info->dlpi_phnum; i++)
-        if (info->dlpi_phdr[i].p_type == PT_LOAD)
-            end = info->dlpi_phdr[i].p_vaddr + info->dlpi_phdr[i].p_memsz;
-    allocator_object = (struct memprof_range){info->dlpi_addr, info->dlpi_addr + end};
+    const struct dl_phdr_info *info = object->info;
+    allocator_object = memprof_loaded_range(info);
     const char *name = strrchr(info->dlpi_name, '/');
-    const ElfW(Phdr) *tls = memprof_object_segment(&object, PT_TLS, 0);
+    const ElfW(Phdr) *tls = memprof_find_segment(info, PT_TLS, 0);
     if (name && strstr(name, "alloc"))
         memprof_allocator_library = (struct memprof_allocator_library){
             allocator_object, (uintptr_t)info->dlpi_tls_data - (uintptr_t)&memprof_own_stack,
@@ -46,7 +39,7 @@ static int find_allocator_object(struct dl_phdr_info *info, size_t size, void *d
 static bool is_in_allocator_object(uintptr_t address)
 {
     if (!allocator_object.end)
-        dl_iterate_phdr(find_allocator_object, NULL);
+        memprof_visit_objects(find_allocator_object, NULL);
     return memprof_range_holds(allocator_object, address);
 }
 #else

@@ -8,36 +8,20 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static void *pointer(const struct memprof_object *object, uintptr_t address)
-{
-    return address ? (void *)(address + object->table_bias) : NULL;
-}
-
 /* Some loaders relocate none of the dynamic section's addresses, and some only a few. */
 static uintptr_t missing_bias(const struct memprof_object *object, uintptr_t address)
 {
     return address < object->info->dlpi_addr ? object->info->dlpi_addr : 0;
 }
 
-const ElfW(Phdr) *
-    memprof_object_segment(const struct memprof_object *object, ElfW(Word) type, uintptr_t address)
-{
-    for (size_t i = 0; i < object->info->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &object->info->dlpi_phdr[i];
-        if (segment->p_type == type &&
-            (!address || address - object->info->dlpi_addr - segment->p_vaddr < segment->p_memsz))
-            return segment;
-    }
-    return NULL;
-}
-
-bool memprof_object_open(struct memprof_object *object, const struct dl_phdr_info *info)
+static bool open_object(struct memprof_object *object, const struct dl_phdr_info *info)
 {
     *object = (struct memprof_object){.info = info};
-    const ElfW(Phdr) *segment = memprof_object_segment(object, PT_DYNAMIC, 0);
+    const ElfW(Phdr) *segment = memprof_find_segment(object->info, PT_DYNAMIC, 0);
     if (!segment)
         return false;
-    for (ElfW(Dyn) *entry = (void *)(info->dlpi_addr + segment->p_vaddr); entry->d_tag; entry++) {
+    object->dynamic = (void *)memprof_segment_start(info, segment);
+    for (ElfW(Dyn) *entry = object->dynamic; entry->d_tag; entry++) {
         uintptr_t value = entry->d_un.d_val;
         if (entry->d_tag == DT_SYMTAB)
             object->symbols_entry = entry;
@@ -64,12 +48,37 @@ bool memprof_object_open(struct memprof_object *object, const struct dl_phdr_inf
     return object->symbols;
 }
 
-void memprof_object_close(struct memprof_object *object)
+static void protect_again(struct memprof_object *object)
 {
     if (object->open_end)
         mprotect((void *)object->open_start, object->open_end - object->open_start,
                  object->usual_protection);
     object->open_start = object->open_end = 0;
+}
+
+bool memprof_visit_object(const struct dl_phdr_info *info, memprof_object_visitor *visit,
+                          void *data)
+{
+    struct memprof_object object;
+    bool stops = open_object(&object, info) && visit(&object, data);
+    protect_again(&object);
+    return stops;
+}
+
+struct visit {
+    memprof_object_visitor *function;
+    void *data;
+};
+
+static int visit_one(struct dl_phdr_info *info, MEMPROF_UNUSED size_t size, void *data)
+{
+    const struct visit *visit = data;
+    return memprof_visit_object(info, visit->function, visit->data);
+}
+
+bool memprof_visit_objects(memprof_object_visitor *visit, void *data)
+{
+    return dl_iterate_phdr(visit_one, &(struct visit){visit, data});
 }
 
 /* Older releases of musl leave their own RELRO writable on most processors, and put malloc's blocks
@@ -85,24 +94,24 @@ static bool open_pages(struct memprof_object *object, uintptr_t address)
 {
     if (address >= object->open_start && address < object->open_end)
         return true;
-    const ElfW(Phdr) *segment = memprof_object_segment(object, PT_LOAD, address);
+    const ElfW(Phdr) *segment = memprof_find_segment(object->info, PT_LOAD, address);
     if (!segment)
         return true; /* our copy of the symbols */
     bool is_writable = segment->p_flags & PF_W;
     int protection = PROT_READ | (!is_writable && segment->p_flags & PF_X ? PROT_EXEC : 0);
     /* Where the dynamic section is among the code, as on MIPS, the symbols cannot be moved. */
     if (protection & PROT_EXEC &&
-        segment != memprof_object_segment(object, PT_LOAD, (uintptr_t)object->symbols_entry))
+        segment != memprof_find_segment(object->info, PT_LOAD, (uintptr_t)object->symbols_entry))
         return false;
     if (is_writable && (object->is_unrelocated ||
-                        !(segment = memprof_object_segment(object, PT_GNU_RELRO, address))))
+                        !(segment = memprof_find_segment(object->info, PT_GNU_RELRO, address))))
         return true;
-    uintptr_t page = (uintptr_t)getpagesize(), start = object->info->dlpi_addr + segment->p_vaddr;
+    uintptr_t page = (uintptr_t)getpagesize(), start = memprof_segment_start(object->info, segment);
     /* The loader protects only the whole pages of RELRO. */
     uintptr_t end = (start + segment->p_memsz + (is_writable ? 0 : page - 1)) & -page;
     if (address >= end || (is_writable && is_left_writable(object, address)))
         return true;
-    memprof_object_close(object);
+    protect_again(object);
     start &= -page;
     if (mprotect((void *)start, end - start, protection | PROT_WRITE) != 0)
         return false;
@@ -150,10 +159,7 @@ static bool move_symbols(struct memprof_object *object)
     memcpy(copy, object->symbols, size);
     if (!memprof_object_write(object, (uintptr_t *)&object->symbols_entry->d_un.d_ptr,
                               (uintptr_t)copy - object->table_bias) ||
-        !memprof_libc_move_symbols(
-            (const void *)(object->info->dlpi_addr +
-                           memprof_object_segment(object, PT_DYNAMIC, 0)->p_vaddr),
-            object->symbols, copy))
+        !memprof_libc_move_symbols(object->dynamic, object->symbols, copy))
         return false;
     object->symbols = copy;
     return true;
@@ -188,7 +194,7 @@ uintptr_t *memprof_object_got_entry(const struct memprof_object *object, size_t 
 
 void *memprof_object_table(const struct memprof_object *object, int tag)
 {
-    return pointer(object, object->tags[tag]);
+    return object->tags[tag] ? (void *)(object->tags[tag] + object->table_bias) : NULL;
 }
 
 const char *memprof_symbol_text(const struct memprof_object *object, const ElfW(Sym) * symbol)
@@ -206,7 +212,7 @@ struct memprof_symbol_name memprof_symbol_name(const char *text)
 
 static bool defines(const struct memprof_object *object, size_t index, const char *name)
 {
-    const ElfW(Sym) *symbol = memprof_object_symbol(object, index);
+    const ElfW(Sym) *symbol = &object->symbols[index];
     return symbol->st_shndx != SHN_UNDEF && strcmp(memprof_symbol_text(object, symbol), name) == 0;
 }
 
@@ -247,5 +253,5 @@ size_t memprof_default_definition(const struct memprof_object *object,
 uintptr_t memprof_object_find(const struct memprof_object *object, const char *text)
 {
     size_t index = memprof_default_definition(object, memprof_symbol_name(text));
-    return index ? object->info->dlpi_addr + memprof_object_symbol(object, index)->st_value : 0;
+    return index ? object->info->dlpi_addr + object->symbols[index].st_value : 0;
 }

@@ -3,12 +3,11 @@
 #ifndef MEMPROF_RECORD_LOADED_OBJECT_H
 #define MEMPROF_RECORD_LOADED_OBJECT_H
 
-#include "sys/system.h"
-
-#include <link.h>
+#include "sys/segments.h"
 
 struct memprof_object {
     const struct dl_phdr_info *info;
+    ElfW(Dyn) * dynamic;
     uintptr_t tags[DT_NUM];
     const uint32_t *gnu_hash;
     const ElfW(Half) * versions;
@@ -24,10 +23,14 @@ struct memprof_object {
     int usual_protection;
 };
 
-/* False if it has no symbols. */
-bool memprof_object_open(struct memprof_object *object, const struct dl_phdr_info *info);
-/* Protects again what memprof_object_write has made writable. */
-void memprof_object_close(struct memprof_object *object);
+/* Returns true to stop. Afterwards, what it has made writable is protected again. */
+typedef bool memprof_object_visitor(struct memprof_object *object, void *data);
+/* These pass over an object without symbols, and return the latest result. The second takes the
+   loader's lock, and begins with the program. */
+bool memprof_visit_object(const struct dl_phdr_info *info, memprof_object_visitor *visit,
+                          void *data);
+bool memprof_visit_objects(memprof_object_visitor *visit, void *data);
+
 bool memprof_object_write(struct memprof_object *object, uintptr_t *place, uintptr_t value);
 /* Or null. No page of code is made writable, unless the dynamic section is in it too. */
 ElfW(Sym) * memprof_object_writable_symbol(struct memprof_object *object, size_t index);
@@ -36,14 +39,28 @@ bool memprof_object_redefine(struct memprof_object *object, size_t index, uintpt
 
 /* What a dynamic tag points to, or null. */
 void *memprof_object_table(const struct memprof_object *object, int tag);
-/* One of this type that holds ADDRESS, or any if that is 0; or null. */
-const ElfW(Phdr) *
-    memprof_object_segment(const struct memprof_object *object, ElfW(Word) type, uintptr_t address);
 
-MEMPROF_INLINE ElfW(Sym) * memprof_object_symbol(const struct memprof_object *object, size_t index)
+/* Visits the relocations of DT_REL, DT_RELA or DT_JMPREL that name a symbol. */
+MEMPROF_INLINE void memprof_visit_relocations(struct memprof_object *object, int table,
+                                              void (*visit)(struct memprof_object *object,
+                                                            uintptr_t *place,
+                                                            const ElfW(Sym) * symbol, void *data),
+                                              void *data)
 {
-    return object->symbols + index;
+    bool is_plt = table == DT_JMPREL;
+    bool has_addends = is_plt ? object->tags[DT_PLTREL] == DT_RELA : table == DT_RELA;
+    size_t step = has_addends ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel));
+    size_t size = object->tags[is_plt ? DT_PLTRELSZ : has_addends ? DT_RELASZ : DT_RELSZ];
+    const char *entries = memprof_object_table(object, table);
+    for (size_t at = is_plt ? 0 : object->relative_count * step; entries && at < size; at += step) {
+        const ElfW(Rel) *entry = (const void *)(entries + at);
+        size_t index = entry->r_info >> (sizeof entry->r_info == 8 ? 32 : 8);
+        if (index)
+            visit(object, (uintptr_t *)(object->info->dlpi_addr + entry->r_offset),
+                  &object->symbols[index], data);
+    }
 }
+
 /* The entry of a symbol from first_got_symbol on. */
 uintptr_t *memprof_object_got_entry(const struct memprof_object *object, size_t index);
 const char *memprof_symbol_text(const struct memprof_object *object, const ElfW(Sym) * symbol);

@@ -5,6 +5,7 @@
 #include "sys/hash.h"
 #include "sys/proc.h"
 #include "sys/runtime_stack.h"
+#include "sys/segments.h"
 #include "thread/frames.h"
 #include "unwind/steps.h"
 
@@ -89,17 +90,11 @@ static uint32_t name_file(const char *name, uintptr_t start)
 
 static struct memprof_module describe(const struct dl_phdr_info *info)
 {
-    struct memprof_module module = {.bias = info->dlpi_addr, .start = UINTPTR_MAX};
-    for (size_t i = 0; i < info->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
-        uintptr_t start = info->dlpi_addr + segment->p_vaddr;
-        if (segment->p_type == PT_NOTE)
-            read_build_id(&module, (const char *)start, segment);
-        if (segment->p_type == PT_LOAD && start < module.start)
-            module.start = start;
-        if (segment->p_type == PT_LOAD && start + segment->p_memsz > module.end)
-            module.end = start + segment->p_memsz;
-    }
+    struct memprof_range range = memprof_loaded_range(info);
+    struct memprof_module module = {
+        .bias = info->dlpi_addr, .start = range.start, .end = range.end};
+    FOR_EACH_SEGMENT (segment, info, PT_NOTE)
+        read_build_id(&module, (const char *)memprof_segment_start(info, segment), segment);
     return module;
 }
 
@@ -157,10 +152,9 @@ static struct placement *place(const struct dl_phdr_info *info)
 }
 
 /* Takes the lock at the first module and keeps it. */
-static int note_module(struct dl_phdr_info *info, size_t size, void *data)
+static int note_module(struct dl_phdr_info *info, MEMPROF_UNUSED size_t size, void *data)
 {
     unsigned *walk = data;
-    (void)size;
     if (!*walk) {
         memprof_lock();
         *walk = ++walks;
@@ -189,15 +183,10 @@ static void note_new_libraries(void)
 {
     memprof_lock();
     for (const struct link_map *map = memprof_libc_loader()->r_map; map; map = map->l_next) {
-        const ElfW(Ehdr) *elf = (const void *)map->l_addr;
-        if (!elf || find_placement((uintptr_t)map->l_ld) || msync((void *)elf, 1, MS_ASYNC) != 0 ||
-            memcmp(elf, ELFMAG, SELFMAG) != 0)
+        struct dl_phdr_info info;
+        if (find_placement((uintptr_t)map->l_ld) || !memprof_describe_library(map, &info))
             continue;
-        struct placement *placement =
-            place(&(struct dl_phdr_info){.dlpi_addr = map->l_addr,
-                                         .dlpi_name = map->l_name,
-                                         .dlpi_phdr = (const void *)(map->l_addr + elf->e_phoff),
-                                         .dlpi_phnum = elf->e_phnum});
+        struct placement *placement = place(&info);
         if (placement)
             placement->seen = walks;
     }

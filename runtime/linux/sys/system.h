@@ -13,7 +13,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <time.h>
+#include <string.h>
+#include <sys/param.h>
 
 #define MEMPROF_EXPORT __attribute__((visibility("default")))
 

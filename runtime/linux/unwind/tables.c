@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "unwind/tables.h"
 
+#include "sys/segments.h"
+
 struct memprof_bytes memprof_segment_bytes(const struct dl_phdr_info *module, uintptr_t address,
                                            unsigned flags)
 {
-    for (size_t i = 0; i < module->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
-        uintptr_t start = module->dlpi_addr + segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && (segment->p_flags & flags) == flags &&
-            address - start < segment->p_filesz)
+    FOR_EACH_SEGMENT (segment, module, PT_LOAD) {
+        uintptr_t start = memprof_segment_start(module, segment);
+        if ((segment->p_flags & flags) == flags && address - start < segment->p_filesz)
             return (struct memprof_bytes){address, start + segment->p_filesz, false};
     }
     return (struct memprof_bytes){.has_overrun = true};
@@ -16,15 +16,12 @@ struct memprof_bytes memprof_segment_bytes(const struct dl_phdr_info *module, ui
 
 struct memprof_bytes memprof_table_bytes(const struct dl_phdr_info *module, unsigned type)
 {
-    for (size_t i = 0; i < module->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
-        if (segment->p_type != type)
-            continue;
-        struct memprof_bytes rest =
-            memprof_segment_bytes(module, module->dlpi_addr + segment->p_vaddr, PF_R);
-        return memprof_take_bytes(&rest, segment->p_memsz);
-    }
-    return (struct memprof_bytes){.has_overrun = true};
+    const ElfW(Phdr) *segment = memprof_find_segment(module, type, 0);
+    if (!segment)
+        return (struct memprof_bytes){.has_overrun = true};
+    struct memprof_bytes rest =
+        memprof_segment_bytes(module, memprof_segment_start(module, segment), PF_R);
+    return memprof_take_bytes(&rest, segment->p_memsz);
 }
 
 struct memprof_bytes memprof_take_bytes(struct memprof_bytes *bytes, uintptr_t size)
