@@ -90,7 +90,7 @@ int main(void)
     return 0;
 }
 
-/* { dg-final { path-is {... keep_some main} lost_blocks 0 indirectly_lost_blocks 0 } } */
+/* { dg-final { jq-is {[.paths[] | select(.frames[-2].function == "keep_some").leaked_bytes] | add} 0 } } */
 /* { dg-final { path-is {make_list lose_list main} lost_blocks 1 indirectly_lost_blocks 4 } } */
 /* { dg-final { path-is {make_list lose_ring main} lost_blocks 1 indirectly_lost_blocks 2 } } */
 /* { dg-final { path-is {lose_behind_freed main} lost_bytes 77 } } */
