@@ -61,9 +61,9 @@ static bool is_delete(const struct memprof_interceptor *interceptor)
 /* 0 if it is not intercepted. */
 static uintptr_t real_function(const char *symbol)
 {
-    FOR_EACH_INTERCEPTOR(interceptor)
-    if (strcmp(interceptor->symbol, symbol) == 0)
-        return *interceptor->real;
+    FOR_EACH_INTERCEPTOR (interceptor)
+        if (strcmp(interceptor->symbol, symbol) == 0)
+            return *interceptor->real;
     return 0;
 }
 
@@ -219,8 +219,8 @@ static bool holds(const struct memprof_object *object, uintptr_t address)
 static bool redirect_symbols(struct memprof_object *object, MEMPROF_UNUSED void *data)
 {
     bool has_own_calls = may_call_directly(object);
-    FOR_EACH_INTERCEPTOR(interceptor)
-    redirect(object, interceptor);
+    FOR_EACH_INTERCEPTOR (interceptor)
+        redirect(object, interceptor);
     if (!memprof_is_off)
         redirect_allocators(object);
     if (has_own_calls)
@@ -258,9 +258,9 @@ static void bypass_standard_operators(void)
     uintptr_t real_free = real_function("free");
     if (has_other_delete || !real_free)
         return;
-    FOR_EACH_INTERCEPTOR(interceptor)
-    if (is_delete(interceptor))
-        __atomic_store_n(interceptor->real, real_free, __ATOMIC_RELAXED);
+    FOR_EACH_INTERCEPTOR (interceptor)
+        if (is_delete(interceptor))
+            __atomic_store_n(interceptor->real, real_free, __ATOMIC_RELAXED);
     memprof_delete_is_free = true;
 }
 
@@ -278,10 +278,10 @@ void memprof_interceptors_install(bool is_late)
         memprof_lose(MEMPROF_LOST_INTERCEPTORS);
         return;
     }
-    FOR_EACH_INTERCEPTOR(interceptor)
-    if (!memprof_is_off || sees_filters(interceptor))
-        sought[interceptor - __start_memprof_interceptors] =
-            memprof_symbol_name(interceptor->symbol);
+    FOR_EACH_INTERCEPTOR (interceptor)
+        if (!memprof_is_off || sees_filters(interceptor))
+            sought[interceptor - __start_memprof_interceptors] =
+                memprof_symbol_name(interceptor->symbol);
     for (size_t family = 0; family < MEMPROF_ALLOCATOR_FAMILIES; family++)
         for (size_t i = 0; i < SIGNS; i++)
             signs[family][i] = memprof_symbol_name(memprof_allocator_families[family].signs[i]);

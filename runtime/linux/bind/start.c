@@ -88,8 +88,7 @@ static MEMPROF_NOINLINE void start(char **environment)
 static MEMPROF_NOINLINE void clear_leftovers(void)
 {
     enum { DEEPEST_START = 16 << 10 };
-    char bytes[DEEPEST_START];
-    explicit_bzero(bytes, sizeof bytes);
+    MEMPROF_CLEAR_STACK(DEEPEST_START);
 }
 
 /* The first code of the process to run: a shared runtime is marked initfirst, and linked first.

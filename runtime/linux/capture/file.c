@@ -317,8 +317,7 @@ bool memprof_file_outlasts(const struct memprof_filter *filter)
         space->pages_written =
             (unsigned long)MAX(syscall(SYS_lseek, pinned, 0, SEEK_END), 0) / sizeof zeros;
     return space->pages_written &&
-           memprof_filter_allows(filter,
-                                 &(struct memprof_call){SYS_write, {pinned, 1, sizeof zeros}});
+           memprof_filter_allows(filter, SYS_write, pinned, 1, sizeof zeros);
 }
 
 static bool write_at(const char *bytes, size_t size, off64_t offset)

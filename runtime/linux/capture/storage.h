@@ -13,6 +13,12 @@
 extern struct memprof_header *memprof_header MEMPROF_HIDDEN;
 void memprof_lose(enum memprof_loss loss);
 
+/* False in a child of vfork, which has its parent's memory and so its capture. */
+static inline bool memprof_is_recorded_process(void)
+{
+    return memprof_header->process == (uint32_t)getpid();
+}
+
 /* Makes the header. False if not even private memory is to be had. */
 bool memprof_storage_start(uint64_t run_start);
 

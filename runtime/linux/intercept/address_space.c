@@ -17,7 +17,7 @@ static void give_back(size_t divisor)
     MEMPROF_INTERCEPTOR(int, name, parameters)                                                     \
     {                                                                                              \
         /* A child of vfork has limits of its own, but its parent's tables. */                     \
-        if (resource != RLIMIT_AS || memprof_header->process != (uint32_t)getpid())                \
+        if (resource != RLIMIT_AS || !memprof_is_recorded_process())                               \
             return real_##name arguments;                                                          \
         size_t before = memprof_affordable(1 << 30);                                               \
         int result = real_##name arguments;                                                        \

@@ -61,7 +61,7 @@ static void grow_ahead(void)
 static void prepare_for(const struct memprof_filter *filter)
 {
     /* A child of vfork has its parent's memory, but not its descriptors. */
-    if (memprof_header->process != (uint32_t)getpid())
+    if (!memprof_is_recorded_process())
         return;
     if (!filter->code)
         memprof_trace_lose_clock();
@@ -69,13 +69,11 @@ static void prepare_for(const struct memprof_filter *filter)
     memprof_quotas_do_without_kernel();
     bool may_create_files =
         memprof_filter_allows_pwrite(filter, 0) &&
-        memprof_filter_allows(filter,
-                              &(struct memprof_call){SYS_openat, {AT_FDCWD, 1, O_RDWR | O_CREAT}});
+        memprof_filter_allows(filter, SYS_openat, AT_FDCWD, 1, O_RDWR | O_CREAT);
     memprof_lock();
     memprof_fatal_signals_stop();
     memprof_file_pin(!may_create_files);
-    if (!memprof_filter_allows(
-            filter, &(struct memprof_call){SYS_openat, {AT_FDCWD, 1, O_RDONLY | O_CLOEXEC}}))
+    if (!memprof_filter_allows(filter, SYS_openat, AT_FDCWD, 1, O_RDONLY | O_CLOEXEC))
         memprof_mappings_pin();
     if (!memprof_file_outlasts(filter))
         grow_ahead();

@@ -41,8 +41,7 @@ static void exclude_variable(const void *variable, uintptr_t size, int is_thread
         memprof_ranges_add(&memprof_not_roots, start, start + size);
         return;
     }
-    FOR_EACH_STACK_RECORD(stack)
-    {
+    FOR_EACH_STACK_RECORD (stack) {
         uintptr_t copy = stack->link.first + (start - (uintptr_t)&memprof_own_stack);
         if (size > 0 && memprof_is_still_stack(stack))
             memprof_ranges_add(&memprof_not_roots, copy, copy + size);

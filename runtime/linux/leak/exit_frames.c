@@ -24,19 +24,14 @@ __attribute__((noinline)) void memprof_note_signal_frame(unsigned level, const u
         signal_frames[level] =
             (struct memprof_signal_frame){(uintptr_t)__builtin_dwarf_cfa(), saved};
     /* The handler's frame will be here, and may have gaps. */
-    uintptr_t words[32] = {0};
-    __asm__ volatile("" : : "r"(words) : "memory");
+    MEMPROF_CLEAR_STACK(32 * sizeof(uintptr_t));
 }
 
 /* Where libc has no unwind tables, nothing tells its frames' gaps from the registers that they
    saved. Printing the message takes more stack than this. */
 MEMPROF_EXPORT void MEMPROF_ABI(clear_stack)(void)
 {
-    enum { WORDS = 2048 / sizeof(uintptr_t) };
-    volatile uintptr_t words[WORDS];
-    for (size_t i = 0; i < WORDS; i++)
-        words[i] = 0;
-    (void)words;
+    MEMPROF_CLEAR_STACK(2048);
 }
 
 /* The stack pointer of the innermost function that has probes, or 0. */

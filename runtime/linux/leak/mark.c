@@ -207,8 +207,8 @@ static void read_block_piece(struct memprof_range piece)
 /* Asking for the touched pages costs about as much as reading one. */
 static bool may_have_untouched_pages(struct memprof_range range)
 {
-    enum { SMALLEST_PAGE = 4096 };
-    return range.end - range.start >= (range.start % SMALLEST_PAGE ? 4 : 1) * SMALLEST_PAGE;
+    return range.end - range.start >=
+           (range.start % MEMPROF_SMALLEST_PAGE ? 4 : 1) * MEMPROF_SMALLEST_PAGE;
 }
 
 void memprof_mark_pending(void)

@@ -63,25 +63,19 @@ static bool may_handle_signal(void)
     return may;
 }
 
-static bool set_action(const struct memprof_kernel_action *action,
-                       struct memprof_kernel_action *old)
-{
-    return syscall(SYS_rt_sigaction, STOP_SIGNAL, action, old, MEMPROF_MASK_SIZE) == 0;
-}
-
 static bool install_handler(void)
 {
     struct memprof_kernel_action action;
-    if (!memprof_libc_reserves_signals() || !set_action(NULL, &action))
+    if (!memprof_libc_reserves_signals() || !memprof_swap_action(STOP_SIGNAL, NULL, &action))
         return false;
     /* The rest of an action is borrowed from the handler that is there. */
     if ((uintptr_t)action.handler <= (uintptr_t)SIG_IGN &&
-        !(memprof_signals_claim_second() && set_action(NULL, &action)))
+        !(memprof_signals_claim_second() && memprof_swap_action(STOP_SIGNAL, NULL, &action)))
         return false;
     if (action.handler != on_stop_signal)
         previous_action = action;
     action.handler = on_stop_signal;
-    return set_action(&action, NULL);
+    return memprof_swap_action(STOP_SIGNAL, &action, NULL);
 }
 
 enum { NAP = 100000, PATIENCE = MEMPROF_CLOCK_RATE / 2 };
@@ -89,10 +83,10 @@ enum { NAP = 100000, PATIENCE = MEMPROF_CLOCK_RATE / 2 };
 void memprof_await_moving_blocks(void)
 {
     uint64_t since = memprof_coarse_clock();
-    FOR_EACH_STACK_RECORD(stack)
-    while (stack->is_copying && memprof_is_other_running_thread(stack) &&
-           memprof_coarse_clock() - since < PATIENCE)
-        nanosleep(((long[]){0, NAP}), NULL);
+    FOR_EACH_STACK_RECORD (stack)
+        while (stack->is_copying && memprof_is_other_running_thread(stack) &&
+               memprof_coarse_clock() - since < PATIENCE)
+            memprof_sleep(NAP);
 }
 
 bool memprof_stop_other_threads(void)
@@ -101,8 +95,7 @@ bool memprof_stop_other_threads(void)
         return false;
     waiting = ALL_WAIT;
     pid_t process = getpid();
-    FOR_EACH_STACK_RECORD(stack)
-    {
+    FOR_EACH_STACK_RECORD (stack) {
         if (!memprof_is_other_running_thread(stack))
             continue;
         memprof_find_sleeper(stack->thread, &stack->before_stop);
@@ -115,7 +108,7 @@ bool memprof_stop_other_threads(void)
     /* One may be ending, or waiting for a child of vfork. */
     uint64_t since = memprof_coarse_clock();
     for (int left = unanswered; left > 0 && memprof_coarse_clock() - since < PATIENCE;) {
-        nanosleep(((long[]){0, NAP}), NULL);
+        memprof_sleep(NAP);
         if (left != unanswered)
             since = memprof_coarse_clock();
         left = unanswered;
@@ -133,8 +126,8 @@ void memprof_resume_other_threads(void)
 {
     if (waiting != ALL_WAIT)
         return;
-    FOR_EACH_STACK_RECORD(stack)
-    stack->stopped_at = NULL;
+    FOR_EACH_STACK_RECORD (stack)
+        stack->stopped_at = NULL;
     let_go(PROGRAM_WAITS);
 }
 
@@ -144,7 +137,7 @@ void memprof_release_other_threads(void)
         return;
     /* libc's own handler must not get a signal of ours that is still on its way. */
     if (unanswered == 0)
-        set_action(&previous_action, NULL);
+        memprof_swap_action(STOP_SIGNAL, &previous_action, NULL);
     let_go(NONE_WAIT);
 }
 

@@ -147,11 +147,11 @@ static bool search(const struct memprof_stack_view *view, bool *are_others_runni
         return false;
 
     memprof_mark_from_registers(view);
-    FOR_EACH_STACK_RECORD(stack)
-    if (memprof_is_other_running_thread(stack)) {
-        memprof_mark_later(stack->moving.start);
-        memprof_mark_from_moving_block(stack->moving);
-    }
+    FOR_EACH_STACK_RECORD (stack)
+        if (memprof_is_other_running_thread(stack)) {
+            memprof_mark_later(stack->moving.start);
+            memprof_mark_from_moving_block(stack->moving);
+        }
     memprof_mark_from_allocator_library(&mappings[WRITABLE]);
     /* The likeliest come first, as the search ends once every block is reached. */
     return search_mappings(WRITABLE, MEMPROF_PRIVATE_MEMORY) &&

@@ -46,14 +46,6 @@ static bool runs_fiber(const struct memprof_stack_record *stack)
     return running && running != stack->context && running != &memprof_no_context;
 }
 
-static struct memprof_range alternate_stack(void)
-{
-    stack_t stack;
-    if (syscall(SYS_sigaltstack, NULL, &stack) != 0 || stack.ss_flags & SS_DISABLE)
-        return (struct memprof_range){0};
-    return (struct memprof_range){(uintptr_t)stack.ss_sp, (uintptr_t)stack.ss_sp + stack.ss_size};
-}
-
 /* The lowest address that the interrupted code may have in use. */
 static uintptr_t lowest_in_use(const ucontext_t *saved)
 {
@@ -91,8 +83,8 @@ static void exclude_own_stack(const struct memprof_stack_view *view)
     enum { SEARCH_DEPTH = 1024 };
     const struct memprof_exit_frames *own = view->own;
     const struct memprof_context *running = memprof_running_context;
-    struct memprof_range alternate = alternate_stack(), thread = bounds_of(memprof_own_stack, view),
-                         present = thread;
+    struct memprof_range alternate = memprof_alternate_stack(),
+                         thread = bounds_of(memprof_own_stack, view), present = thread;
     if (memprof_own_stack && runs_fiber(memprof_own_stack)) {
         exclude_below(memprof_own_stack->left_at, thread);
         bool has_bounds = running->record->kind == MEMPROF_FIBER;
@@ -159,8 +151,7 @@ bool memprof_exclude_dead_stacks(const struct memprof_stack_view *view)
     bool are_others_running = false;
     exclude_own_stack(view);
     exclude_gaps_in_frames(view->own->live_from);
-    FOR_EACH_STACK_RECORD(stack)
-    {
+    FOR_EACH_STACK_RECORD (stack) {
         if (stack == memprof_own_stack || !memprof_is_still_stack(stack))
             continue;
         if (memprof_is_other_running_thread(stack)) {
@@ -204,8 +195,7 @@ void memprof_mark_from_registers(const struct memprof_stack_view *view)
     for (size_t i = 0; i < view->own->signal_count; i++)
         if (is_intact(&view->own->signal_frames[i]))
             mark_from_context(view->own->signal_frames[i].saved);
-    FOR_EACH_STACK_RECORD(stack)
-    {
+    FOR_EACH_STACK_RECORD (stack) {
         const ucontext_t *stopped_at = stack->stopped_at;
         if (stopped_at)
             mark_from_context(stopped_at);

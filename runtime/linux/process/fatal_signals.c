@@ -18,9 +18,7 @@ static uintptr_t save(uintptr_t is_fault, uintptr_t unused)
 {
     (void)unused;
     memprof_lock();
-    /* A child of vfork shares its parent's capture. */
-    if (memprof_header->process == (uint32_t)getpid() &&
-        !(memprof_header->flags & MEMPROF_SEALED)) {
+    if (memprof_is_recorded_process() && !(memprof_header->flags & MEMPROF_SEALED)) {
         memprof_save_last_paths();
         memprof_stacks_catch_up(false);
         /* Whatever caused a fault may have damaged the lists that a census follows. */

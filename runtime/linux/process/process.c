@@ -161,10 +161,9 @@ void memprof_process_release(bool has_heap_lock)
     memprof_unguard();
 }
 
-/* A child of vfork shares its parent's capture. */
 static bool owns_capture(void)
 {
-    return state == STARTED && !memprof_is_off && memprof_header->process == (uint32_t)getpid();
+    return state == STARTED && !memprof_is_off && memprof_is_recorded_process();
 }
 
 void memprof_process_has_probes(void)

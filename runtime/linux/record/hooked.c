@@ -54,9 +54,8 @@ static uintptr_t add_room(uintptr_t address, uintptr_t unused)
     uint32_t capacity = 2 * context->hooked.capacity + 64;
     memprof_lock();
     struct memprof_hooked_frame *frames =
-        memprof_arena_take(&memprof_common_arena, capacity * sizeof *frames);
-    if (frames && context->hooked.frames)
-        memcpy(frames, context->hooked.frames, context->hooked.capacity * sizeof *frames);
+        memprof_arena_enlarge(&memprof_common_arena, context->hooked.frames,
+                              context->hooked.capacity * sizeof *frames, capacity * sizeof *frames);
     if (frames) {
         context->hooked.frames = frames;
         context->hooked.capacity = capacity;

@@ -66,7 +66,7 @@ static bool counts_user_time_in_ticks(void)
         for (int turn = 0; turn < TURNS; turn++)
             __asm__ volatile("");
         long sleeps = sleeps_so_far();
-        syscall(SYS_nanosleep, (long[]){0, FIRST_NAP << tries}, NULL);
+        memprof_sleep(FIRST_NAP << tries);
         if (sleeps_so_far() > sleeps && memprof_read_clock(clock) == before)
             return true;
     }

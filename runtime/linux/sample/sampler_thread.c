@@ -8,7 +8,7 @@
 static pthread_t sampler_thread;
 static bool has_sampler_thread;
 static size_t threads;
-static long pause_time[2]; /* the kernel's timespec */
+static long pause_time;
 /* A sampler thread ends when this changes. */
 static atomic_uintptr_t generation;
 
@@ -39,7 +39,7 @@ static void *watch(void *own_generation)
     syscall(SYS_close_range, 0, ~0U, UNSHARE);
 #endif
     for (uint64_t before = memprof_clock(); generation == (uintptr_t)own_generation;) {
-        nanosleep(pause_time, NULL);
+        memprof_sleep(pause_time);
         uint64_t now = memprof_clock();
         for (struct memprof_context *context = memprof_contexts; context; context = context->next)
             if (context->sampler.is_active)
@@ -53,8 +53,7 @@ void memprof_sampler_thread_retain(long period)
 {
     if (threads++ > 0)
         return;
-    pause_time[0] = period / MEMPROF_CLOCK_RATE;
-    pause_time[1] = period % MEMPROF_CLOCK_RATE;
+    pause_time = period;
     /* What libc allocates for the thread is not the program's. */
     struct memprof_context *context = memprof_heap_enter(MEMPROF_CALLER());
     /* Only libc knows which system calls a new thread needs. */
@@ -99,7 +98,7 @@ void memprof_sampler_thread_confine(const struct memprof_filter *filter)
                                   SYS_rt_sigprocmask, SYS_madvise, SYS_exit};
     bool may_go_on = true;
     for (size_t i = 0; i < sizeof needed / sizeof *needed; i++)
-        may_go_on &= memprof_filter_allows(filter, &(struct memprof_call){.number = needed[i]});
+        may_go_on &= memprof_filter_allows(filter, needed[i], 0);
     memprof_lock();
     if (has_sampler_thread && !may_go_on) {
         memprof_samples_open(MEMPROF_SAMPLES_WALL_CLOCK | MEMPROF_SAMPLES_NO_TIMER);

@@ -83,7 +83,7 @@ static void decide(void)
 /* A child of vfork has none of its parent's timers. */
 static bool is_sampled_process(void)
 {
-    return has_started && choice != OFF && memprof_header->process == (uint32_t)getpid();
+    return has_started && choice != OFF && memprof_is_recorded_process();
 }
 
 static bool is_sampled_thread(void)
@@ -230,8 +230,8 @@ void memprof_sampling_suspend_all(void)
 {
     if (!is_sampled_process())
         return;
-    FOR_EACH_SAMPLER(context)
-    memprof_timer_stop(&context->sampler.timer);
+    FOR_EACH_SAMPLER (context)
+        memprof_timer_stop(&context->sampler.timer);
 }
 
 void memprof_sampling_resume_all(void)
@@ -239,9 +239,9 @@ void memprof_sampling_resume_all(void)
     if (!is_sampled_process())
         return;
     memprof_signals_reclaim();
-    FOR_EACH_SAMPLER(context)
-    if (context->sampler.timer.signal)
-        start_timer(&context->sampler);
+    FOR_EACH_SAMPLER (context)
+        if (context->sampler.timer.signal)
+            start_timer(&context->sampler);
 }
 
 void memprof_sampling_threads_changed(void)
@@ -271,11 +271,6 @@ void memprof_sampling_io_uring_seen(void)
     memprof_unlock();
 }
 
-static bool allows(const struct memprof_filter *filter, long number)
-{
-    return memprof_filter_allows(filter, &(struct memprof_call){.number = number});
-}
-
 /* A timer may outlive the right to delete it only in a lone thread, which can block its signal. */
 void memprof_sampling_confine(const struct memprof_filter *filter)
 {
@@ -288,8 +283,8 @@ void memprof_sampling_confine(const struct memprof_filter *filter)
     /* In strict mode a thread can end only itself, and the process must not outlive it. */
     if (filter->is_for_all_threads || !filter->code)
         memprof_sampler_thread_confine(filter);
-    if (allows(filter, SYS_rt_sigreturn) &&
-        (allows(filter, SYS_timer_delete) || memprof_is_single_threaded()))
+    if (memprof_filter_allows(filter, SYS_rt_sigreturn, 0) &&
+        (memprof_filter_allows(filter, SYS_timer_delete, 0) || memprof_is_single_threaded()))
         return;
     memprof_sampling_suspend();
     memprof_sampling_flush();
@@ -335,7 +330,7 @@ static void begin_thread(void)
 
 void memprof_sampling_start(void)
 {
-    if (!own && choice != OFF && memprof_header->process == (uint32_t)getpid())
+    if (!own && choice != OFF && memprof_is_recorded_process())
         begin_thread();
 }
 
@@ -392,8 +387,8 @@ void memprof_sampling_record_fork(void)
 void memprof_sampling_after_fork(void)
 {
     tick_in_fork.address = 0;
-    FOR_EACH_SAMPLER(context)
-    context->sampler.is_active = context->sampler.timer.is_running = false;
+    FOR_EACH_SAMPLER (context)
+        context->sampler.is_active = context->sampler.timer.is_running = false;
     memprof_sampler_thread_stop();
     own = NULL;
     if (has_started)

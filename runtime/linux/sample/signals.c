@@ -20,12 +20,6 @@ static struct claim {
 static atomic_bool first_stands_in;
 static atomic_uint handlers_running;
 
-static bool swap_action(int number, const struct memprof_kernel_action *action,
-                        struct memprof_kernel_action *old)
-{
-    return syscall(SYS_rt_sigaction, number, action, old, MEMPROF_MASK_SIZE) == 0;
-}
-
 static uintptr_t take_sample(uintptr_t information, uintptr_t ucontext)
 {
     memprof_sampling_tick((const siginfo_t *)information, (const ucontext_t *)ucontext);
@@ -48,7 +42,7 @@ static void on_signal(int number, siginfo_t *information, void *ucontext)
         }
         handlers_running--;
     } else if ((uintptr_t)previous == (uintptr_t)SIG_DFL) {
-        swap_action(number, &(struct memprof_kernel_action){0}, NULL);
+        memprof_swap_action(number, &(struct memprof_kernel_action){0}, NULL);
         kill(getpid(), number);
     } else if ((uintptr_t)previous != (uintptr_t)SIG_IGN) {
         /* A cancellation does not return, and runs the program's cleanups. */
@@ -69,9 +63,9 @@ static bool prepare_action(void)
     if (!memprof_libc_reserves_signals() ||
         !memprof_may_call(SYS_rt_sigaction, MEMPROF_SPARE_SIGNAL, &wanted, NULL,
                           MEMPROF_MASK_SIZE) ||
-        !swap_action(MEMPROF_SPARE_SIGNAL, NULL, &borrowed) ||
+        !memprof_swap_action(MEMPROF_SPARE_SIGNAL, NULL, &borrowed) ||
         sigaction(MEMPROF_SPARE_SIGNAL, &wanted, NULL) != 0 ||
-        !swap_action(MEMPROF_SPARE_SIGNAL, &borrowed, &ours))
+        !memprof_swap_action(MEMPROF_SPARE_SIGNAL, &borrowed, &ours))
         return false;
     /* A sanitizer puts in a handler of its own. */
     ours.handler = on_signal;
@@ -81,7 +75,7 @@ static bool prepare_action(void)
 void memprof_signal_replace(int number, memprof_own_handler *old, memprof_own_handler *handler)
 {
     struct memprof_kernel_action found, wanted = {0};
-    if ((!ours.handler && !prepare_action()) || !swap_action(number, NULL, &found) ||
+    if ((!ours.handler && !prepare_action()) || !memprof_swap_action(number, NULL, &found) ||
         found.handler != old)
         return;
     if (handler) {
@@ -90,8 +84,8 @@ void memprof_signal_replace(int number, memprof_own_handler *old, memprof_own_ha
         wanted.flags |= SA_ONSTACK;
     }
     /* Another thread may have installed one in between. */
-    if (swap_action(number, &wanted, &found) && found.handler != old)
-        swap_action(number, &found, NULL);
+    if (memprof_swap_action(number, &wanted, &found) && found.handler != old)
+        memprof_swap_action(number, &found, NULL);
 }
 
 bool memprof_signal_has_hidden_stack(int number)
@@ -104,12 +98,12 @@ static bool claim(int number)
     struct claim *claim = &claims[number == SECOND];
     struct memprof_kernel_action action = ours, found;
     action.flags |= memprof_signal_has_hidden_stack(number) ? SA_ONSTACK : 0;
-    if (!swap_action(number, NULL, &found))
+    if (!memprof_swap_action(number, NULL, &found))
         return false;
     if (found.handler != on_signal)
         claim->previous = found.handler;
     if ((found.handler != on_signal || (found.flags ^ action.flags) & SA_ONSTACK) &&
-        !swap_action(number, &action, &found))
+        !memprof_swap_action(number, &action, &found))
         return false;
     /* Another thread may have installed one in between. */
     if (found.handler != on_signal)
@@ -192,12 +186,11 @@ bool memprof_is_sampling_signal(long number)
     return number == FIRST || number == SECOND;
 }
 
-/* sigismember and its like refuse these signals. NUMBER 0 stands for both. */
+/* NUMBER 0 stands for both. */
 static bool has(const sigset_t *set, int number)
 {
-    if (number == 0)
-        return has(set, FIRST) || has(set, SECOND);
-    return ((const unsigned long *)set)[(number - 1) / LONG_BIT] >> (number - 1) % LONG_BIT & 1;
+    return number ? memprof_mask_has(set, number)
+                  : memprof_mask_has(set, FIRST) || memprof_mask_has(set, SECOND);
 }
 
 bool memprof_signals_are_in(const sigset_t *mask)
@@ -207,9 +200,7 @@ bool memprof_signals_are_in(const sigset_t *mask)
 
 void memprof_signals_set_ordinary(sigset_t *mask, bool is_member)
 {
-    unsigned long bit = 1UL << (FIRST - 1) % LONG_BIT;
-    unsigned long *word = (unsigned long *)mask + (FIRST - 1) / LONG_BIT;
-    *word = is_member ? *word | bit : *word & ~bit;
+    memprof_mask_set(mask, FIRST, is_member);
 }
 
 bool memprof_signal_is_pending(int number)
@@ -231,6 +222,6 @@ void memprof_signals_drain(void)
     enum { NAP = 10000000, QUIET_NAPS = 3, MOST_NAPS = 100 };
     for (int naps = 0, quiet = 0; naps < MOST_NAPS && quiet < QUIET_NAPS; naps++) {
         quiet = handlers_running ? 0 : quiet + 1;
-        syscall(SYS_nanosleep, (long[]){0, NAP}, NULL);
+        memprof_sleep(NAP);
     }
 }

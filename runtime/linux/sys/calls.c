@@ -38,32 +38,27 @@ pid_t memprof_process_id(void)
     return id < 0 ? *noted_process : (pid_t)id;
 }
 
+#ifdef SYS_mmap2
+enum { MMAP = SYS_mmap2, OFFSET_UNIT = 4096 };
+#else
+enum { MMAP = SYS_mmap, OFFSET_UNIT = 1 };
+#endif
+
 bool memprof_filter_allows_mmap(const struct memprof_filter *filter, int flags, int file)
 {
-    struct memprof_call call = {.words = {0, 1 << 20, PROT_READ | PROT_WRITE, flags, file}};
-#ifdef SYS_mmap2
-    call.number = SYS_mmap2;
-#else
-    call.number = SYS_mmap;
-#endif
-    return memprof_filter_allows(filter, &call);
+    return memprof_filter_allows(filter, MMAP, 0, 1 << 20, PROT_READ | PROT_WRITE, flags, file);
 }
 
 bool memprof_filter_allows_pwrite(const struct memprof_filter *filter, int file)
 {
-    return memprof_filter_allows(filter, &(struct memprof_call){SYS_pwritev, {file}}) ||
-           (sizeof(long) == sizeof(off64_t) &&
-            memprof_filter_allows(filter, &(struct memprof_call){SYS_pwrite64, {file}}));
+    return memprof_filter_allows(filter, SYS_pwritev, file) ||
+           (sizeof(long) == sizeof(off64_t) && memprof_filter_allows(filter, SYS_pwrite64, file));
 }
 
 static void *map(void *address, size_t size, int protection, int flags, int file, off64_t offset)
 {
-#ifdef SYS_mmap2
-    return (void *)syscall(SYS_mmap2, address, size, protection, flags, file,
-                           (long)(offset / 4096));
-#else
-    return (void *)syscall(SYS_mmap, address, size, protection, flags, file, offset);
-#endif
+    return (void *)syscall(MMAP, address, size, protection, flags, file,
+                           (long)(offset / OFFSET_UNIT));
 }
 
 /* A mapping that grows from one unlocked page is not locked, and not weighed against the limit. */

@@ -7,7 +7,9 @@
 #include "libc/libc.h"
 #include "sys/gate.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -48,6 +50,26 @@ ssize_t memprof_pwrite(int file, const void *bytes, size_t size, off64_t offset)
 static inline char *memprof_getcwd(char *path, size_t size)
 {
     return memprof_syscall(SYS_getcwd, path, size) > 0 && *path == '/' ? path : NULL;
+}
+
+struct memprof_kernel_action;
+static inline bool memprof_swap_action(int signal, const struct memprof_kernel_action *action,
+                                       struct memprof_kernel_action *old)
+{
+    return memprof_syscall(SYS_rt_sigaction, signal, action, old, MEMPROF_MASK_SIZE) == 0;
+}
+
+/* sigismember and its like refuse libc's own signals. */
+static inline bool memprof_mask_has(const void *mask, int signal)
+{
+    return ((const unsigned long *)mask)[(signal - 1) / LONG_BIT] >> (signal - 1) % LONG_BIT & 1;
+}
+
+static inline void memprof_mask_set(void *mask, int signal, bool is_member)
+{
+    unsigned long *word = (unsigned long *)mask + (signal - 1) / LONG_BIT,
+                  bit = 1UL << (signal - 1) % LONG_BIT;
+    *word = is_member ? *word | bit : *word & ~bit;
 }
 
 /* A result that may go unused, as a cast's may not. */
@@ -109,7 +131,6 @@ static inline int memprof_as_int(long result)
 #define getrlimit64(resource, limit) MEMPROF_INT_CALL(prlimit64, 0, resource, NULL, limit)
 #define getrusage(...) MEMPROF_INT_CALL(getrusage, __VA_ARGS__)
 #define kill(...) MEMPROF_INT_CALL(kill, __VA_ARGS__)
-#define nanosleep(...) MEMPROF_INT_CALL(nanosleep, __VA_ARGS__)
 #define prctl(...) MEMPROF_INT_CALL(prctl, __VA_ARGS__)
 #define sigtimedwait(...) MEMPROF_INT_CALL(rt_sigtimedwait, __VA_ARGS__, MEMPROF_MASK_SIZE)
 #define waitpid(...) MEMPROF_INT_CALL(wait4, __VA_ARGS__)

@@ -96,7 +96,8 @@ static uint32_t verdict(const struct memprof_filter *filter, const struct seccom
     return SECCOMP_RET_KILL;
 }
 
-bool memprof_filter_allows(const struct memprof_filter *filter, const struct memprof_call *call)
+bool memprof_filter_allows_call(const struct memprof_filter *filter,
+                                const struct memprof_call *call)
 {
     if (!filter->code)
         return call->number == SYS_read || call->number == SYS_write;

@@ -124,7 +124,7 @@ static bool allows(const struct memprof_call *call)
         return false;
     uint64_t filters = memprof_gate_filters();
     for (const struct known_filter *known = filters ? newest : NULL; known; known = known->older)
-        if (filters & known->bit && !memprof_filter_allows(&known->filter, call))
+        if (filters & known->bit && !memprof_filter_allows_call(&known->filter, call))
             return false;
     return true;
 }

@@ -49,7 +49,10 @@ struct memprof_filter {
     bool is_for_all_threads;
 };
 
-bool memprof_filter_allows(const struct memprof_filter *filter, const struct memprof_call *call);
+bool memprof_filter_allows_call(const struct memprof_filter *filter,
+                                const struct memprof_call *call);
+#define memprof_filter_allows(filter, call_number, ...)                                            \
+    memprof_filter_allows_call(filter, &(struct memprof_call){call_number, {__VA_ARGS__}})
 /* Makes the program's own CALL, which installs FILTER. Without the guard. */
 long memprof_gate_install(const struct memprof_filter *filter, const struct memprof_call *call);
 

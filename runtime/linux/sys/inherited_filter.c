@@ -2,11 +2,11 @@
 /* A launcher such as systemd may have left a seccomp filter that kills. So children try each system
    call that the runtime makes, in a harmless form, and those that kill a child are forbidden. Calls
    that the loader has made already are left out. */
+#include "sys/page_scan.h"
 #include "sys/proc.h"
 
 #include <errno.h>
 #include <linux/futex.h>
-#include <linux/ioctl.h>
 #include <string.h>
 
 #ifdef SYS_ftruncate64
@@ -14,8 +14,6 @@
 #else
 #define BY_WORD_SIZE(narrow, wide) SYS_##wide
 #endif
-
-#define SCAN_PAGES ((long)_IOWR('f', 16, char[96]))
 
 enum { NONE = -1, CORE_DUMP_STOPPERS = 2 };
 
@@ -49,7 +47,7 @@ static const struct {
     {SYS_getppid, {0}},
     {SYS_getrusage, {RUSAGE_THREAD}},
     {SYS_gettid, {0}},
-    {SYS_ioctl, {NONE, SCAN_PAGES}},
+    {SYS_ioctl, {NONE, (long)SCAN_PAGES}},
     {SYS_kill, {0}},
     {SYS_lseek, {NONE}},
     {SYS_madvise, {0}},

@@ -31,8 +31,7 @@ void memprof_back_off(unsigned tries)
         /* A holder of lower priority runs only if we sleep, and one among thousands of
            waiters only if they sleep long. */
         unsigned doublings = (tries - SPINS - YIELDS) / 2;
-        long nap = (long)SHORTEST_NAP << (doublings < MOST_DOUBLINGS ? doublings : MOST_DOUBLINGS);
-        syscall(SYS_nanosleep, (long[]){0, nap}, NULL);
+        memprof_sleep((long)SHORTEST_NAP << MIN(doublings, MOST_DOUBLINGS));
     }
     errno = error;
 }
@@ -126,9 +125,7 @@ bool memprof_guard_is_open(void)
 
 void memprof_guard_leave_blocked(int signal, bool is_blocked)
 {
-    unsigned long *word = &before.signals[(signal - 1) / LONG_BIT];
-    unsigned long bit = 1UL << (signal - 1) % LONG_BIT;
-    *word = is_blocked ? *word | bit : *word & ~bit;
+    memprof_mask_set(before.signals, signal, is_blocked);
 }
 
 void memprof_lock(void)

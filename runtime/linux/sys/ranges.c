@@ -13,11 +13,10 @@ static bool grow(struct memprof_ranges *ranges)
 {
     size_t capacity = 2 * ranges->capacity + 32;
     struct memprof_range *items =
-        memprof_arena_take(&memprof_common_arena, capacity * sizeof *items);
+        memprof_arena_enlarge(&memprof_common_arena, ranges->items, ranges->count * sizeof *items,
+                              capacity * sizeof *items);
     if (!items)
         return false;
-    if (ranges->count > 0)
-        memcpy(items, ranges->items, ranges->count * sizeof *items);
     ranges->items = items;
     ranges->capacity = capacity;
     return true;
@@ -34,19 +33,6 @@ void memprof_ranges_add(struct memprof_ranges *ranges, uintptr_t start, uintptr_
     ranges->is_sorted =
         ranges->count == 0 || (ranges->is_sorted && ranges->items[ranges->count - 1].end <= start);
     ranges->items[ranges->count++] = (struct memprof_range){start, end};
-}
-
-void memprof_ranges_remove(struct memprof_ranges *ranges, uintptr_t start, uintptr_t end)
-{
-    for (size_t i = ranges->count; i-- > 0;) {
-        struct memprof_range cut = ranges->items[i];
-        if (cut.end <= start || cut.start >= end)
-            continue;
-        ranges->items[i] = ranges->items[--ranges->count];
-        ranges->is_sorted = false;
-        memprof_ranges_add(ranges, cut.start, start);
-        memprof_ranges_add(ranges, end, cut.end);
-    }
 }
 
 static void sift(struct memprof_range *items, size_t parent, size_t count)

@@ -5,10 +5,6 @@
 
 #include "sys/system.h"
 
-struct memprof_range {
-    uintptr_t start, end;
-};
-
 struct memprof_ranges {
     struct memprof_range *items;
     size_t count, capacity;
@@ -16,15 +12,9 @@ struct memprof_ranges {
     bool is_incomplete; /* there was no memory for one */
 };
 
-MEMPROF_INLINE bool memprof_range_holds(struct memprof_range range, uintptr_t address)
-{
-    return address >= range.start && address < range.end;
-}
-
 void memprof_ranges_clear(struct memprof_ranges *ranges);
 /* Ranges that overlap become one; those that only touch stay apart. An empty one is ignored. */
 void memprof_ranges_add(struct memprof_ranges *ranges, uintptr_t start, uintptr_t end);
-void memprof_ranges_remove(struct memprof_ranges *ranges, uintptr_t start, uintptr_t end);
 /* The first range that ends after ADDRESS, or an empty one at the very top. */
 struct memprof_range memprof_range_after(struct memprof_ranges *ranges, uintptr_t address);
 

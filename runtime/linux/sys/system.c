@@ -11,6 +11,17 @@
 struct memprof_arena memprof_common_arena;
 _Atomic(const struct memprof_arena_pages *) memprof_arena_pages;
 
+struct memprof_range memprof_alternate_stack(void)
+{
+    int error = errno;
+    stack_t stack;
+    bool has_one = syscall(SYS_sigaltstack, NULL, &stack) == 0 && !(stack.ss_flags & SS_DISABLE);
+    errno = error;
+    return has_one ? (struct memprof_range){(uintptr_t)stack.ss_sp,
+                                            (uintptr_t)stack.ss_sp + stack.ss_size}
+                   : (struct memprof_range){0};
+}
+
 size_t memprof_whole_pages(size_t size)
 {
     size_t page = (size_t)getpagesize();
@@ -114,6 +125,13 @@ void *memprof_arena_take(struct memprof_arena *arena, size_t size)
     return arena->next - size;
 }
 
+void *memprof_arena_enlarge(struct memprof_arena *arena, const void *old, size_t old_size,
+                            size_t size)
+{
+    void *larger = memprof_arena_take(arena, size);
+    return larger && old ? memcpy(larger, old, old_size) : larger;
+}
+
 void *memprof_spares_take(struct memprof_spares *spares, size_t size)
 {
     void *item = spares->first;
@@ -174,6 +192,15 @@ uint64_t memprof_clock(void)
 uint64_t memprof_coarse_clock(void)
 {
     return read_clock(CLOCK_MONOTONIC_COARSE);
+}
+
+void memprof_sleep(long nanoseconds)
+{
+    /* The kernel's struct timespec. libc's may have wider times. */
+    const long time[] = {nanoseconds / MEMPROF_CLOCK_RATE, nanoseconds % MEMPROF_CLOCK_RATE};
+    int error = errno;
+    syscall(SYS_nanosleep, time, NULL);
+    errno = error;
 }
 
 bool memprof_is_under_valgrind(void)

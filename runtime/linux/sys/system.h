@@ -18,6 +18,27 @@
 
 #define MEMPROF_EXPORT __attribute__((visibility("default")))
 
+struct memprof_range {
+    uintptr_t start, end;
+};
+
+MEMPROF_INLINE bool memprof_range_holds(struct memprof_range range, uintptr_t address)
+{
+    return address >= range.start && address < range.end;
+}
+
+/* The thread's alternate signal stack, or an empty range. */
+struct memprof_range memprof_alternate_stack(void);
+
+/* For a function of its own: zeroes the frames that its caller's earlier calls have left. */
+#define MEMPROF_CLEAR_STACK(bytes)                                                                 \
+    do {                                                                                           \
+        volatile uintptr_t words[(bytes) / sizeof(uintptr_t)];                                     \
+        for (size_t i = 0; i < sizeof words / sizeof *words; i++)                                  \
+            words[i] = 0;                                                                          \
+    } while (0)
+
+enum { MEMPROF_SMALLEST_PAGE = 4096 };
 size_t memprof_whole_pages(size_t size);
 /* Zeroed private pages, or null. */
 void *memprof_map(size_t size, int protection);
@@ -38,6 +59,9 @@ struct memprof_arena {
 };
 /* Zeroed, aligned to 16 bytes; or null. */
 void *memprof_arena_take(struct memprof_arena *arena, size_t size);
+/* The same, beginning with a copy of OLD. That stays readable. */
+void *memprof_arena_enlarge(struct memprof_arena *arena, const void *old, size_t old_size,
+                            size_t size);
 /* Belongs to the holder of the lock. */
 extern struct memprof_arena memprof_common_arena MEMPROF_HIDDEN;
 
@@ -65,6 +89,7 @@ uint64_t memprof_clock(void);
 uint64_t memprof_clock_origin(void);
 /* Cheaper; changes every few milliseconds. */
 uint64_t memprof_coarse_clock(void);
+void memprof_sleep(long nanoseconds);
 
 bool memprof_is_under_valgrind(void);
 

@@ -4,7 +4,6 @@
 #include "thread/context.h"
 #include "thread/overflow.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -44,8 +43,8 @@ bool memprof_counters_admit(size_t size)
     size = memprof_whole_pages(size + admitted / 4);
     size = size < memprof_counters_size() ? size : memprof_counters_size();
     bool done = true;
-    FOR_EACH_AREA(area)
-    done = done && grow(area, size);
+    FOR_EACH_AREA (area)
+        done = done && grow(area, size);
     if (done)
         admitted = size;
     return done;
@@ -61,9 +60,9 @@ void memprof_counters_shrink(size_t divisor)
     if (size == old_size)
         return;
     memprof_header->site_mask &= (uint32_t)(size - 1);
-    FOR_EACH_AREA(area)
-    if (!area->is_private)
-        memprof_table_shrink(area, size);
+    FOR_EACH_AREA (area)
+        if (!area->is_private)
+            memprof_table_shrink(area, size);
 }
 
 void memprof_counters_after_fork(struct memprof_context *context)
@@ -141,22 +140,15 @@ unsigned memprof_counters_interrupt(struct memprof_context *context, uintptr_t f
     return level;
 }
 
-static bool is_on(const stack_t *stack, uintptr_t address)
-{
-    return address - (uintptr_t)stack->ss_sp < stack->ss_size;
-}
-
 unsigned memprof_counters_level_at(const struct memprof_context *context, uintptr_t stack_pointer)
 {
-    int error = errno;
-    stack_t alternate = {0};
-    syscall(SYS_sigaltstack, NULL, &alternate);
-    errno = error;
+    struct memprof_range alternate = memprof_alternate_stack();
     unsigned level = context->counters.level;
     for (; level > 0; level--) {
         uintptr_t frame = context->counters.handler_frames[level];
-        bool is_same_stack = is_on(&alternate, frame) == is_on(&alternate, stack_pointer);
-        if (is_same_stack ? stack_pointer < frame : !is_on(&alternate, frame))
+        bool is_on_alternate = memprof_range_holds(alternate, frame);
+        bool is_same_stack = is_on_alternate == memprof_range_holds(alternate, stack_pointer);
+        if (is_same_stack ? stack_pointer < frame : !is_on_alternate)
             break;
     }
     return level;

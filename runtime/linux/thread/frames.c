@@ -7,7 +7,6 @@
 #include <string.h>
 
 enum {
-    SMALLEST_PAGE = 4096,
     /* Arguments on the stack, or padding for alignment, may lie between a frame and the next. */
     BETWEEN_FRAMES = 64,
     /* Where a stack's ends are not known, more frames without probes than this are taken for the
@@ -73,7 +72,7 @@ struct memprof_function_shape memprof_function_shape(const char *counters)
 
 static uintptr_t ask_if_readable(uintptr_t start, uintptr_t end)
 {
-    return start >= SMALLEST_PAGE &&
+    return start >= MEMPROF_SMALLEST_PAGE &&
            memprof_access((const void *)start, end - start) == MEMPROF_READABLE;
 }
 
@@ -94,7 +93,7 @@ static uintptr_t end_of_record(uintptr_t address)
 
 static uintptr_t end_of_page(uintptr_t address)
 {
-    return (address | (SMALLEST_PAGE - 1)) + 1;
+    return (address | (MEMPROF_SMALLEST_PAGE - 1)) + 1;
 }
 
 void memprof_walk_begin(struct memprof_walk *walk, const struct memprof_context *context,
@@ -198,7 +197,7 @@ static bool step_to_hooked(struct memprof_walk *walk, const struct memprof_conte
     walk->position = walk->floor = bottom;
     walk->readable_end = is_own(context, bottom) ? context->stack.ceiling : 0;
     if (!walk->readable_end)
-        walk->readable_end = bottom & -(uintptr_t)SMALLEST_PAGE;
+        walk->readable_end = bottom & -(uintptr_t)MEMPROF_SMALLEST_PAGE;
     walk->may_write = true;
     return true;
 }
@@ -281,13 +280,13 @@ static uintptr_t enlarge(uintptr_t address, uintptr_t unused)
 {
     (void)unused;
     struct memprof_frame_list *list = (struct memprof_frame_list *)address;
-    size_t size = list->capacity * sizeof *list->frames, new_size = 2 * size;
-    struct memprof_listed_frame *frames = memprof_arena_take(&list->arena, new_size);
+    size_t size = list->capacity * sizeof *list->frames;
+    struct memprof_listed_frame *frames =
+        memprof_arena_enlarge(&list->arena, list->frames, size, 2 * size);
     if (!frames)
         return false;
-    memcpy(frames, list->frames, size);
     list->frames = frames;
-    list->capacity = new_size / sizeof *frames;
+    list->capacity *= 2;
     return true;
 }
 

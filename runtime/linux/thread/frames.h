@@ -51,9 +51,9 @@ uint32_t memprof_counter_offset(const char *counter);
 MEMPROF_INLINE uintptr_t memprof_last_safe_record(const struct memprof_context *context,
                                                   uintptr_t stack_pointer)
 {
-    enum { SMALLEST_PAGE = 4096 };
     bool is_own = stack_pointer >= context->stack.floor && stack_pointer < context->stack.ceiling;
-    return (likely(is_own) ? context->stack.ceiling : (stack_pointer | (SMALLEST_PAGE - 1)) + 1) -
+    return (likely(is_own) ? context->stack.ceiling
+                           : (stack_pointer | (MEMPROF_SMALLEST_PAGE - 1)) + 1) -
            sizeof(struct memprof_frame_record);
 }
 

@@ -107,16 +107,15 @@ static bool save_stacks(void)
 {
     /* Only what is touched takes memory, and a running thread may go deeper meanwhile. */
     size_t room = 0;
-    FOR_EACH_OVERFLOW_CONTEXT(context)
-    room += sizeof(struct memprof_chunk) + context->stack_peak.ready;
+    FOR_EACH_OVERFLOW_CONTEXT (context)
+        room += sizeof(struct memprof_chunk) + context->stack_peak.ready;
     if (room == 0)
         return true;
     room = memprof_whole_pages(room);
     struct memprof_chunk *first = memprof_map(room, PROT_READ | PROT_WRITE), *end = first;
     if (!first)
         return false;
-    FOR_EACH_OVERFLOW_CONTEXT(context)
-    {
+    FOR_EACH_OVERFLOW_CONTEXT (context) {
         end = memprof_table_copy(end, &context->stack_peak,
                                  context->record->stack_peak_frames *
                                      sizeof(struct memprof_stack_frame));
@@ -138,7 +137,7 @@ void memprof_overflow_save(void)
 void memprof_overflow_unsaved(void)
 {
     uint32_t count = adopted_areas;
-    FOR_EACH_OVERFLOW_CONTEXT(context)
-    count++;
+    FOR_EACH_OVERFLOW_CONTEXT (context)
+        count++;
     memprof_header->lost[MEMPROF_LOST_OVERFLOW] = count;
 }

@@ -35,10 +35,9 @@ struct machine {
 
 struct memprof_readable memprof_readable_page(uintptr_t place)
 {
-    enum { SMALLEST_PAGE = 4096 };
-    uintptr_t page = place & -(uintptr_t)SMALLEST_PAGE;
+    uintptr_t page = place & -(uintptr_t)MEMPROF_SMALLEST_PAGE;
     bool is_there = page && memprof_access((const void *)page, 1) == MEMPROF_READABLE;
-    return (struct memprof_readable){page, is_there ? SMALLEST_PAGE : 0};
+    return (struct memprof_readable){page, is_there ? MEMPROF_SMALLEST_PAGE : 0};
 }
 
 static bool push(struct machine *machine, uintptr_t value)
