@@ -29,7 +29,7 @@
 #include <emit-rtl.h>
 #include <cgraph.h>
 #include <c-family/c-common.h>
-#include <diagnostic-core.h>
+#include <diagnostic.h>
 #include <attribs.h>
 #include <alias.h>
 #include <builtins.h>
@@ -50,6 +50,7 @@
 #include <gimple-walk.h>
 #include <gimplify.h>
 #include <gimplify-me.h>
+#include <ipa-utils.h>
 #include <langhooks.h>
 #include <opts.h>
 #include <output.h>
@@ -80,6 +81,15 @@ inline void register_attribute_namespace(const char *name, const attribute_spec 
     register_scoped_attributes(specs, name);
 }
 #endif
+
+inline void inhibit_all_warnings()
+{
+#if GCCPLUGIN_VERSION_MAJOR >= 14
+    global_dc->m_inhibit_warnings = true;
+#else
+    global_dc->dc_inhibit_warnings = true;
+#endif
+}
 
 #if GCCPLUGIN_VERSION_MAJOR < 10
 #define DECL_IS_OPERATOR_NEW_P DECL_IS_OPERATOR_NEW

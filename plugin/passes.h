@@ -6,6 +6,7 @@
    types.cc                         what each call allocates, while casts still exist
    allocators.cc                    brackets allocators, before inlining can dissolve them
    select.cc                        decides on each function, once all are known
+   plain-frames.cc                  forks a twin, which finds the sizes of frames without probes
    calls.cc                         finds the calls that survived optimisation
    describe.cc                      enters them in the site table
    survey.cc                        finds the exits, and where jumps and exceptions arrive
@@ -36,7 +37,7 @@
 /* Runs EXECUTE, which returns TODO_ flags, on every function. DATA.type is GIMPLE_PASS or RTL_PASS.
  */
 void add_pass(const pass_data &data, unsigned (*execute)(function *), pass_positioning_ops where,
-              const char *neighbour);
+              const char *neighbour, bool runs_in_twin = false);
 /* Keeps a cached tree from the garbage collector, and returns it. */
 tree keep_tree(tree node);
 
@@ -198,6 +199,18 @@ void insert_timing_approach(function *fun);
 /* ---- frames.cc ---- */
 
 bool may_have_large_frame(function *fun, bool is_leaf);
+
+/* ---- plain-frames.cc ---- */
+
+bool is_twin();
+unsigned part_from_twin(function *fun);
+unsigned compare_frames(function *fun);
+void end_twin(void *, void *);
+/* These two are for the function that is being compiled, once it has its registers. */
+/* Negative if no twin has measured it. */
+HOST_WIDE_INT measured_frame_growth(tree decl);
+/* Of a scalable offset, the least that it can be. */
+HOST_WIDE_INT bytes_above_stack_pointer(int eliminable_register);
 
 /* ---- regions.cc ---- */
 

@@ -16,9 +16,13 @@ tree kept_trees;
 class function_pass : public opt_pass
 {
   public:
-    function_pass(const pass_data &data, unsigned (*body)(function *))
-        : opt_pass(data, g), body(body)
+    function_pass(const pass_data &data, unsigned (*body)(function *), bool runs_in_twin)
+        : opt_pass(data, g), body(body), runs_in_twin(runs_in_twin)
     {
+    }
+    bool gate(function *) override
+    {
+        return runs_in_twin || !is_twin();
     }
     unsigned execute(function *fun) override
     {
@@ -27,6 +31,7 @@ class function_pass : public opt_pass
 
   private:
     unsigned (*body)(function *);
+    bool runs_in_twin;
 };
 
 /* Empty for a native compiler that was configured without --target. */
@@ -101,6 +106,8 @@ void add_passes()
     add_pass({GIMPLE_PASS, "memprof_allocators", OPTGROUP_NONE, TV_PLUGIN_RUN, PROP_gimple_any, 0,
               0, 0, 0},
              bracket_allocators, PASS_POS_INSERT_BEFORE, "omplower");
+    add_pass({GIMPLE_PASS, "*memprof_twin", OPTGROUP_NONE, TV_PLUGIN_RUN, 0, 0, 0, 0, 0},
+             part_from_twin, PASS_POS_INSERT_BEFORE, "ehdisp", true);
     /* The last GIMPLE pass that runs at every level. */
     add_pass({GIMPLE_PASS, "memprof", OPTGROUP_NONE, TV_PLUGIN_RUN, PROP_cfg | PROP_ssa, 0, 0,
               TODO_cleanup_cfg, 0},
@@ -113,6 +120,8 @@ void add_passes()
              probe_libcall_calls, PASS_POS_INSERT_BEFORE, "split1");
     add_pass({RTL_PASS, "*memprof_descriptors", OPTGROUP_NONE, TV_PLUGIN_RUN, 0, 0, 0, 0, 0},
              finish_descriptors, PASS_POS_INSERT_BEFORE, "pro_and_epilogue");
+    add_pass({RTL_PASS, "*memprof_growth", OPTGROUP_NONE, TV_PLUGIN_RUN, 0, 0, 0, 0, 0},
+             compare_frames, PASS_POS_INSERT_BEFORE, "pro_and_epilogue", true);
     /* No later pass copies or drops a call. */
     add_pass({RTL_PASS, "*memprof_groups", OPTGROUP_NONE, TV_PLUGIN_RUN, 0, 0, 0, 0, 0},
              count_call_groups, PASS_POS_INSERT_BEFORE, "*free_cfg");
@@ -121,9 +130,9 @@ void add_passes()
 } // namespace
 
 void add_pass(const pass_data &data, unsigned (*execute)(function *), pass_positioning_ops where,
-              const char *neighbour)
+              const char *neighbour, bool runs_in_twin)
 {
-    register_pass_info info = {new function_pass(data, execute), neighbour, 1, where};
+    register_pass_info info = {new function_pass(data, execute, runs_in_twin), neighbour, 1, where};
     register_callback(plugin_name, PLUGIN_PASS_MANAGER_SETUP, nullptr, &info);
 }
 
@@ -167,6 +176,7 @@ int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
         {PLUGIN_ALL_IPA_PASSES_START, require_plugin_at_link},
         {PLUGIN_ALL_IPA_PASSES_START, ask_for_coverage},
         {PLUGIN_FINISH_UNIT, finish_unit},
+        {PLUGIN_FINISH_UNIT, end_twin},
     };
     for (const auto &hook : hooks)
         register_callback(plugin_name, hook.event, hook.callback, info);

@@ -26,6 +26,7 @@ unsigned site_table_add_site(unsigned counter, unsigned flags, unsigned scope,
 /* A hash of all that was said of the function so far. */
 uint64_t site_table_key(void);
 /* For what is learnt after the key is in the code. */
+void site_table_flag_function(unsigned flags);
 void site_table_flag_site(unsigned site, unsigned flags);
 
 void site_table_write(FILE *assembly);

@@ -172,6 +172,11 @@ uint64_t site_table_key(void)
     return key;
 }
 
+void site_table_flag_function(unsigned flags)
+{
+    current.flags |= flags;
+}
+
 void site_table_flag_site(unsigned site, unsigned flags)
 {
     ((unsigned *)current.sites.data)[site * SITE_FIELDS + SITE_FLAGS_FIELD] |= flags;

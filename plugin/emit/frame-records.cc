@@ -25,14 +25,6 @@ HOST_WIDE_INT record_bytes(bool moves_stack)
     return word_bytes(MEMPROF_RECORD_SITE + moves_stack) + MEMPROF_RECORD_BYTES_FROM_SITE;
 }
 
-/* Of a scalable offset, the least that it can be. */
-HOST_WIDE_INT bytes_above_stack_pointer(int eliminable_register)
-{
-    poly_int64 bytes = 0;
-    INITIAL_ELIMINATION_OFFSET(eliminable_register, STACK_POINTER_REGNUM, bytes);
-    return constant_lower_bound(bytes);
-}
-
 /* The part of the frame that a variable of some scope has, from the frame pointer. */
 struct slot {
     HOST_WIDE_INT offset, end;
@@ -87,9 +79,12 @@ unsigned growth_flags(const open_descriptor &descriptor, tree function_decl)
     HOST_WIDE_INT records = 0;
     for (const open_descriptor &each : open_descriptors)
         records += each.record_size;
-    if (records == 0 || descriptor.counters & MEMPROF_DESCRIPTOR_LIBCALLS)
+    if (descriptor.counters & MEMPROF_DESCRIPTOR_LIBCALLS)
         return 0;
-    HOST_WIDE_INT words = frame_growth(function_decl, records) / word_bytes(1);
+    HOST_WIDE_INT growth = measured_frame_growth(function_decl);
+    if (growth < 0)
+        growth = records > 0 ? frame_growth(function_decl, records) : 0;
+    HOST_WIDE_INT words = growth / word_bytes(1);
     return static_cast<unsigned>(std::min<HOST_WIDE_INT>(words, MEMPROF_DESCRIPTOR_GROWTH_MASK))
            << MEMPROF_DESCRIPTOR_GROWTH_SHIFT;
 }

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-enum { PAINT = 0xa5, PAINTED_BYTES = 96 << 10 };
+enum { PATTERN = 0xa5, PAINTED_BYTES = 96 << 10 };
 
 /* A test's deepest function writes all of its frame with this, which calls nothing. */
 #define FILL(bytes, size)                                                                          \
@@ -27,7 +27,7 @@ NOINLINE static volatile unsigned char *paint(void)
     enum { OWN_FRAME = 96 };
     volatile unsigned char *end = (unsigned char *)__builtin_dwarf_cfa() - OWN_FRAME;
     for (volatile unsigned char *at = end - PAINTED_BYTES; at < end; at++)
-        *at = PAINT;
+        *at = PATTERN;
     return end - PAINTED_BYTES;
 }
 
@@ -37,7 +37,7 @@ NOINLINE static volatile unsigned char *paint(void)
         static __thread volatile unsigned char *byte;                                              \
         byte = paint();                                                                            \
         CALL(call);                                                                                \
-        while (*byte == PAINT)                                                                     \
+        while (*byte == PATTERN)                                                                   \
             byte++;                                                                                \
         results[result_count].name = (label);                                                      \
         results[result_count++].bytes = (char *)__builtin_dwarf_cfa() - (char *)byte;              \

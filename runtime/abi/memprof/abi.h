@@ -42,7 +42,7 @@ struct memprof_function_descriptor {
 };
 enum {
     MEMPROF_DESCRIPTOR_COUNT_MASK = (1 << 21) - 1,
-    /* By how many words the record has made the frame larger. */
+    /* By how many words probes have made the frame larger. */
     MEMPROF_DESCRIPTOR_GROWTH_SHIFT = 21,
     MEMPROF_DESCRIPTOR_GROWTH_MASK = 31,
     /* The frame has an unused word just above the record; at its very bottom. */

@@ -34,6 +34,10 @@ enum memprof_function_flags {
     MEMPROF_FUNCTION_EXCLUDED = 32 /* it has no probes, and is to be in no path */
 };
 
+/* On bare metal, a function's flags from this bit up are the bytes that probes add to its frame.
+   The key does not cover them. */
+enum { MEMPROF_FUNCTION_GROWTH_SHIFT = 12 };
+
 enum memprof_call_flags {
     MEMPROF_CALL_INDIRECT = 1, /* no callee; the capture's arcs have the targets */
     MEMPROF_CALL_TAIL = 2,

@@ -141,7 +141,8 @@ void memprof_peak_check_dead_frames(struct memprof_context *context)
         return;
     for (uintptr_t bottom = path.bottom; bottom < end && path.count-- > 0;) {
         const struct memprof_stack_frame *frame = &path.frames[path.count];
-        if (frame->frame_key.module > 0 && !holds_record(bottom, bottom + frame->bytes)) {
+        bool has_record = frame->frame_key.module > 0 && bottom > path.bottom;
+        if (has_record && !holds_record(bottom, bottom + frame->bytes)) {
             memprof_peak_offer(context, (struct memprof_stack_path){0}, bottom);
             return;
         }
