@@ -29,15 +29,21 @@ bool has_cores_probes(tree decl);
 /* Whether code in this section, which may be null, may run when the runtime cannot. */
 bool may_run_without_flash(const char *section);
 bool may_change_privilege(function *fun);
+void ask_link_for(const char *symbol);
 /* These ask the link for the parts of the runtime that a function calls for. The first comes
    before inlining, and the second sees the current function in RTL. */
 void note_unmaskable_code(cgraph_node *node);
 void note_open_exclusives();
 
-/* ---- allocators.cc, task-hooks.cc ---- */
+/* ---- allocators.cc, task-hooks.cc, free-bytes.cc ---- */
 
 /* Null if the arguments have no such value. */
 tree value_of_operand(const allocator_operand &wanted, const std::vector<tree> &arguments);
+/* The same, for an operand that starts at BASE, which may be null. */
+tree value_of_operand_at(const allocator_operand &wanted, tree base);
+/* The name by which the runtime is to know this heap. */
+tree heap_name_for_runtime(const char *heap);
+void add_free_bytes_probe(tree decl, gbind *body);
 void add_task_hooks(tree decl, gbind *body);
 
 #endif

@@ -37,7 +37,8 @@ struct allocator_operand {
     bool dereferenced;
     unsigned argument; /* from 1; 0 for a constant */
     unsigned long constant;
-    const char *members; /* "info.size", or null */
+    const char *members;  /* "info.size" or "heap->size", or null */
+    const char *variable; /* in the argument's place, or null */
 };
 
 struct allocator {
@@ -45,8 +46,9 @@ struct allocator {
     const char *heap;               /* null for the system heap */
     struct allocator_operand block; /* or the arena, as in abi.h */
     struct allocator_operand size, count;
-    struct allocator_operand result; /* if not given, the return value */
-    unsigned long success;           /* the return value that makes a given result valid */
+    struct allocator_operand first_arena; /* for a reallocation of no block */
+    struct allocator_operand result;      /* if not given, the return value */
+    unsigned long success;                /* the return value that makes a given result valid */
 };
 #define DEFAULT_HEAP_NAME "pool"
 
@@ -77,6 +79,13 @@ struct task_rule {
     bool is_result;                        /* the function itself returns it */
 };
 
+/* Free bytes are FREE, or TOTAL less USED; the fewest so far are LEAST, or TOTAL less PEAK. */
+struct free_bytes_rule {
+    const struct free_bytes_rule *next;
+    const char *glob, *heap;
+    struct allocator_operand arena, free, least, total, used, peak, unit;
+};
+
 struct macro_rule {
     const struct macro_rule *next;
     const char *definition; /* as after -D */
@@ -100,6 +109,7 @@ struct plugin_options {
     const struct selection_rule *selection;
     const struct allocator_rule *allocators; /* latest first */
     const struct task_rule *tasks;
+    const struct free_bytes_rule *free_bytes;
     const struct macro_rule *macros;
     unsigned long cores; /* 0 for the target's default */
     const struct rules_file *files;
@@ -129,6 +139,7 @@ const struct selection_rule *find_selection_rule(const struct name_list *names, 
                                                  const char *file);
 const struct allocator_rule *find_allocator_rule(const char *symbol);
 const struct task_rule *find_task_rule(const char *symbol, enum task_event event);
+const struct free_bytes_rule *find_free_bytes_rule(const char *symbol);
 
 /* Describes SYMBOL if it is one of the C or C++ library's replaceable allocators. */
 bool find_system_allocator(const char *symbol, struct allocator *allocator);

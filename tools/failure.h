@@ -10,9 +10,6 @@
 #define FAIL(error, ...)                                                                           \
     (g_set_error(error, g_quark_from_static_string("memprof"), 0, __VA_ARGS__), false)
 
-#define NEEDS_EVENTS                                                                               \
-    "this needs events; record with 'memprof run --events' or MEMPROF_RECORD=events"
-
 /* Starts each note about a binary that is gone, rebuilt or stripped. */
 #define NAMES_MISSING "Names are missing: "
 #define NEEDS_BINARY                                                                               \

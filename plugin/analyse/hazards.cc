@@ -19,12 +19,6 @@ bool has_any(const std::string &text, std::initializer_list<const char *> words)
                        [&](const char *word) { return text.find(word) != std::string::npos; });
 }
 
-void ask_link_for(const char *symbol)
-{
-    std::string request = std::string(".globl ") + symbol;
-    symtab->finalize_toplevel_asm(build_string(static_cast<int>(request.size()), request.c_str()));
-}
-
 /* Kernels also write CONTROL to choose a stack or to drop the FPU's state: after they clear bits,
    or with an even number. */
 bool may_drop_privilege(const char *assembly)
@@ -107,6 +101,12 @@ bool follows_call(rtx_insn *store)
 }
 
 } // namespace
+
+void ask_link_for(const char *symbol)
+{
+    std::string request = std::string(".globl ") + symbol;
+    symtab->finalize_toplevel_asm(build_string(static_cast<int>(request.size()), request.c_str()));
+}
 
 /* Only the linker knows where a section goes, and each SDK has names of its own for RAM. */
 bool may_run_without_flash(const char *section)

@@ -9,6 +9,7 @@
 
 #include <memprof/allocators.h>
 #include <memprof/compact.h>
+#include <memprof/room.h>
 
 namespace
 {
@@ -78,6 +79,7 @@ class bracket
 
         const allocator &operands = declared.operands;
         tree block = operand(operands.block, "block or arena");
+        tree first_arena = operand(operands.first_arena, "arena");
         tree size = operand(operands.size, "size");
         tree count = operand(operands.count, "size");
         stored_result = operand(operands.result, "result");
@@ -102,10 +104,7 @@ class bracket
         DECL_NAME(record) = get_identifier(record_name);
         DECL_NAMELESS(record) = 0;
         TREE_ADDRESSABLE(record) = 1;
-        tree heap = operands.heap
-                        ? build_string_literal(static_cast<unsigned>(strlen(operands.heap) + 1),
-                                               operands.heap)
-                        : null_pointer_node;
+        tree heap = operands.heap ? heap_name_for_runtime(operands.heap) : null_pointer_node;
         block = hold(&opening, ptr_type_node, block);
         size = hold(&opening, word, size);
         /* To the runtime, an empty range would mean a whole arena. A free of null means nothing. */
@@ -117,6 +116,16 @@ class bracket
                                          build_int_cst(integer_type_node, MEMPROF_OP_FREE)));
             block = hold(&opening, ptr_type_node,
                          fold_build3(COND_EXPR, ptr_type_node, any, block, null_pointer_node));
+        }
+        if (operands.first_arena.given) {
+            tree is_new = fold_build2(EQ_EXPR, boolean_type_node, block, null_pointer_node);
+            operation =
+                hold(&opening, integer_type_node,
+                     fold_build3(COND_EXPR, integer_type_node, is_new,
+                                 build_int_cst(integer_type_node, MEMPROF_OP_ALLOCATE), operation));
+            block = hold(&opening, ptr_type_node,
+                         fold_build3(COND_EXPR, ptr_type_node, is_new,
+                                     hold(&opening, ptr_type_node, first_arena), block));
         }
         add(&opening,
             gimple_build_call(runtime_function(RUNTIME_ALLOCATOR_BEGIN), 5,
@@ -333,20 +342,40 @@ const char *record_name_of(const gimple *begin)
 
 tree value_of_operand(const allocator_operand &wanted, const std::vector<tree> &arguments)
 {
-    tree value = wanted.argument && wanted.argument <= arguments.size()
-                     ? arguments[wanted.argument - 1]
-                     : NULL_TREE;
-    if (wanted.members) {
-        value = pointed_to(value);
-        for (const char *name = wanted.members; value && *name; name += *name == '.') {
-            size_t length = strcspn(name, ".");
-            value = find_member(value, std::string(name, length));
-            name += length;
-        }
+    return value_of_operand_at(wanted, wanted.argument && wanted.argument <= arguments.size()
+                                           ? arguments[wanted.argument - 1]
+                                           : NULL_TREE);
+}
+
+tree value_of_operand_at(const allocator_operand &wanted, tree base)
+{
+    tree value = wanted.members ? pointed_to(base) : base;
+    for (const char *name = wanted.members; value && name && *name;) {
+        size_t length = strcspn(name, ".-");
+        value = find_member(value, std::string(name, length));
+        name += length;
+        if (has_prefix(name, "->"))
+            value = pointed_to(value);
+        name += has_prefix(name, "->") ? 2 : *name == '.';
     }
     if (wanted.dereferenced)
         value = pointed_to(value);
     return value;
+}
+
+/* Linux keeps all the regions of an allocator in one heap. */
+tree heap_name_for_runtime(const char *heap)
+{
+    std::string name = heap, suffix = MEMPROF_REGIONS_SUFFIX;
+    if (name.size() > suffix.size() && name.substr(name.size() - suffix.size()) == suffix) {
+        static bool has_asked;
+        if (!user_options.bare_metal)
+            name.resize(name.size() - suffix.size());
+        else if (!has_asked)
+            ask_link_for("memprof_with_regions");
+        has_asked = true;
+    }
+    return build_string_literal(static_cast<unsigned>(name.size() + 1), name.c_str());
 }
 
 unsigned bracket_allocators(function *fun)
@@ -356,6 +385,7 @@ unsigned bracket_allocators(function *fun)
         return 0;
     check_allocator_attributes(fun->decl);
     walk_body(body, bracket_call, nullptr);
+    add_free_bytes_probe(fun->decl, body);
     bracket_body(fun->decl, body);
     add_task_hooks(fun->decl, body);
     keep_for_the_linker(fun->decl);

@@ -193,6 +193,7 @@ bool allocator_from_attributes(tree decl, allocator *declared)
         declared->operation = MEMPROF_OP_ALLOCATE;
     } else if (tree resized = attribute_value(decl, "memprof_realloc")) {
         declared->operation = MEMPROF_OP_REALLOCATE;
+        declared->first_arena = declared->block;
         declared->block = numbered_operand(resized);
         sizes = TREE_CHAIN(resized);
     } else if (tree freed = attribute_value(decl, "memprof_free")) {

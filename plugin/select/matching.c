@@ -148,3 +148,16 @@ const struct task_rule *find_task_rule(const char *symbol, enum task_event event
     name_list_free(&names);
     return rule;
 }
+
+const struct free_bytes_rule *find_free_bytes_rule(const char *symbol)
+{
+    const struct free_bytes_rule *rule = user_options.free_bytes;
+    if (!rule)
+        return NULL;
+    struct name_list names = {0};
+    name_list_add(&names, symbol);
+    while (rule && !matches_name(&names, rule->glob, false))
+        rule = rule->next;
+    name_list_free(&names);
+    return rule;
+}

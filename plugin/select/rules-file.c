@@ -62,6 +62,8 @@ static const char *parse_allocator_field(const char *field, const struct allocat
         valid = *value;
     } else if (strcmp(key, kind->takes_block ? "block" : "arena") == 0) {
         valid = parse_operand(value, &allocator->block) && allocator->block.argument;
+    } else if (kind->operation == MEMPROF_OP_REALLOCATE && strcmp(key, "arena") == 0) {
+        valid = parse_operand(value, &allocator->first_arena) && allocator->first_arena.argument;
     } else if (kind->takes_size && strcmp(key, "size") == 0) {
         valid = parse_size(value, allocator);
     } else if (allocates && strcmp(key, "result") == 0) {
@@ -159,6 +161,58 @@ static const char *parse_task(enum task_event event, char *text, const char *ori
                                                               : "expected task=, as in task=arg1";
 }
 
+/* This is read as the function returns, so it may also start at a variable. */
+static bool parse_late_operand(char *text, struct allocator_operand *operand)
+{
+    if (!(isalpha((unsigned char)*text) || *text == '_') ||
+        (has_prefix(text, "arg") && isdigit((unsigned char)text[3])))
+        return parse_operand(text, operand);
+    *operand = (struct allocator_operand){.given = true, .variable = text};
+    while (isalnum((unsigned char)*text) || *text == '_')
+        text++;
+    if (!has_prefix(text, "->"))
+        return !*text;
+    *text = '\0';
+    operand->members = text + 2;
+    return *operand->members;
+}
+
+static bool parse_free_bytes_field(char *value, struct free_bytes_rule *rule)
+{
+    const struct {
+        const char *key;
+        struct allocator_operand *operand;
+    } fields[] = {{"arena", &rule->arena}, {"free", &rule->free}, {"least", &rule->least},
+                  {"total", &rule->total}, {"used", &rule->used}, {"peak", &rule->peak},
+                  {"unit", &rule->unit}};
+    const char *key = strsep(&value, "=");
+    if (value && strcmp(key, "heap") == 0)
+        return *(rule->heap = value);
+    for (size_t i = 0; value && i < ARRAY_SIZE(fields); i++)
+        if (strcmp(key, fields[i].key) == 0)
+            return parse_late_operand(value, fields[i].operand);
+    return false;
+}
+
+static const char *parse_free_bytes(char *text)
+{
+    char *fields = split_off_fields(text);
+    if (!*text)
+        return "expected a function's name";
+    struct free_bytes_rule *rule = XNEW(struct free_bytes_rule);
+    *rule = (struct free_bytes_rule){
+        .next = user_options.free_bytes, .glob = text, .heap = DEFAULT_HEAP_NAME};
+    char *position = NULL;
+    for (const char *field = strtok_r(fields, blanks, &position); field;
+         field = strtok_r(NULL, blanks, &position))
+        if (!parse_free_bytes_field(xstrdup(field), rule))
+            return xasprintf("'%s' has no meaning in this rule", field);
+    user_options.free_bytes = rule;
+    return rule->free.given || (rule->total.given && rule->used.given)
+               ? NULL
+               : "expected free=, or total= and used=";
+}
+
 static const char *parse_macro(const char *text)
 {
     struct macro_rule *rule = XNEW(struct macro_rule);
@@ -202,6 +256,8 @@ static const char *parse_line(char *line, const char *origin)
             return parse_task((enum task_event)i, value, origin);
     if (has_prefix(line, "stack-")) /* for "memprof stack" */
         return NULL;
+    if (strcmp(line, "free-bytes") == 0)
+        return parse_free_bytes(value);
     if (strcmp(line, "define") == 0)
         return parse_macro(value);
     const char *problem = parse_selection(line, value, origin);

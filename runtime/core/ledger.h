@@ -81,7 +81,7 @@ struct memprof_account {
     struct memprof_heap *heap;
     memprof_count *headroom;
     struct memprof_latest_blocks *latest;
-    memprof_count *sizes; /* of the system heap's blocks */
+    memprof_count *sizes; /* a declared heap may have none */
 };
 
 /* Returns whether the peak rose. */
@@ -89,8 +89,9 @@ MEMPROF_INLINE bool memprof_account_allocation(struct memprof_account account,
                                                struct memprof_totals *totals, uintptr_t address,
                                                memprof_count size)
 {
-    if (account.heap_index == 0) {
+    if (account.heap_index == 0 || account.sizes)
         memprof_add_to(&account.sizes[memprof_size_class(size)], 1);
+    if (account.heap_index == 0) {
         account.latest->system = memprof_hide_address(address);
     } else {
         account.latest->declared = memprof_hide_address(address);

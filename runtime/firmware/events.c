@@ -181,7 +181,7 @@ MEMPROF_INLINE void record_failure(struct memprof_allocator_call *call)
 {
     if (memprof_state.stopped || call->has_failed)
         return;
-    put_event(call, MEMPROF_EVENT_FAULT, MEMPROF_STACK_PATH, 0);
+    put_event(call, MEMPROF_EVENT_FAULT, MEMPROF_STACK_PATH, call->block);
     memprof_note_failure(call);
 }
 

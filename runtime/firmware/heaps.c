@@ -3,30 +3,61 @@
 #include "state.h"
 
 #if !MEMPROF_MINIMAL
-static void *add_heap(void *name, __attribute__((unused)) uintptr_t number)
+/* Totals matter more, so these leave them half of the RAM. The host knows what is absent. */
+static void *take_history(unsigned kind, unsigned owner, uint32_t offset, unsigned bytes)
 {
-    uintptr_t index = 1;
+    return memprof_private_room() > memprof_state.shared_bytes / 2
+               ? memprof_take_slab(kind, owner, offset, bytes) + 1
+               : NULL;
+}
+
+MEMPROF_INLINE void start_history(struct memprof_history *history, unsigned index)
+{
+    history->sizes =
+        take_history(MEMPROF_SIZES, 0,
+                     index * MEMPROF_SIZE_CLASSES * (unsigned)sizeof(memprof_count), SIZES_BYTES);
+    if (HAS_CLOCK &&
+        (history->timeline = take_history(MEMPROF_TIMELINE, index, 0, TIMELINE_BYTES)) != NULL)
+        history->timeline->bucket_ticks = FIRST_BUCKET_TICKS;
+}
+
+unsigned memprof_add_heap(const char *name)
+{
+    unsigned index = 1;
     struct memprof_known_heap *last = &memprof_state.system_heap;
-    for (; last->next; last = last->next, index++) {
-        memprof_pause();
-        if (memprof_is_same(last->next->name, name))
-            return (void *)index;
-    }
+    for (; last->next; last = last->next, index++)
+        memprof_pause_soon();
+    bool has_totals = memprof_layout.header->flags & MEMPROF_HAS_TOTALS;
     /* It waits here for a record if it gets none at once. */
     static struct memprof_known_heap *heap;
     if (!heap)
-        heap = memprof_take_private(sizeof *heap);
+        heap =
+            memprof_take_private(has_totals ? sizeof(struct memprof_declared_heap) : sizeof *heap);
     if (!heap || index > UINT8_MAX ||
         !(heap->record = memprof_take(TABLE_HEAPS, sizeof *heap->record))) {
         memprof_want((uint32_t)(uintptr_t)name, 2U * memprof_layout.slab_bytes,
                      MEMPROF_LOST_BLOCKS);
-        return NULL;
+        return 0;
     }
     heap->record->name = memprof_name(heap->name = name);
+    if (has_totals)
+        start_history(&((struct memprof_declared_heap *)heap)->history, index);
     memprof_keep_order(); /* memprof_find_heap takes no lock */
     last->next = heap;
     heap = NULL;
-    return (void *)index;
+    return index;
+}
+
+static void *find_or_add_heap(void *name, __attribute__((unused)) uintptr_t number)
+{
+    uintptr_t index = 1;
+    for (const struct memprof_known_heap *heap = memprof_state.system_heap.next; heap;
+         heap = heap->next, index++) {
+        memprof_pause();
+        if (memprof_is_same(heap->name, name))
+            return (void *)index;
+    }
+    return (void *)(uintptr_t)memprof_add_heap(name);
 }
 
 /* A name is a literal, so its address usually finds its heap. */
@@ -37,7 +68,7 @@ unsigned memprof_find_heap(const char *name)
          heap = heap->next, index++)
         if (heap->name == name)
             return index;
-    return (unsigned)(uintptr_t)memprof_run((void *)name, 0, add_heap);
+    return (unsigned)(uintptr_t)memprof_run((void *)name, 0, find_or_add_heap);
 }
 #endif
 

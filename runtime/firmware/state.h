@@ -8,6 +8,7 @@
 #define MEMPROF_ENABLE
 #endif
 #include "core/port.h"
+#include "core/timeline.h"
 
 #include <memprof/firmware.h>
 
@@ -50,11 +51,35 @@ struct memprof_table {
     uint32_t used;              /* of its bytes */
 };
 
+enum { SIZE_CLASSES = 8 * sizeof(memprof_count) + 1, TIMELINE_BUCKETS = 16 };
+enum { SIZES_BYTES = SIZE_CLASSES * sizeof(memprof_count), FIRST_BUCKET_TICKS = 1024 };
+enum { TIMELINE_BYTES = offsetof(struct memprof_timeline, buckets[TIMELINE_BUCKETS]) };
+
+/* With totals. The tables are null if they found no room, and the second also without a clock. */
+struct memprof_history {
+    memprof_count *sizes;
+    struct memprof_timeline *timeline;
+    struct memprof_timeline_cursor cursor;
+};
+
+struct memprof_live_block {
+    struct memprof_live_block *next;
+    struct memprof_totals *totals;
+    uintptr_t address;
+    uintptr_t arena;
+    memprof_count size;
+};
+
 struct memprof_known_heap {
     struct memprof_known_heap *next; /* by index */
     struct memprof_heap *record;
     const char *name;
     struct memprof_totals *rest; /* with totals: for blocks whose own find no room */
+};
+
+struct memprof_declared_heap {
+    struct memprof_known_heap known;
+    struct memprof_history history;
 };
 
 struct memprof_state {
@@ -153,6 +178,8 @@ extern const char memprof_with_guard __attribute__((weak));
 #endif
 /* Whether the running code may not touch the runtime's RAM. */
 __attribute__((weak)) bool memprof_is_locked_out(void);
+/* Whether it must stay out of the critical section, for that or another reason. */
+__attribute__((weak)) bool memprof_must_stay_out(void);
 /* Only some architectures have these. If the first holds, outside the critical section, the second
    says whether a call from code without probes is the trap's. */
 bool memprof_arch_may_be_in_trap(void);
@@ -316,11 +343,27 @@ struct memprof_allocator_call *memprof_open_call_at(union memprof_call_handle *h
 memprof_work memprof_find_top;
 /* heaps.c; outside any job. Returns 0, and counts the loss, if there is no room. */
 __attribute__((weak)) unsigned memprof_find_heap(const char *name);
+/* The same in a job, but it adds a heap even if another has this name. */
+unsigned memprof_add_heap(const char *name);
+
+/* totals.c */
+/* Returns the link to the block, which is null if there is none. */
+struct memprof_live_block **memprof_find_block(uintptr_t address, unsigned heap);
+/* Counts one end of the call. The number is its result, or MEMPROF_BEGINS. */
+memprof_work memprof_count_totals, memprof_count_totals_alone;
 
 /* An allocator that flushes or exits has run out, and may never return. */
 __attribute__((weak)) void memprof_fail_open_call(void);
 
 #if !MEMPROF_MINIMAL
+MEMPROF_INLINE struct memprof_known_heap *memprof_known_heap(unsigned index)
+{
+    struct memprof_known_heap *heap = &memprof_state.system_heap;
+    for (; index > 0; index--)
+        heap = heap->next;
+    return heap;
+}
+
 MEMPROF_INLINE struct memprof_context *memprof_context_of(const struct memprof_allocator_call *call)
 {
     return call->top->context;

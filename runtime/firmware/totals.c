@@ -3,24 +3,10 @@
 #include "concurrency/fence.h"
 #include "frames.h"
 
-struct memprof_live_block {
-    struct memprof_live_block *next;
-    struct memprof_totals *totals;
-    uintptr_t address;
-    uintptr_t arena;
-    memprof_count size;
-};
-
 #include "core/block_table.h"
 #include "core/snapshot.h"
-#include "core/timeline.h"
 
-enum {
-    SIZE_CLASSES = 8 * sizeof(memprof_count) + 1,
-    TIMELINE_BUCKETS = 16,
-    FIRST_BUCKET_TICKS = 1024,
-    SHORTENED_FRAMES = 3
-};
+enum { SHORTENED_FRAMES = 3 };
 
 struct totals_link {
     struct totals_link *next;
@@ -30,10 +16,8 @@ struct totals_link {
 static struct {
     struct memprof_live_block **block_buckets, *free_block;
     struct totals_link **totals_buckets, *free_link;
-    memprof_count *sizes;
-    struct memprof_timeline *timeline;
-    uint32_t unmapped; /* live blocks that found no room */
-    struct memprof_timeline_cursor cursor;
+    uint32_t unmapped;              /* live blocks that found no room */
+    struct memprof_history history; /* of the system heap */
 } kept;
 
 MEMPROF_INLINE unsigned block_mask(void)
@@ -44,11 +28,10 @@ MEMPROF_INLINE unsigned block_mask(void)
 void memprof_totals_start(void)
 {
     unsigned buckets = memprof_layout.bucket_mask + 1U;
-    kept.sizes = memprof_add_table(MEMPROF_SIZES, 0, SIZE_CLASSES * sizeof(memprof_count));
+    kept.history.sizes = memprof_add_table(MEMPROF_SIZES, 0, SIZES_BYTES);
     if (HAS_CLOCK) {
-        kept.timeline = memprof_add_table(MEMPROF_TIMELINE, 0,
-                                          8 + TIMELINE_BUCKETS * sizeof kept.timeline->buckets[0]);
-        kept.timeline->bucket_ticks = FIRST_BUCKET_TICKS;
+        kept.history.timeline = memprof_add_table(MEMPROF_TIMELINE, 0, TIMELINE_BYTES);
+        kept.history.timeline->bucket_ticks = FIRST_BUCKET_TICKS;
     }
     memprof_layout.header->flags = MEMPROF_HAS_TOTALS;
     memprof_start_slabs();
@@ -60,7 +43,7 @@ void memprof_totals_start(void)
 /* COUNT is in the totals or the sizes. */
 static void *add_carry(void *count, __attribute__((unused)) uintptr_t number)
 {
-    const struct memprof_chunk *table = (struct memprof_chunk *)kept.sizes - 1;
+    const struct memprof_chunk *table = (struct memprof_chunk *)kept.history.sizes - 1;
     FOR_EACH_SLAB (slab) {
         memprof_pause();
         if ((uintptr_t)slab < (uintptr_t)count)
@@ -89,10 +72,12 @@ void memprof_count_wrapped(const memprof_count *count)
 
 static struct memprof_known_heap *heap_of(const struct memprof_allocator_call *call)
 {
-    struct memprof_known_heap *heap = &memprof_state.system_heap;
-    for (unsigned left = call->heap; left > 0; left--)
-        heap = heap->next;
-    return heap;
+    return memprof_known_heap(call->heap);
+}
+
+MEMPROF_INLINE struct memprof_history *history_of(struct memprof_known_heap *heap)
+{
+    return heap->name ? &((struct memprof_declared_heap *)heap)->history : &kept.history;
 }
 
 /* PATH is the first word of a record. */
@@ -242,8 +227,7 @@ MEMPROF_INLINE bool is_block(const struct memprof_live_block *block, uintptr_t a
     return block->address == address && is_of_heap(block, heap);
 }
 
-/* Returns the link to the block, which is null if there is none. */
-static struct memprof_live_block **find_block(uintptr_t address, unsigned heap)
+struct memprof_live_block **memprof_find_block(uintptr_t address, unsigned heap)
 {
     memprof_pause();
     struct memprof_live_block **link = bucket_of(address);
@@ -256,7 +240,7 @@ static struct memprof_live_block **find_block(uintptr_t address, unsigned heap)
 MEMPROF_INLINE struct memprof_live_block *put_block(const struct memprof_allocator_call *call,
                                                     struct memprof_live_block *block)
 {
-    struct memprof_live_block **link = find_block(block->address, call->heap), *old = *link;
+    struct memprof_live_block **link = memprof_find_block(block->address, call->heap), *old = *link;
     block->next = old ? old->next : NULL;
     *link = block;
     return old;
@@ -265,7 +249,7 @@ MEMPROF_INLINE struct memprof_live_block *put_block(const struct memprof_allocat
 MEMPROF_INLINE struct memprof_live_block *take_block(const struct memprof_allocator_call *call,
                                                      uintptr_t address)
 {
-    struct memprof_live_block **link = find_block(address, call->heap), *block = *link;
+    struct memprof_live_block **link = memprof_find_block(address, call->heap), *block = *link;
     if (block)
         *link = block->next;
     return block;
@@ -273,10 +257,10 @@ MEMPROF_INLINE struct memprof_live_block *take_block(const struct memprof_alloca
 
 MEMPROF_INLINE struct memprof_account account_of(const struct memprof_allocator_call *call)
 {
-    struct memprof_heap *heap =
-        likely(!call->heap) ? memprof_state.system_heap.record : heap_of(call)->record;
-    return (struct memprof_account){call->heap, heap, &heap->headroom,
-                                    &memprof_context_of(call)->latest, kept.sizes};
+    struct memprof_known_heap *heap =
+        likely(!call->heap) ? &memprof_state.system_heap : heap_of(call);
+    return (struct memprof_account){call->heap, heap->record, &heap->record->headroom,
+                                    &memprof_context_of(call)->latest, history_of(heap)->sizes};
 }
 
 static MEMPROF_NOINLINE void note_time(const struct memprof_allocator_call *call, bool is_peak)
@@ -284,13 +268,15 @@ static MEMPROF_NOINLINE void note_time(const struct memprof_allocator_call *call
     memprof_read_clock();
     memprof_pause();
     uint64_t now = memprof_layout.header->duration;
-    struct memprof_heap *heap = heap_of(call)->record;
+    struct memprof_known_heap *known = heap_of(call);
+    struct memprof_heap *heap = known->record;
     if (is_peak)
         heap->peak_time = now;
     memprof_count live_bytes = heap->peak_bytes - heap->headroom;
     memprof_pause();
-    if (!call->heap)
-        memprof_timeline_add(kept.timeline, TIMELINE_BUCKETS, &kept.cursor, now, live_bytes,
+    struct memprof_history *history = history_of(known);
+    if (history->timeline)
+        memprof_timeline_add(history->timeline, TIMELINE_BUCKETS, &history->cursor, now, live_bytes,
                              live_bytes);
 }
 
@@ -366,7 +352,8 @@ MEMPROF_INLINE void record_failure(struct memprof_allocator_call *call)
         count_fault(call, MEMPROF_KEY_FAILED);
 }
 
-static void *count_slowly(void *call, uintptr_t result)
+REPLACEABLE(memprof_count_totals);
+void *memprof_count_totals_alone(void *call, uintptr_t result)
 {
     if (result == MEMPROF_BEGINS(call))
         memprof_bracket_begin(call);
@@ -377,7 +364,8 @@ static void *count_slowly(void *call, uintptr_t result)
 
 /* The rest counts a plain allocation or free with no job, if that takes nothing rare or long. */
 
-/* Inside the critical section: like find_block, but null for what is not near its bucket. */
+/* Inside the critical section: like memprof_find_block, but null for what is not near its bucket.
+ */
 MEMPROF_INLINE struct memprof_live_block **find_near_block(uintptr_t address, unsigned heap)
 {
     struct memprof_live_block **link = bucket_of(address);
@@ -407,7 +395,7 @@ MEMPROF_INLINE struct memprof_totals *known_totals(const struct memprof_allocato
 
 static MEMPROF_NOINLINE void *end_by_job(void *result, struct memprof_allocator_call *call)
 {
-    memprof_run(call, (uintptr_t)result, count_slowly);
+    memprof_run(call, (uintptr_t)result, memprof_count_totals);
     memprof_free_call(call);
     return result;
 }
@@ -450,7 +438,7 @@ void memprof_totals_begin(struct memprof_allocator_call *call)
 {
     if (unlikely(call->operation != MEMPROF_OP_FREE ||
                  (call->block && (HAS_CLOCK || !free_quickly(call)))))
-        memprof_run(call, MEMPROF_BEGINS(call), count_slowly);
+        memprof_run(call, MEMPROF_BEGINS(call), memprof_count_totals);
 }
 
 void *memprof_totals_end(void *result, struct memprof_allocator_call *call)

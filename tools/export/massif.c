@@ -209,20 +209,19 @@ static void write_from_totals(struct massif *massif)
 {
     const struct profile *profile = massif->job->profile;
     const struct heap *heap = &profile->heaps[massif->job->heap];
-    uint32_t point = massif->job->heap == 0 ? 0 : profile->timeline_count, marker = 0;
-    while (point < profile->timeline_count || marker < profile->marker_count) {
-        bool point_is_next = point < profile->timeline_count &&
+    uint32_t point = 0, marker = 0;
+    while (point < heap->timeline_count || marker < profile->marker_count) {
+        bool point_is_next = point < heap->timeline_count &&
                              (marker == profile->marker_count ||
-                              profile->timeline[point].time <= profile->markers[marker].time);
-        uint64_t time =
-            point_is_next ? profile->timeline[point].time : profile->markers[marker].time;
+                              heap->timeline[point].time <= profile->markers[marker].time);
+        uint64_t time = point_is_next ? heap->timeline[point].time : profile->markers[marker].time;
         if (!massif->peak_written && time > heap->peak_time) {
             set_time(massif, heap->peak_time);
             write_metric_tree(massif, METRIC_PEAK_BYTES);
         }
         if (point_is_next) {
             set_time(massif, time);
-            write_snapshot(massif, profile->timeline[point++].highest_bytes, "empty");
+            write_snapshot(massif, heap->timeline[point++].highest_bytes, "empty");
         } else if (profile->markers[marker++].holding_count > 0) {
             write_marker(massif, &profile->markers[marker - 1]);
         }

@@ -259,7 +259,6 @@ static void write_counts(struct page *page, const struct profile *profile)
     FIELD(profile->faults, profile->fault_count, count);
     FIELD(profile->faults, profile->fault_count, bytes);
     json_close(page->json, '}');
-    NUMBERS("sizes", profile->sizes, PROFILE_SIZE_CLASSES);
 }
 
 static void write_groups(struct page *page, const struct profile *profile)
@@ -350,8 +349,9 @@ static void write_comparison(struct page *page)
 static bool write_curves(struct page *page, const struct profile *profile, GError **error)
 {
     g_autoptr(GPtrArray) curves = heap_curves(profile, 0, UINT64_MAX, CURVE_POINTS, error);
+    g_autofree uint64_t *sizes = curves ? heap_sizes(profile, error) : NULL;
     json_open(page->json, "curves", '[');
-    for (uint32_t i = 0; curves && i < curves->len; i++) {
+    for (uint32_t i = 0; sizes && i < curves->len; i++) {
         const GArray *curve = curves->pdata[i];
         const struct timeline_point *points = (void *)curve->data;
         json_open(page->json, NULL, '{');
@@ -359,10 +359,14 @@ static bool write_curves(struct page *page, const struct profile *profile, GErro
         FIELD(points, curve->len, time);
         FIELD(points, curve->len, highest_bytes);
         FIELD(points, curve->len, last_bytes);
+        const uint64_t *counts = &sizes[(size_t)i * PROFILE_SIZE_CLASSES];
+        NUMBERS("sizes", counts, PROFILE_SIZE_CLASSES);
+        if (profile->heaps[i].tells_free_bytes)
+            json_number(page->json, "least_free_bytes", profile->heaps[i].least_free_bytes);
         json_close(page->json, '}');
     }
     json_close(page->json, ']');
-    return curves != NULL;
+    return sizes != NULL;
 }
 
 static void write_map(struct page *page, const struct heap_map *map)

@@ -38,7 +38,6 @@ static const struct {
     [LIST_CALL_SITES] = {sizeof(struct call_site), MAX_RECORDS, "call sites"},
     [LIST_ARCS] = {sizeof(struct arc), MAX_RECORDS, "arcs"},
     [LIST_MARKERS] = {sizeof(struct marker), MAX_RECORDS, "markers"},
-    [LIST_TIMELINE] = {sizeof(struct timeline_point), MAX_RECORDS, "timeline points"},
 };
 
 static guint hash_sought(G_GNUC_UNUSED gconstpointer number)
@@ -132,7 +131,6 @@ void builder_seal(struct builder *builder)
     PUBLISH(call_sites, call_site_count, LIST_CALL_SITES);
     PUBLISH(arcs, arc_count, LIST_ARCS);
     PUBLISH(markers, marker_count, LIST_MARKERS);
-    PUBLISH(timeline, timeline_count, LIST_TIMELINE);
 }
 
 bool builder_within(struct builder *builder, uint64_t count, uint64_t limit, const char *what)

@@ -29,7 +29,6 @@ enum list_name {
     LIST_CALL_SITES,
     LIST_ARCS,
     LIST_MARKERS,
-    LIST_TIMELINE,
     LIST_COUNT
 };
 

@@ -226,10 +226,19 @@ bool apply_filter(struct builder *builder, GError **error)
         return FAIL(error, "no thread matches '%s'", filter->thread);
     if (filter->thread)
         drop_other_threads(profile, filter->thread, wanted);
-    uint64_t allocations = profile->heaps[0].metrics[METRIC_ALLOCATIONS];
+    g_autofree uint64_t *allocations = g_new(uint64_t, profile->heap_count);
+    for (uint32_t i = 0; i < profile->heap_count; i++)
+        allocations[i] = profile->heaps[i].metrics[METRIC_ALLOCATIONS];
     drop_unwanted(profile, wanted);
     if (profile->allocations_only && !builder->options->accepts_allocations_only)
         return metric_is_known(profile, METRIC_PEAK_BYTES, error);
-    return profile->heaps[0].metrics[METRIC_ALLOCATIONS] == allocations ||
-           recount_history(builder, error);
+    bool is_stale = false;
+    for (uint32_t i = 0; i < profile->heap_count; i++) {
+        uint64_t left = profile->heaps[i].metrics[METRIC_ALLOCATIONS];
+        if (left != allocations[i]) {
+            heap_forget_history(&profile->heaps[i]);
+            is_stale |= left > 0 || i == 0;
+        }
+    }
+    return !is_stale || !profile->has_events || recount_history(builder, error);
 }

@@ -92,7 +92,10 @@ static void state_unfinished(struct builder *builder, const struct memprof_heade
 {
     builder->profile.state = builder_string(builder, "unfinished");
     builder_say(builder, LIST_PROBLEMS, "%s",
-                header->state == MEMPROF_UNWRITTEN
+                builder->profile.is_firmware
+                    ? "The capture ends without a whole flush; call memprof_flush() when the "
+                      "firmware has done its work."
+                : header->state == MEMPROF_UNWRITTEN
                     ? "The run has not ended normally, and its file system cannot map files: the "
                       "capture is written only at exit, exec and memprof_flush."
                     : "The run did not end normally: it was killed or crashed, it left by a direct "
@@ -112,6 +115,7 @@ void read_header(struct reading *reading)
         profile->toolchain = reading_name(reading, header->toolchain);
         profile->state = builder_string(builder, state ? state : "");
         profile->process = header->process;
+        profile->is_firmware = header->process == 0;
         profile->parent_process = header->parent_process;
         profile->word_size = header->word_size;
         profile->big_endian = reading->run->big_endian;

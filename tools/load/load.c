@@ -3,6 +3,7 @@
 
 #include "capture/processes.h"
 #include "load/firmware.h"
+#include "load/firmware/regions.h"
 #include "load/frames/unwound.h"
 #include "load/tail-calls.h"
 
@@ -39,6 +40,7 @@ static void reading_free(struct reading *reading)
     g_array_unref(reading->counter_owners);
     g_clear_pointer(&reading->namesakes, g_hash_table_unref);
     g_clear_pointer(&reading->local_files, g_hash_table_unref);
+    g_clear_pointer(&reading->regions, g_hash_table_unref);
     g_clear_pointer(&reading->carries, g_hash_table_unref);
     g_clear_pointer(&reading->tail_calls, tail_calls_free);
     g_hash_table_unref(reading->names);
@@ -61,7 +63,7 @@ static void choose_totals(struct reading *reading)
     bool has_events = flags & MEMPROF_HAS_EVENTS;
     bool narrowed = filter_needs_events(&options->filter) || (has_events && options->filter.thread);
     if ((narrowed || options->from_events) && !has_events)
-        READING_FAIL(reading, NEEDS_EVENTS);
+        READING_FAIL(reading, "%s", needs_events(&reading->builder->profile));
     reading->recounted =
         has_events && (narrowed || options->from_events || !(flags & MEMPROF_HAS_TOTALS));
     reading->builder->profile.leaks_checked &= !narrowed;
@@ -70,9 +72,10 @@ static void choose_totals(struct reading *reading)
 static bool add_run(struct reading *reading, struct chunk_reader *event_reader, GError **error)
 {
     static void (*const stages[])(struct reading *) = {
-        check_table_limits, read_header, read_carries,    choose_totals, read_modules,
-        read_functions,     read_heaps,  read_tail_calls, read_paths,    read_threads,
-        read_markers,       read_window, read_calls,      read_times,    read_unused_functions};
+        check_table_limits, read_header,    read_carries, choose_totals,
+        read_modules,       read_functions, read_heaps,   read_regions,
+        read_tail_calls,    read_paths,     read_threads, read_markers,
+        read_window,        read_calls,     read_times,   read_unused_functions};
     for (size_t i = 0; i < G_N_ELEMENTS(stages) && !reading_failed(reading); i++)
         stages[i](reading);
     if (reading->recounted && !reading_failed(reading))
@@ -132,21 +135,21 @@ static void sum_times(struct profile *profile)
 
 static void sum_threads(struct profile *profile)
 {
-    for (uint32_t i = 0; i < profile->share_count; i++) {
-        const struct share *share = &profile->shares[i];
-        profile->threads[share->thread].time += share->time;
-        if (profile->paths[share->path].heap == 0) {
-            profile->threads[share->thread].allocations += share->allocations;
-            profile->threads[share->thread].bytes_allocated += share->bytes_allocated;
-        }
+    g_autofree struct share *sums = profile_thread_sums(profile, profile_main_heap(profile));
+    for (uint32_t i = 0; i < profile->thread_count; i++) {
+        profile->threads[i].allocations = sums[i].allocations;
+        profile->threads[i].bytes_allocated = sums[i].bytes_allocated;
     }
+    for (uint32_t i = 0; i < profile->share_count; i++)
+        profile->threads[profile->shares[i].thread].time += profile->shares[i].time;
 }
 
 static bool finish(struct builder *builder, GError **error)
 {
     struct profile *profile = &builder->profile;
     if (profile->run_count > 1) {
-        g_array_set_size(builder->lists[LIST_TIMELINE].items, 0);
+        for (uint32_t i = 0; i < COUNT(builder, LIST_HEAPS); i++)
+            ITEM(builder, LIST_HEAPS, struct heap, i)->timeline_count = 0;
         builder_say(builder, LIST_NOTES,
                     "This is the sum of %u runs; its peak is the sum of their peaks.",
                     profile->run_count);

@@ -78,6 +78,7 @@ struct reading {
     struct resolved_stack *resolved_stacks; /* by the index of a record in PATHS */
     size_t resolved_stack_count;            /* never 0 once they are read */
     GArray *heaps;                          /* from the run's indices to the profile's */
+    GHashTable *regions;                    /* null if no heap has any */
     GArray *threads;                        /* likewise, from contexts */
     GArray *markers;                        /* of marker_origin */
     GHashTable *carries;                    /* of the counts that have wrapped */
@@ -166,9 +167,9 @@ void read_leaks(struct reading *reading);
 void add_totals(struct builder *builder, uint32_t path, const struct memprof_totals *totals,
                 uint64_t live_blocks);
 void add_peak(struct builder *builder, uint32_t index, uint64_t bytes, uint64_t time);
-/* These two append to POINTS. */
-void add_timeline(const struct builder *builder, const struct memprof_timeline *timeline,
-                  double bucket_time, GArray *points);
+void set_timeline(struct builder *builder, uint32_t index, const struct memprof_timeline *timeline,
+                  double bucket_time);
+/* Appends to POINTS. */
 void read_timeline(struct reading *reading, uint32_t kind, GArray *points);
 /* Both leave one holding for each path that holds anything. */
 GArray *read_holdings(struct reading *reading, struct cursor table);
@@ -187,7 +188,7 @@ bool replay(struct reading *reading, struct chunk_reader *reader, event_visitor 
 /* recount.c */
 void recount(struct reading *reading, struct chunk_reader *reader);
 
-/* Makes a sealed profile's timeline and sizes agree with its filter; without events, empty. */
+/* Makes a sealed profile's timelines and sizes agree with its filter. It needs events. */
 bool recount_history(struct builder *builder, GError **error);
 
 /* filter.c */

@@ -15,14 +15,43 @@ struct account {
     bool opened;
 };
 
+struct history {
+    memprof_count sizes[PROFILE_SIZE_CLASSES];
+    struct memprof_timeline timeline; /* in nanoseconds */
+    struct memprof_timeline_cursor cursor;
+};
+
 struct recount {
     struct builder *builder;
     GArray *accounts;                     /* by path */
     struct memprof_heap *heaps;           /* by the profile's index */
     struct memprof_latest_blocks *latest; /* by thread */
-    struct memprof_timeline timeline;     /* in nanoseconds */
-    struct memprof_timeline_cursor cursor;
+    struct history *histories[MAX_HEAPS]; /* by heap; null until needed */
 };
+
+static inline struct history *history_of(struct recount *recount, uint32_t heap)
+{
+    if (G_UNLIKELY(!recount->histories[heap])) {
+        recount->histories[heap] = g_new0(struct history, 1);
+        recount->histories[heap]->timeline.bucket_ticks = 1;
+    }
+    return recount->histories[heap];
+}
+
+static void keep_histories(struct recount *recount)
+{
+    history_of(recount, 0);
+    for (uint32_t i = 0; i < COUNT(recount->builder, LIST_HEAPS); i++) {
+        g_autofree struct history *history = recount->histories[i];
+        if (!history)
+            continue;
+        for (size_t size = 0; size < PROFILE_SIZE_CLASSES; size++)
+            ITEM(recount->builder, LIST_HEAPS, struct heap, i)->sizes[size] += history->sizes[size];
+        if (recount->builder->profile.run_count == 1)
+            set_timeline(recount->builder, i, &history->timeline,
+                         (double)history->timeline.bucket_ticks);
+    }
+}
 
 static void open_account(struct recount *recount, uint32_t path, uint32_t thread)
 {
@@ -35,17 +64,19 @@ static void open_account(struct recount *recount, uint32_t path, uint32_t thread
     account->opened = true;
 }
 
-static inline struct memprof_account account_of(const struct recount *recount, uint32_t thread,
+static inline struct memprof_account account_of(struct recount *recount, uint32_t thread,
                                                 uint32_t heap)
 {
     return (struct memprof_account){heap, &recount->heaps[heap], &recount->heaps[heap].headroom,
-                                    &recount->latest[thread], recount->builder->profile.sizes};
+                                    &recount->latest[thread], history_of(recount, heap)->sizes};
 }
 
-static inline void change_live_bytes(struct recount *recount, uint64_t time, uint64_t change)
+static inline void change_live_bytes(struct recount *recount, uint32_t heap, uint64_t time,
+                                     uint64_t change)
 {
-    uint64_t live_bytes = recount->cursor.live_bytes + change;
-    memprof_timeline_add(&recount->timeline, MEMPROF_TIMELINE_BUCKETS, &recount->cursor, time,
+    struct history *history = history_of(recount, heap);
+    uint64_t live_bytes = history->cursor.live_bytes + change;
+    memprof_timeline_add(&history->timeline, MEMPROF_TIMELINE_BUCKETS, &history->cursor, time,
                          live_bytes, live_bytes);
 }
 
@@ -66,8 +97,7 @@ static inline void count_allocation(struct recount *recount, const struct event 
     if (memprof_account_allocation(account_of(recount, event->thread, account->heap),
                                    &account->totals, block->address, block->size))
         recount->heaps[account->heap].peak_time = event->time;
-    if (account->heap == 0)
-        change_live_bytes(recount, event->time, block->size);
+    change_live_bytes(recount, account->heap, event->time, block->size);
 }
 
 static inline void count_free(struct recount *recount, const struct event *event)
@@ -76,13 +106,12 @@ static inline void count_free(struct recount *recount, const struct event *event
     struct account *account = &g_array_index(recount->accounts, struct account, block->path);
     memprof_account_free(account_of(recount, event->thread, account->heap), &account->totals,
                          block->address, block->size);
-    if (account->heap == 0)
-        change_live_bytes(recount, event->time, -block->size);
+    change_live_bytes(recount, account->heap, event->time, -block->size);
 }
 
 static void take_snapshot(struct recount *recount, struct marker *marker)
 {
-    marker->live_bytes = recount->cursor.live_bytes;
+    marker->live_bytes = history_of(recount, 0)->cursor.live_bytes;
     if (marker->kind == MARKER_MARK)
         return;
     g_autoptr(GArray) holdings = g_array_new(FALSE, FALSE, sizeof(struct holding));
@@ -121,7 +150,7 @@ void recount(struct reading *reading, struct chunk_reader *reader)
     g_autofree struct memprof_heap *heaps = g_new0(struct memprof_heap, MAX_HEAPS);
     g_autofree struct memprof_latest_blocks *latest =
         g_new0(struct memprof_latest_blocks, COUNT(builder, LIST_THREADS));
-    struct recount state = {builder, accounts, heaps, latest, .timeline.bucket_ticks = 1};
+    struct recount state = {builder, accounts, heaps, latest, {0}};
     replay(reading, reader, count_event, &state, &reading->error);
 
     for (uint32_t path = 0; path < accounts->len; path++) {
@@ -132,8 +161,7 @@ void recount(struct reading *reading, struct chunk_reader *reader)
     }
     for (uint32_t i = 0; i < COUNT(builder, LIST_HEAPS); i++)
         add_peak(builder, i, heaps[i].peak_bytes, heaps[i].peak_time);
-    add_timeline(builder, &state.timeline, (double)state.timeline.bucket_ticks,
-                 builder->lists[LIST_TIMELINE].items);
+    keep_histories(&state);
 }
 
 static bool count_history(const struct event *event, void *data)
@@ -141,24 +169,23 @@ static bool count_history(const struct event *event, void *data)
     struct recount *recount = data;
     struct profile *profile = &recount->builder->profile;
     if (event->kind == EVENT_MARKER)
-        profile->markers[event->marker].live_bytes = recount->cursor.live_bytes;
-    if (!changes_heap(event) || profile->paths[event->block.path].heap != 0)
+        profile->markers[event->marker].live_bytes = history_of(recount, 0)->cursor.live_bytes;
+    if (!changes_heap(event))
         return true;
-    profile->sizes[memprof_size_class(event->block.size)] += event->kind == EVENT_ALLOCATE;
-    change_live_bytes(recount, event->time, heap_change(event));
+    uint32_t heap = profile->paths[event->block.path].heap;
+    history_of(recount, heap)->sizes[memprof_size_class(event->block.size)] +=
+        event->kind == EVENT_ALLOCATE;
+    change_live_bytes(recount, heap, event->time, heap_change(event));
     return true;
 }
 
 bool recount_history(struct builder *builder, GError **error)
 {
     struct profile *profile = &builder->profile;
-    memset(profile->sizes, 0, sizeof profile->sizes);
-    GArray *points = g_array_set_size(builder->lists[LIST_TIMELINE].items, 0);
-    struct recount state = {.builder = builder, .timeline.bucket_ticks = 1};
-    bool done = !profile->has_events || profile_replay(profile, count_history, &state, error);
-    if (profile->has_events)
-        add_timeline(builder, &state.timeline, (double)state.timeline.bucket_ticks, points);
-    profile->timeline = (void *)points->data;
-    profile->timeline_count = points->len;
+    for (uint32_t i = 0; i < profile->heap_count; i++)
+        heap_forget_history(&profile->heaps[i]);
+    struct recount state = {.builder = builder};
+    bool done = profile_replay(profile, count_history, &state, error);
+    keep_histories(&state);
     return done;
 }

@@ -5,6 +5,7 @@
 #include "capture/limits.h"
 #include "load/firmware.h"
 #include "load/firmware/mirrored-stacks.h"
+#include "load/firmware/regions.h"
 #include "model/block-map.h"
 
 enum { BATCH_SIZE = 64, CACHED_BLOCKS = 4096 };
@@ -48,7 +49,8 @@ struct replay {
     struct mirrored_stacks *stacks; /* once firmware's events bring their frames */
     struct live_block reallocated;  /* moved away; its free waits for the new block */
     uint32_t reallocating_thread;
-    uint64_t arena; /* of the next allocation */
+    struct live_block unmoved; /* the latest that realloc failed to move */
+    uint64_t arena;            /* of the next allocation */
     bool sees_all_blocks;
     uint64_t time;
     bool window_open, stopped, out_of_memory;
@@ -144,12 +146,25 @@ static inline void insert(struct replay *replay, struct block_map *map,
         emit(replay, EVENT_FREE, &old, replay->thread, false);
 }
 
+/* Only firmware that mirrors its frames gives a free a path, or has regions. */
+static uint32_t current_path(struct replay *replay, enum fault fault, uint64_t arena)
+{
+    struct resolved_stack stack = replay->stacks ? *resolved_stack_at(replay, MEMPROF_STACK_PATH)
+                                                 : resolved_stack_start(replay->reading);
+    stack.heap = heap_of_arena(replay->reading, replay->heap, arena);
+    stack.fault = fault;
+    stack.path = PROFILE_NONE;
+    return resolved_stack_path(replay->reading, &stack);
+}
+
 static inline void allocate(struct replay *replay, const struct operation *operation)
 {
-    struct live_block block =
-        new_block(replay, operation->path, operation->address, operation->size);
     if (G_UNLIKELY(replay->reallocated.used) && replay->reallocating_thread == replay->thread)
-        block.arena = replay->reallocated.arena;
+        replay->arena = replay->reallocated.arena;
+    uint32_t path = G_UNLIKELY(replay->arena) && replay->stacks
+                        ? current_path(replay, FAULT_NONE, replay->arena)
+                        : operation->path;
+    struct live_block block = new_block(replay, path, operation->address, operation->size);
     replay->arena = 0;
     insert(replay, &replay->maps[replay->heap], &block);
     bool reallocation = replay->reallocated.used && replay->reallocated.selected &&
@@ -164,17 +179,6 @@ static void report_fault(struct replay *replay, uint32_t path, uint64_t address,
     emit(replay, EVENT_FAULT, &block, replay->thread, false);
 }
 
-/* Only firmware that mirrors its frames gives a free a path. */
-static uint32_t fault_path(struct replay *replay, enum fault fault)
-{
-    struct resolved_stack stack = replay->stacks ? *resolved_stack_at(replay, MEMPROF_STACK_PATH)
-                                                 : resolved_stack_start(replay->reading);
-    stack.heap = reading_heap(replay->reading, replay->heap);
-    stack.fault = fault;
-    stack.path = PROFILE_NONE;
-    return resolved_stack_path(replay->reading, &stack);
-}
-
 /* A target that keeps no totals cannot tell a bad free. If nothing is missing, we can. */
 static bool sees_all_blocks(const struct run *run)
 {
@@ -187,7 +191,7 @@ static void free_unknown(struct replay *replay, uint64_t address)
 {
     if (!replay->sees_all_blocks)
         return;
-    report_fault(replay, fault_path(replay, FAULT_UNKNOWN_FREE), address, 0);
+    report_fault(replay, current_path(replay, FAULT_UNKNOWN_FREE, 0), address, 0);
 }
 
 static inline void free_block(struct replay *replay, uint64_t address)
@@ -220,6 +224,7 @@ static void start_moving(struct replay *replay, struct cursor *events)
     struct moving_block moving = {block_map_take(map, address), replay->heap};
     if (!moving.block.used && !events->overrun)
         free_unknown(replay, address);
+    moving.block.address = address;
     struct thread_state *thread = &replay->threads[replay->thread];
     if (!thread->moving)
         thread->moving = g_array_new(FALSE, FALSE, sizeof moving);
@@ -241,8 +246,10 @@ static void end_moving(struct replay *replay, bool moved)
     if (moved) {
         replay->reallocated = moving.block;
         replay->reallocating_thread = replay->thread;
-    } else if (moving.block.used) {
-        insert(replay, &replay->maps[moving.heap], &moving.block);
+    } else {
+        replay->unmoved = moving.block;
+        if (moving.block.used)
+            insert(replay, &replay->maps[moving.heap], &moving.block);
     }
 }
 
@@ -299,17 +306,23 @@ static void define_path(struct replay *replay, struct cursor *events)
 
 static void read_fault(struct replay *replay, struct cursor *events)
 {
-    uint32_t path;
-    if (replay->stacks) {
-        cursor_uleb(events);
-        path = fault_path(replay, FAULT_FAILED_ALLOCATION);
-    } else {
-        path = read_path(replay, events);
-    }
+    uint32_t path = replay->stacks ? (uint32_t)cursor_uleb(events) : read_path(replay, events);
     uint64_t address = read_address(replay, events);
     uint64_t size = cursor_uleb(events);
-    if (!events->overrun)
-        report_fault(replay, path, address, size);
+    if (events->overrun)
+        return;
+    if (replay->stacks) { /* its address is the arena, or the block that realloc was given */
+        const GArray *moving = replay->threads[replay->thread].moving;
+        const struct live_block *given =
+            moving && moving->len > 0
+                ? &g_array_index(moving, struct moving_block, moving->len - 1).block
+                : &replay->unmoved;
+        uint64_t arena = address == given->address ? given->arena : address;
+        path = current_path(replay, FAULT_FAILED_ALLOCATION, arena);
+        replay->unmoved = (struct live_block){0};
+        address = 0;
+    }
+    report_fault(replay, path, address, size);
 }
 
 static void choose_heap(struct replay *replay, uint32_t heap)
@@ -528,10 +541,11 @@ static bool visit_charged(const struct event *event, void *data)
 bool profile_replay(const struct profile *profile, event_visitor *visit, void *data, GError **error)
 {
     struct builder *builder = profile->builder;
-    bool done = profile->has_events ||
-                FAIL(error, profile->run_count > 1
-                                ? "this needs events, which a merged capture does not have"
-                                : NEEDS_EVENTS);
+    bool done =
+        profile->has_events ||
+        FAIL(error, "%s",
+             profile->run_count > 1 ? "this needs events, which a merged capture does not have"
+                                    : needs_events(profile));
     if (done) {
         struct chunk_reader reader = {0};
         source_open(&reader.source, &builder->file);

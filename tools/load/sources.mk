@@ -17,6 +17,8 @@ analysis_sources += \
 	load/load.h \
 	load/firmware/mirrored-stacks.c \
 	load/firmware/mirrored-stacks.h \
+	load/firmware/regions.c \
+	load/firmware/regions.h \
 	load/modules.c \
 	load/pack.c \
 	load/pack.h \

@@ -4,6 +4,7 @@
 
 #include "core/ledger.h"
 #include "load/firmware.h"
+#include "load/firmware/regions.h"
 
 #include <inttypes.h>
 
@@ -19,7 +20,7 @@ void read_heaps(struct reading *reading)
     for (uint32_t index = 0; more_records(reading, &table); index++) {
         const char *name = reading_name(reading, record_heap(reading->run, &table).name);
         uint32_t heap = index == 0 ? 0
-                        : *name    ? builder_heap(reading->builder, name)
+                        : *name    ? add_named_heap(reading, name)
                                    : numbered_heap(reading, index);
         g_array_append_val(reading->heaps, heap);
     }
@@ -216,8 +217,8 @@ static void add_record(struct reading *reading, struct memprof_totals totals, co
     share->bytes_allocated += totals.bytes_allocated;
 }
 
-void add_timeline(const struct builder *builder, const struct memprof_timeline *timeline,
-                  double bucket_time, GArray *points)
+static void add_timeline(const struct builder *builder, const struct memprof_timeline *timeline,
+                         double bucket_time, GArray *points)
 {
     uint64_t last = 0;
     bool changed = true;
@@ -235,30 +236,66 @@ void add_timeline(const struct builder *builder, const struct memprof_timeline *
     }
 }
 
+void set_timeline(struct builder *builder, uint32_t index, const struct memprof_timeline *timeline,
+                  double bucket_time)
+{
+    g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(struct timeline_point));
+    add_timeline(builder, timeline, bucket_time, points);
+    struct heap *heap = ITEM(builder, LIST_HEAPS, struct heap, index);
+    heap->timeline = builder_keep(builder, points);
+    heap->timeline_count = heap->timeline ? points->len : 0;
+}
+
+/* Returns the time of a bucket. */
+static double read_buckets(const struct reading *reading, struct cursor table,
+                           struct memprof_timeline *timeline)
+{
+    timeline->bucket_ticks = cursor_number(&table, sizeof(uint64_t));
+    for (size_t i = 0; i < MEMPROF_TIMELINE_BUCKETS; i++) {
+        timeline->buckets[i].highest = record_count(reading->run, &table);
+        timeline->buckets[i].last = record_count(reading->run, &table);
+    }
+    return (double)reading_time(reading, timeline->bucket_ticks);
+}
+
 void read_timeline(struct reading *reading, uint32_t kind, GArray *points)
 {
     struct cursor table = run_table(reading->run, kind, 0);
-    if (cursor_left(&table) == 0)
-        return;
-    struct memprof_timeline timeline = {.bucket_ticks = cursor_number(&table, sizeof(uint64_t))};
-    for (size_t i = 0; i < MEMPROF_TIMELINE_BUCKETS; i++) {
-        timeline.buckets[i].highest = record_count(reading->run, &table);
-        timeline.buckets[i].last = record_count(reading->run, &table);
-    }
-    add_timeline(reading->builder, &timeline, (double)reading_time(reading, timeline.bucket_ticks),
-                 points);
+    struct memprof_timeline timeline;
+    if (cursor_left(&table) > 0)
+        add_timeline(reading->builder, &timeline, read_buckets(reading, table, &timeline), points);
 }
 
+/* Merged runs have none, and would each keep theirs. */
+static void read_heap_timelines(struct reading *reading)
+{
+    struct builder *builder = reading->builder;
+    for (uint32_t i = 0; i < MAX(reading->heaps->len, 1) && builder->profile.run_count == 1; i++) {
+        struct cursor table = run_table(reading->run, MEMPROF_TIMELINE, i);
+        struct memprof_timeline timeline;
+        if (cursor_left(&table) > 0)
+            set_timeline(builder, reading_heap(reading, i), &timeline,
+                         read_buckets(reading, table, &timeline));
+    }
+}
+
+/* On Linux, all rows are the system heap's. In firmware, each heap has one. */
 static void read_sizes(struct reading *reading)
 {
     for (uint32_t context = 0; context <= reading->threads->len; context++) {
         struct cursor table = run_table(reading->run, MEMPROF_SIZES, context);
-        for (size_t i = 0; cursor_left(&table) > 0; i = (i + 1) % PROFILE_SIZE_CLASSES)
-            reading->builder->profile.sizes[i] += record_count(reading->run, &table);
+        for (uint32_t row = 0; more_records(reading, &table); row++) {
+            uint32_t heap = has_short_records(reading) ? reading_heap(reading, row) : 0;
+            uint64_t *sizes = ITEM(reading->builder, LIST_HEAPS, struct heap, heap)->sizes;
+            for (size_t i = 0; i < PROFILE_SIZE_CLASSES; i++)
+                sizes[i] += record_count(reading->run, &table);
+        }
     }
-    for (size_t i = 0; i < PROFILE_SIZE_CLASSES; i++)
-        reading->builder->profile.sizes[i] +=
-            reading_carry(reading, MEMPROF_SIZES, i * sizeof(uint32_t));
+    for (uint32_t row = 0; row < reading->heaps->len && g_hash_table_size(reading->carries); row++)
+        for (size_t i = 0; i < PROFILE_SIZE_CLASSES; i++)
+            ITEM(reading->builder, LIST_HEAPS, struct heap, reading_heap(reading, row))->sizes[i] +=
+                reading_carry(reading, MEMPROF_SIZES,
+                              ((size_t)row * PROFILE_SIZE_CLASSES + i) * sizeof(uint32_t));
 }
 
 void add_peak(struct builder *builder, uint32_t index, uint64_t bytes, uint64_t time)
@@ -288,7 +325,7 @@ void read_totals(struct reading *reading)
         if (totals.allocations || totals.frees || totals.live_bytes)
             add_record(reading, totals, heaps);
     }
-    read_timeline(reading, MEMPROF_TIMELINE, reading->builder->lists[LIST_TIMELINE].items);
+    read_heap_timelines(reading);
     read_sizes(reading);
 }
 

@@ -46,7 +46,7 @@ GPtrArray *heap_curves(const struct profile *profile, uint64_t from, uint64_t un
     g_autoptr(GPtrArray) curves = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     for (uint32_t i = 0; i < profile->heap_count; i++) {
         GArray *curve = g_array_new(FALSE, FALSE, sizeof(struct timeline_point));
-        if (profile->has_events || (i == 0 && profile->timeline_count > 0))
+        if (profile->has_events || profile->heaps[i].timeline_count > 0)
             g_array_append_val(curve, ((struct timeline_point){from, 0, 0}));
         g_ptr_array_add(curves, curve);
     }
@@ -55,9 +55,41 @@ GPtrArray *heap_curves(const struct profile *profile, uint64_t from, uint64_t un
     if (profile->has_events)
         return profile_replay(profile, plot_event, &plotter, error) ? g_steal_pointer(&curves)
                                                                     : NULL;
-    for (uint32_t i = 0; i < profile->timeline_count && profile->timeline[i].time <= until; i++)
-        plot(&plotter, curves->pdata[0], profile->timeline[i]);
+    for (uint32_t index = 0; index < profile->heap_count; index++) {
+        const struct heap *heap = &profile->heaps[index];
+        for (uint32_t i = 0; i < heap->timeline_count && heap->timeline[i].time <= until; i++)
+            plot(&plotter, curves->pdata[index], heap->timeline[i]);
+    }
     return g_steal_pointer(&curves);
+}
+
+struct sizer {
+    const struct profile *profile;
+    uint64_t *sizes;
+};
+
+static bool count_size(const struct event *event, void *data)
+{
+    const struct sizer *sizer = data;
+    if (event->kind == EVENT_ALLOCATE)
+        sizer->sizes[(size_t)sizer->profile->paths[event->block.path].heap * PROFILE_SIZE_CLASSES +
+                     size_class_of(event->block.size)]++;
+    return true;
+}
+
+uint64_t *heap_sizes(const struct profile *profile, GError **error)
+{
+    static const uint64_t none[PROFILE_SIZE_CLASSES];
+    g_autofree uint64_t *sizes = g_malloc0_n(profile->heap_count, sizeof none);
+    for (uint32_t i = 0; i < profile->heap_count && profile->has_events; i++)
+        if (profile->heaps[i].metrics[METRIC_ALLOCATIONS] > 0 &&
+            memcmp(profile->heaps[i].sizes, none, sizeof none) == 0)
+            return profile_replay(profile, count_size, &(struct sizer){profile, sizes}, error)
+                       ? g_steal_pointer(&sizes)
+                       : NULL;
+    for (uint32_t i = 0; i < profile->heap_count; i++)
+        memcpy(&sizes[(size_t)i * PROFILE_SIZE_CLASSES], profile->heaps[i].sizes, sizeof none);
+    return g_steal_pointer(&sizes);
 }
 
 struct counter {

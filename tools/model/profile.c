@@ -5,9 +5,25 @@
 
 #include "failure.h"
 
+#include <memprof/capture.h>
+
 const char *const marker_kind_names[] = {"mark", "snapshot", "failure"};
 const char *const fault_names[] = {"fault", "failed allocation", "free of an unknown block",
                                    "double free"};
+
+void heap_forget_history(struct heap *heap)
+{
+    memset(heap->sizes, 0, sizeof heap->sizes);
+    heap->timeline_count = 0;
+}
+
+const char *needs_events(const struct profile *profile)
+{
+    return profile->is_firmware
+               ? "this needs events; give the firmware a transport, or define MEMPROF_KEEP_EVENTS "
+                 "as 1"
+               : "this needs events; record with 'memprof run --events' or MEMPROF_RECORD=events";
+}
 
 bool metric_is_known(const struct profile *profile, enum metric metric, GError **error)
 {
@@ -16,8 +32,10 @@ bool metric_is_known(const struct profile *profile, enum metric metric, GError *
     if (source == FROM_CLOCK)
         return profile->has_time || FAIL(error, "%s is not known: no time was recorded", name);
     if (profile->allocations_only && source != FROM_ALLOCATIONS)
-        return FAIL(error, "other threads allocate on the same paths, so beyond --by count and "
-                           "--by bytes, " NEEDS_EVENTS);
+        return FAIL(error,
+                    "other threads allocate on the same paths, so beyond --by count and "
+                    "--by bytes, %s",
+                    needs_events(profile));
     return source != FROM_LEAK_CHECK || profile->leaks_checked ||
            FAIL(error,
                 "%s is not known: leaks are checked when a Linux program exits; use live_bytes",
@@ -47,6 +65,15 @@ bool profile_stops_short(const struct profile *profile)
     return g_str_equal(profile->state, "unfinished") || g_str_equal(profile->state, "running");
 }
 
+uint32_t profile_main_heap(const struct profile *profile)
+{
+    for (uint32_t i = 0; i < profile->heap_count; i++)
+        if (profile->heaps[i].metrics[METRIC_ALLOCATIONS] > 0 &&
+            !g_str_equal(profile->heaps[i].name, MEMPROF_MMAP_HEAP))
+            return i;
+    return 0;
+}
+
 uint32_t profile_heap_named(const struct profile *profile, const char *name)
 {
     for (uint32_t i = 0; i < profile->heap_count; i++)
@@ -64,6 +91,19 @@ uint64_t *profile_node_sums(const struct profile *profile, uint32_t heap, enum m
             sums[profile->paths[i].node] += profile->paths[i].metrics[metric];
     for (uint32_t i = profile->node_count - 1; inclusive && i > 0; i--)
         sums[profile->nodes[i].parent] += sums[i];
+    return sums;
+}
+
+struct share *profile_thread_sums(const struct profile *profile, uint32_t heap)
+{
+    struct share *sums = g_new0(struct share, profile->thread_count);
+    for (uint32_t i = 0; i < profile->share_count; i++) {
+        const struct share *share = &profile->shares[i];
+        if (profile->paths[share->path].heap == heap) {
+            sums[share->thread].allocations += share->allocations;
+            sums[share->thread].bytes_allocated += share->bytes_allocated;
+        }
+    }
     return sums;
 }
 

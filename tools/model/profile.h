@@ -100,13 +100,30 @@ struct inherited_blocks {
     uint64_t bytes, bytes_freed, frees;
 };
 
+/* A heap from this time to the next point's, or to the end. */
+struct timeline_point {
+    uint64_t time;
+    uint64_t highest_bytes, last_bytes;
+};
+
+/* Class 0 is 0 bytes, and class n is from 2^(n-1) to 2^n - 1. */
+enum { PROFILE_SIZE_CLASSES = 65 };
+
 /* Heap 0 is "system". Heaps are never added up: one may be carved from another. */
 struct heap {
     const char *name;
     uint64_t peak_time;
     struct inherited_blocks inherited;
     uint64_t metrics[METRIC_COUNT];
+    /* These two are empty if the totals do not have them; curve.h then asks the events. */
+    uint64_t sizes[PROFILE_SIZE_CLASSES]; /* of its allocations */
+    struct timeline_point *timeline;
+    uint32_t timeline_count;
+    bool tells_free_bytes;
+    uint64_t free_bytes, least_free_bytes; /* the lowest of its arenas, and of merged runs */
 };
+
+void heap_forget_history(struct heap *heap);
 
 struct stack_frame {
     uint32_t location;
@@ -122,7 +139,7 @@ struct thread {
     bool ended;
     uint32_t last_node;   /* where it was when the capture ends */
     uint32_t last_callee; /* what that frame called last, which may be running yet; or 0 */
-    uint64_t allocations, bytes_allocated; /* from the system heap */
+    uint64_t allocations, bytes_allocated; /* from the main heap */
     uint64_t time;
     uint64_t stack_size_bytes;     /* 0 if it is not known */
     uint64_t stack_reserved_bytes; /* taken before its function runs, and not in the peak */
@@ -165,20 +182,11 @@ struct marker {
     bool is_external;     /* 'memprof snapshot' took it, so it has no place among the events */
 };
 
-/* The system heap from this time to the next point's, or to the end. */
-struct timeline_point {
-    uint64_t time;
-    uint64_t highest_bytes, last_bytes;
-};
-
 /* A probed function that was never entered. */
 struct unused_function {
     const char *name, *file;
     uint32_t line;
 };
-
-/* Class 0 is 0 bytes, and class n is from 2^(n-1) to 2^n - 1. */
-enum { PROFILE_SIZE_CLASSES = 65 };
 
 static inline uint64_t size_class_min(unsigned size_class)
 {
@@ -202,7 +210,7 @@ struct profile {
     uint32_t process, parent_process;
     uint32_t run_count; /* over 1 if merged: then there is no timeline, and no events */
     unsigned word_size;
-    bool big_endian;
+    bool big_endian, is_firmware;
     bool complete;
     bool has_inheritance; /* some run is a forked child's */
     bool has_events, has_clock, has_calls, has_time, leaks_checked;
@@ -213,8 +221,7 @@ struct profile {
     bool has_spans;        /* calls were traced */
     bool has_wall_time;    /* its times include waiting */
     uint64_t duration;
-    uint64_t start_date;                  /* seconds since 1970, or 0 */
-    uint64_t sizes[PROFILE_SIZE_CLASSES]; /* allocations from the system heap */
+    uint64_t start_date; /* seconds since 1970, or 0 */
     struct resident resident;
 
     const char **problems; /* sentences: why it is not complete, and the fix */
@@ -232,10 +239,9 @@ struct profile {
     struct call_site *call_sites;
     struct arc *arcs;
     struct marker *markers;
-    struct timeline_point *timeline;
     uint32_t problem_count, note_count, module_count, function_count, unused_function_count,
         location_count, node_count, path_count, fault_count, share_count, heap_count, thread_count,
-        call_site_count, arc_count, marker_count, timeline_count;
+        call_site_count, arc_count, marker_count;
 
     struct builder *builder; /* private */
 };
@@ -256,6 +262,9 @@ static inline const struct function *profile_node_function(const struct profile 
     return &profile->functions[profile_node_location(profile, node)->function];
 }
 
+/* The end of a message, which says how this kind of program records events. */
+const char *needs_events(const struct profile *profile);
+
 /* Fails, saying why, if the capture does not measure it. */
 bool metric_is_known(const struct profile *profile, enum metric metric, GError **error);
 
@@ -273,6 +282,9 @@ const struct thread *deepest_thread(const struct profile *profile);
 
 /* Whether it did not end in good order, so that it matters where its threads were last seen. */
 bool profile_stops_short(const struct profile *profile);
+
+/* The system heap, unless all allocations are in declared heaps: then the first of those. */
+uint32_t profile_main_heap(const struct profile *profile);
 
 /* Or PROFILE_NONE. */
 uint32_t profile_heap_named(const struct profile *profile, const char *name);
@@ -310,6 +322,9 @@ static inline uint32_t path_location(const struct profile *profile, const struct
    pass through. Free it with g_free. */
 uint64_t *profile_node_sums(const struct profile *profile, uint32_t heap, enum metric metric,
                             bool inclusive);
+
+/* What each thread allocated from the heap. Free it with g_free. */
+struct share *profile_thread_sums(const struct profile *profile, uint32_t heap);
 
 /* Two arrays by node, in which 0 means none. Free them with g_free. */
 void profile_link_children(const struct profile *profile, uint32_t **first_child,

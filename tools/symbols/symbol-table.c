@@ -7,6 +7,9 @@
 
 #include <limits.h>
 
+/* The obscurity that tells a variable. It has the lowest place among aliases. */
+#define VARIABLE (UINT32_MAX - 2)
+
 const char *base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -100,12 +103,20 @@ void symbol_table_read_elf(struct symbol_table *table, Elf *elf, Elf_Scn *sectio
     uint64_t thumb_bit = file_header.e_machine == EM_ARM;
     const char *file = "";
     g_autoptr(GHashTable) resolvers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(struct symbol));
+    bool is_firmware = false;
     GElf_Sym entry;
     for (int i = 0; i < INT_MAX && gelf_getsym(data, i, &entry); i++) {
         const char *name = elf_strptr(elf, header.sh_link, entry.st_name);
         int type = GELF_ST_TYPE(entry.st_info);
         if (name && type == STT_FILE)
             file = base_name(name);
+        if (name && type == STT_OBJECT && entry.st_size > 0 && file_header.e_type == ET_EXEC) {
+            struct symbol variable = {name, "", entry.st_value, entry.st_size,
+                                      .obscurity = VARIABLE};
+            g_array_append_val(variables, variable);
+            is_firmware |= strcmp(name, "memprof_layout") == 0;
+        }
         /* An undefined function with an address is its PLT entry, to which pointers point. */
         bool undefined = entry.st_shndx == SHN_UNDEF;
         if (!name || !*name || (type != STT_FUNC && type != STT_GNU_IFUNC) ||
@@ -126,6 +137,8 @@ void symbol_table_read_elf(struct symbol_table *table, Elf *elf, Elf_Scn *sectio
             g_hash_table_insert(resolvers, GSIZE_TO_POINTER(symbol.start),
                                 g_memdup2(&symbol, sizeof symbol));
     }
+    if (is_firmware)
+        g_array_append_vals(table->symbols, variables->data, variables->len);
     if (file_header.e_machine == EM_X86_64 && g_hash_table_size(resolvers) > 0)
         name_ifunc_entries(table, elf, resolvers);
 }
@@ -204,6 +217,8 @@ void symbol_table_index(struct symbol_table *table)
     g_array_sort(table->symbols, compare_symbols);
     for (size_t i = table->symbols->len; i-- > 0;) {
         struct symbol *symbol = symbol_at_index(table, i);
+        if (symbol->obscurity == VARIABLE)
+            continue;
         symbol->namesake = g_hash_table_lookup(table->by_name, symbol->name);
         if (symbol->namesake)
             symbol->has_namesake = symbol->namesake->has_namesake = true;
@@ -211,7 +226,7 @@ void symbol_table_index(struct symbol_table *table)
     }
 }
 
-const struct symbol *symbol_table_at(struct symbol_table *table, uint64_t address)
+static const struct symbol *find_at(struct symbol_table *table, uint64_t address, bool is_variable)
 {
     size_t low = 0, high = table->symbols->len;
     while (low < high) {
@@ -222,10 +237,21 @@ const struct symbol *symbol_table_at(struct symbol_table *table, uint64_t addres
             high = middle;
     }
     struct symbol *symbol = low > 0 ? symbol_at_index(table, low - 1) : NULL;
-    if (!symbol || address - symbol->start >= symbol->size)
+    if (!symbol || address - symbol->start >= symbol->size ||
+        (symbol->obscurity == VARIABLE) != is_variable)
         return NULL;
     symbol->used = true;
     return symbol;
+}
+
+const struct symbol *symbol_table_at(struct symbol_table *table, uint64_t address)
+{
+    return find_at(table, address, false);
+}
+
+const struct symbol *symbol_table_variable_at(struct symbol_table *table, uint64_t address)
+{
+    return find_at(table, address, true);
 }
 
 const struct symbol *symbol_table_named(struct symbol_table *table, const char *name,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* A module's function symbols, by address and by name. */
+/* A module's function symbols, by address and by name, and a firmware's variables by address. */
 #ifndef MEMPROF_SYMBOLS_SYMBOL_TABLE_H
 #define MEMPROF_SYMBOLS_SYMBOL_TABLE_H
 
@@ -36,6 +36,7 @@ void symbol_table_pack(const struct symbol_table *table, GByteArray *bytes);
 
 /* Or null. FILE tells static functions of one name apart. */
 const struct symbol *symbol_table_at(struct symbol_table *table, uint64_t address);
+const struct symbol *symbol_table_variable_at(struct symbol_table *table, uint64_t address);
 const struct symbol *symbol_table_named(struct symbol_table *table, const char *name,
                                         const char *file);
 

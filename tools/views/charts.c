@@ -10,9 +10,15 @@
 
 enum { CHART_WIDTH = 80, CHART_HEIGHT = 10, AXIS_WIDTH = 12, CURVE_POINTS = 16 * CHART_WIDTH };
 
-void view_sizes(struct view *view)
+static bool is_shown(const struct profile *profile, uint32_t heap)
 {
-    const uint64_t *sizes = view->profile->sizes;
+    return heap == profile_main_heap(profile) ||
+           profile->heaps[heap].metrics[METRIC_ALLOCATIONS] > 0;
+}
+
+/* False if they are not known. */
+static bool show_sizes(struct view *view, const uint64_t *sizes)
+{
     uint64_t total = 0, most = 0;
     unsigned first = PROFILE_SIZE_CLASSES, last = 0;
     for (unsigned i = 0; i < PROFILE_SIZE_CLASSES; i++) {
@@ -21,11 +27,9 @@ void view_sizes(struct view *view)
         first = sizes[i] ? MIN(first, i) : first;
         last = sizes[i] ? i : last;
     }
-    if (total == 0 && view->profile->heaps[0].metrics[METRIC_ALLOCATIONS] > 0) {
-        (void)FAIL(view->error, "these blocks' sizes are not in the totals, so " NEEDS_EVENTS);
-        return;
-    }
-    heading(view->terminal, "Allocations by size: %s", NUMBER(total));
+    if (total == 0 && view->profile->heaps[view->heap].metrics[METRIC_ALLOCATIONS] > 0)
+        return false;
+    heap_heading(view, "Allocations by size: %s", NUMBER(total));
     for (unsigned i = first; i <= last; i++) {
         if (i <= 1)
             put(view->terminal, STYLE_PLAIN, "%10s%13s", BYTES(i), "");
@@ -36,6 +40,21 @@ void view_sizes(struct view *view)
         put_bar(view->terminal, (double)sizes[i] / (double)most, BAR_WIDTH);
         end_line(view->terminal);
     }
+    return true;
+}
+
+void view_sizes(struct view *view)
+{
+    const struct profile *profile = view->profile;
+    g_autofree uint64_t *sizes = heap_sizes(profile, view->error);
+    bool knows_any = false;
+    for (view->heap = 0; sizes && view->heap < profile->heap_count; view->heap++)
+        if (is_shown(profile, view->heap))
+            knows_any |= show_sizes(view, &sizes[(size_t)view->heap * PROFILE_SIZE_CLASSES]);
+    view->heap = 0;
+    if (sizes && !knows_any)
+        (void)FAIL(view->error, "these blocks' sizes are not in the totals, so %s",
+                   needs_events(profile));
 }
 
 static unsigned column_at(uint64_t time, uint64_t duration, unsigned width)
@@ -97,44 +116,58 @@ void show_chart(struct view *view, const struct profile *profile, const char *ti
     show_time_axis(view, profile, duration, width);
 }
 
-static void show_heap_chart(struct view *view, const struct profile *profile)
+/* A heap whose timeline is not in the totals has it in the events. */
+static void show_heap_charts(struct view *view, const struct profile *profile)
 {
-    show_chart(view, profile, "The heap over time", profile->timeline, profile->timeline_count);
+    g_autoptr(GPtrArray) curves = NULL;
+    for (uint32_t i = 0; i < profile->heap_count; i++) {
+        const struct heap *heap = &profile->heaps[i];
+        if (!is_shown(profile, i))
+            continue;
+        g_autofree char *title =
+            i ? g_strdup_printf("Heap %s over time", heap->name) : g_strdup("The heap over time");
+        if (profile->has_clock && heap->timeline_count > 0) {
+            show_chart(view, profile, title, heap->timeline, heap->timeline_count);
+        } else if (profile->has_events) {
+            if (!curves &&
+                !(curves = heap_curves(profile, 0, UINT64_MAX, CURVE_POINTS, view->error)))
+                return;
+            const GArray *curve = curves->pdata[i];
+            show_chart(view, profile, title, (void *)curve->data, curve->len);
+        }
+    }
     if (profile->marker_count > 0)
         view_markers(view);
 }
 
-static void show_chart_by_operations(struct view *view)
+static void show_charts_by_operations(struct view *view)
 {
     struct profile counted = *view->profile;
     g_autofree struct heap *heaps = counted.heaps =
         g_memdup2(counted.heaps, counted.heap_count * sizeof *heaps);
     g_autofree struct marker *markers = counted.markers =
         g_memdup2(counted.markers, counted.marker_count * sizeof *markers);
-    if (!count_operations_as_time(&counted, view->error))
-        return;
-    g_autoptr(GPtrArray) curves = heap_curves(&counted, 0, UINT64_MAX, CURVE_POINTS, view->error);
-    if (!curves)
-        return;
-    GArray *system_heap = curves->pdata[0];
-    counted.timeline = (void *)system_heap->data;
-    counted.timeline_count = system_heap->len;
-    show_heap_chart(view, &counted);
+    if (count_operations_as_time(&counted, view->error))
+        show_heap_charts(view, &counted);
 }
 
 void view_timeline(struct view *view)
 {
     const struct profile *profile = view->profile;
+    bool knows_any = false;
+    for (uint32_t i = 0; i < profile->heap_count; i++)
+        knows_any |= is_shown(profile, i) && profile->heaps[i].timeline_count > 0;
     if (!profile->has_clock && profile->has_events)
-        show_chart_by_operations(view);
-    else if (profile->has_clock && profile->timeline_count > 0)
-        show_heap_chart(view, profile);
+        show_charts_by_operations(view);
+    else if (profile->has_events || (profile->has_clock && knows_any))
+        show_heap_charts(view, profile);
     else if (profile->run_count > 1)
         (void)FAIL(view->error, "a merged capture has no timeline");
     else if (!profile->has_clock)
-        (void)FAIL(view->error, "this needs events or a clock, and the target recorded neither");
+        (void)FAIL(view->error, "the port has no clock, so %s", needs_events(profile));
     else
-        (void)FAIL(view->error, "these blocks have no timeline in the totals, so " NEEDS_EVENTS);
+        (void)FAIL(view->error, "these blocks have no timeline in the totals, so %s",
+                   needs_events(profile));
 }
 
 void view_markers(struct view *view)

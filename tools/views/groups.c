@@ -201,6 +201,28 @@ void view_functions(struct view *view)
     show_groups(view, groups, "function");
 }
 
+static void show_free_bytes(struct view *view)
+{
+    struct terminal *terminal = view->terminal;
+    bool has_heading = false;
+    for (uint32_t i = 0; i < view->profile->heap_count; i++) {
+        const struct heap *heap = &view->profile->heaps[i];
+        if (!heap->tells_free_bytes ||
+            (*view->profile->selection && !heap->metrics[METRIC_ALLOCATIONS]))
+            continue;
+        if (!has_heading) {
+            heading(terminal, "Free bytes, as the allocator counts them");
+            put(terminal, STYLE_DIM, "%11s %11s  heap", "least", "at the end");
+            end_line(terminal);
+        }
+        has_heading = true;
+        put(terminal, STYLE_FIGURE, "%11s ", BYTES(heap->least_free_bytes));
+        put(terminal, STYLE_PLAIN, "%11s  ", BYTES(heap->free_bytes));
+        put_name(terminal, STYLE_PLAIN, heap->name, 0);
+        end_line(terminal);
+    }
+}
+
 void view_heaps(struct view *view)
 {
     g_autoptr(GArray) groups = groups_new(view->profile->heap_count);
@@ -210,28 +232,30 @@ void view_heaps(struct view *view)
     }
     heading(view->terminal, "By heap");
     show_groups(view, groups, "heap");
+    show_free_bytes(view);
 }
 
 void view_threads(struct view *view)
 {
     const struct profile *profile = view->profile;
     struct terminal *terminal = view->terminal;
+    g_autofree struct share *sums = profile_thread_sums(profile, view->heap);
     g_autoptr(GArray) ranking = ranking_new();
     for (uint32_t i = 0; i < profile->thread_count; i++) {
-        const struct thread *thread = &profile->threads[i];
-        struct ranked row = {i, view->metric == METRIC_ALLOCATIONS ? thread->allocations
-                                                                   : thread->bytes_allocated};
+        struct ranked row = {i, view->metric == METRIC_ALLOCATIONS ? sums[i].allocations
+                                                                   : sums[i].bytes_allocated};
         g_array_append_val(ranking, row);
     }
-    heading(terminal, "By thread");
+    heap_heading(view, "By thread");
     put(terminal, STYLE_DIM, "%11s %11s %11s %8s  thread", "allocated", "allocations", "stack peak",
         "id");
     end_line(terminal);
     uint32_t shown = ranking_sort(ranking, view->top);
     for (uint32_t i = 0; i < shown; i++) {
         const struct thread *thread = &profile->threads[RANKED(ranking, i).index];
-        put(terminal, STYLE_FIGURE, "%11s ", BYTES(thread->bytes_allocated));
-        put(terminal, STYLE_PLAIN, "%11s %11s %8u  %s", NUMBER(thread->allocations),
+        const struct share *sum = &sums[RANKED(ranking, i).index];
+        put(terminal, STYLE_FIGURE, "%11s ", BYTES(sum->bytes_allocated));
+        put(terminal, STYLE_PLAIN, "%11s %11s %8u  %s", NUMBER(sum->allocations),
             BYTES(thread->stack_peak_bytes), thread->system_id, thread->name);
         if (thread->lives > 1)
             put(terminal, STYLE_DIM, " (%s threads in turn)", NUMBER(thread->lives));

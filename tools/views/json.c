@@ -125,11 +125,6 @@ static bool was_seen(const struct profile *profile, uint32_t index)
     return function->calls || function->total_time || (function->probed && index != 0);
 }
 
-static bool has_size_class(const struct profile *profile, uint32_t size_class)
-{
-    return profile->sizes[size_class] > 0;
-}
-
 static void write_inheritance(struct writer *writer, struct json *json, const struct heap *heap)
 {
     if (!writer->profile->has_inheritance)
@@ -139,6 +134,51 @@ static void write_inheritance(struct writer *writer, struct json *json, const st
     json_number(json, "inherited_frees", heap->inherited.frees);
 }
 
+static void describe_point(struct json *json, const struct timeline_point *point)
+{
+    write_seconds(json, "seconds", point->time);
+    json_number(json, "highest_bytes", point->highest_bytes);
+    json_number(json, "last_bytes", point->last_bytes);
+}
+
+static void write_history(struct json *json, const struct heap *heap)
+{
+    json_open(json, "timeline", '[');
+    for (uint32_t i = 0; i < heap->timeline_count; i++) {
+        json_open(json, NULL, '{');
+        describe_point(json, &heap->timeline[i]);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+    json_open(json, "sizes", '[');
+    for (unsigned i = 0; i < PROFILE_SIZE_CLASSES; i++) {
+        if (heap->sizes[i] == 0)
+            continue;
+        json_open(json, NULL, '{');
+        json_number(json, "min_bytes", size_class_min(i));
+        json_number(json, "max_bytes", size_class_max(i));
+        json_number(json, "allocations", heap->sizes[i]);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void write_heap_threads(const struct profile *profile, struct json *json, uint32_t heap)
+{
+    g_autofree struct share *sums = profile_thread_sums(profile, heap);
+    json_open(json, "threads", '[');
+    for (uint32_t i = 0; i < profile->thread_count; i++) {
+        if (sums[i].allocations == 0)
+            continue;
+        json_open(json, NULL, '{');
+        json_number(json, "thread", i);
+        json_number(json, "allocations", sums[i].allocations);
+        json_number(json, "bytes_allocated", sums[i].bytes_allocated);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
 static void write_heap(struct writer *writer, struct json *json, uint32_t index)
 {
     const struct heap *heap = &writer->profile->heaps[index];
@@ -146,6 +186,14 @@ static void write_heap(struct writer *writer, struct json *json, uint32_t index)
     write_metrics(writer, index, heap->metrics);
     write_inheritance(writer, json, heap);
     write_seconds(json, "peak_seconds", heap->peak_time);
+    if (heap->tells_free_bytes) {
+        json_number(json, "free_bytes", heap->free_bytes);
+        json_number(json, "least_free_bytes", heap->least_free_bytes);
+    }
+    if (index == 0) /* its own are at the top level */
+        return;
+    write_heap_threads(writer->profile, json, index);
+    write_history(json, heap);
 }
 
 static void write_path(struct writer *writer, struct json *json, uint32_t index)
@@ -301,18 +349,6 @@ static void write_marker(struct writer *writer, struct json *json, uint32_t inde
     json_close(json, ']');
 }
 
-static void describe_point(struct json *json, const struct timeline_point *point)
-{
-    write_seconds(json, "seconds", point->time);
-    json_number(json, "highest_bytes", point->highest_bytes);
-    json_number(json, "last_bytes", point->last_bytes);
-}
-
-static void write_point(struct writer *writer, struct json *json, uint32_t index)
-{
-    describe_point(json, &writer->profile->timeline[index]);
-}
-
 static void write_resident_point(struct writer *writer, struct json *json, uint32_t index)
 {
     describe_point(json, &writer->profile->resident.timeline[index]);
@@ -348,13 +384,6 @@ static void write_census_with_paths(struct writer *writer, const char *key,
         json_close(writer->json, ']');
     }
     json_close(writer->json, '}');
-}
-
-static void write_size_class(struct writer *writer, struct json *json, uint32_t index)
-{
-    json_number(json, "min_bytes", size_class_min(index));
-    json_number(json, "max_bytes", size_class_max(index));
-    json_number(json, "allocations", writer->profile->sizes[index]);
 }
 
 static void write_module(struct writer *writer, struct json *json, uint32_t index)
@@ -442,8 +471,7 @@ void json_report(const struct profile *profile, bool with_paths, FILE *stream)
     write_list(&writer, "call_sites", profile->call_site_count, write_call_site, NULL);
     write_list(&writer, "threads", profile->thread_count, write_thread, NULL);
     write_list(&writer, "markers", profile->marker_count, write_marker, NULL);
-    write_list(&writer, "timeline", profile->timeline_count, write_point, NULL);
-    write_list(&writer, "sizes", PROFILE_SIZE_CLASSES, write_size_class, has_size_class);
+    write_history(&json, &profile->heaps[profile_main_heap(profile)]);
     write_list(&writer, "modules", profile->module_count, write_module, NULL);
     json_close(&json, '}');
     for (uint32_t i = 0; i < profile->location_count; i++)

@@ -39,6 +39,12 @@ static void show_overview(struct view *view)
                                         : STYLE_GOOD,
             "; %s leaked", leaked ? BYTES(leaked) : "nothing");
     end_line(terminal);
+    if (heap->tells_free_bytes) {
+        put(terminal, STYLE_FIGURE, "%11s", BYTES(heap->least_free_bytes));
+        put(terminal, STYLE_PLAIN, "  free when it was fullest, and %s at the end",
+            BYTES(heap->free_bytes));
+        end_line(terminal);
+    }
     if (heap->inherited.bytes == 0)
         return;
     put(terminal, STYLE_FIGURE, "%11s", BYTES(heap->inherited.bytes));

@@ -8,7 +8,19 @@
 /* Kinds of chunk. */
 enum {
     MEMPROF_ROOM = 0x1c, /* memprof_room */
-    MEMPROF_PRIVATE      /* the writer's own, in a copy of its RAM */
+    MEMPROF_PRIVATE,     /* the writer's own, in a copy of its RAM */
+    MEMPROF_REGIONS      /* memprof_region[] */
+};
+
+/* A heap whose name ends so stands for one heap for each of its arenas. */
+#define MEMPROF_REGIONS_SUFFIX "/*"
+
+/* One arena of a declared heap. */
+struct memprof_region {
+    uint16_t heap;
+    uint16_t own_heap; /* with totals: the heap that has its blocks, or 0 */
+    uintptr_t arena;
+    uintptr_t free_bytes, least_free_bytes; /* each plus 1, or 0 if the allocator has not said */
 };
 
 /* The CALL_COUNTS of owner 0 are a hash table, and those of owner 1 have left it. All add up. */

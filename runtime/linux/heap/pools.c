@@ -189,7 +189,7 @@ static struct memprof_account account_of(const struct memprof_allocator_call *ca
 {
     struct memprof_heap *heap = heap_at(call->heap);
     return (struct memprof_account){call->heap, heap, &heap->headroom, &call->context->latest,
-                                    call->context->sizes};
+                                    NULL};
 }
 
 static void note_change(const struct memprof_allocator_call *call, enum memprof_event event,

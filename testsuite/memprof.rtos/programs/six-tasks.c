@@ -75,6 +75,8 @@ static void manager(void *unused)
         vTaskDelay(1);
     portDISABLE_INTERRUPTS();
     board_print_number("ticks", ticks);
+    board_print_number("free", xPortGetFreeHeapSize());
+    board_print_number("least", xPortGetMinimumEverFreeHeapSize());
     exit(0);
 }
 

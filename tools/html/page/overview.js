@@ -24,13 +24,14 @@ function summaryCards(heap) {
     const allocations = total("allocations"), allocated = total("bytes_allocated");
     const stack = largest(data.threads.map(thread => thread.stack_peak_bytes));
     const deepest = data.threads.find(thread => thread.stack_peak_bytes === stack);
-    const calls = sum(run.functions.calls);
+    const calls = sum(run.functions.calls), leastFree = data.curves[heap].least_free_bytes;
     return box(
         "cards",
         card("Peak heap", formatBytes(total("peak_bytes")),
              data.duration && data.runs === 1 ? `at ${formatMoment(run.heaps.peak_time[heap])}`
                                               : counted(total("peak_bytes"), "byte"), "lead"),
-        leakCard(heap),
+        leastFree === undefined ? leakCard(heap)
+                                : card("Least free", formatBytes(leastFree), "as the allocator counts"),
         card("Live at end", formatBytes(total("live_bytes")),
              `in ${counted(total("live_blocks"), "block")}`),
         card("Allocated", formatBytes(allocated),
@@ -42,14 +43,18 @@ function summaryCards(heap) {
                           `to ${counted(run.functions.calls.filter(Boolean).length, "function")}`));
 }
 
-/** Class n is from 2^(n-1) to 2^n - 1. */
-function sizesPanel() {
-    const used = indices(data.sizes.length).filter(index => data.sizes[index] > 0);
+/**
+ * Class n is from 2^(n-1) to 2^n - 1.
+ * @param {number} heap
+ */
+function sizesPanel(heap) {
+    const {sizes} = data.curves[heap];
+    const used = indices(sizes.length).filter(index => sizes[index] > 0);
     const classes = used.length ? multiples(used[0], used[used.length - 1], 1) : [];
-    const most = largest(data.sizes), total = sum(data.sizes);
+    const most = largest(sizes), total = sum(sizes);
     const labelEvery = Math.ceil(classes.length / 8);
     const bars = classes.map(index => {
-        const least = Math.floor(2 ** (index - 1)), count = data.sizes[index];
+        const least = Math.floor(2 ** (index - 1)), count = sizes[index];
         const range = index < 2 ? formatBytes(least)
                                 : `${formatBytes(least)} to under ${formatBytes(2 ** index)}`;
         const amount = `${counted(count, "allocation")} (${formatShare(count, total)})`;
@@ -66,7 +71,7 @@ function sizesPanel() {
     });
     return panel("Block sizes", [span("dim", "Blocks, by bytes asked for")],
                  bars.length ? html("div", {class: "sizes", role: "list"}, ...bars)
-                             : emptyNote(heapTotal(0, "allocations")
+                             : emptyNote(heapTotal(heap, "allocations")
                                  ? "The sizes of these blocks need a capture with events."
                                  : "Nothing was allocated."));
 }
@@ -113,6 +118,6 @@ const overviewView = heap => [
     summaryCards(heap),
     lastPathsPanel(),
     faultsPanel(heap),
-    heap === 0 ? box("split", timelinePanel(heap), sizesPanel()) : timelinePanel(heap),
+    box("split", timelinePanel(heap), sizesPanel(heap)),
     flamePanel(heap),
 ];

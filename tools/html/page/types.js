@@ -30,7 +30,8 @@
  * @typedef {{function: string, bound_bytes: number | null, reasons: string[],
  *     frames: {function: string, bytes: number}[]}} StackBound As in "memprof stack --json".
  * @typedef {{name: string, kind: string, time: number} & Columns<"path" | "live_bytes">} Marker
- * @typedef {{step: number} & Columns<"time" | "highest_bytes" | "last_bytes">} Curve
+ * @typedef {{step: number, least_free_bytes?: number} &
+ *     Columns<"time" | "highest_bytes" | "last_bytes" | "sizes">} Curve
  *     A point is at its highest somewhere in the `step` after its time.
  * @typedef {{start: string[], rows: number, row_bytes: number, operations: number, cells: string,
  *     holders: Columns<"site" | "bytes">[]}
@@ -76,7 +77,6 @@
  * @property {Resident} [resident]
  * @property {Columns<"caller" | "callee" | "calls">} arcs
  * @property {Columns<"path" | "kind" | "count" | "bytes">} faults
- * @property {number[]} sizes
  * @property {Curve[]} curves By heap.
  * @property {HeapMap[]} maps By heap, if there are events.
  * @property {string[]} strings

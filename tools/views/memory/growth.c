@@ -36,8 +36,9 @@ static bool choose_snapshots(struct view *view, const struct marker **old,
     for (uint32_t i = 0; i < view->profile->marker_count; i++)
         if (view->profile->markers[i].kind == MARKER_SNAPSHOT)
             *(*old ? new : old) = &view->profile->markers[i];
-    return *old || FAIL(view->error, "this needs a snapshot; take one with 'memprof snapshot', or "
-                                     "with memprof_snapshot() in the program");
+    return *old || FAIL(view->error,
+                        "this needs a snapshot; take one with %smemprof_snapshot() in the program",
+                        view->profile->is_firmware ? "" : "'memprof snapshot', or with ");
 }
 
 /* The snapshots from OLD to NEW, or an even choice of them. */

@@ -86,6 +86,11 @@ MEMPROF_INLINE bool must_stay_out(void)
     return guard.depth ? memprof_is_recording() : is_unsafe_to_lock();
 }
 
+bool memprof_must_stay_out(void)
+{
+    return memprof_is_locked_out() || must_stay_out();
+}
+
 /* Returns null, and counts the loss, if there is no room. */
 static struct note *add_note(enum note_kind kind)
 {
