@@ -30,7 +30,7 @@ linux_flags = -D_GNU_SOURCE $(identity) -I$(runtime)/include -I$(runtime)/abi -i
 	-std=gnu11 -fPIC -fvisibility=hidden -ftls-model=initial-exec -fexceptions \
 	-fasynchronous-unwind-tables -fno-stack-protector $(WARN_CFLAGS) $(CFLAGS) $(arch_flags)
 shared_flags = -DMEMPROF_SHARED
-static_flags = -include $(runtime)/linux/link/file_symbol.h
+static_flags = -fno-data-sections -fno-lto -include $(runtime)/linux/link/file_symbol.h
 recipes := $(addprefix $(runtime)/,linux/libraries.mk configure.tgt) $(settings)
 
 define object_rule
@@ -49,9 +49,12 @@ libmemprof.so.1: $(shared_objects) $(runtime)/linux/link/exports.map
 libmemprof.so: libmemprof.so.1
 	@ln -sf $< $@
 
+# Its variables get sections of their own, which the search for leaks leaves out.
 libmemprof.a: $(static_objects)
 	@rm -f $@
 	$(AM_V_GEN)$(AR) crs $@ $(static_objects)
+	@$$($(CC) -print-prog-name=objcopy) --rename-section .bss=memprof_bss \
+		$(foreach name,.data .data.rel .data.rel.local,--rename-section $(name)=memprof_data) $@
 
 memprof.specs: $(runtime)/linux/link/specs.awk libmemprof.a
 	$(AM_V_GEN)symbols=$$($(NM) -Pg libmemprof.a) && \

@@ -60,11 +60,12 @@ struct memprof_wrapper {
     void (*real)(void), (*wrapper)(void);
 };
 
-/* Variables in which allocators keep the addresses of blocks. A program that is linked with some
-   has the function, which visits those; one that is thread-local is the calling thread's. */
+/* Variables in which allocators keep the addresses of blocks, or sizes that look like them. A
+   program that is linked with some has the function, which visits those; one that is thread-local
+   is the calling thread's. */
 #define MEMPROF_ALLOCATOR_VARIABLES                                                                \
     "je_tsd_tls", "_ZN8tcmalloc6Static14central_cache_E", "_ZN8tcmalloc6Static9pageheap_E",        \
-        "_mi_heap_main"
+        "TCMalloc_SystemTaken", "_mi_heap_main"
 typedef void memprof_variable_visitor(const void *start, uintptr_t size, int is_thread_local);
 void MEMPROF_ABI(visit_allocator_variables)(memprof_variable_visitor *visit)
     __attribute__((weak, visibility("default")));

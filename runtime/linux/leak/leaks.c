@@ -6,6 +6,7 @@
 #include "heap/quotas.h"
 #include "leak/allocator_memory.h"
 #include "leak/mark.h"
+#include "leak/old_numbers.h"
 #include "leak/other_threads.h"
 #include "leak/roots.h"
 
@@ -17,6 +18,7 @@ void memprof_leaks_start(void)
 {
     memprof_allocator_memory_start();
     memprof_exit_frames_start();
+    memprof_list_old_numbers();
 }
 
 static void add_lost(const uint32_t *entry, enum memprof_reachability reach)

@@ -135,8 +135,6 @@ void memprof_mark_reset_exclusions(void)
     for (const struct memprof_leaf *leaf = memprof_all_leaves; leaf; leaf = leaf->older)
         exclude(leaf->entries, MEMPROF_LEAF_BYTES);
     exclude(search.memory, search.memory_size);
-    exclude(&search, sizeof search);
-    exclude(memprof_leaves, sizeof memprof_leaves);
 }
 
 /* Moves *BLOCK back to the nearest start, if a small block could reach so far. */
@@ -181,6 +179,11 @@ static uintptr_t find_block_in_heap(uintptr_t address)
 MEMPROF_INLINE uintptr_t find_block(uintptr_t address)
 {
     return address >= search.lowest && address <= search.highest ? find_block_in_heap(address) : 0;
+}
+
+bool memprof_is_in_block(uintptr_t address)
+{
+    return find_block(address);
 }
 
 static void discover(uintptr_t block)

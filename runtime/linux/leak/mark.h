@@ -18,6 +18,7 @@ enum memprof_reachability {
 bool memprof_mark_start(void);
 void memprof_mark_end(void);
 bool memprof_all_marked(void);
+bool memprof_is_in_block(uintptr_t address);
 
 /* Memory that holds no roots; and memory that is not read even inside a block, as it is protected
    or is the dead part of a stack. */

@@ -4,11 +4,11 @@
 #include "heap/static_heap.h"
 #include "leak/allocator_memory.h"
 #include "leak/mark.h"
+#include "leak/old_numbers.h"
 #include "leak/other_threads.h"
 #include "leak/stacks.h"
 #include "sys/proc.h"
 #include "sys/runtime_stack.h"
-#include "thread/marks.h"
 #include "thread/overflow.h"
 
 #include <string.h>
@@ -94,10 +94,15 @@ static void exclude(const void *start, size_t size)
 /* It holds hashes that can look like pointers, the addresses of stacks, and old registers. */
 static void exclude_runtime_memory(void)
 {
-#ifdef MEMPROF_SHARED
     /* Its sizes and counts can look like pointers too, where the heap lies low. */
+#ifdef MEMPROF_SHARED
     extern const char __ehdr_start[] MEMPROF_HIDDEN, _end[] MEMPROF_HIDDEN;
     exclude(__ehdr_start, (uintptr_t)_end - (uintptr_t)__ehdr_start);
+#else
+    extern const char __start_memprof_data[], __stop_memprof_data[];
+    extern const char __start_memprof_bss[], __stop_memprof_bss[];
+    exclude(__start_memprof_data, (uintptr_t)__stop_memprof_data - (uintptr_t)__start_memprof_data);
+    exclude(__start_memprof_bss, (uintptr_t)__stop_memprof_bss - (uintptr_t)__start_memprof_bss);
 #endif
     for (const struct memprof_context *context = memprof_contexts; context;
          context = context->next) {
@@ -111,9 +116,6 @@ static void exclude_runtime_memory(void)
     for (const struct memprof_runtime_stack *stack = memprof_runtime_stacks; stack;
          stack = stack->older)
         exclude(stack, sizeof *stack);
-#if UINTPTR_MAX == UINT32_MAX
-    exclude(&memprof_cells, sizeof memprof_cells);
-#endif
     if (memprof_static_heap.was_in_block)
         exclude(memprof_static_heap.was_in_block, memprof_static_heap.size / sizeof(uintptr_t));
     for (const struct memprof_slab *slab = memprof_slabs; slab; slab = slab->older)
@@ -143,6 +145,7 @@ static bool search(const struct memprof_stack_view *view, bool *are_others_runni
     *are_others_running = memprof_exclude_dead_stacks(view);
     bool is_known = memprof_exclude_allocator_memory(&mappings[WRITABLE]);
     exclude_runtime_memory();
+    memprof_exclude_old_numbers();
     if (!is_known || memprof_not_roots.is_incomplete || memprof_not_read.is_incomplete)
         return false;
 

@@ -187,13 +187,14 @@ static bool is_ring(uintptr_t arena, const uintptr_t *link, memprof_libc_reader 
 
 /* The main arena points to the headers of free chunks, which begin inside the block before, and
    keeps one such pointer long after the chunk is gone. Its last bin is always empty: two words that
-   point just before it. After a bitmap comes the link to the next arena, which may be itself. */
+   point just before it. After a bitmap comes the link to the next arena, which may be itself.
+   The last words are sizes. */
 void memprof_libc_visit_arena(const uintptr_t *words, const uintptr_t *end,
                               memprof_libc_reader *read_safely, bool (*is_block)(uintptr_t address),
                               void (*visit)(uintptr_t start, uintptr_t end))
 {
     (void)is_block;
-    enum { BIN_WORDS = 2 * 127, MOST_WORDS_BEFORE = 16, LINK = 2 + 16 / WORD };
+    enum { BIN_WORDS = 2 * 127, MOST_WORDS_BEFORE = 16, LINK = 2 + 16 / WORD, WORDS_FROM_LINK = 5 };
     for (const uintptr_t *bin = words; bin + LINK < end; bin++) {
         if (bin[0] != (uintptr_t)(bin - 2) || bin[1] != bin[0] || bin[2] == (uintptr_t)bin)
             continue;
@@ -202,7 +203,7 @@ void memprof_libc_visit_arena(const uintptr_t *words, const uintptr_t *end,
          */
         for (int before = 2; before <= MOST_WORDS_BEFORE; before++)
             if (is_ring((uintptr_t)(first_bin - before), bin + LINK, read_safely))
-                visit((uintptr_t)(first_bin - before), (uintptr_t)bin);
+                visit((uintptr_t)(first_bin - before), (uintptr_t)(bin + LINK + WORDS_FROM_LINK));
     }
 }
 
