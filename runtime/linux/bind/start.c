@@ -3,7 +3,6 @@
 #include "bind/thread_storage.h"
 #include "capture/file_name.h"
 #include "heap/heap.h"
-#include "intercept/forks.h"
 #include "intercept/interceptor.h"
 #include "process/process.h"
 #include "record/loaded_object.h"

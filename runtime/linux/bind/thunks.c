@@ -2,12 +2,14 @@
 /* The thunks are compiled beforehand: a process may be forbidden to make code. */
 #include "bind/thunks.h"
 
+#include "intercept/interceptor.h"
+
 /* Applies EACH to the octal numbers 0000 to 0777. */
 /* clang-format off */
-#define EIGHT(each, n) each(n##0) each(n##1) each(n##2) each(n##3) \
-                       each(n##4) each(n##5) each(n##6) each(n##7)
-#define SIXTY_FOUR(each, n) EIGHT(each, n##0) EIGHT(each, n##1) EIGHT(each, n##2) EIGHT(each, n##3) \
-                            EIGHT(each, n##4) EIGHT(each, n##5) EIGHT(each, n##6) EIGHT(each, n##7)
+#define SIXTY_FOUR(each, n) \
+    MEMPROF_EIGHT(each, n##0) MEMPROF_EIGHT(each, n##1) MEMPROF_EIGHT(each, n##2) \
+    MEMPROF_EIGHT(each, n##3) MEMPROF_EIGHT(each, n##4) MEMPROF_EIGHT(each, n##5) \
+    MEMPROF_EIGHT(each, n##6) MEMPROF_EIGHT(each, n##7)
 #define EVERY_THUNK(each) \
     SIXTY_FOUR(each, 00) SIXTY_FOUR(each, 01) SIXTY_FOUR(each, 02) SIXTY_FOUR(each, 03) \
     SIXTY_FOUR(each, 04) SIXTY_FOUR(each, 05) SIXTY_FOUR(each, 06) SIXTY_FOUR(each, 07)

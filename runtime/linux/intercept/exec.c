@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: 0BSD */
-#include "intercept/exec.h"
-
-#include "intercept/interceptor.h"
+/* An exec ends the run, unless it fails. */
+#include "intercept/system_calls.h"
 #include "leak/exit_frames.h"
 #include "process/process.h"
-#include "record/modules.h"
-#include "sample/samples.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -75,24 +72,6 @@ static bool begin_exec(struct memprof_way_out way, enum naming naming)
         return result;                                                                             \
     }
 
-static void change_user(uid_t user)
-{
-    if (user != (uid_t)-1 && user != 0 && user != geteuid())
-        memprof_process_confining(MEMPROF_NEW_USER);
-}
-
-static void change_root(void)
-{
-    memprof_process_confining(MEMPROF_NEW_ROOT);
-}
-
-#define CONFINE(name, parameters, arguments, change)                                               \
-    MEMPROF_INTERCEPTOR(int, name, parameters)                                                     \
-    {                                                                                              \
-        change;                                                                                    \
-        return real_##name arguments;                                                              \
-    }
-
 /* clang-format off */
 EXEC(execve, (const char *path, char *const *words, char *const *settings), (path, words, settings),
      BY_PATH, path, words, settings)
@@ -108,41 +87,14 @@ EXEC(execveat, (int from, const char *path, char *const *words, char *const *set
 EXEC(execv, (const char *path, char *const *words), (path, words), BY_PATH, path, words, NULL)
 EXEC(execvp, (const char *file, char *const *words), (file, words),
      BY_SEARCH, file, words, NULL)
-CONFINE(chroot, (const char *path), (path), change_root())
-CONFINE(pivot_root, (const char *path, const char *old), (path, old), change_root())
-CONFINE(setuid, (uid_t user), (user), change_user(user))
-CONFINE(seteuid, (uid_t user), (user), change_user(user))
-CONFINE(setfsuid, (uid_t user), (user), change_user(user))
-CONFINE(setreuid, (uid_t real, uid_t user), (real, user), change_user(user))
-CONFINE(setresuid, (uid_t real, uid_t user, uid_t saved), (real, user, saved), change_user(user))
 /* clang-format on */
 
-#ifdef SYS_setuid32
-#define USER_CALL(name) SYS_##name##32
-#else
-#define USER_CALL(name) SYS_##name
-#endif
-
-/* Older headers lack it. */
-#ifdef SYS_landlock_restrict_self
-enum { LANDLOCK_RESTRICT_SELF = SYS_landlock_restrict_self };
-#else
-enum { LANDLOCK_RESTRICT_SELF = 446 };
-#endif
-
-bool memprof_note_system_call(long number, const long *words)
+bool memprof_note_exec(const struct memprof_call *call)
 {
-    if (number == SYS_exit_group)
-        memprof_process_exiting();
-    else if (number == SYS_chroot || number == SYS_pivot_root || number == LANDLOCK_RESTRICT_SELF)
-        change_root();
-    else if (number == USER_CALL(setuid) || number == USER_CALL(setfsuid))
-        change_user((uid_t)words[0]);
-    else if (number == USER_CALL(setreuid) || number == USER_CALL(setresuid))
-        change_user((uid_t)words[1]);
+    long number = call->number;
     if (number != SYS_execve && number != SYS_execveat)
         return false;
-    words += number == SYS_execveat;
+    const long *words = call->words + (number == SYS_execveat);
     return begin_exec((struct memprof_way_out){0, (const char *)words[0], (char *const *)words[1],
                                                (char *const *)words[2], false},
                       number == SYS_execve ? BY_PATH : BY_DESCRIPTOR);
@@ -185,14 +137,3 @@ static int exec_list(struct memprof_way_out way, bool searches, bool has_setting
 EXEC_LIST(execl, false, false)
 EXEC_LIST(execle, false, true)
 EXEC_LIST(execlp, true, false)
-
-#ifdef MEMPROF_SHARED
-MEMPROF_INTERCEPTOR(int, dlclose, (void *library))
-{
-    memprof_samples_settle();
-    memprof_modules_closing();
-    int result = real_dlclose(library);
-    memprof_modules_closed();
-    return result;
-}
-#endif

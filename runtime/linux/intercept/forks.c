@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: 0BSD */
-#include "intercept/forks.h"
-
-#include "intercept/exec.h"
-#include "intercept/interceptor.h"
+/* Sees every copy of the process that libc makes. */
 #include "intercept/system_calls.h"
 #include "leak/other_threads.h"
 #include "process/fork.h"
@@ -10,7 +7,6 @@
 #include "thread/frames.h"
 
 #include <errno.h>
-#include <memprof/special-calls.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdarg.h>
@@ -124,56 +120,26 @@ MEMPROF_INTERCEPTOR(int, clone,
     return child;
 }
 
-static bool copies_process(long number, const long *words)
+bool memprof_copies_process(long number, long first, long second)
 {
 #ifdef SYS_fork
     if (number == SYS_fork)
         return true;
 #endif
 #ifdef SYS_clone3
-    /* Programs ask with a null pointer whether the kernel has it. */
     if (number == SYS_clone3)
-        return words[0] && words[1] >= 64 && is_like_fork(*(const uint64_t *)words[0]);
+        return second >= 64 && memprof_may_read((const void *)first, sizeof(uint64_t)) &&
+               is_like_fork(*(const uint64_t *)first);
 #endif
     /* One of the two is the flags, and the other a null stack. */
-    return number == SYS_clone && !(words[0] && words[1]) &&
-           is_like_fork((unsigned long)(words[0] | words[1]));
+    return number == SYS_clone && !(first && second) &&
+           is_like_fork((unsigned long)(first | second));
 }
 
-MEMPROF_INTERCEPTOR(long, syscall, (long number, ...))
+long memprof_copy_process(const struct memprof_call *call)
 {
-    MEMPROF_READ_CALL(call, number);
-    const long *words = call.words;
-    bool may_replace = memprof_note_system_call(number, words);
-    bool forks = copies_process(number, words);
-    if (forks)
-        memprof_fork_begin();
-    long result = memprof_program_calls(&call);
-    if (forks)
-        end(result == 0);
-    if (may_replace)
-        memprof_process_goes_on();
-    return result;
-}
-
-/* Others are left alone: some, such as vfork, cannot be made from another frame. */
-MEMPROF_EXPORT long MEMPROF_ABI(sees_system_call)(long number, long first, long second)
-{
-    bool matters = copies_process(number, (const long[]){first, second}) ||
-                   memprof_is_confinement(number, first) || number == SYS_execve ||
-                   number == SYS_exit_group || number == SYS_chroot;
-#ifdef SYS_io_uring_enter
-    matters |= number == SYS_io_uring_enter;
-#endif
-    return matters && memprof_saw_thread_storage && memprof_header->process != 0;
-}
-
-MEMPROF_EXPORT long MEMPROF_ABI(system_call)(long number, long a, long b, long c, long d, long e,
-                                             long f)
-{
-    int error = errno;
-    long result = wrap_syscall(number, a, b, c, d, e, f);
-    result = result == -1 ? -errno : result;
-    errno = error;
+    memprof_fork_begin();
+    long result = memprof_call_kernel(call);
+    end(result == 0);
     return result;
 }

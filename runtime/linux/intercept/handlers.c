@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: 0BSD */
-#include "intercept/handlers.h"
-
+/* Stands between the kernel and the program's signal handlers, so that a handler has counters of
+   its own, and is not taken for a callback of the code that it interrupts. */
 #include "arch.h"
 #include "intercept/interceptor.h"
 #include "leak/exit_frames.h"
@@ -13,10 +13,11 @@
 #include <limits.h>
 #include <string.h>
 
+typedef void plain_handler(int signal);
 typedef void full_handler(int signal, void *information, void *ucontext);
 
 enum { MOST_HANDLERS = 32 };
-static _Atomic(memprof_handler *) handlers[MOST_HANDLERS];
+static _Atomic(plain_handler *) handlers[MOST_HANDLERS];
 /* By signal: its handler runs with a sampling signal blocked. */
 static atomic_bool delays_samples[_NSIG];
 /* By signal: its handler was installed with SA_SIGINFO. */
@@ -80,11 +81,8 @@ static __attribute__((noinline)) void run(int signal, void *information, void *u
     memprof_counters_return(context, level);
 }
 
-#define EIGHT(each, tens)                                                                          \
-    each(tens##0) each(tens##1) each(tens##2) each(tens##3) each(tens##4) each(tens##5)            \
-        each(tens##6) each(tens##7)
-/* The numbers are octal. */
-#define EVERY_INDEX(each) EIGHT(each, 00) EIGHT(each, 01) EIGHT(each, 02) EIGHT(each, 03)
+#define EVERY_INDEX(each)                                                                          \
+    MEMPROF_EIGHT(each, 00) MEMPROF_EIGHT(each, 01) MEMPROF_EIGHT(each, 02) MEMPROF_EIGHT(each, 03)
 
 #define DEFINE_WRAPPER(index)                                                                      \
     static void wrapper_##index(int signal, void *information, void *ucontext)                     \
@@ -93,12 +91,12 @@ static __attribute__((noinline)) void run(int signal, void *information, void *u
             memprof_saved_context(__builtin_dwarf_cfa(), information, ucontext));                  \
         MEMPROF_END_OF_HANDLER();                                                                  \
     }
-#define LIST_WRAPPER(index) (memprof_handler *)(void (*)(void))wrapper_##index,
+#define LIST_WRAPPER(index) (plain_handler *)(void (*)(void))wrapper_##index,
 
 EVERY_INDEX(DEFINE_WRAPPER)
-static memprof_handler *const wrappers[MOST_HANDLERS] = {EVERY_INDEX(LIST_WRAPPER)};
+static plain_handler *const wrappers[MOST_HANDLERS] = {EVERY_INDEX(LIST_WRAPPER)};
 
-memprof_handler *memprof_handler_unwrap(memprof_handler *installed)
+static plain_handler *unwrap(plain_handler *installed)
 {
     for (size_t i = 0; i < MOST_HANDLERS; i++)
         if (wrappers[i] == installed)
@@ -106,15 +104,17 @@ memprof_handler *memprof_handler_unwrap(memprof_handler *installed)
     return memprof_is_fatal_signal_handler(installed) ? SIG_DFL : installed;
 }
 
-memprof_handler *memprof_handler_wrap(memprof_handler *handler)
+/* What to install in HANDLER's place. It runs that handler for ever, so it does no harm if the
+   program gets hold of it. */
+static plain_handler *wrap(plain_handler *handler)
 {
     /* The holder of the lock installs one of the runtime's own. */
     if (handler == SIG_DFL || handler == SIG_IGN || handler == SIG_HOLD || handler == SIG_ERR ||
         memprof_holds_lock())
         return handler;
-    handler = memprof_handler_unwrap(handler);
+    handler = unwrap(handler);
     for (size_t i = 0; i < MOST_HANDLERS; i++) {
-        memprof_handler *known = NULL;
+        plain_handler *known = NULL;
         if (atomic_compare_exchange_strong(&handlers[i], &known, handler) || known == handler)
             return wrappers[i];
     }
@@ -123,13 +123,13 @@ memprof_handler *memprof_handler_wrap(memprof_handler *handler)
 }
 
 #define INSTALLER(name)                                                                            \
-    MEMPROF_INTERCEPTOR(memprof_handler *, name, (int signal, memprof_handler *handler))           \
+    MEMPROF_INTERCEPTOR(plain_handler *, name, (int signal, plain_handler *handler))               \
     {                                                                                              \
         note_ucontext(signal, false);                                                              \
-        memprof_handler *old = real_##name(signal, memprof_handler_wrap(handler));                 \
+        plain_handler *old = real_##name(signal, wrap(handler));                                   \
         if (handler == SIG_DFL && old != SIG_ERR)                                                  \
             memprof_fatal_signal_is_default(signal);                                               \
-        return memprof_handler_unwrap(old);                                                        \
+        return unwrap(old);                                                                        \
     }
 
 INSTALLER(signal)
@@ -140,6 +140,20 @@ INSTALLER(sigset)
 INSTALLER(sysv_signal)
 #endif
 
+static void show_as_installed(struct sigaction *action)
+{
+    if (memprof_is_fatal_signal_handler(action->sa_handler)) {
+        *action = (struct sigaction){.sa_handler = SIG_DFL};
+        return;
+    }
+    action->sa_handler = unwrap(action->sa_handler);
+    /* Past the kernel's signals, glibc copies from its stack, whose stale pointers hide leaks. */
+    memset((char *)&action->sa_mask + MEMPROF_MASK_SIZE, 0,
+           sizeof action->sa_mask - MEMPROF_MASK_SIZE);
+    if (action->sa_flags & SA_ONSTACK)
+        memprof_signals_set_ordinary(&action->sa_mask, false);
+}
+
 /* A sample must not come on top of a handler on the program's alternate stack. */
 MEMPROF_INTERCEPTOR(int, sigaction,
                     (int number, const struct sigaction *wanted, struct sigaction *old))
@@ -148,29 +162,23 @@ MEMPROF_INTERCEPTOR(int, sigaction,
     if (wanted) {
         note_ucontext(number, false);
         guarded = *wanted;
-        guarded.sa_handler = memprof_handler_wrap(wanted->sa_handler);
+        guarded.sa_handler = wrap(wanted->sa_handler);
         if (wanted->sa_flags & SA_ONSTACK)
             memprof_signals_set_ordinary(&guarded.sa_mask, true);
         wanted = &guarded;
     }
     int result = real_sigaction(number, wanted, old);
-    if (result == 0 && wanted)
+    if (result != 0)
+        return result;
+    if (wanted) {
         note_ucontext(number, wanted->sa_flags & SA_SIGINFO);
-    if (result == 0 && wanted)
         delays_samples[number] = memprof_signals_are_in(&wanted->sa_mask);
-    if (result == 0 && wanted && wanted->sa_handler == SIG_DFL)
-        memprof_fatal_signal_is_default(number);
-    if (result == 0 && old && memprof_is_fatal_signal_handler(old->sa_handler)) {
-        *old = (struct sigaction){.sa_handler = SIG_DFL};
-    } else if (result == 0 && old) {
-        old->sa_handler = memprof_handler_unwrap(old->sa_handler);
-        /* Past the kernel's signals, glibc copies from its stack, whose stale pointers hide leaks.
-         */
-        memset((char *)&old->sa_mask + _NSIG / CHAR_BIT, 0, sizeof old->sa_mask - _NSIG / CHAR_BIT);
+        if (wanted->sa_handler == SIG_DFL)
+            memprof_fatal_signal_is_default(number);
     }
-    if (result == 0 && old && old->sa_flags & SA_ONSTACK)
-        memprof_signals_set_ordinary(&old->sa_mask, false);
-    return result;
+    if (old)
+        show_as_installed(old);
+    return 0;
 }
 
 MEMPROF_INTERCEPTOR(int, sigaltstack, (const stack_t *wanted, stack_t *old))

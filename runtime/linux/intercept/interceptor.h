@@ -15,6 +15,21 @@
    shared runtime has been loaded into a running program. */
 void memprof_interceptors_install(bool is_late);
 
+/* Has the runtime told of each fork. */
+void memprof_forks_start(void);
+
+/* Call it as the function of a thread or a fiber is called: its frame ends at the same place. */
+static MEMPROF_UNUSED __attribute__((noipa)) uintptr_t memprof_top_of_next_frame(void)
+{
+    return (uintptr_t)__builtin_dwarf_cfa();
+}
+
+/* Applies EACH to the eight octal numbers that begin with the digits N. */
+/* clang-format off */
+#define MEMPROF_EIGHT(each, n) each(n##0) each(n##1) each(n##2) each(n##3) \
+                               each(n##4) each(n##5) each(n##6) each(n##7)
+/* clang-format on */
+
 #define MEMPROF_INTERCEPTOR(type, name, parameters)                                                \
     MEMPROF_INTERCEPTOR_AS(type, name, #name, parameters)
 

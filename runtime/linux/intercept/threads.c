@@ -6,7 +6,6 @@
 
 #include "capture/file_name.h"
 #include "heap/mappings.h"
-#include "intercept/interceptor.h"
 #include "intercept/system_calls.h"
 #include "leak/stacks.h"
 #include "sample/sampling.h"
@@ -61,12 +60,6 @@ static void drop_frames(void *unused)
     MEMPROF_ABI(thread).top = MEMPROF_LINK_EXTERNAL;
 }
 
-/* Called as the thread's function is, so its frame ends at the same place. */
-static __attribute__((noipa)) uintptr_t top_of_next_frame(void)
-{
-    return (uintptr_t)__builtin_dwarf_cfa();
-}
-
 static void describe_stack(stack_t stack, uintptr_t entry)
 {
     uintptr_t descriptor = memprof_libc_thread_stack_top(stack.ss_size);
@@ -101,7 +94,7 @@ static void *run_thread(void *data)
     memprof_thread_frames_end = (uintptr_t)__builtin_dwarf_cfa();
     memprof_thread_function =
         start.function ? (uintptr_t)start.function : (uintptr_t)start.c11_function;
-    describe_stack(start.stack, top_of_next_frame());
+    describe_stack(start.stack, memprof_top_of_next_frame());
     /* No probe will, and it may never allocate. */
     if (memprof_is_preloaded)
         memprof_context_here();
@@ -208,7 +201,7 @@ MEMPROF_INTERCEPTOR(int, prctl, (int option, ...))
         words[i] = va_arg(list, unsigned long);
     va_end(list);
     if (option == PR_SET_SECCOMP)
-        return (int)memprof_program_calls(&(struct memprof_call){
+        return (int)memprof_install_filter(&(struct memprof_call){
             SYS_prctl, {option, (long)words[0], (long)words[1], (long)words[2], (long)words[3]}});
     int result = real_prctl(option, words[0], words[1], words[2], words[3]);
     if (option == PR_SET_NAME && result == 0)

@@ -24,12 +24,6 @@ static void take_arguments(long *arguments, long count, va_list list)
         arguments[i] = i < count ? va_arg(list, long) : 0;
 }
 
-/* Called as the fiber's function is, so its frame ends at the same place. */
-static __attribute__((noipa)) uintptr_t top_of_next_frame(void)
-{
-    return (uintptr_t)__builtin_dwarf_cfa();
-}
-
 /* Runs in the place of the fiber's function, to see it return. */
 static void run_fiber(void (*function)(), const ucontext_t *link, long count, ...)
 {
@@ -38,7 +32,7 @@ static void run_fiber(void (*function)(), const ucontext_t *link, long count, ..
     va_start(list, count);
     take_arguments(arguments, count, list);
     va_end(list);
-    uintptr_t (*volatile find_entry)() = top_of_next_frame;
+    uintptr_t (*volatile find_entry)() = memprof_top_of_next_frame;
     uintptr_t entry = find_entry(SPREAD(arguments));
     memprof_stack_use_enter_fiber(entry);
     function(SPREAD(arguments));

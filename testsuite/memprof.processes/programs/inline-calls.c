@@ -71,6 +71,10 @@ int main(void)
 {
     errno = EDOM;
     CHECK(call(SYS_execve, (long)"/no/such/file", 0, 0, 0) == -ENOENT && errno == EDOM);
+#ifdef SYS_clone3
+    /* Programs ask with a bad address whether the kernel has it. */
+    CHECK(call(SYS_clone3, 8, 88, 0, 0) < 0 && syscall(SYS_clone3, 8L, 88L) < 0);
+#endif
     take(100);
     long child = call(SYS_clone, SIGCHLD, 0, 0, 0);
     if (child == 0) {
