@@ -17,7 +17,6 @@
 #include "intercept/allocator.h"
 
 #include <string.h>
-#include <unistd.h>
 
 extern struct memprof_interceptor __start_memprof_interceptors[] MEMPROF_HIDDEN;
 extern struct memprof_interceptor __stop_memprof_interceptors[] MEMPROF_HIDDEN;

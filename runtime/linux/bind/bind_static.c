@@ -16,9 +16,8 @@ static const char advice[]
 
 void specs_were_given(void) {}
 
-void memprof_interceptors_install(bool is_late)
+void memprof_interceptors_install(MEMPROF_UNUSED bool is_late)
 {
-    (void)is_late;
     memprof_static_link_needs_specs();
     if (memprof_libc_malloc_is_linked())
         memprof_malloc_spacing = MEMPROF_LIBC_SPACING;

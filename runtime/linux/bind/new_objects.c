@@ -6,9 +6,6 @@
 
 #include "record/modules.h"
 
-#include <string.h>
-#include <sys/mman.h>
-
 /* The debuggers' interface of <link.h>. Version 2 chains the namespaces. */
 struct link_namespace {
     struct r_debug base;

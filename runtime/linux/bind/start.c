@@ -92,10 +92,9 @@ static MEMPROF_NOINLINE void clear_leftovers(void)
 
 /* The first code of the process to run: a shared runtime is marked initfirst, and linked first.
    So ours are also the fork handlers closest to the fork. */
-static void start_first(int count, char **arguments, char **environment)
+static void start_first(MEMPROF_UNUSED int count, MEMPROF_UNUSED char **arguments,
+                        char **environment)
 {
-    (void)count;
-    (void)arguments;
     int error = errno;
     start(environment);
     if (memprof_is_preloaded)

@@ -4,16 +4,11 @@
 #include "sys/system.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <memprof/capture.h>
 #include <memprof/run.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/file.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #define SETTING "MEMPROF_OUTPUT="
 enum { NO_REPLACE = 1, EXCHANGE = 2, MOST_COLLISIONS = 100000 };

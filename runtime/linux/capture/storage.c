@@ -9,8 +9,6 @@
 #include <endian.h>
 #include <memprof/trace.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 /* Pages that hold one chunk. A table's frame is in the file only; a block's is
    at the start of its pages. */

@@ -3,8 +3,6 @@
 
 #include "sys/runtime_stack.h"
 
-#include <sys/mman.h>
-
 struct memprof_leaf memprof_leaves[MEMPROF_LEAF_BUCKETS];
 struct memprof_leaf *memprof_all_leaves;
 
@@ -26,9 +24,8 @@ static struct memprof_leaf *make_leaf(uintptr_t address)
     return memprof_all_leaves = leaf;
 }
 
-static uintptr_t lock_and_add_leaf(uintptr_t address, uintptr_t unused)
+static uintptr_t lock_and_add_leaf(uintptr_t address, MEMPROF_UNUSED uintptr_t second)
 {
-    (void)unused;
     memprof_lock();
     struct memprof_leaf *leaf = memprof_find_leaf(address);
     if (!leaf)

@@ -31,10 +31,8 @@ void memprof_events_after_fork(void)
     chunks_size = 0;
 }
 
-static uintptr_t start_chunk(uintptr_t unused, uintptr_t also_unused)
+static uintptr_t start_chunk(MEMPROF_UNUSED uintptr_t first, MEMPROF_UNUSED uintptr_t second)
 {
-    (void)unused;
-    (void)also_unused;
     if (chunk.used)
         memprof_storage_retire(chunk.used);
     memset(&chunk, 0, sizeof chunk);

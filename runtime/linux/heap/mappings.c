@@ -89,9 +89,8 @@ static void replace(struct memprof_region *region)
         add(new, new.start, new.end);
 }
 
-static uintptr_t lock_and_replace(uintptr_t region, uintptr_t unused)
+static uintptr_t lock_and_replace(uintptr_t region, MEMPROF_UNUSED uintptr_t second)
 {
-    (void)unused;
     bool has_heap_lock = may_count(memprof_running_context);
     if (has_heap_lock)
         memprof_heap_lock(memprof_running_context);
@@ -133,14 +132,13 @@ static struct memprof_region ask_kernel(uintptr_t address)
         .start = mapping.start, .end = mapping.end, .is_shared = mapping.rights[3] == 's'};
 }
 
-static uintptr_t lock_and_ask_if_shared(uintptr_t address, uintptr_t unused)
+static uintptr_t lock_and_ask_if_shared(uintptr_t address, MEMPROF_UNUSED uintptr_t second)
 {
     /* No interceptor sees shmat. The kernel's answers are kept for a moment, as they are slow. */
     enum { ANSWERS = 16 };
     static struct memprof_region *answers;
     static uint64_t answered_at;
     static unsigned count;
-    (void)unused;
     memprof_lock();
     const struct memprof_region *region = memprof_region_after(address);
     if (!region || region->start > address || region->kind == MEMPROF_STACK_REGION) {

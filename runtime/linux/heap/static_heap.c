@@ -22,9 +22,8 @@ static int take_if_around(struct dl_phdr_info *info, MEMPROF_UNUSED size_t info_
     return true;
 }
 
-static uintptr_t find_segment(uintptr_t block, uintptr_t unused)
+static uintptr_t find_segment(uintptr_t block, MEMPROF_UNUSED uintptr_t second)
 {
-    (void)unused;
     if (atomic_compare_exchange_strong(&memprof_static_heap.size, &(uintptr_t){UINTPTR_MAX}, 0))
         dl_iterate_phdr(take_if_around, (void *)block);
     return 0;

@@ -4,9 +4,6 @@
 #include "intercept/interceptor.h"
 #include "thread/context.h"
 
-#include <sys/resource.h>
-#include <unistd.h>
-
 static void give_back(size_t divisor)
 {
     memprof_storage_shrink(divisor);

@@ -27,12 +27,9 @@ struct heap_area {
     size_t reserved;
 };
 
-static bool free_area(const void *heap, const struct heap_area *area, void *block, size_t size,
-                      void *data)
+static bool free_area(MEMPROF_UNUSED const void *heap, const struct heap_area *area,
+                      MEMPROF_UNUSED void *block, MEMPROF_UNUSED size_t size, void *data)
 {
-    (void)heap;
-    (void)block;
-    (void)size;
     const struct call *call = data;
     memprof_heap_freeing_range(call->context, area->blocks, area->reserved, call->caller);
     return true;

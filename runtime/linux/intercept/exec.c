@@ -9,7 +9,6 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static bool may_run(const char *file)
 {
@@ -17,7 +16,7 @@ static bool may_run(const char *file)
 }
 
 /* Without a PATH, only libc knows where to look. */
-static __attribute__((noinline)) bool may_be_on_path(const char *file)
+static MEMPROF_NOINLINE bool may_be_on_path(const char *file)
 {
     const char *folder = getenv("PATH");
     for (size_t length, name_size = strlen(file) + 1; folder; folder += length + 1) {

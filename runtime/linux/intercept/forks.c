@@ -7,10 +7,7 @@
 #include "thread/frames.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <sched.h>
 #include <stdarg.h>
-#include <sys/syscall.h>
 
 static __thread bool is_in_daemon;
 

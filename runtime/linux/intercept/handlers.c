@@ -10,7 +10,6 @@
 #include "thread/frames.h"
 #include "thread/stack.h"
 
-#include <limits.h>
 #include <string.h>
 
 typedef void plain_handler(int signal);
@@ -50,13 +49,13 @@ static MEMPROF_COLD void run_unrecorded(int signal, void *information, void *uco
 }
 
 /* Apart, as a handler that switches fibers may return in another thread. */
-static __attribute__((noinline)) void put_top_back(uintptr_t top)
+static MEMPROF_NOINLINE void put_top_back(uintptr_t top)
 {
     MEMPROF_ABI(thread).top = top;
 }
 
-static __attribute__((noinline)) void run(int signal, void *information, void *ucontext, int index,
-                                          const ucontext_t *saved)
+static MEMPROF_NOINLINE void run(int signal, void *information, void *ucontext, int index,
+                                 const ucontext_t *saved)
 {
     if (memprof_guard_is_open()) {
         run_unrecorded(signal, information, ucontext, index);

@@ -13,7 +13,6 @@
 #include "thread/stack.h"
 #include "thread/stack_use.h"
 
-#include <pthread.h>
 #include <stdarg.h>
 #include <string.h>
 #include <threads.h>
@@ -53,9 +52,8 @@ static void give_back(struct start *start)
 }
 
 /* pthread_exit and cancellation pop nothing, and destructors run after them. */
-static void drop_frames(void *unused)
+static void drop_frames(MEMPROF_UNUSED void *data)
 {
-    (void)unused;
     memprof_context_switch(NULL);
     MEMPROF_ABI(thread).top = MEMPROF_LINK_EXTERNAL;
 }

@@ -18,7 +18,7 @@ void memprof_exit_frames_start(void)
     libc_exit = (uintptr_t)exit;
 }
 
-__attribute__((noinline)) void memprof_note_signal_frame(unsigned level, const ucontext_t *saved)
+MEMPROF_NOINLINE void memprof_note_signal_frame(unsigned level, const ucontext_t *saved)
 {
     if (level < MEMPROF_MOST_SIGNAL_FRAMES)
         signal_frames[level] =
@@ -59,7 +59,7 @@ static bool calls_handler(const struct memprof_exit_frames *frames, uintptr_t st
 }
 
 /* It stops as soon as it can: the outermost frame of a fiber may lead anywhere. */
-static __attribute__((noinline)) bool unwind(struct memprof_exit_frames *frames)
+static MEMPROF_NOINLINE bool unwind(struct memprof_exit_frames *frames)
 {
     enum { MOST_OWN_FRAMES = 16, MOST_BETWEEN = 3 };
     struct memprof_registers registers = {0};

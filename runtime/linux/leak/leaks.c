@@ -78,7 +78,7 @@ bool memprof_has_sanitizer(void)
     return __sanitizer_get_allocated_size;
 }
 
-static __attribute__((noinline)) void check_above(uintptr_t lowest, bool is_final)
+static MEMPROF_NOINLINE void check_above(uintptr_t lowest, bool is_final)
 {
     struct memprof_exit_frames frames = {0};
     memprof_guard();

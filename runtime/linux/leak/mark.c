@@ -289,9 +289,8 @@ void memprof_mark_from(struct memprof_range range, enum memprof_memory_kind kind
     }
 }
 
-static void lead_if_unreached(uintptr_t block, const uint32_t *entry)
+static void lead_if_unreached(uintptr_t block, MEMPROF_UNUSED const uint32_t *entry)
 {
-    (void)entry;
     if (*mark_of(block) != MEMPROF_UNREACHED)
         return;
     search.leader = block;

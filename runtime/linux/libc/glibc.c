@@ -116,11 +116,9 @@ bool memprof_libc_names_program(const char *name)
 }
 
 /* It reads the dynamic section at every look-up. */
-bool memprof_libc_move_symbols(const void *dynamic, const void *from, const void *to)
+bool memprof_libc_move_symbols(MEMPROF_UNUSED const void *dynamic, MEMPROF_UNUSED const void *from,
+                               MEMPROF_UNUSED const void *to)
 {
-    (void)dynamic;
-    (void)from;
-    (void)to;
     return true;
 }
 
@@ -190,10 +188,10 @@ static bool is_ring(uintptr_t arena, const uintptr_t *link, memprof_libc_reader 
    point just before it. After a bitmap comes the link to the next arena, which may be itself.
    The last words are sizes. */
 void memprof_libc_visit_arena(const uintptr_t *words, const uintptr_t *end,
-                              memprof_libc_reader *read_safely, bool (*is_block)(uintptr_t address),
+                              memprof_libc_reader *read_safely,
+                              MEMPROF_UNUSED bool (*is_block)(uintptr_t address),
                               void (*visit)(uintptr_t start, uintptr_t end))
 {
-    (void)is_block;
     enum { BIN_WORDS = 2 * 127, MOST_WORDS_BEFORE = 16, LINK = 2 + 16 / WORD, WORDS_FROM_LINK = 5 };
     for (const uintptr_t *bin = words; bin + LINK < end; bin++) {
         if (bin[0] != (uintptr_t)(bin - 2) || bin[1] != bin[0] || bin[2] == (uintptr_t)bin)

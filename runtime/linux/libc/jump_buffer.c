@@ -30,9 +30,8 @@ static uintptr_t rotate_right(uintptr_t word, unsigned bits)
     return word >> bits | word << (-bits % WORD_BITS);
 }
 
-static uintptr_t callers_stack_pointer(const void *unused)
+static uintptr_t callers_stack_pointer(MEMPROF_UNUSED const void *data)
 {
-    (void)unused;
     return (uintptr_t)__builtin_dwarf_cfa();
 }
 

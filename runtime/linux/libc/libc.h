@@ -5,6 +5,8 @@
 #ifndef MEMPROF_LIBC_LIBC_H
 #define MEMPROF_LIBC_LIBC_H
 
+#include "core/compiler.h"
+
 #include <link.h>
 #include <stdbool.h>
 #include <stddef.h>

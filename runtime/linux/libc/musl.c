@@ -60,9 +60,8 @@ uintptr_t memprof_libc_thread_stack_top(size_t size)
 }
 
 /* Its constructors get no arguments. Its dlopen refuses the runtime, for the model of its TLS. */
-char **memprof_libc_first_environment(char **argument, bool *is_late)
+char **memprof_libc_first_environment(MEMPROF_UNUSED char **argument, bool *is_late)
 {
-    (void)argument;
     memprof_libc_main_stack_top();
     *is_late = false;
     return environ;
@@ -71,10 +70,7 @@ char **memprof_libc_first_environment(char **argument, bool *is_late)
 /* Nothing public takes that lock. */
 void memprof_libc_lock_streams(void) {}
 
-void memprof_libc_unlock_streams(bool in_child)
-{
-    (void)in_child;
-}
+void memprof_libc_unlock_streams(MEMPROF_UNUSED bool in_child) {}
 
 /* Destructors are the last code that it runs. */
 bool memprof_libc_after_destructors(void (*handler)(const int *status))
@@ -155,9 +151,8 @@ uintptr_t memprof_libc_break(void)
 /* It has no heaps of one size. No block has such an address. */
 const size_t memprof_libc_heap_size = SIZE_MAX / 2 + 1;
 
-bool memprof_libc_is_heap(const uintptr_t header[MEMPROF_LIBC_HEAP_HEADER_WORDS])
+bool memprof_libc_is_heap(MEMPROF_UNUSED const uintptr_t header[MEMPROF_LIBC_HEAP_HEADER_WORDS])
 {
-    (void)header;
     return false;
 }
 
@@ -262,12 +257,11 @@ static uintptr_t first_area(uint64_t secret, memprof_libc_reader *read_safely)
     return 0;
 }
 
-void memprof_libc_visit_arena(const uintptr_t *words, const uintptr_t *end,
+void memprof_libc_visit_arena(MEMPROF_UNUSED const uintptr_t *words, const uintptr_t *end,
                               memprof_libc_reader *read_safely, bool (*is_block)(uintptr_t address),
                               void (*visit)(uintptr_t start, uintptr_t end))
 {
     enum { MOST_RECORDS = (AREA_SIZE - sizeof(struct area)) / sizeof(struct group_record) };
-    (void)words;
     (void)end;
     uint64_t secret;
     memcpy(&secret, (const char *)getauxval(AT_RANDOM) + sizeof secret, sizeof secret);

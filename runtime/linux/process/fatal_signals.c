@@ -14,9 +14,8 @@ static const unsigned char watched[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL,  SIGTRA
                                         SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGALRM};
 static enum { NOT_STARTED, WATCHING, STOPPED } state;
 
-static uintptr_t save(uintptr_t is_fault, uintptr_t unused)
+static uintptr_t save(uintptr_t is_fault, MEMPROF_UNUSED uintptr_t second)
 {
-    (void)unused;
     memprof_lock();
     if (memprof_is_recorded_process() && !(memprof_header->flags & MEMPROF_SEALED)) {
         memprof_save_last_paths();

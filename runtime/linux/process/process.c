@@ -22,12 +22,9 @@
 #include "trace/trace.h"
 #include "trace/trace_blocks.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <time.h>
-#include <unistd.h>
 
 static enum { NOT_STARTED, STARTED, FAILED } state;
 
@@ -298,9 +295,8 @@ void memprof_process_await_exit(void)
         awaits_exit = false;
 }
 
-static void finish_quickly(void *unused)
+static void finish_quickly(MEMPROF_UNUSED void *data)
 {
-    (void)unused;
     memprof_process_exiting();
 }
 

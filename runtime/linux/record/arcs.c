@@ -138,7 +138,7 @@ MEMPROF_QUICK uintptr_t memprof_callback_quickly(char *counters, uintptr_t link)
     return (uintptr_t)arc;
 }
 
-static __attribute__((noinline)) uintptr_t count_callback(uintptr_t counters, uintptr_t link)
+static MEMPROF_NOINLINE uintptr_t count_callback(uintptr_t counters, uintptr_t link)
 {
     struct memprof_context *context = memprof_running_context;
     struct memprof_walk walk;

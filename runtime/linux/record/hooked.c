@@ -6,8 +6,6 @@
 #include "sys/runtime_stack.h"
 #include "thread/stack.h"
 
-#include <string.h>
-
 /* One site stands for all the calls that such a function makes. */
 enum { SITE = MEMPROF_COUNTER_FIRST_SITE, COUNTERS };
 
@@ -47,9 +45,8 @@ static struct memprof_function_descriptor *descriptor_of(uintptr_t function)
 }
 
 /* The old frames stay readable, for the code that a signal handler has interrupted. */
-static uintptr_t add_room(uintptr_t address, uintptr_t unused)
+static uintptr_t add_room(uintptr_t address, MEMPROF_UNUSED uintptr_t second)
 {
-    (void)unused;
     struct memprof_context *context = (struct memprof_context *)address;
     uint32_t capacity = 2 * context->hooked.capacity + 64;
     memprof_lock();

@@ -5,8 +5,6 @@
 
 #include <linux/futex.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 /* Some loaders relocate none of the dynamic section's addresses, and some only a few. */
 static uintptr_t missing_bias(const struct memprof_object *object, uintptr_t address)

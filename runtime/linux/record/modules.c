@@ -13,8 +13,6 @@
 #include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 /* A file at one address. Loading it elsewhere makes another, of the same index. */
 struct placement {
@@ -263,10 +261,8 @@ struct memprof_frame_key memprof_known_address_key(uintptr_t address, enum mempr
                                       (uint16_t)kind};
 }
 
-static uintptr_t refresh(uintptr_t unused, uintptr_t also_unused)
+static uintptr_t refresh(MEMPROF_UNUSED uintptr_t first, MEMPROF_UNUSED uintptr_t second)
 {
-    (void)unused;
-    (void)also_unused;
     memprof_modules_refresh();
     return 0;
 }

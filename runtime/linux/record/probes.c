@@ -19,9 +19,8 @@ MEMPROF_QUICK char *memprof_enter_quickly(struct memprof_function_descriptor *de
     return memprof_ready_counters(descriptor);
 }
 
-static uintptr_t make_counters(uintptr_t address, uintptr_t unused)
+static uintptr_t make_counters(uintptr_t address, MEMPROF_UNUSED uintptr_t second)
 {
-    (void)unused;
     struct memprof_function_descriptor *descriptor = (struct memprof_function_descriptor *)address;
     struct memprof_context *context = memprof_running_context;
     bool is_new = descriptor->offset == MEMPROF_NOT_YET;
@@ -53,8 +52,7 @@ MEMPROF_INLINE char *find_counters(struct memprof_function_descriptor *descripto
     return (char *)memprof_spill_counters;
 }
 
-static __attribute__((noinline)) MEMPROF_COLD char *
-find_counters_apart(struct memprof_function_descriptor *descriptor)
+static MEMPROF_COLD char *find_counters_apart(struct memprof_function_descriptor *descriptor)
 {
     return find_counters(descriptor);
 }
@@ -144,16 +142,15 @@ MEMPROF_QUICK char *memprof_push_quickly(struct memprof_function_descriptor *des
 }
 
 /* Apart, as the thread pointer may be another after deepen. */
-static __attribute__((noinline)) char *push_with(struct memprof_frame_record *record,
-                                                 char *counters)
+static MEMPROF_NOINLINE char *push_with(struct memprof_frame_record *record, char *counters)
 {
     memprof_push_record(record, counters, 0, (uintptr_t)record);
     return counters;
 }
 
 /* One frame for all of it, to stay within MEMPROF_ARCH_RUNTIME_BYTES, and none for a quick push. */
-static __attribute__((noinline)) char *
-deepen_and_push(struct memprof_function_descriptor *descriptor, struct memprof_frame_record *record)
+static MEMPROF_NOINLINE char *deepen_and_push(struct memprof_function_descriptor *descriptor,
+                                              struct memprof_frame_record *record)
 {
     return push_with(record, deepen(descriptor, record));
 }

@@ -51,15 +51,14 @@ static struct history {
     } latest;
 } * history;
 
-static void census_read(const struct census *census, void *to, uintptr_t from, size_t size)
+static void census_read(MEMPROF_UNUSED const struct census *census, void *to, uintptr_t from,
+                        size_t size)
 {
-    (void)census;
     memcpy(to, (const void *)from, size);
 }
 
-static long census_scan(const struct census *census, struct page_scan *scan)
+static long census_scan(MEMPROF_UNUSED const struct census *census, struct page_scan *scan)
 {
-    (void)census;
     return pagemap < 0 ? -1 : syscall(SYS_ioctl, pagemap, SCAN_PAGES, scan);
 }
 
@@ -185,9 +184,8 @@ static void add_to_timeline(struct census_status status, uint64_t now, enum occa
     history->peak_bytes = status.peak;
 }
 
-static uintptr_t measure(uintptr_t occasion, uintptr_t unused)
+static uintptr_t measure(uintptr_t occasion, MEMPROF_UNUSED uintptr_t second)
 {
-    (void)unused;
     static char text[4096];
     memprof_lock();
     memprof_read_status("/proc/thread-self/status", text, sizeof text);

@@ -6,7 +6,6 @@
 #include "sys/runtime_stack.h"
 #include "thread/stack_use.h"
 
-#include <limits.h>
 #include <string.h>
 
 enum { FIRST = MEMPROF_FIRST_SIGNAL, SECOND = MEMPROF_SECOND_SIGNAL };

@@ -3,9 +3,8 @@
 
 #include "sys/runtime_stack.h"
 
-static uintptr_t add_page(uintptr_t place, uintptr_t unused)
+static uintptr_t add_page(uintptr_t place, MEMPROF_UNUSED uintptr_t second)
 {
-    (void)unused;
     _Atomic(memprof_directory_item *) *page = (void *)place;
     memprof_lock();
     if (!*page)

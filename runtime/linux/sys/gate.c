@@ -72,7 +72,7 @@ static bool is_closed(void)
     return closer && closer != &depth;
 }
 
-static __attribute__((noinline)) void await_opening(void)
+static MEMPROF_NOINLINE void await_opening(void)
 {
     for (; is_closed(); threads_inside++) {
         threads_inside--;

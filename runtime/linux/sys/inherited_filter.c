@@ -103,10 +103,7 @@ bool memprof_inherited_filter_forbids(long number)
     return false;
 }
 
-static void do_nothing(int signal)
-{
-    (void)signal;
-}
+static void do_nothing(MEMPROF_UNUSED int signal) {}
 
 static void try(size_t index)
 {

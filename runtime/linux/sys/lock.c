@@ -4,9 +4,6 @@
 #include "arch.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <pthread.h>
-#include <string.h>
 
 static memprof_spin_lock the_lock;
 static __thread unsigned guard_depth, lock_depth;
@@ -47,7 +44,7 @@ void memprof_spin_wait(memprof_spin_lock *lock, const void *owner)
 }
 
 /* A program may recover from a stack overflow, so that must strike before the lock is held. */
-static __attribute__((noinline)) void probe_stack(void)
+static MEMPROF_NOINLINE void probe_stack(void)
 {
     enum { DEEPEST_WORK = 1536 };
     /* A back chain would count as use of the stack. */

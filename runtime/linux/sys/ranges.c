@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "sys/ranges.h"
 
-#include <string.h>
-
 void memprof_ranges_clear(struct memprof_ranges *ranges)
 {
     ranges->count = 0;

@@ -17,7 +17,7 @@ static bool try_to_take(struct memprof_runtime_stack *stack)
            atomic_compare_exchange_strong(&stack->user, &(const void *){NULL}, stack);
 }
 
-static __attribute__((noinline)) struct memprof_runtime_stack *take_stack(void)
+static MEMPROF_NOINLINE struct memprof_runtime_stack *take_stack(void)
 {
     for (struct memprof_runtime_stack *stack = memprof_runtime_stacks; stack; stack = stack->older)
         if (try_to_take(stack))
@@ -36,8 +36,7 @@ static __attribute__((noinline)) struct memprof_runtime_stack *take_stack(void)
     return stack;
 }
 
-static __attribute__((noinline)) uintptr_t run(memprof_rare_work *work, uintptr_t first,
-                                               uintptr_t second)
+static MEMPROF_NOINLINE uintptr_t run(memprof_rare_work *work, uintptr_t first, uintptr_t second)
 {
     struct memprof_vector_state state;
     memprof_arch_save_vectors(&state);
@@ -47,9 +46,8 @@ static __attribute__((noinline)) uintptr_t run(memprof_rare_work *work, uintptr_
 }
 
 /* An array of the right length is the one way to set the stack pointer that every target has. */
-static __attribute__((noinline)) uintptr_t run_on(struct memprof_runtime_stack *stack,
-                                                  memprof_rare_work *work, uintptr_t first,
-                                                  uintptr_t second)
+static MEMPROF_NOINLINE uintptr_t run_on(struct memprof_runtime_stack *stack,
+                                         memprof_rare_work *work, uintptr_t first, uintptr_t second)
 {
     char *gap = __builtin_alloca((uintptr_t)__builtin_dwarf_cfa() - (uintptr_t)(stack + 1));
     __asm__ volatile("" : : "r"(gap));

@@ -99,9 +99,8 @@ size_t memprof_affordable(size_t wanted)
     return memprof_whole_pages(wanted);
 }
 
-static uintptr_t map_writable(uintptr_t size, uintptr_t unused)
+static uintptr_t map_writable(uintptr_t size, MEMPROF_UNUSED uintptr_t second)
 {
-    (void)unused;
     return (uintptr_t)memprof_map(size, WRITABLE);
 }
 

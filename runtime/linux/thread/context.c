@@ -9,13 +9,7 @@
 #include "thread/stack_use.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 _Static_assert(offsetof(struct memprof_frame_record, site) ==
                        MEMPROF_RECORD_SITE * sizeof(void *) &&
@@ -62,9 +56,8 @@ static void offer_for_reuse(struct memprof_context *context)
     context->is_offered = true;
 }
 
-static uintptr_t end_stack_use(uintptr_t context, uintptr_t unused)
+static uintptr_t end_stack_use(uintptr_t context, MEMPROF_UNUSED uintptr_t second)
 {
-    (void)unused;
     memprof_lock();
     memprof_stack_use_end((struct memprof_context *)context);
     memprof_unlock();
@@ -336,10 +329,8 @@ struct memprof_context *memprof_thread_context(void)
     return thread_context;
 }
 
-static uintptr_t attach(uintptr_t unused, uintptr_t also_unused)
+static uintptr_t attach(MEMPROF_UNUSED uintptr_t first, MEMPROF_UNUSED uintptr_t second)
 {
-    (void)unused;
-    (void)also_unused;
     memprof_lock();
     refused = !memprof_context_observer.start_runtime() || !memprof_thread_context();
     memprof_storage_unseal();

@@ -4,11 +4,6 @@
 #include "thread/context.h"
 #include "thread/overflow.h"
 
-#include <signal.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 /* No function owns the first counters: they stand for a lost site. */
 uint32_t memprof_counter_bytes_in_use = 64;
 /* The bytes at the start of every area that probes may use without asking. */

@@ -10,8 +10,7 @@
 struct memprof_cells memprof_cells;
 
 /* 0 if there is no room. Threads and handlers may add the same cell twice, which does no harm. */
-static __attribute__((noinline)) uint32_t add_cell(_Atomic uint32_t *chain, uint32_t link,
-                                                   uint32_t marks)
+static MEMPROF_NOINLINE uint32_t add_cell(_Atomic uint32_t *chain, uint32_t link, uint32_t marks)
 {
     uint32_t number = memprof_cells.used < MEMPROF_MOST_CELLS ? ++memprof_cells.used : 0;
     if (number % MEMPROF_MOST_CELLS != number || number == 0) {

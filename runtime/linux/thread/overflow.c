@@ -5,7 +5,6 @@
 #include "thread/context.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 enum { ALWAYS_MAPPED = 64 };
 

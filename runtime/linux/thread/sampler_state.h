@@ -6,7 +6,6 @@
 #include "sys/system.h"
 
 #include <memprof/capture.h>
-#include <signal.h>
 
 struct memprof_timer {
     pid_t thread;

@@ -21,7 +21,7 @@ void memprof_thread_state_update(void)
 }
 
 /* The loader has the storage early, but fills it in only after it has run resolvers. */
-static __attribute__((noinline)) bool is_filled_in(void)
+static MEMPROF_NOINLINE bool is_filled_in(void)
 {
     return memprof_running_context;
 }

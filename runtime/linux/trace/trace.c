@@ -215,9 +215,8 @@ static bool start_time(struct memprof_context_trace *trace)
     return true;
 }
 
-static uintptr_t add_trace(uintptr_t context_address, uintptr_t unused)
+static uintptr_t add_trace(uintptr_t context_address, MEMPROF_UNUSED uintptr_t second)
 {
-    (void)unused;
     struct memprof_context *context = (struct memprof_context *)context_address;
     memprof_lock();
     if (!context->trace &&
@@ -243,9 +242,8 @@ static struct memprof_context_trace *claim(uintptr_t stack_pointer)
     return running = trace;
 }
 
-static uintptr_t register_function(uintptr_t address, uintptr_t unused)
+static uintptr_t register_function(uintptr_t address, MEMPROF_UNUSED uintptr_t second)
 {
-    (void)unused;
     memprof_lock();
     bool is_started = start_tracing();
     memprof_unlock();
@@ -266,16 +264,16 @@ MEMPROF_INLINE uintptr_t push(struct memprof_context_trace *trace, union code fu
     return depth;
 }
 
-static __attribute__((noinline)) uintptr_t
-enter_at_length(union code function, struct memprof_context_trace *trace, uint64_t now)
+static MEMPROF_NOINLINE uintptr_t enter_at_length(union code function,
+                                                  struct memprof_context_trace *trace, uint64_t now)
 {
     memprof_tracer_commit(&trace->tracer,
                           put_code(memprof_tracer_stamp(&trace->tracer, now, 1), function));
     return push(trace, function);
 }
 
-static __attribute__((noinline)) void
-leave_at_length(uintptr_t depth, struct memprof_context_trace *trace, uint64_t now)
+static MEMPROF_NOINLINE void leave_at_length(uintptr_t depth, struct memprof_context_trace *trace,
+                                             uint64_t now)
 {
     if (depth < trace->calls.depth) {
         memprof_tracer_leave(&trace->tracer, now, &trace->calls, (uint32_t)depth);

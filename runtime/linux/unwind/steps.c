@@ -98,10 +98,9 @@ static bool grow(void)
     return true;
 }
 
-static uintptr_t learn(uintptr_t address, uintptr_t unused)
+static uintptr_t learn(uintptr_t address, MEMPROF_UNUSED uintptr_t second)
 {
     static const struct memprof_step no_room = {.kind = MEMPROF_NO_TABLES};
-    (void)unused;
     memprof_lock();
     const struct memprof_step *known =
         memprof_steps ? memprof_find_step(memprof_steps, address) : NULL;
