@@ -20,39 +20,26 @@ void equate(const std::string &one, const std::string &other)
     cast(other, one);
 }
 
-/* What the pointers that lie in an object point to, by offset: functions, and data, which may
-   hold more. An array counts as one element. */
-using pointer_fields = std::multimap<HOST_WIDE_INT, tree>;
-
-void find_pointers(tree type, HOST_WIDE_INT offset, pointer_fields &functions, pointer_fields &data)
+/* The same memory is seen as both types. KEYWORD is "views", or "may-view" for a union. */
+void overlay(const char *keyword, tree one, tree other)
 {
-    type = TYPE_MAIN_VARIANT(strip_array_types(type));
-    if (function_behind(type))
-        functions.emplace(offset, function_behind(type));
-    else if (POINTER_TYPE_P(type))
-        data.emplace(offset, TREE_TYPE(type));
-    if (!RECORD_OR_UNION_TYPE_P(type) || !COMPLETE_TYPE_P(type))
+    if (TYPE_MAIN_VARIANT(one) == TYPE_MAIN_VARIANT(other))
         return;
-    pointer_fields of_union;
-    for (tree field = TYPE_FIELDS(type); field; field = DECL_CHAIN(field))
-        if (TREE_CODE(field) == FIELD_DECL && !DECL_VIRTUAL_P(field) && DECL_FIELD_OFFSET(field) &&
-            tree_fits_shwi_p(DECL_FIELD_OFFSET(field)))
-            find_pointers(TREE_TYPE(field), offset + int_byte_position(field), functions,
-                          TREE_CODE(type) == UNION_TYPE ? of_union : data);
-}
-
-struct layout {
-    pointer_fields functions, data;
-    explicit layout(tree type)
-    {
-        find_pointers(type, 0, functions, data);
+    if (!says_nothing(one) && !says_nothing(other))
+        state({keyword, layout_of(one), layout_of(other)});
+    if (functions_in(one).empty())
+        std::swap(one, other);
+    if (!functions_in(other).empty())
+        return;
+    for (tree function : functions_in(one))
+        state({"passes", "", signature(function)});
+    /* A pointer whose own address is cast, as for memcpy, may become anything. */
+    if (tree function = function_behind(strip_array_types(one))) {
+        equate(signature(function), MEMPROF_TYPE_DATA);
+        if (is_word(strip_array_types(other)))
+            state({"may-cast", MEMPROF_TYPE_NUMBER, signature(function)});
     }
-};
-
-/* The members of a union usually take turns, so what they point to stays apart. */
-enum reach { OBJECTS_ALONE, ALSO_POINTEES };
-
-void overlay(tree one, tree other, reach how_far = ALSO_POINTEES);
+}
 
 /* A function is called as another type, so its arguments and its result change type as well. */
 void convert_function(tree from, tree to)
@@ -60,74 +47,21 @@ void convert_function(tree from, tree to)
     if (from == to)
         return;
     cast(signature(from), signature(to));
-    auto pair = [](tree one, tree other) {
-        if (function_behind(one) && function_behind(other))
-            overlay(one, other);
-        else if (POINTER_TYPE_P(one) && POINTER_TYPE_P(other) && !function_behind(one) &&
-                 !function_behind(other))
-            overlay(TREE_TYPE(one), TREE_TYPE(other));
-        else if (function_behind(one) || function_behind(other))
-            equate(signature(function_behind(function_behind(one) ? one : other)),
-                   MEMPROF_TYPE_DATA);
-    };
-    pair(TREE_TYPE(from), TREE_TYPE(to));
-    for (tree one = TYPE_ARG_TYPES(from), other = TYPE_ARG_TYPES(to);
-         one && other && one != void_list_node && other != void_list_node;
-         one = TREE_CHAIN(one), other = TREE_CHAIN(other))
-        pair(TREE_VALUE(one), TREE_VALUE(other));
+    if (prototype_p(from) && prototype_p(to))
+        state({"views", layout_of(from), layout_of(to)});
+    else /* a call through "?" loses the types of its arguments */
+        state({"declares", "", layout_of(prototype_p(from) ? from : to)});
 }
 
-/* The same memory is seen as both types. A pointer whose own address is cast, as for memcpy, may
-   become anything. Structures are cast to void * too often for that: see lose_type. */
-void overlay(tree one, tree other, reach how_far)
+/* A value goes to a place that has no type for it ("loses"), or comes from one ("finds"). */
+void note_untyped(const char *keyword, tree type)
 {
-    static std::set<std::pair<unsigned, unsigned>> done[ALSO_POINTEES + 1];
-    one = TYPE_MAIN_VARIANT(one);
-    other = TYPE_MAIN_VARIANT(other);
-    if (one == other)
+    if (!POINTER_TYPE_P(type) && !RECORD_OR_UNION_TYPE_P(type))
         return;
-    /* A type that is completed later has more to show then. */
-    auto key = [](tree type) { return TYPE_UID(type) * 2 + COMPLETE_TYPE_P(type); };
-    if (!done[how_far].emplace(key(one), key(other)).second)
-        return;
-    const layout ones(one), others(other);
-    for (const auto &field : ones.functions) {
-        for (auto same = others.functions.equal_range(field.first); same.first != same.second;
-             ++same.first) {
-            convert_function(field.second, same.first->second);
-            convert_function(same.first->second, field.second);
-        }
-    }
-    for (const auto &field : ones.data)
-        for (auto same = others.data.equal_range(field.first); same.first != same.second;
-             ++same.first)
-            if (how_far == ALSO_POINTEES)
-                overlay(field.second, same.first->second);
-    if (ones.functions.empty() != others.functions.empty())
-        for (const auto &field : ones.functions.empty() ? others.functions : ones.functions)
-            state({"passes", "", signature(field.second)});
-    for (tree type : {one, other})
-        if (function_behind(strip_array_types(type)) &&
-            (ones.functions.empty() || others.functions.empty()))
-            equate(signature(function_behind(strip_array_types(type))), MEMPROF_TYPE_DATA);
-}
-
-/* An object is seen through a pointer that says nothing of it, such as void *, and may come back
-   as another structure. That works where both have, at one offset, pointers to functions that are
-   called in the same way, as in a table of a driver's methods. */
-void lose_type(tree type)
-{
-    static std::set<unsigned> done;
-    if (!COMPLETE_TYPE_P(type) || !done.insert(TYPE_UID(TYPE_MAIN_VARIANT(type))).second)
-        return;
-    for (const auto &field : layout(type).functions)
-        equate(signature(field.second), "(offset " + std::to_string(field.first) + " " +
-                                            untagged_signature(field.second) + ")");
-}
-
-bool says_nothing(tree type)
-{
-    return !COMPLETE_TYPE_P(type) || INTEGRAL_TYPE_P(strip_array_types(type));
+    tree object = POINTER_TYPE_P(type) ? TREE_TYPE(type) : type;
+    if (!function_behind(type) && !VOID_TYPE_P(object) &&
+        !INTEGRAL_TYPE_P(strip_array_types(object)))
+        state({keyword, layout_of(object)});
 }
 
 /* Null, and marks such as SIG_IGN, are never called. */
@@ -140,60 +74,115 @@ bool is_mark(tree value)
 }
 
 /* A fixed address leads to pointers that no code of the program has set, as in a ROM's table. */
-void note_fixed_address(tree type)
+void note_fixed_address(tree pointer, const char *holder)
 {
-    while (POINTER_TYPE_P(type) && !function_behind(type))
-        type = TREE_TYPE(type);
-    if (function_behind(type) && TREE_CODE(TREE_TYPE(type)) == METHOD_TYPE)
-        return; /* a pointer to a virtual member holds its slot */
-    for (const auto &field : layout(type).functions)
-        cast(MEMPROF_TYPE_NUMBER, signature(field.second));
+    if (VOID_TYPE_P(TREE_TYPE(pointer))) {
+        state({"may-cast", MEMPROF_TYPE_NUMBER, MEMPROF_TYPE_DATA});
+        state({"fixed", MEMPROF_TYPE_DATA});
+    } else if (!function_behind(pointer)) {
+        state({"fixed", layout_of(TREE_TYPE(pointer))});
+    } else if (TREE_CODE(TREE_TYPE(pointer)) != METHOD_TYPE) { /* which may hold a virtual slot */
+        state({"cast", MEMPROF_TYPE_NUMBER, signature(TREE_TYPE(pointer)), holder});
+    }
 }
 
-/* New memory holds nothing, and these functions neither keep nor copy what they are given. */
-bool carries_no_pointer(tree call)
+bool is_void_pointer(tree type)
+{
+    return POINTER_TYPE_P(type) && VOID_TYPE_P(TREE_TYPE(type));
+}
+
+tree callee_of(tree call)
 {
     tree callee = TREE_CODE(call) == CALL_EXPR && CALL_EXPR_FN(call) &&
                           TREE_CODE(CALL_EXPR_FN(call)) == ADDR_EXPR
                       ? TREE_OPERAND(CALL_EXPR_FN(call), 0)
                       : NULL_TREE;
-    if (!callee || TREE_CODE(callee) != FUNCTION_DECL)
-        return false;
-    return DECL_IS_MALLOC(callee) || fndecl_built_in_p(callee, BUILT_IN_FREE) ||
-           fndecl_built_in_p(callee, BUILT_IN_MEMSET) || fndecl_built_in_p(callee, BUILT_IN_MEMCMP);
+    return callee && TREE_CODE(callee) == FUNCTION_DECL ? callee : NULL_TREE;
 }
 
-/* The casts in a body after which an object cannot come back as another type. */
-using harmless_casts = std::set<tree>;
+/* New memory holds nothing, and these functions neither keep nor copy what they are given. */
+bool carries_no_pointer(tree call)
+{
+    while (TREE_CODE(call) == SAVE_EXPR || TREE_CODE(call) == TARGET_EXPR)
+        if (!(call = TREE_OPERAND(call, TREE_CODE(call) == TARGET_EXPR)))
+            return false;
+    tree callee = callee_of(call);
+    const char *name = callee && DECL_NAME(callee) ? IDENTIFIER_POINTER(DECL_NAME(callee)) : "";
+    return callee &&
+           (DECL_IS_MALLOC(callee) || has_prefix(name, "operator new") ||
+            has_prefix(name, "operator delete") || fndecl_built_in_p(callee, BUILT_IN_FREE) ||
+            fndecl_built_in_p(callee, BUILT_IN_MEMSET) ||
+            fndecl_built_in_p(callee, BUILT_IN_MEMCMP));
+}
 
-void convert_to(tree type, tree value, bool is_harmless)
+tree before_casts(tree value)
+{
+    while ((CONVERT_EXPR_P(value) || location_wrapper_p(value)) && TREE_OPERAND(value, 0))
+        value = TREE_OPERAND(value, 0);
+    return value;
+}
+
+/* The front end's own way to a virtual function. */
+bool leads_to_vtable(tree type)
+{
+    for (; POINTER_TYPE_P(type); type = TREE_TYPE(type)) {
+        tree name = TYPE_IDENTIFIER(TREE_TYPE(type));
+        if (name && id_equal(name, "__vtbl_ptr_type"))
+            return true;
+    }
+    return false;
+}
+
+struct survey {
+    const char *holder;      /* the variable whose initial value this is, or empty */
+    bool is_constant;        /* so nothing in it is stored while the program runs */
+    std::set<tree> harmless; /* values whose casts cannot bring an object back as another type */
+    std::set<const tree *> offsets;
+};
+
+void convert_to(tree type, tree value, const survey &survey, bool is_harmless)
 {
     tree old_type = value ? TREE_TYPE(value) : NULL_TREE;
-    if (!type || !old_type || VOID_TYPE_P(type) || TREE_CODE(type) == BOOLEAN_TYPE)
+    if (!type || !old_type || VOID_TYPE_P(type) || TREE_CODE(type) == BOOLEAN_TYPE ||
+        is_mark(value) || leads_to_vtable(type) || leads_to_vtable(old_type))
         return;
     tree from = function_behind(old_type), to = function_behind(type);
-    if (is_mark(value))
-        return;
     if (POINTER_TYPE_P(type) && TREE_CODE(value) == INTEGER_CST)
-        note_fixed_address(type);
+        note_fixed_address(type, survey.holder);
     if (from && to)
         convert_function(from, to);
     else if (from)
-        cast(signature(from), MEMPROF_TYPE_DATA);
-    else if (to && INTEGRAL_TYPE_P(old_type))
-        cast(MEMPROF_TYPE_NUMBER, signature(to));
-    else if (to && POINTER_TYPE_P(old_type))
-        cast(MEMPROF_TYPE_DATA, signature(to));
+        state({"cast", signature(from), MEMPROF_TYPE_DATA, survey.holder});
+    else if (to && (INTEGRAL_TYPE_P(old_type) || POINTER_TYPE_P(old_type)))
+        state({"cast", is_void_pointer(old_type) ? MEMPROF_TYPE_DATA : MEMPROF_TYPE_NUMBER,
+               signature(to), survey.holder});
+    else if (is_void_pointer(type) && INTEGRAL_TYPE_P(old_type))
+        state({"may-cast", MEMPROF_TYPE_NUMBER, MEMPROF_TYPE_DATA});
     else if (POINTER_TYPE_P(type) && POINTER_TYPE_P(old_type))
-        overlay(TREE_TYPE(type), TREE_TYPE(old_type));
+        overlay("views", TREE_TYPE(type), TREE_TYPE(old_type));
     else if (AGGREGATE_TYPE_P(type) || AGGREGATE_TYPE_P(old_type))
-        overlay(type, old_type);
-    if (from || to || is_harmless || !POINTER_TYPE_P(type) || !POINTER_TYPE_P(old_type))
+        overlay("views", type, old_type);
+    if (from && !to && !survey.is_constant)
+        state({"installs", signature(from), ""});
+    if (from || to || is_harmless || survey.harmless.count(value) || carries_no_pointer(value) ||
+        (POINTER_TYPE_P(type) && POINTER_TYPE_P(old_type) &&
+         TYPE_MAIN_VARIANT(TREE_TYPE(type)) == TYPE_MAIN_VARIANT(TREE_TYPE(old_type))))
         return;
-    if (says_nothing(TREE_TYPE(type)))
-        lose_type(TREE_TYPE(old_type));
-    if (says_nothing(TREE_TYPE(old_type)) && !carries_no_pointer(value))
-        lose_type(TREE_TYPE(type));
+    /* An array decays to its first element, but is still there. */
+    tree address = before_casts(value);
+    tree array = TREE_CODE(address) == ADDR_EXPR ? TREE_TYPE(TREE_OPERAND(address, 0)) : NULL_TREE;
+    if (array && TREE_CODE(array) == ARRAY_TYPE && VAR_P(TREE_OPERAND(address, 0)) &&
+        POINTER_TYPE_P(old_type) && is_untyped(type) != is_untyped(old_type) &&
+        (is_untyped(type) || is_word(TREE_TYPE(array))))
+        state({"loses", layout_of(array)});
+    else if (is_untyped(type))
+        note_untyped("loses", old_type);
+    if (is_untyped(old_type))
+        note_untyped("finds", type);
+    /* Another unit may know what an opaque structure holds. */
+    for (tree pointer : {type, old_type})
+        if (POINTER_TYPE_P(pointer) && is_untyped(pointer))
+            note_untyped(pointer == type ? "finds" : "loses", pointer);
 }
 
 void overlay_members(tree union_type)
@@ -205,33 +194,148 @@ void overlay_members(tree union_type)
     for (tree field = TYPE_FIELDS(union_type); field; field = DECL_CHAIN(field))
         if (TREE_CODE(field) == FIELD_DECL)
             members.push_back(TREE_TYPE(field));
-    for (size_t i = 0; i < members.size(); i++)
-        for (size_t j = 0; j < i; j++)
-            overlay(members[i], members[j], OBJECTS_ALONE);
+    for (size_t i = 0; i < members.size(); i++) {
+        for (size_t j = 0; j < members.size(); j++) {
+            if (j < i)
+                overlay("may-view", members[i], members[j]);
+            if (j != i && POINTER_TYPE_P(members[i]) && is_untyped(members[j])) {
+                note_untyped("loses", members[i]);
+                note_untyped("finds", members[i]);
+            }
+        }
+    }
+}
+
+/* VALUE is put in a MEMBER of HOLDER, or in an element if that is null. */
+void note_held_value(tree holder, tree member, tree value)
+{
+    if (!holder || !value || !TREE_TYPE(value) || !is_untyped(TREE_TYPE(value)) ||
+        (member ? !has_fixed_place(member) : TREE_CODE(holder) != ARRAY_TYPE) || is_mark(value))
+        return;
+    tree function = function_behind(TREE_TYPE(before_casts(value)));
+    if (function || is_void_pointer(TREE_TYPE(value)))
+        note_held_pointer(holder, member, function);
+}
+
+/* A table of handlers is an array, or has a member for each of the system's vectors. */
+void note_store(tree place, tree value)
+{
+    const size_t system_vectors = 8;
+    bool is_member = TREE_CODE(place) == COMPONENT_REF;
+    if (is_member || TREE_CODE(place) == ARRAY_REF)
+        note_held_value(TREE_TYPE(TREE_OPERAND(place, 0)),
+                        is_member ? TREE_OPERAND(place, 1) : NULL_TREE, value);
+    tree function = function_behind(TREE_TYPE(place)), base = place;
+    if (!function || DECL_P(place) || is_mark(value))
+        return;
+    while (handled_component_p(base))
+        base = TREE_OPERAND(base, 0);
+    bool has_fixed_address = TREE_CODE(base) == INDIRECT_REF &&
+                             TREE_CODE(before_casts(TREE_OPERAND(base, 0))) == INTEGER_CST;
+    if (VAR_P(base) && is_global_var(base) && DECL_NAME(base))
+        state({"installs", signature(function), IDENTIFIER_POINTER(DECL_NAME(base))});
+    else if (!DECL_P(base) && (!is_member || has_fixed_address ||
+                               functions_in(TREE_TYPE(base)).size() >= system_vectors))
+        state({"installs", signature(function), ""});
+}
+
+void note_passed_untyped(tree type)
+{
+    if (function_behind(type))
+        cast(signature(function_behind(type)), MEMPROF_TYPE_DATA);
+    else if (type)
+        note_untyped("loses", type);
+}
+
+void note_call(tree call, survey &survey)
+{
+    tree callee = callee_of(call);
+    int count = call_expr_nargs(call);
+    for (int i = 0; carries_no_pointer(call) && i < count; i++)
+        survey.harmless.insert(CALL_EXPR_ARG(call, i));
+    if (callee && count == 3 &&
+        (fndecl_built_in_p(callee, BUILT_IN_MEMCPY) ||
+         fndecl_built_in_p(callee, BUILT_IN_MEMMOVE))) {
+        tree to = TREE_TYPE(before_casts(CALL_EXPR_ARG(call, 0)));
+        tree from = TREE_TYPE(before_casts(CALL_EXPR_ARG(call, 1)));
+        if (!to || !from || !POINTER_TYPE_P(to) || !POINTER_TYPE_P(from))
+            return;
+        overlay("views", TREE_TYPE(to), TREE_TYPE(from));
+        if (is_untyped(from))
+            note_untyped("finds", to);
+        else if (!is_untyped(to))
+            survey.harmless.insert({CALL_EXPR_ARG(call, 0), CALL_EXPR_ARG(call, 1)});
+    }
+    tree type = CALL_EXPR_FN(call) ? function_behind(TREE_TYPE(CALL_EXPR_FN(call))) : NULL_TREE;
+    if (!type || (callee && fndecl_built_in_p(callee)))
+        return;
+    std::vector<tree> values = {TREE_TYPE(type)};
+    for (int i = 0; i < count && TREE_TYPE(CALL_EXPR_ARG(call, i)); i++) {
+        values.push_back(TREE_TYPE(CALL_EXPR_ARG(call, i)));
+        if (prototype_p(type) && i >= type_num_arguments(type))
+            note_passed_untyped(values.back());
+        else if (!prototype_p(type))
+            note_passed(callee, values.back());
+    }
+    if (!prototype_p(type))
+        state({"declares", callee ? declared_name(callee) : "", layout_of_values(values)});
+}
+
+/* What comes out of assembly may be anything, and so may what it does with its inputs. */
+void note_assembly(tree statement)
+{
+    for (tree list = ASM_INPUTS(statement); list; list = TREE_CHAIN(list))
+        note_passed_untyped(TREE_TYPE(TREE_VALUE(list)));
+    for (tree list = ASM_OUTPUTS(statement); list; list = TREE_CHAIN(list)) {
+        tree type = TREE_TYPE(TREE_VALUE(list));
+        bool is_barrier = TREE_CODE(ASM_STRING(statement)) == STRING_CST &&
+                          !*TREE_STRING_POINTER(ASM_STRING(statement));
+        if (function_behind(type))
+            cast(is_barrier ? MEMPROF_TYPE_DATA : MEMPROF_TYPE_NUMBER,
+                 signature(function_behind(type)));
+        else if (type)
+            note_untyped("finds", type);
+    }
 }
 
 tree visit(tree *place, int *, void *data)
 {
-    harmless_casts &harmless = *static_cast<harmless_casts *>(data);
+    survey &survey = *static_cast<struct survey *>(data);
     tree node = *place;
-    if (!EXPR_P(node) && TREE_CODE(node) != INTEGER_CST)
+    if (!EXPR_P(node) && TREE_CODE(node) != INTEGER_CST && TREE_CODE(node) != CONSTRUCTOR)
         return NULL_TREE;
     tree type = TREE_TYPE(node);
-    for (int i = 0; carries_no_pointer(node) && i < call_expr_nargs(node); i++)
-        harmless.insert(CALL_EXPR_ARG(node, i));
     /* Only the C++ front end's headers name the code of std::bit_cast. */
     if (CONVERT_EXPR_P(node) || TREE_CODE(node) == VIEW_CONVERT_EXPR ||
         strcmp(get_tree_code_name(TREE_CODE(node)), "bit_cast_expr") == 0)
-        convert_to(type, TREE_OPERAND(node, 0), harmless.count(node));
-    else if (TREE_CODE(node) == INTEGER_CST && POINTER_TYPE_P(type) && !is_mark(node))
-        note_fixed_address(type);
+        convert_to(type, TREE_OPERAND(node, 0), survey, survey.harmless.count(node));
+    else if (TREE_CODE(node) == MEM_REF) /* whose offset has the type of a pointer */
+        survey.offsets.insert(&TREE_OPERAND(node, 1));
+    else if (TREE_CODE(node) == INTEGER_CST && POINTER_TYPE_P(type) && !is_mark(node) &&
+             !survey.offsets.count(place))
+        note_fixed_address(type, survey.holder);
     else if (TREE_CODE(node) == ADDR_EXPR && function_behind(type) &&
              TREE_CODE(TREE_OPERAND(node, 0)) == FUNCTION_DECL)
         convert_function(TREE_TYPE(TREE_OPERAND(node, 0)), TREE_TYPE(type));
     else if (TREE_CODE(node) == VA_ARG_EXPR && function_behind(type))
         cast(MEMPROF_TYPE_ANY, signature(function_behind(type)));
+    else if (TREE_CODE(node) == VA_ARG_EXPR && type)
+        note_untyped("finds", type);
+    else if (TREE_CODE(node) == CALL_EXPR)
+        note_call(node, survey);
+    else if (TREE_CODE(node) == ASM_EXPR)
+        note_assembly(node);
+    else if (TREE_CODE(node) == MODIFY_EXPR || TREE_CODE(node) == INIT_EXPR)
+        note_store(TREE_OPERAND(node, 0), TREE_OPERAND(node, 1));
+    else if (TREE_CODE(node) == TARGET_EXPR && carries_no_pointer(node))
+        survey.harmless.insert(TARGET_EXPR_SLOT(node));
     else if (TREE_CODE(node) == DECL_EXPR && VAR_P(DECL_EXPR_DECL(node)))
         note_casts(DECL_EXPR_DECL(node), nullptr);
+    else if (TREE_CODE(node) == CONSTRUCTOR && type && AGGREGATE_TYPE_P(type))
+        for (unsigned i = 0; i < CONSTRUCTOR_NELTS(node); i++)
+            note_held_value(
+                type, TREE_CODE(type) == ARRAY_TYPE ? NULL_TREE : CONSTRUCTOR_ELT(node, i)->index,
+                CONSTRUCTOR_ELT(node, i)->value);
     tree whole = TREE_CODE(node) == COMPONENT_REF ? TREE_TYPE(TREE_OPERAND(node, 0)) : NULL_TREE;
     if (whole && TREE_CODE(whole) == UNION_TYPE)
         overlay_members(whole);
@@ -246,11 +350,14 @@ void note_casts(void *decl_pointer, void *)
     tree decl = static_cast<tree>(decl_pointer);
     if (!decl || seen_error())
         return;
-    harmless_casts harmless;
+    survey survey = {VAR_P(decl) && DECL_NAME(decl) ? IDENTIFIER_POINTER(DECL_NAME(decl)) : "",
+                     VAR_P(decl) && TREE_READONLY(decl),
+                     {},
+                     {}};
     if (TREE_CODE(decl) == FUNCTION_DECL)
-        walk_tree_without_duplicates(&DECL_SAVED_TREE(decl), visit, &harmless);
+        walk_tree_without_duplicates(&DECL_SAVED_TREE(decl), visit, &survey);
     else if (VAR_P(decl) && !DECL_VIRTUAL_P(decl) && DECL_SIZE(decl))
-        walk_tree_without_duplicates(&DECL_INITIAL(decl), visit, &harmless);
+        walk_tree_without_duplicates(&DECL_INITIAL(decl), visit, &survey);
 }
 
 /* GCC folds functions that differ only in the types of their pointers, and keeps the types of

@@ -139,9 +139,11 @@ void gather_stack_facts(const char *plugin_name)
         plugin_callback_func callback;
     } hooks[] = {
         {PLUGIN_START_UNIT, facts::ask_for_frame_sizes},
+        {PLUGIN_START_UNIT, facts::start_writing},
         {PLUGIN_PRE_GENERICIZE, facts::note_casts},
         {PLUGIN_FINISH_DECL, facts::note_casts},
         {PLUGIN_ALL_IPA_PASSES_START, facts::note_symbols},
+        {PLUGIN_ALL_IPA_PASSES_START, facts::take_back_from_link},
         {PLUGIN_EARLY_GIMPLE_PASSES_END, facts::keep_for_link},
         {PLUGIN_FINISH_UNIT, facts::finish},
     };

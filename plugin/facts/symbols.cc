@@ -43,7 +43,7 @@ void share(const char *keyword, tree decl, tree type)
 {
     std::string name = shared_type(type);
     if (!name.empty())
-        state({keyword, symbol_of(decl), name});
+        state({keyword, decl && TREE_PUBLIC(decl) ? symbol_of(decl) : "", name});
 }
 
 void note_interface(symtab_node *node)
@@ -51,7 +51,6 @@ void note_interface(symtab_node *node)
     tree decl = node->decl, type = TREE_TYPE(decl);
     if (VAR_P(decl)) {
         share("shares", decl, type);
-
         return;
     }
     share("shares", decl, TREE_TYPE(type));
@@ -59,6 +58,35 @@ void note_interface(symtab_node *node)
         bool goes_one_way = function_behind(TREE_VALUE(list)) && DECL_EXTERNAL(decl);
         share(goes_one_way ? "passes" : "shares", decl, TREE_VALUE(list));
     }
+}
+
+/* Only the linker sees whether all units agree on a type. A mangled name includes it. */
+void note_declaration(symtab_node *node)
+{
+    tree decl = node->decl, type = TREE_TYPE(decl);
+    bool is_function = TREE_CODE(decl) == FUNCTION_DECL;
+    if (!is_function && node->definition && (node->get_section() || DECL_PRESERVE_P(decl)))
+        state({"gathers", DECL_NAME(decl) ? IDENTIFIER_POINTER(DECL_NAME(decl)) : "",
+               layout_of(type)});
+    bool has_aliases = node->alias || node->has_aliases_p();
+    if (!DECL_NAME(decl) || (!has_aliases && !TREE_PUBLIC(decl) && !is_function) ||
+        (is_function && DECL_ARTIFICIAL(decl) && !DECL_EXTERNAL(decl)))
+        return;
+    std::string name = declared_name(decl);
+    if (is_function && (name.find("_Z") == 0 || TREE_CODE(type) == METHOD_TYPE))
+        return;
+    std::vector<tree> values = {TREE_TYPE(type)};
+    bool is_old_style = is_function && !prototype_p(type);
+    for (tree parameter = is_old_style ? DECL_ARGUMENTS(decl) : NULL_TREE; parameter;
+         parameter = DECL_CHAIN(parameter))
+        values.push_back(TREE_TYPE(parameter));
+    std::string layout = is_old_style ? layout_of_values(values) : layout_of(type);
+    if (!is_old_style || node->definition)
+        state({"declares", name, layout});
+    if (is_old_style && node->address_taken)
+        state({"unchecked", name});
+    if (node->alias && node->analyzed)
+        state({"declares", declared_name(node->ultimate_alias_target()->decl), layout});
 }
 
 /* The classes in a hierarchy, and the entries of VTABLE at which their objects point. */
@@ -134,6 +162,19 @@ void note_references(symtab_node *node)
 
 } // namespace
 
+std::string declared_name(tree decl)
+{
+    if (TREE_PUBLIC(decl))
+        return symbol_of(decl);
+    return std::string(lbasename(main_input_filename)) + ":" +
+           (DECL_NAME(decl) ? IDENTIFIER_POINTER(DECL_NAME(decl)) : "");
+}
+
+void note_passed(tree callee, tree type)
+{
+    share("passes", callee, type);
+}
+
 unsigned binding_of(tree decl)
 {
     return !TREE_PUBLIC(decl) ? MEMPROF_FACT_LOCAL : DECL_WEAK(decl) ? MEMPROF_FACT_WEAK : 0;
@@ -162,6 +203,7 @@ void note_symbols(void *, void *)
             note_casts(node->decl, nullptr);
         if (TREE_PUBLIC(node->decl) && !DECL_COMDAT(node->decl))
             note_interface(node);
+        note_declaration(node);
         note_references(node);
     }
 }

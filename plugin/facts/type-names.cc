@@ -36,6 +36,22 @@ tree function_behind(tree type)
                                                                                   : NULL_TREE;
 }
 
+bool is_word(tree type)
+{
+    return INTEGRAL_TYPE_P(type) && TYPE_PRECISION(type) >= POINTER_SIZE;
+}
+
+bool says_nothing(tree type)
+{
+    type = strip_array_types(type);
+    return !FUNC_OR_METHOD_TYPE_P(type) && (!COMPLETE_TYPE_P(type) || INTEGRAL_TYPE_P(type));
+}
+
+bool is_untyped(tree type)
+{
+    return is_word(type) || (POINTER_TYPE_P(type) && says_nothing(TREE_TYPE(type)));
+}
+
 std::string tag(tree type)
 {
     tree name = TYPE_IDENTIFIER(TYPE_MAIN_VARIANT(type));
@@ -56,17 +72,6 @@ std::string signature(tree function_type)
         parameters += is_this ? "this" : value_type(TREE_VALUE(list));
     }
     return value_type(TREE_TYPE(function_type)) + "(" + parameters + ")";
-}
-
-std::string untagged_signature(tree function_type)
-{
-    std::string full = signature(function_type), untagged;
-    for (char letter : full) {
-        if (letter == '*')
-            untagged.erase(untagged.find_last_of("(,") + 1);
-        untagged += letter;
-    }
-    return untagged;
 }
 
 std::string signature_of_definition(tree decl)

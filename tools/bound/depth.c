@@ -115,20 +115,24 @@ static bool relax(struct routine *routine)
     return changed;
 }
 
-/* A cycle through a pointer of no known type is more likely a guess than real recursion. */
+/* A cycle through a guess at a pointer's targets is less likely to be real recursion. */
 static void blame_cycle(struct program *program, struct routine **members, guint count)
 {
-    bool is_guess =
-        program->any_target && program->any_target->node->group == members[0]->node->group;
+    bool is_guess = false;
+    for (guint i = 0; i < count; i++)
+        is_guess |= members[i] == program->any_target || members[i]->is_retyped;
     for (guint i = 0; i < count; i++) {
         struct routine *routine = members[i];
-        bool guesses = false;
-        for (guint j = 0; j < routine->calls->len; j++)
-            guesses |= CALL(routine, j)->callee == program->any_target;
-        if (routine->obstacle || !(is_guess ? guesses : routine->node->closes_cycle))
-            continue;
-        routine->obstacle = is_guess ? OBSTACLE_POINTER : OBSTACLE_RECURSION;
-        routine->obstacle_address = is_guess ? routine->pointer_call.site : 0;
+        if (!routine->obstacle && !is_guess && routine->node->closes_cycle) {
+            routine->obstacle = OBSTACLE_RECURSION;
+            routine->obstacle_address = 0;
+        }
+        for (guint j = 0; j < routine->calls->len && is_guess && !routine->obstacle; j++) {
+            const struct routine *callee = CALL(routine, j)->callee;
+            if (callee->node->group == routine->node->group &&
+                (callee == program->any_target || callee->is_retyped))
+                routine->obstacle = callee->is_retyped ? OBSTACLE_RETYPED : OBSTACLE_POINTER;
+        }
     }
 }
 
@@ -219,7 +223,7 @@ static void add_frame(GArray *path, struct routine *routine, const struct call *
                       uint64_t times)
 {
     struct bound_frame frame = {routine, call ? call->offset : routine->frame, times,
-                                call ? call->site : 0};
+                                call ? call->site : 0, call && call->callee->is_retyped};
     if (times > 0 && !routine->is_choice && (frame.bytes > 0 || !routine->is_stub))
         g_array_append_val(path, frame);
 }

@@ -28,7 +28,7 @@ static void mark_reachable(struct program *program, struct routine *root, unsign
     g_ptr_array_add(pending, root);
     while (pending->len > 0) {
         struct routine *routine = g_ptr_array_steal_index(pending, pending->len - 1);
-        if (routine->visit == visit || routine == program->any_target)
+        if (routine->visit == visit || routine == program->any_target || routine->is_retyped)
             continue;
         routine->visit = visit;
         for (guint i = 0; i < routine->calls->len; i++)
@@ -46,22 +46,6 @@ static struct routine *function_named(struct program *program, const char *name)
 {
     const struct image_symbol *symbol = image_symbol_named(program->image, name);
     return symbol && symbol->kind == SYMBOL_FUNCTION ? routine_at(program, symbol->address) : NULL;
-}
-
-/* Its address may be stored in a Cortex-M's vector table at run time. */
-static bool fits_vector(struct program *program, const struct routine *routine)
-{
-    return program->is_cortex_m && routine->is_taken_in_source && routine->facts &&
-           !routine->is_constructor &&
-           g_ptr_array_find(routine->facts->types, facts_string(program->facts, "void()"), NULL);
-}
-
-/* CMSIS takes a handler as a number, and its table in RAM may have no symbol. */
-static bool makes_numbers_of_handlers(struct program *program)
-{
-    struct facts *facts = program->facts;
-    GHashTable *cast = g_hash_table_lookup(facts->sources, facts_string(facts, MEMPROF_TYPE_DATA));
-    return cast && g_hash_table_contains(cast, facts_string(facts, "void()"));
 }
 
 static void classify_known(struct program *program, GHashTable *kinds)
@@ -89,7 +73,8 @@ static void classify_known(struct program *program, GHashTable *kinds)
             classify(kinds, routine, ENTRY_TASK);
         else if (routine->vector_count || (is_firmware && routine->ends_interrupt) ||
                  (routine->facts && routine->facts->flags & MEMPROF_FACT_HANDLER) ||
-                 (program->has_vectors_in_ram && fits_vector(program, routine)) ||
+                 (routine->may_be_installed &&
+                  !routine_rule(program, routine, RULE_NO_HANDLER, NULL)) ||
                  routine_rule(program, routine, RULE_HANDLER, NULL))
             classify(kinds, routine, ENTRY_HANDLER);
     }
@@ -111,9 +96,6 @@ static void classify_uncalled(struct program *program, GHashTable *kinds)
     for (guint i = 0; i < program->routines->len; i++) {
         struct routine *routine = ROUTINE(program->routines, i);
         bool is_public = routine->function && !routine->function->symbol->is_local;
-        if (routine->visit != visit && fits_vector(program, routine) &&
-            makes_numbers_of_handlers(program))
-            classify(kinds, routine, ENTRY_HANDLER);
         if (is_library ? is_public
                        : routine->visit != visit && routine->facts &&
                              (routine->is_taken_in_source || routine->is_constructor))
@@ -128,7 +110,7 @@ static void add_extra(struct program *program, struct entry *entry, guint place,
                       int64_t bytes)
 {
     bool is_new;
-    struct bound_frame frame = {routine_labelled(program, label, &is_new), bytes, 1, 0};
+    struct bound_frame frame = {routine_labelled(program, label, &is_new), bytes, .times = 1};
     if (bytes == 0 || entry->bound == NO_BOUND)
         return;
     g_array_insert_val(entry->frames, MIN(place, entry->frames->len), frame);

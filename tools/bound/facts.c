@@ -8,14 +8,13 @@
 
 #include <string.h>
 
-enum { MOST_FIELDS = 7 };
-
 struct reader {
     const struct image *image;
     struct facts *facts;
     const char *unit;
     bool has_statics, finds_statics;
-    GPtrArray *described; /* by the latest "function" line */
+    GPtrArray *described;  /* by the latest "function" line */
+    GHashTable *retypings; /* the lines that facts->retypings has */
 };
 
 const char *facts_string(struct facts *facts, const char *text)
@@ -122,7 +121,7 @@ static void read_taken(struct reader *reader, const char *name, char **fields)
     }
 }
 
-static void relate(struct facts *facts, GHashTable *relation, const char *key, const char *member)
+void facts_relate(struct facts *facts, GHashTable *relation, const char *key, const char *member)
 {
     key = facts_string(facts, key);
     GHashTable *set = g_hash_table_lookup(relation, key);
@@ -134,7 +133,7 @@ static void relate(struct facts *facts, GHashTable *relation, const char *key, c
 static bool read_line(struct reader *reader, char *line)
 {
     struct facts *facts = reader->facts;
-    char *fields[MOST_FIELDS];
+    char *fields[MOST_FIELDS + 1] = {NULL};
     for (unsigned i = 0; i < MOST_FIELDS; i++)
         fields[i] = line ? strsep(&line, "\t") : "";
     const char *keyword = fields[0];
@@ -154,10 +153,8 @@ static bool read_line(struct reader *reader, char *line)
         read_taken(reader,
                    fields[1] + (g_str_has_prefix(fields[1], "__real_") ? strlen("__real_") : 0),
                    fields);
-    } else if (g_str_equal(keyword, "cast")) {
-        relate(facts, facts->sources, fields[2], fields[1]);
     } else if (g_str_equal(keyword, "holds")) {
-        relate(facts, facts->holds, fields[1], fields[2]);
+        facts_relate(facts, facts->holds, fields[1], fields[2]);
     } else if (g_str_equal(keyword, "shares") || g_str_equal(keyword, "passes")) {
         struct shared_type shared = {facts_string(facts, fields[1]), facts_string(facts, fields[2]),
                                      *keyword == 'p'};
@@ -166,6 +163,11 @@ static bool read_line(struct reader *reader, char *line)
         g_hash_table_add(facts->read_variables, (char *)facts_string(facts, fields[1]));
     } else if (g_str_equal(keyword, "variable")) {
         read_variable(reader, fields[1], g_ascii_strtoull(fields[2], NULL, 10));
+    } else if (g_hash_table_add(reader->retypings, g_strjoinv("\t", fields))) {
+        const char **kept = g_new(const char *, MOST_FIELDS);
+        for (unsigned i = 0; i < MOST_FIELDS; i++)
+            kept[i] = facts_string(facts, fields[i]);
+        g_ptr_array_add(facts->retypings, kept);
     }
     return true;
 }
@@ -197,12 +199,15 @@ struct facts *facts_read(const struct image *image, GError **error)
                             g_array_new(FALSE, FALSE, sizeof(struct shared_type)),
                             g_hash_table_new_full(NULL, NULL, NULL, free_set),
                             g_hash_table_new_full(NULL, NULL, NULL, free_set),
+                            g_hash_table_new_full(NULL, NULL, NULL, free_set),
                             g_hash_table_new(NULL, NULL),
                             g_hash_table_new(NULL, NULL),
-                            g_hash_table_new(NULL, NULL)};
+                            g_hash_table_new(NULL, NULL),
+                            g_ptr_array_new_with_free_func(g_free)};
+    g_autoptr(GHashTable) retypings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) described = g_ptr_array_new();
     Elf_Scn *section = elf_file_section(image->elf, MEMPROF_FACTS_SECTION);
-    struct reader reader = {image, facts, "", .described = described};
+    struct reader reader = {image, facts, "", .described = described, retypings};
     bool is_whole = !section || read_section(&reader, section);
     if (is_whole && (!reader.has_statics || reader.finds_statics || image->names_files))
         return facts;
@@ -224,6 +229,8 @@ void facts_free(struct facts *facts)
     g_array_unref(facts->taken);
     g_array_unref(facts->shared);
     g_hash_table_unref(facts->sources);
+    g_hash_table_unref(facts->all_sources);
+    g_ptr_array_unref(facts->retypings);
     g_hash_table_unref(facts->holds);
     g_hash_table_unref(facts->read_variables);
     g_hash_table_unref(facts->units);

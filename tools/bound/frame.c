@@ -109,6 +109,8 @@ void walk_finish(struct walk *walk)
             g_array_remove_index_fast(routine->calls, i);
 
     routine->returns = walk->returns;
+    walk->program->library_finds_vectors |=
+        walk->evaluation.uses_vector_base && !routine->facts && !strstr(routine->symbol, "memprof");
     routine->task_stack_bytes = walk->evaluation.task_stack_bytes;
     if (!walk->has_inexact_return && (!routine->facts || routine->facts->flags & MEMPROF_FACT_ASM))
         routine->growth = walk->growth;

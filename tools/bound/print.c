@@ -211,6 +211,16 @@ static void print_path(struct terminal *terminal, struct program *program,
             put(terminal, STYLE_DIM, "  %s:%" PRIu32, base_name(file), line);
         end_line(terminal);
     }
+    for (guint i = 0; i + 1 < entry->frames->len; i++) {
+        if (!FRAME(entry, i)->is_retyped)
+            continue;
+        g_autofree char *caller = routine_name(FRAME(entry, i)->routine);
+        g_autofree char *callee = routine_name(FRAME(entry, i + 1)->routine);
+        paragraph(terminal, STYLE_PLAIN,
+                  "%s reaches %s only if a pointer changes its type in a void * or a union. If "
+                  "none does, add the rule 'stack-keeps-types %s'.",
+                  caller, callee, caller);
+    }
     if (entry->thread && entry->thread->stack_peak_bytes > (uint64_t)entry->bound)
         paragraph(terminal, STYLE_BAD,
                   "The run measured more. That can be an interrupt or start-up code on the same "

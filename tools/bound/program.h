@@ -4,8 +4,8 @@
    image.c      reads the ELF file
    facts.c      reads what the plugin said of the functions that it compiled
    walk.c       follows each function's machine code, for its frame and its direct calls
-   taken.c      finds the functions whose address is taken
-   pointers.c   gives targets to the calls through pointers
+   pointers/    finds which pointers change their type (retyping.c) and whose address is taken
+                (taken.c), and gives targets to the calls through pointers (targets.c)
    rules.c      holds what the user and library-rules.c say of the rest
    depth.c      finds the deepest path from every function
    entries.c    finds where stacks begin
@@ -31,6 +31,7 @@ enum obstacle {
     OBSTACLE_IMPORT,
     OBSTACLE_OUTSIDE, /* code that is not in the file */
     OBSTACLE_POINTER, /* that may lead anywhere */
+    OBSTACLE_RETYPED, /* a pointer that may have come back from a void * as another type */
     OBSTACLE_RECURSION
 };
 
@@ -46,7 +47,8 @@ struct bound_frame {
     struct routine *routine;
     int64_t bytes; /* each time */
     uint64_t times;
-    uint64_t site; /* of its call to the next; 0 in the last */
+    uint64_t site;   /* of its call to the next; 0 in the last */
+    bool is_retyped; /* that call needs a pointer to have come back as another type */
 };
 
 /* A node of the graph: some code, or a choice among other nodes. */
@@ -57,6 +59,7 @@ struct routine {
     const struct function_facts *facts;    /* or null */
     unsigned number;                       /* its place among the routines */
     bool is_choice;
+    bool is_retyped; /* a choice of what a pointer reaches only if it came back as another type */
     struct routine *resolver; /* that makes the choice when the program is loaded, or null */
     bool is_stub;             /* the linker's: it only passes calls on */
 
@@ -80,6 +83,7 @@ struct routine {
     bool is_taken_by_library; /* and it has no facts */
     bool is_runtime;          /* memprof's own, in a firmware with probes */
     bool is_named_by_library; /* its address is in code or data that has none */
+    bool may_be_installed;    /* in that table, while the program runs */
     unsigned vector_count;    /* in a Cortex-M's table */
     int64_t bound;
     struct depth_node *node;
@@ -111,7 +115,8 @@ struct program {
     struct routine *any_target; /* of the pointers in code without facts */
     struct routine *library;    /* the functions whose address such code takes */
     bool is_cortex_m, is_for_linux, uses_fpu, has_exceptions;
-    bool has_vectors_in_ram; /* which are filled in at run time */
+    bool has_vectors_in_ram;    /* in a table whose name says so */
+    bool library_finds_vectors; /* code without facts uses a Cortex-M's VTOR */
     unsigned walk_depth, visits;
     struct lines *lines;
     bool lines_opened;
@@ -152,12 +157,16 @@ void routine_find_line(struct program *program, const struct routine *routine, u
 #define ROUTINE(array, index) ((struct routine *)g_ptr_array_index(array, index))
 #define CALL(routine, index) (&g_array_index((routine)->calls, struct call, index))
 
-/* ---- walk.c, vectors.c, pointers.c ---- */
+/* ---- walk.c, vectors.c, pointers/targets.c ---- */
 
 void walk_routine(struct program *program, struct routine *routine, unsigned link);
 void walk_new_routines(struct program *program);
 void find_vector_tables(struct program *program);
 const struct vector_table *program_vector_table_at(const struct program *program, uint64_t address);
+/* One of that name, which no code reads. NAME is a string of the facts. */
+bool program_has_unread_vector_table(const struct program *program, const char *name);
+/* For a variable that code stores a function's address in. Without a name, it is any memory. */
+bool may_be_vector_table(const struct program *program, const char *variable);
 void resolve_pointer_calls(struct program *program);
 
 /* ---- depth.c ---- */

@@ -48,7 +48,7 @@ static char *describe_cycle(struct routine *routine)
 
 static bool is_guess(const struct program *program, const struct routine *choice)
 {
-    return choice == program->any_target || choice == program->library;
+    return choice == program->any_target || choice == program->library || choice->is_retyped;
 }
 
 /* A choice by type lists the library's functions last. */
@@ -75,7 +75,7 @@ static char *name_suspect(const struct program *program, const struct routine *r
             g_autofree char *name = routine_name(next);
             return g_strdup_printf("; one may be %s, which has no bound", name);
         }
-        is_inside = is_inside || is_guess(program, next);
+        is_inside = is_inside || (next && is_guess(program, next));
         routine = next;
     }
     return NULL;
@@ -100,18 +100,22 @@ static struct reason explain(struct program *program, struct routine *routine,
         [OBSTACLE_OUTSIDE] = {"is unknown code, outside this file", "stack-total", " bytes=N"},
         [OBSTACLE_POINTER] = {"calls through a pointer whose targets are unknown", "stack-calls",
                               " to=FUNCTION,..."},
+        [OBSTACLE_RETYPED] = {"calls through a pointer that may have had another type before it "
+                              "passed through a void * or a union",
+                              "stack-keeps-types", ""},
         [OBSTACLE_RECURSION] = {NULL, "stack-recursion", " depth=N"},
     };
+    bool is_about_pointer = obstacle == OBSTACLE_POINTER || obstacle == OBSTACLE_RETYPED;
     g_autofree char *name = routine_name(routine);
-    g_autofree char *place = place_of(program, routine,
-                                      obstacle == OBSTACLE_POINTER ? routine->pointer_call.site
-                                                                   : routine->obstacle_address);
+    g_autofree char *place =
+        place_of(program, routine,
+                 is_about_pointer ? routine->pointer_call.site : routine->obstacle_address);
     g_autofree char *text =
         obstacle == OBSTACLE_RECURSION ? describe_cycle(routine) : g_strdup(kinds[obstacle].text);
     g_autofree char *detail = obstacle == OBSTACLE_INSTRUCTION
                                   ? g_strdup_printf(", at 0x%" PRIx64, routine->obstacle_address)
-                              : obstacle == OBSTACLE_POINTER ? name_suspect(program, routine)
-                                                             : NULL;
+                              : is_about_pointer ? name_suspect(program, routine)
+                                                 : NULL;
     const char *keyword = kinds[obstacle].keyword;
     return (struct reason){g_strconcat(name, place, " ", text, detail, NULL),
                            keyword ? g_strconcat(keyword, " ", name, kinds[obstacle].field, NULL)
@@ -127,10 +131,11 @@ void find_reasons(struct program *program, struct routine *routine, GArray *reas
     g_ptr_array_add(queue, routine);
     for (guint i = 0; i < queue->len && reasons->len < MOST_REASONS; i++) {
         struct routine *caller = ROUTINE(queue, i);
-        bool guesses = false;
+        enum obstacle guess = OBSTACLE_NONE;
         for (guint j = 0; j < caller->calls->len; j++) {
             struct routine *callee = CALL(caller, j)->callee;
-            guesses |= leads_to_guess(program, callee);
+            if (leads_to_guess(program, callee) && guess != OBSTACLE_POINTER)
+                guess = callee->is_retyped ? OBSTACLE_RETYPED : OBSTACLE_POINTER;
             if (callee->bound != NO_BOUND || callee->visit == visit || is_guess(program, callee))
                 continue;
             callee->visit = visit;
@@ -141,8 +146,7 @@ void find_reasons(struct program *program, struct routine *routine, GArray *reas
         if (caller->obstacle)
             g_array_append_vals(reasons,
                                 (struct reason[]){explain(program, caller, caller->obstacle)}, 1);
-        if (guesses && caller->obstacle != OBSTACLE_POINTER)
-            g_array_append_vals(reasons,
-                                (struct reason[]){explain(program, caller, OBSTACLE_POINTER)}, 1);
+        if (guess && caller->obstacle != guess && caller->obstacle != OBSTACLE_POINTER)
+            g_array_append_vals(reasons, (struct reason[]){explain(program, caller, guess)}, 1);
     }
 }

@@ -18,16 +18,19 @@ command_sources += \
 	bound/image.h \
 	bound/library-rules.c \
 	bound/measured.c \
-	bound/pointers.c \
+	bound/pointers/layouts.c \
+	bound/pointers/layouts.h \
+	bound/pointers/resolver.h \
+	bound/pointers/retyping.c \
+	bound/pointers/taken.c \
+	bound/pointers/targets.c \
 	bound/print.c \
 	bound/program.c \
 	bound/program.h \
 	bound/reasons.c \
 	bound/report.h \
-	bound/resolver.h \
 	bound/rules.c \
 	bound/rules.h \
-	bound/taken.c \
 	bound/transfers.c \
 	bound/values.c \
 	bound/values.h \

@@ -8,6 +8,8 @@
 #define GREATEST_DEPTH (INT64_C(1) << 40)
 
 enum { NULL_PAGE = 4096 };
+/* A Cortex-M's VTOR, which says where its vector table is. */
+#define VECTOR_BASE_REGISTER 0xe000ed08
 
 static const struct value unknown = {VALUE_UNKNOWN, 0};
 
@@ -256,6 +258,8 @@ static void operate(struct evaluation *evaluation, struct registers *registers,
     }
     if (operation->kind == OP_LOAD || operation->kind == OP_LITERAL ||
         operation->kind == OP_STORE) {
+        evaluation->uses_vector_base |=
+            result.kind == VALUE_CONSTANT && result.number == VECTOR_BASE_REGISTER;
         evaluation->points_into_stack |= result.kind == VALUE_DYNAMIC;
         note_variable(evaluation, value_plus(image, left, operation->constant));
     }

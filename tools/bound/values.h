@@ -45,7 +45,7 @@ struct evaluation {
     const struct image *image;
     const struct processor *processor;
     int64_t deepest, deepest_pointer, task_stack_bytes;
-    bool points_into_stack;
+    bool points_into_stack, uses_vector_base;
     enum stack_fault fault;
     uint64_t fault_address;
     GHashTable *variables; /* gets the addresses of those that it names; or null */

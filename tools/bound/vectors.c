@@ -79,12 +79,38 @@ const struct vector_table *program_vector_table_at(const struct program *program
     return NULL;
 }
 
+bool program_has_unread_vector_table(const struct program *program, const char *name)
+{
+    for (guint i = 0; i < program->vector_tables->len; i++) {
+        const struct vector_table *table =
+            &g_array_index(program->vector_tables, struct vector_table, i);
+        if (table->name == name && !table->is_read)
+            return true;
+    }
+    return false;
+}
+
 /* It has room for the system's vectors, and the alignment that VTOR demands. */
 static bool is_table_in_ram(const struct image *image, const struct image_symbol *symbol)
 {
     const struct image_section *section = image_section_at(image, symbol->address);
     return symbol->size >= SYSTEM_VECTORS * VECTOR_SIZE && symbol->address % TABLE_ALIGNMENT == 0 &&
-           !(section && section->is_constant) && is_named_like_table(symbol->name);
+           !(section && section->is_constant);
+}
+
+bool may_be_vector_table(const struct program *program, const char *variable)
+{
+    const struct image_symbol *symbol = image_symbol_named(program->image, variable);
+    bool may_be = !*variable;
+    for (; symbol; symbol = symbol->namesake)
+        may_be |= symbol->kind == SYMBOL_LABEL || symbol->size == 0 ||
+                  is_table_in_ram(program->image, symbol);
+    /* The symbol of a function's own variable, or of one in a namespace, adds to the name. */
+    for (guint i = 0; i < program->image->objects->len && !may_be && program->is_cortex_m; i++) {
+        symbol = &g_array_index(program->image->objects, struct image_symbol, i);
+        may_be = is_table_in_ram(program->image, symbol) && strstr(symbol->name, variable);
+    }
+    return may_be;
 }
 
 /* Tag_CPU_arch_profile, with the value for microcontrollers. */
@@ -112,8 +138,8 @@ void find_vector_tables(struct program *program)
     program->is_cortex_m = program->reset || says_cortex_m(image);
     for (guint i = 0; i < image->symbols->len && program->is_cortex_m; i++) {
         const struct image_symbol *symbol = &g_array_index(image->symbols, struct image_symbol, i);
-        program->has_vectors_in_ram |= symbol->kind == SYMBOL_OBJECT &&
-                                       is_table_in_ram(image, symbol) &&
-                                       !program_vector_table_at(program, symbol->address);
+        program->has_vectors_in_ram |=
+            symbol->kind == SYMBOL_OBJECT && is_table_in_ram(image, symbol) &&
+            is_named_like_table(symbol->name) && !program_vector_table_at(program, symbol->address);
     }
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A structure of pointers is read as another, by way of void *, and the function is called with
-   an argument that it does not have. No type shows that call.
+   an argument that it does not have. The test's rule denies that.
    lint: GCC only */
 #include "paint.h"
 

@@ -88,18 +88,13 @@ APART void by_argument(void)
     sink = 1;
 }
 
-/* Two layers whose structures look alike. Neither clearing them nor pointing to them from one
-   union makes a layer call itself. */
+/* Two layers whose structures look alike. Clearing them does not make a layer call itself. */
 struct upper {
     int (*write)(struct upper *);
 } upper;
 struct lower {
     int (*write)(struct lower *);
 } lower;
-union {
-    struct upper *upper;
-    struct lower *lower;
-} layer;
 
 static APART int write_lower(struct lower *self)
 {
@@ -116,7 +111,6 @@ APART void by_layers(void)
 {
     __builtin_memset(&upper, 0, sizeof upper);
     __builtin_memset(&lower, 0, sizeof lower);
-    layer.upper = &upper;
     upper.write = write_upper;
     lower.write = write_lower;
     __asm__ volatile("" ::: "memory");

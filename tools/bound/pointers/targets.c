@@ -7,7 +7,7 @@
    functions, and all that the program may have passed to them. */
 #include "config.h"
 
-#include "bound/resolver.h"
+#include "bound/pointers/resolver.h"
 
 #include "symbols/elf-file.h"
 
@@ -63,18 +63,14 @@ static void offer_types(struct resolver *resolver, struct routine *choice, GHash
     g_array_sort(choice->calls, by_number);
 }
 
-/* It has an obstacle if the pointer may lead out of the file. */
-static struct routine *choice_for_type(struct resolver *resolver, const char *type)
+/* The choice gets an obstacle if the pointer may lead out of the file. */
+static void offer_for_type(struct resolver *resolver, struct routine *choice, const char *type,
+                           GHashTable *sources)
 {
     struct facts *facts = resolver->facts;
-    g_autofree char *label = g_strconcat("(a pointer to ", type, ")", NULL);
-    bool is_new;
-    struct routine *choice = choice_labelled(resolver->program, label, &is_new);
-    if (!is_new)
-        return choice;
     g_autoptr(GHashTable) types = g_hash_table_new(NULL, NULL);
     g_hash_table_add(types, (char *)type);
-    facts_close_over(facts->sources, types);
+    facts_close_over(sources, types);
     const char *any = facts_string(facts, MEMPROF_TYPE_ANY);
     bool is_shared = false;
     FOR_EACH_MEMBER(source, types)
@@ -97,6 +93,38 @@ static struct routine *choice_for_type(struct resolver *resolver, const char *ty
         offer(choice, resolver->program->library);
     if (is_shared && resolver->program->library->obstacle)
         choice->obstacle = OBSTACLE_POINTER;
+}
+
+static struct routine *choice_for_type(struct resolver *resolver, const char *type)
+{
+    g_autofree char *label = g_strconcat("(a pointer to ", type, ")", NULL);
+    bool is_new;
+    struct routine *choice = choice_labelled(resolver->program, label, &is_new);
+    if (is_new)
+        offer_for_type(resolver, choice, type, resolver->facts->sources);
+    return choice;
+}
+
+/* What the pointer reaches besides, if a value comes back from a void * as another type. */
+static struct routine *choice_for_retyped(struct resolver *resolver, const char *type)
+{
+    g_autofree char *label = g_strconcat("(a pointer that has become one to ", type, ")", NULL);
+    bool is_new;
+    struct routine *choice = choice_labelled(resolver->program, label, &is_new);
+    if (!is_new)
+        return choice;
+    const struct routine *plain = choice_for_type(resolver, type);
+    offer_for_type(resolver, choice, type, resolver->facts->all_sources);
+    choice->is_retyped = true;
+    choice->obstacle = choice->obstacle ? OBSTACLE_RETYPED : OBSTACLE_NONE;
+    unsigned visit = program_new_visit(resolver->program);
+    guint kept = 0;
+    for (guint i = 0; i < plain->calls->len; i++)
+        CALL(plain, i)->callee->visit = visit;
+    for (guint i = 0; i < choice->calls->len; i++)
+        if (CALL(choice, i)->callee->visit != visit)
+            *CALL(choice, kept++) = *CALL(choice, i);
+    g_array_set_size(choice->calls, kept);
     return choice;
 }
 
@@ -147,6 +175,9 @@ static void make_library_choices(struct resolver *resolver)
             g_hash_table_add(types, type);
     }
     facts_close_over(resolver->facts->sources, types);
+    bool has_numbers =
+        g_hash_table_contains(types, facts_string(resolver->facts, MEMPROF_TYPE_NUMBER));
+    facts_close_over(resolver->facts->all_sources, types);
     offer_types(resolver, program->any_target, types);
     /* Other code may name a function of the program's by itself. */
     for (guint i = 0; i < program->routines->len; i++) {
@@ -156,8 +187,7 @@ static void make_library_choices(struct resolver *resolver)
     }
     offer(program->any_target, resolver->constructors);
     offer(program->any_target, program->library);
-    if (resolver->program->library->obstacle || resolver->loads_libraries ||
-        g_hash_table_contains(types, facts_string(resolver->facts, MEMPROF_TYPE_NUMBER)))
+    if (resolver->program->library->obstacle || resolver->loads_libraries || has_numbers)
         program->any_target->obstacle = OBSTACLE_POINTER;
 }
 
@@ -168,7 +198,7 @@ static void call_through_pointer(struct routine *caller, struct routine *callee)
     if (!callee->is_choice || !callee->obstacle) {
         routine_add_call(caller, call);
     } else if (!caller->obstacle) {
-        caller->obstacle = OBSTACLE_POINTER;
+        caller->obstacle = callee->obstacle;
         caller->obstacle_address = call.site;
     }
 }
@@ -185,7 +215,7 @@ static void call_target(struct resolver *resolver, struct routine *caller, const
         g_autoptr(GHashTable) types = g_hash_table_new(NULL, NULL);
         g_hash_table_add(types,
                          (char *)facts_string(resolver->facts, target + strlen(TARGET_TYPE)));
-        facts_close_over(resolver->facts->sources, types);
+        facts_close_over(resolver->facts->all_sources, types);
         if (is_new)
             offer_types(resolver, choice, types);
         call_through_pointer(caller, choice);
@@ -278,6 +308,12 @@ static void resolve(struct resolver *resolver, struct routine *routine)
     /* The call may be inside a thunk, and then it is charged the whole frame. */
     for (guint i = 0; facts && i < facts->called_types->len; i++)
         call_through_pointer(routine, choice_for_type(resolver, facts->called_types->pdata[i]));
+    for (guint i = 0; facts && i < facts->called_types->len; i++) {
+        struct routine *retyped = choice_for_retyped(resolver, facts->called_types->pdata[i]);
+        if ((retyped->calls->len > 0 || retyped->obstacle) &&
+            !routine_rule(program, routine, RULE_KEEPS_TYPES, NULL))
+            call_through_pointer(routine, retyped);
+    }
     if (facts && facts->flags & MEMPROF_FACT_LONG_CALLS)
         for (guint i = 0; i < routine->taken->len; i++)
             call_through_pointer(routine, ROUTINE(routine->taken, i));
@@ -360,6 +396,40 @@ static void call_wrapped_allocator(struct program *program, struct routine *wrap
     }
 }
 
+/* A handler has no arguments. CMSIS takes it as a number, and the table may have no symbol. */
+static void find_installed_handlers(struct resolver *resolver)
+{
+    struct program *program = resolver->program;
+    const char *handler = facts_string(resolver->facts, "void()");
+    g_autoptr(GHashTable) types = g_hash_table_new(NULL, NULL);
+    g_hash_table_add(types, (char *)facts_string(resolver->facts, TYPE_IN_VECTOR_TABLE));
+    if (program->has_vectors_in_ram ||
+        (program->library_finds_vectors && (g_hash_table_contains(resolver->passed, handler) ||
+                                            g_hash_table_contains(resolver->shared, handler))))
+        g_hash_table_add(types, (char *)handler);
+    facts_close_over(resolver->facts->sources, types);
+    bool has_handlers = g_hash_table_contains(types, handler);
+    g_autoptr(GHashTable) fitting = g_hash_table_new(NULL, NULL);
+    FOR_EACH_MEMBER(installed, types)
+    {
+        if (g_str_has_suffix(installed, "()") || g_str_equal(installed, MEMPROF_TYPE_UNKNOWN))
+            g_hash_table_add(fitting, installed);
+    }
+    if (has_handlers)
+        facts_close_over(resolver->facts->sources, fitting);
+    FOR_EACH_MEMBER(type, fitting)
+    {
+        GHashTable *set = g_hash_table_lookup(resolver->by_type, type);
+        if (!set)
+            continue;
+        FOR_EACH_MEMBER(member, set)
+        {
+            struct routine *routine = member;
+            routine->may_be_installed |= routine->is_taken_in_source && !routine->is_constructor;
+        }
+    }
+}
+
 static bool imports(const struct image *image, const char *name)
 {
     const struct image_symbol *symbol = image_symbol_named(image, name);
@@ -386,7 +456,10 @@ void resolve_pointer_calls(struct program *program)
                               elf_file_section(program->image->elf, ".relr.dyn"),
         .loads_libraries = imports(program->image, "dlsym") || imports(program->image, "dlvsym")};
     resolver.anything->obstacle = OBSTACLE_POINTER;
+    find_retyped_pointers(program);
     find_taken_addresses(&resolver);
+    if (program->is_cortex_m)
+        find_installed_handlers(&resolver);
     make_library_choices(&resolver);
     for (guint i = 0; i < program->routines->len; i++) {
         struct routine *routine = ROUTINE(program->routines, i);

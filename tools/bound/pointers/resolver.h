@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* What is known of the pointers to functions in a program. */
-#ifndef MEMPROF_BOUND_RESOLVER_H
-#define MEMPROF_BOUND_RESOLVER_H
+#ifndef MEMPROF_BOUND_POINTERS_RESOLVER_H
+#define MEMPROF_BOUND_POINTERS_RESOLVER_H
 
 #include "bound/program.h"
 
@@ -21,6 +21,13 @@ struct resolver {
     g_hash_table_iter_init(&member##_iterator, set);                                               \
     for (gpointer member; g_hash_table_iter_next(&member##_iterator, &(member), NULL);)
 
+/* Types of our own: of the functions that data without facts points to, and of those that the
+   program may put in a Cortex-M's vector table. */
+#define TYPE_IN_FOREIGN_DATA "(in foreign data)"
+#define TYPE_IN_VECTOR_TABLE "(in a vector table)"
+
+/* Fills in the facts' sources. */
+void find_retyped_pointers(struct program *program);
 /* Fills in the tables of types. */
 void find_taken_addresses(struct resolver *resolver);
 

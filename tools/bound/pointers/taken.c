@@ -3,7 +3,7 @@
    that the plugin did not compile. */
 #include "config.h"
 
-#include "bound/resolver.h"
+#include "bound/pointers/resolver.h"
 
 static void take_as(struct resolver *resolver, struct routine *routine, const char *type)
 {
@@ -16,23 +16,15 @@ static void take_as(struct resolver *resolver, struct routine *routine, const ch
     routine->is_taken = true;
 }
 
+/* Start-up code takes the address of main, and gives it to nothing of the program's. */
 static void take_untyped(struct resolver *resolver, struct routine *routine)
 {
+    if (!routine->is_taken_in_source && routine->facts && g_str_equal(routine->symbol, "main"))
+        return;
     if (!routine->facts)
         routine->is_taken = routine->is_taken_by_library = true;
     for (guint i = 0; routine->facts && i < routine->facts->types->len; i++)
         take_as(resolver, routine, routine->facts->types->pdata[i]);
-}
-
-static bool is_unread_vector_table(const struct program *program, const char *holder)
-{
-    for (guint i = 0; i < program->vector_tables->len; i++) {
-        const struct vector_table *table =
-            &g_array_index(program->vector_tables, struct vector_table, i);
-        if (table->name == holder && !table->is_read)
-            return true;
-    }
-    return false;
 }
 
 static void take_as_compiler_says(struct resolver *resolver)
@@ -42,7 +34,7 @@ static void take_as_compiler_says(struct resolver *resolver)
     for (guint i = 0; i < resolver->facts->taken->len; i++) {
         const struct taken_address *taken =
             &g_array_index(resolver->facts->taken, struct taken_address, i);
-        if (is_unread_vector_table(program, taken->holder))
+        if (program_has_unread_vector_table(program, taken->holder))
             continue;
         struct routine *routine = taken->import        ? routine_imported(program, taken->import)
                                   : taken->is_resolver ? routine_resolved(program, taken->function)
@@ -118,6 +110,9 @@ static void take_word(struct resolver *resolver, const struct image_section *sec
         routine->is_constructor = true;
     else if (!routine->function || !routine->function->is_part)
         take_untyped(resolver, routine);
+    if (!is_constructor && routine->facts &&
+        (!routine->is_taken_in_source || image_object_around(image, address)))
+        take_as(resolver, routine, facts_string(resolver->facts, TYPE_IN_FOREIGN_DATA));
     routine->is_named_by_library |= !is_constructor && !routine->is_taken_in_source;
 }
 
