@@ -55,7 +55,8 @@ void memprof_list_old_numbers(void)
     uint64_t start = memprof_libc_break();
     if (start > UINT32_MAX || !memprof_is_single_threaded())
         return;
-    future_heap = (struct memprof_range){start, start + LARGEST_HEAP};
+    future_heap =
+        (struct memprof_range){(uintptr_t)start, (uintptr_t)MIN(start + LARGEST_HEAP, UINTPTR_MAX)};
     if (memprof_pages_open(false))
         memprof_visit_mappings(list_if_data, &(struct memprof_mapping){0});
     memprof_pages_close();
