@@ -62,8 +62,13 @@ MEMPROF_EXPORT void MEMPROF_ABI(allocator_begin)(struct memprof_allocator_call *
         call->is_system = false;
         return;
     }
-    *call = (struct memprof_allocator_call){
-        .size = size, .operation = (uint8_t)operation, .is_system = !heap};
+    /* Field by field: without vectors, x86 clears a whole structure slowly. */
+    call->context = NULL;
+    call->path = NULL;
+    call->size = size;
+    call->move = (struct memprof_move){0};
+    call->operation = (uint8_t)operation;
+    call->is_system = !heap;
     if (!heap) {
         begin_on_system_heap(call, block, caller);
         return;

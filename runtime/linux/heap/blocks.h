@@ -153,17 +153,19 @@ MEMPROF_INLINE uint32_t memprof_freed_entry(uintptr_t block)
 MEMPROF_INLINE void memprof_block_write(uint32_t *entry, uintptr_t block, uint32_t totals,
                                         size_t size)
 {
-    bool is_large = size > MEMPROF_LARGEST_SMALL;
-    uint32_t *digit = entry;
-    for (size_t rest = is_large ? size : 0; rest > 0; rest /= MEMPROF_BLOCK_NUMBERS)
-        *++digit = memprof_live_entry(0, rest % MEMPROF_BLOCK_NUMBERS, MEMPROF_CODE_DIGIT) |
-                   (rest >= MEMPROF_BLOCK_NUMBERS ? MEMPROF_BLOCK_UPPER : 0);
-    *entry = memprof_live_entry(block, totals, is_large ? MEMPROF_CODE_LARGE : (uint32_t)size);
+    uint32_t code = (uint32_t)size;
+    if (unlikely(size > MEMPROF_LARGEST_SMALL)) {
+        code = MEMPROF_CODE_LARGE;
+        for (uint32_t *digit = entry; size > 0; size /= MEMPROF_BLOCK_NUMBERS)
+            *++digit = memprof_live_entry(0, size % MEMPROF_BLOCK_NUMBERS, MEMPROF_CODE_DIGIT) |
+                       (size >= MEMPROF_BLOCK_NUMBERS ? MEMPROF_BLOCK_UPPER : 0);
+    }
+    *entry = memprof_live_entry(block, totals, code);
 }
 
 MEMPROF_INLINE size_t memprof_block_size(const uint32_t *entry)
 {
-    if (memprof_entry_code(*entry) != MEMPROF_CODE_LARGE)
+    if (likely(memprof_entry_code(*entry) != MEMPROF_CODE_LARGE))
         return memprof_entry_code(*entry);
     size_t size = memprof_entry_number(*++entry);
     for (size_t unit = 1; unlikely(*entry & MEMPROF_BLOCK_UPPER);)
@@ -171,14 +173,13 @@ MEMPROF_INLINE size_t memprof_block_size(const uint32_t *entry)
     return size;
 }
 
-MEMPROF_INLINE void memprof_block_erase(uint32_t *entry)
+/* SIZE is 0 for a block that is not counted. */
+MEMPROF_INLINE void memprof_block_erase(uint32_t *entry, size_t size)
 {
-    bool has_more = memprof_entry_code(*entry) == MEMPROF_CODE_LARGE;
     *entry = (*entry & MEMPROF_BLOCK_UPPER) | MEMPROF_BLOCK_FREED;
-    while (has_more) {
-        has_more = *++entry & MEMPROF_BLOCK_UPPER;
-        *entry = 0;
-    }
+    if (unlikely(size > MEMPROF_LARGEST_SMALL))
+        for (; size > 0; size /= MEMPROF_BLOCK_NUMBERS)
+            *++entry = 0;
 }
 
 uint32_t *memprof_block_find_aside(const struct memprof_leaf *leaf, uintptr_t block);

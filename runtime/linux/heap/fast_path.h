@@ -7,7 +7,6 @@
 #include "core/ledger.h"
 #include "heap/blocks.h"
 #include "heap/heap.h"
-#include "heap/inheritance.h"
 #include "heap/quotas.h"
 #include "heap/timeline.h"
 
@@ -35,56 +34,83 @@ MEMPROF_INLINE void memprof_book_free(struct memprof_context *context, memprof_c
                          (uintptr_t)block.block, block.size);
 }
 
-/* BLOCK is not null. */
-MEMPROF_INLINE bool memprof_allocate_quickly(struct memprof_context *context, void *block,
-                                             size_t size, struct memprof_caller caller,
-                                             size_t spacing, bool is_alone)
+/* Where the context counts without a lock, or null. Close its quota afterwards. */
+MEMPROF_INLINE memprof_count *memprof_own_headroom(struct memprof_context *context, size_t needed)
 {
-    uintptr_t address = (uintptr_t)block;
-    const struct memprof_leaf *leaf = memprof_find_leaf(address);
-    if (unlikely(!leaf || size >= MEMPROF_BLOCK_NUMBERS))
-        return false;
-    uint32_t *entry = memprof_main_entry(leaf, address), number;
-    if (memprof_goes_aside(address, size > spacing ? size : spacing) &&
-        !(entry = memprof_side_entry(leaf, address)))
-        return false;
-    if (unlikely(*entry & MEMPROF_BLOCK_LIVE) ||
-        !memprof_path_cache_find(context, caller, &number) ||
-        !memprof_tick_can_wait(context, size) || (!is_alone && !memprof_quota_open(context, size)))
-        return false;
-    memprof_prefetch_around(entry);
-    memprof_block_write(entry, address, number, size);
-    memprof_book_allocation(context, is_alone ? &memprof_system_heap->headroom : &context->quota,
-                            memprof_numbered_totals(number), block, size);
-    if (!is_alone)
-        memprof_quota_close(context);
-    return true;
+    if (likely(*memprof_single_threaded))
+        return &memprof_system_heap->headroom;
+    return memprof_quota_open(context, needed) ? &context->quota : NULL;
 }
 
-MEMPROF_INLINE bool memprof_free_quickly(struct memprof_context *context, void *block,
-                                         size_t spacing, bool is_alone)
+MEMPROF_INLINE bool memprof_allocate_quickly(struct memprof_context *context, void *block,
+                                             size_t size, uint32_t number, size_t spacing)
 {
     uintptr_t address = (uintptr_t)block;
     const struct memprof_leaf *leaf = memprof_find_leaf(address);
     if (unlikely(!leaf))
         return false;
-    uint32_t *entry = memprof_main_entry(leaf, address), old = *entry;
-    if (!memprof_entry_is_own(old, address) &&
-        (!memprof_goes_aside(address, spacing) || !(entry = memprof_side_entry(leaf, address)) ||
-         !memprof_entry_is_own(old = *entry, address)))
+    uint32_t *entry = memprof_main_entry(leaf, address);
+    if (memprof_goes_aside(address, size > spacing ? size : spacing) &&
+        !(entry = memprof_side_entry(leaf, address)))
         return false;
-    struct memprof_totals *totals = memprof_numbered_totals(memprof_entry_number(old));
-    size_t size = memprof_block_size(entry);
-    if (!memprof_tick_can_wait(context, size) ||
-        (!is_alone && (totals->context != context->index || !memprof_quota_open(context, 0))))
+    memprof_count *headroom;
+    if (unlikely(*entry & MEMPROF_BLOCK_LIVE || !memprof_tick_can_wait(context, size) ||
+                 !(headroom = memprof_own_headroom(context, size))))
         return false;
     memprof_prefetch_around(entry);
-    memprof_block_erase(entry);
-    memprof_book_free(context, is_alone ? &memprof_system_heap->headroom : &context->quota,
-                      (struct memprof_move){block, size, totals});
-    if (!is_alone)
-        memprof_quota_close(context);
+    memprof_block_write(entry, address, number, size);
+    memprof_book_allocation(context, headroom, memprof_numbered_totals(number), block, size);
+    memprof_quota_close(context);
     return true;
+}
+
+MEMPROF_INLINE bool memprof_free_entry_quickly(struct memprof_context *context, void *block,
+                                               uint32_t *entry)
+{
+    struct memprof_move freed = {block, memprof_block_size(entry),
+                                 memprof_numbered_totals(memprof_entry_number(*entry))};
+    memprof_count *headroom;
+    /* The totals of an inherited block are zeros, and so no context's. */
+    if (unlikely(freed.totals->context != context->index) ||
+        !memprof_tick_can_wait(context, freed.size) ||
+        unlikely(!(headroom = memprof_own_headroom(context, 0))))
+        return false;
+    memprof_prefetch_around(entry);
+    memprof_block_erase(entry, freed.size);
+    memprof_book_free(context, headroom, freed);
+    memprof_quota_close(context);
+    return true;
+}
+
+MEMPROF_INLINE bool memprof_free_quickly(struct memprof_context *context, void *block,
+                                         size_t spacing)
+{
+    uintptr_t address = (uintptr_t)block;
+    const struct memprof_leaf *leaf = memprof_find_leaf(address);
+    if (unlikely(!leaf))
+        return false;
+    uint32_t *entry = memprof_main_entry(leaf, address);
+    /* Apart, so that the commonest blocks are tested for their size only once. */
+    if (memprof_entry_matches(*entry, address, MEMPROF_LARGEST_SMALL))
+        return memprof_free_entry_quickly(context, block, entry);
+    return (memprof_entry_matches(*entry, address, MEMPROF_CODE_LARGE) ||
+            (memprof_goes_aside(address, spacing) && (entry = memprof_side_entry(leaf, address)) &&
+             memprof_entry_matches(*entry, address, MEMPROF_CODE_LARGE))) &&
+           memprof_free_entry_quickly(context, block, entry);
+}
+
+/* For a context that has entered the heap and may count. BLOCK is not null. */
+MEMPROF_INLINE void *memprof_count_block(struct memprof_context *context, void *block, size_t size,
+                                         struct memprof_caller caller, size_t spacing)
+{
+    uint64_t hash = context->heap_call.hash = memprof_hash_records(context, caller.stack_pointer);
+    uint32_t number;
+    if (unlikely(!memprof_path_cache_find(context, hash, &number) ||
+                 !memprof_allocate_quickly(context, block, size, number, spacing)))
+        return memprof_heap_allocated_hashed(context, block, size, caller, spacing);
+    memprof_keep_order();
+    context->in_allocator = 0;
+    return block;
 }
 
 /* These two do all that memprof_heap_allocated and _freeing do, the quick way if they can. */
@@ -92,19 +118,15 @@ MEMPROF_INLINE void *memprof_count_allocation(struct memprof_context *context, v
                                               size_t size, struct memprof_caller caller,
                                               size_t spacing)
 {
-    if (!context || !block || memprof_is_paused || context->recording ||
-        !memprof_allocate_quickly(context, block, size, caller, spacing, *memprof_single_threaded))
-        return memprof_heap_allocated(context, block, size, caller, spacing);
-    memprof_keep_order();
-    memprof_heap_leave(context);
-    return block;
+    return unlikely(!context || !block || memprof_is_paused || context->recording)
+               ? memprof_heap_allocated(context, block, size, caller, spacing)
+               : memprof_count_block(context, block, size, caller, spacing);
 }
 
 MEMPROF_INLINE void memprof_count_free(struct memprof_context *context, void *block,
                                        struct memprof_caller caller)
 {
-    if (!context || context->recording ||
-        !memprof_free_quickly(context, block, 0, *memprof_single_threaded))
+    if (unlikely(!context || context->recording || !memprof_free_quickly(context, block, 0)))
         memprof_heap_freeing(context, block, caller);
 }
 

@@ -10,20 +10,17 @@
 
 _Static_assert((int)MEMPROF_MOST_TOTALS == MEMPROF_BLOCK_NUMBERS, "an entry holds the number");
 
-bool memprof_is_paused, memprof_is_off, memprof_skipped_blocks;
+bool memprof_is_paused, memprof_is_off, memprof_fast_path_enabled, memprof_skipped_blocks;
 size_t memprof_malloc_spacing = MEMPROF_LEAST_SPACING;
 
 /* Blocks have come from elsewhere too, or a bad free may have damaged the allocator. */
 static bool cannot_ask_libc;
 
-static const char never = 0;
-const char *memprof_fast_path_enabled = &never;
-
 void memprof_heap_pause(bool is_paused)
 {
     memprof_is_paused = is_paused;
-    bool may_go = !is_paused && !memprof_is_off && memprof_malloc_spacing == MEMPROF_LIBC_SPACING;
-    memprof_fast_path_enabled = may_go ? memprof_single_threaded : &never;
+    memprof_fast_path_enabled =
+        !is_paused && !memprof_is_off && memprof_malloc_spacing == MEMPROF_LIBC_SPACING;
 }
 
 struct memprof_context *memprof_heap_enter_rarely(struct memprof_caller caller)
@@ -86,7 +83,7 @@ MEMPROF_INLINE struct memprof_move take_block(void *block, uint32_t *entry)
 {
     struct memprof_move taken = {block, memprof_block_size(entry),
                                  memprof_numbered_totals(memprof_entry_number(*entry))};
-    memprof_block_erase(entry);
+    memprof_block_erase(entry, taken.size);
     return taken;
 }
 
@@ -180,8 +177,6 @@ static __attribute__((noinline)) void *record_allocation(struct memprof_context 
                                                          size_t spacing)
 {
     size_t extent = size > spacing ? size : spacing;
-    if (unlikely(!context || (block && (context->recording || memprof_is_paused))))
-        return leave_uncounted(context, block, extent);
     if (unlikely(!block)) {
         if (size > 0)
             fault_here(context, MEMPROF_KEY_FAILED, NULL, size, caller);
@@ -192,9 +187,10 @@ static __attribute__((noinline)) void *record_allocation(struct memprof_context 
     /* Going the long way now and then keeps the walks short. */
     bool is_tick = !memprof_tick_can_wait(context, size);
     uint32_t number;
-    struct memprof_totals *totals = !is_tick && memprof_path_cache_find(context, caller, &number)
+    uint64_t hash = context->heap_call.hash;
+    struct memprof_totals *totals = !is_tick && memprof_path_cache_find(context, hash, &number)
                                         ? memprof_numbered_totals(number)
-                                        : memprof_path_cache_fill(context, caller, is_tick);
+                                        : memprof_path_cache_fill(context, caller, hash, is_tick);
     uint32_t *entry = memprof_block_place((uintptr_t)block, extent);
     if (unlikely(!totals || !entry)) {
         memprof_set_recording(context, false);
@@ -233,13 +229,22 @@ MEMPROF_INLINE bool leaves_stack(struct memprof_context *context, struct memprof
     return true;
 }
 
-void *memprof_heap_allocated(struct memprof_context *context, void *block, size_t size,
-                             struct memprof_caller caller, size_t spacing)
+void *memprof_heap_allocated_hashed(struct memprof_context *context, void *block, size_t size,
+                                    struct memprof_caller caller, size_t spacing)
 {
     if (!leaves_stack(context, caller))
         return record_allocation(context, block, size, caller, spacing);
     context->heap_call.spacing = spacing;
     return (void *)memprof_on_runtime_stack(record_allocation_elsewhere, (uintptr_t)block, size);
+}
+
+void *memprof_heap_allocated(struct memprof_context *context, void *block, size_t size,
+                             struct memprof_caller caller, size_t spacing)
+{
+    if (!context || (block && (context->recording || memprof_is_paused)))
+        return leave_uncounted(context, block, size > spacing ? size : spacing);
+    context->heap_call.hash = memprof_hash_records(context, caller.stack_pointer);
+    return memprof_heap_allocated_hashed(context, block, size, caller, spacing);
 }
 
 void *memprof_heap_enter_allocated(void *block, size_t size, struct memprof_caller caller)
@@ -255,7 +260,7 @@ static __attribute__((noinline)) void release_uncounted(struct memprof_context *
     if (!entry && context && *memprof_single_threaded)
         cannot_ask_libc = true;
     if (entry)
-        memprof_block_erase(entry);
+        memprof_block_erase(entry, 0);
     else if (context)
         fault_here(context,
                    memprof_block_was_freed((uintptr_t)block) ? MEMPROF_KEY_DOUBLE_FREE

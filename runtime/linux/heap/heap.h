@@ -15,8 +15,8 @@ enum { MEMPROF_LEAST_SPACING = 1 };
 /* Set by memprof_stop: new blocks are not counted. */
 extern bool memprof_is_paused MEMPROF_HIDDEN;
 void memprof_heap_pause(bool is_paused);
-/* Points to true while interceptors may take their fast path: see intercept/allocator.h. */
-extern const char *memprof_fast_path_enabled MEMPROF_HIDDEN;
+/* Interceptors may take their fast path: see intercept/allocator.h. */
+extern bool memprof_fast_path_enabled MEMPROF_HIDDEN;
 /* MEMPROF_RECORD=off. The heap is not to be entered. */
 extern bool memprof_is_off MEMPROF_HIDDEN;
 extern bool memprof_skipped_blocks MEMPROF_HIDDEN; /* while paused */
@@ -52,6 +52,9 @@ MEMPROF_INLINE void memprof_heap_leave(struct memprof_context *context)
    bytes apart; give 0 if it may cut them from counted blocks. Returns BLOCK. */
 void *memprof_heap_allocated(struct memprof_context *context, void *block, size_t size,
                              struct memprof_caller caller, size_t spacing);
+/* The same for a block that is to be counted, with the records' hash in the context's heap_call. */
+void *memprof_heap_allocated_hashed(struct memprof_context *context, void *block, size_t size,
+                                    struct memprof_caller caller, size_t spacing);
 /* The same with memprof_heap_enter, after libc's own allocator has run. */
 void *memprof_heap_enter_allocated(void *block, size_t size, struct memprof_caller caller);
 /* Before the allocator can hand BLOCK out again. BLOCK is not null. */

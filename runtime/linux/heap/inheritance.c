@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-int32_t memprof_lowest_own_entry = MEMPROF_BLOCK_LIVE;
+uint32_t memprof_inherited_totals;
 
 static struct memprof_table table = {
     .kind = MEMPROF_INHERITED, .capacity = 16 << 20, .is_inherited = true};
@@ -72,7 +72,7 @@ void memprof_inherit(struct memprof_heap *heaps, uint32_t count)
     size_t first = memprof_totals_table.used / sizeof(struct memprof_totals);
     if (first >= MEMPROF_BLOCK_NUMBERS)
         first = MEMPROF_BLOCK_NUMBERS - 1;
-    memprof_lowest_own_entry = (int32_t)memprof_live_entry(0, (uint32_t)first, 0);
+    memprof_inherited_totals = (uint32_t)first;
     for (uint32_t i = 0; i < count; i++)
         inherit_heap(&heaps[i], i);
     for (struct memprof_context *context = memprof_contexts; context; context = context->next)

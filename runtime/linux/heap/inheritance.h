@@ -7,12 +7,11 @@
 #include "heap/blocks.h"
 #include "record/paths.h"
 
-/* The lowest entry that a block of this process can have, in the lower half of a granule. */
-extern int32_t memprof_lowest_own_entry MEMPROF_HIDDEN;
+extern uint32_t memprof_inherited_totals MEMPROF_HIDDEN; /* how many */
 
 MEMPROF_INLINE uint32_t memprof_first_own_totals(void)
 {
-    return (uint32_t)(memprof_lowest_own_entry - MEMPROF_BLOCK_LIVE) >> MEMPROF_CODE_BITS;
+    return memprof_inherited_totals;
 }
 
 /* At the start of an update. A child that a handler forked during the last one has no history yet.
@@ -26,13 +25,6 @@ MEMPROF_INLINE void memprof_begin_history_if_due(struct memprof_context *context
 MEMPROF_INLINE bool memprof_is_inherited(const struct memprof_totals *totals)
 {
     return memprof_totals_number(totals) < memprof_first_own_totals();
-}
-
-/* Whether the entry is BLOCK's, and that is live, counted and not inherited. */
-MEMPROF_INLINE bool memprof_entry_is_own(uint32_t entry, uintptr_t block)
-{
-    return likely((int32_t)(entry ^ memprof_half_of(block)) >= memprof_lowest_own_entry) &&
-           likely(memprof_entry_code(entry) <= MEMPROF_CODE_LARGE);
 }
 
 /* True in a child that has no live block of its own, and so no leak to look for. */

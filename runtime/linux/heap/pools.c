@@ -96,9 +96,10 @@ static struct memprof_live_block *new_record(uintptr_t first, uintptr_t second)
         spare_blocks = block->after;
     else if (!(block = memprof_arena_take(&memory, sizeof *block)))
         memprof_lose(MEMPROF_LOST_BLOCKS);
-    if (block)
-        *block =
-            (struct memprof_live_block){{first, second, NULL}, .before = block, .after = block};
+    if (block) {
+        block->link = (struct memprof_link){first, second, NULL};
+        block->before = block->after = block;
+    }
     return block;
 }
 

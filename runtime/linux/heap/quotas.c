@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "heap/quotas.h"
 
-#include "heap/heap.h"
 #include "sys/runtime_stack.h"
 
 #include <linux/membarrier.h>
@@ -124,7 +123,7 @@ static void grant_quota(struct memprof_context *context, unsigned char kind)
 {
     /* Quotas must stay visible even if libc finds itself alone again. */
     if (memprof_single_threaded != &multi_threaded)
-        memprof_fast_path_enabled = memprof_single_threaded = &multi_threaded;
+        memprof_single_threaded = &multi_threaded;
     context->next_quota_holder = shared.quota_holders;
     shared.quota_holders = context;
     atomic_store_explicit(&context->quota_kind, kind, memory_order_relaxed);

@@ -68,12 +68,7 @@ MEMPROF_INLINE void *memprof_allocated_fast(void *block, size_t size, struct mem
         return memprof_heap_enter_allocated(block, size, caller);
     context->in_allocator = caller.stack_pointer;
     memprof_keep_order();
-    if (unlikely(
-            !memprof_allocate_quickly(context, block, size, caller, MEMPROF_LIBC_SPACING, true)))
-        return memprof_heap_allocated(context, block, size, caller, MEMPROF_LIBC_SPACING);
-    memprof_keep_order();
-    context->in_allocator = 0;
-    return block;
+    return memprof_count_block(context, block, size, caller, MEMPROF_LIBC_SPACING);
 }
 
 MEMPROF_INLINE bool memprof_freeing_fast(void *block, struct memprof_caller caller)
@@ -83,7 +78,7 @@ MEMPROF_INLINE bool memprof_freeing_fast(void *block, struct memprof_caller call
         return false;
     context->in_allocator = caller.stack_pointer;
     memprof_keep_order();
-    bool is_done = memprof_free_quickly(context, block, MEMPROF_LIBC_SPACING, true);
+    bool is_done = memprof_free_quickly(context, block, MEMPROF_LIBC_SPACING);
     memprof_keep_order();
     context->in_allocator = 0;
     return is_done;
@@ -96,7 +91,7 @@ MEMPROF_INLINE bool memprof_freeing_fast(void *block, struct memprof_caller call
     MEMPROF_INTERCEPTOR_AS(void, name, symbol, parameters)                                         \
     {                                                                                              \
         if (!block ||                                                                              \
-            likely((is_free) && *memprof_fast_path_enabled &&                                      \
+            likely((is_free) && memprof_fast_path_enabled &&                                       \
                    memprof_freeing_fast(block, MEMPROF_CALLER())) ||                               \
             MEMPROF_INTERCEPTOR_IS_IDLE)                                                           \
             real_##name arguments;                                                                 \

@@ -31,7 +31,7 @@ MEMPROF_INLINE void end_attempt(const struct attempt *attempt)
     MEMPROF_INTERCEPTOR_AS(void *, name, symbol, parameters)                                       \
     {                                                                                              \
         void *(*const malloc)(size_t) = memprof_malloc_under_new;                                  \
-        if (likely((is_plain) && malloc && *memprof_fast_path_enabled)) {                          \
+        if (likely((is_plain) && malloc && memprof_fast_path_enabled)) {                           \
             void *block = malloc(size);                                                            \
             return likely(block) ? memprof_allocated_fast(block, size, MEMPROF_CALLER())           \
                                  : real_##name arguments;                                          \

@@ -6,7 +6,7 @@
     static __attribute__((noinline)) void *general_##name MEMPROF_AND_CALLER parameters;           \
     MEMPROF_INTERCEPTOR(void *, name, parameters)                                                  \
     {                                                                                              \
-        if (likely(*memprof_fast_path_enabled)) {                                                  \
+        if (likely(memprof_fast_path_enabled)) {                                                   \
             void *block = real_##name arguments;                                                   \
             return memprof_allocated_fast(block, size, MEMPROF_CALLER());                          \
         }                                                                                          \
@@ -30,7 +30,7 @@ MEMPROF_DEALLOCATOR(free, "free", (void *block), (block), true)
 
 MEMPROF_INTERCEPTOR(void *, realloc, (void *block, size_t size))
 {
-    if (likely(*memprof_fast_path_enabled)) {
+    if (likely(memprof_fast_path_enabled)) {
         if (block)
             return realloc_fast(block, size, MEMPROF_CALLER());
         block = real_malloc(size);
@@ -58,7 +58,8 @@ static __attribute__((noinline)) void *general_realloc(void *block, size_t size,
 static __attribute__((noinline)) void *realloc_fast(void *block, size_t size,
                                                     struct memprof_caller caller)
 {
-    if (unlikely(size >= MEMPROF_LARGE_BLOCK || !memprof_counted_block((uintptr_t)block)))
+    if (unlikely(!*memprof_single_threaded || size >= MEMPROF_LARGE_BLOCK ||
+                 !memprof_counted_block((uintptr_t)block)))
         return general_realloc(block, size, caller);
     void *result = real_realloc(block, size);
     if (likely(result || size == 0) && unlikely(!memprof_freeing_fast(block, caller))) {

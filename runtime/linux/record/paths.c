@@ -228,15 +228,6 @@ static bool are_new_frames_as_hashed(const struct memprof_context *context)
            (has_path(walk->record) || !memprof_link_address(walk->link));
 }
 
-/* HASH is 0 if there are no records. */
-MEMPROF_INLINE bool hash_any_records(const struct memprof_context *context,
-                                     struct memprof_caller caller, uint64_t *hash)
-{
-    *hash = 0;
-    return context->tag_depth == 0 && (!memprof_link_address(MEMPROF_ABI(thread).top) ||
-                                       memprof_hash_records(context, caller.stack_pointer, hash));
-}
-
 /* The records' HASH, with the frames without probes inside them; or 0. */
 static uint64_t key_with_gap(const struct memprof_context *context, struct memprof_caller caller,
                              uint64_t hash)
@@ -265,8 +256,8 @@ struct memprof_cct_node *memprof_path_in_heap(struct memprof_context *context,
 {
     /* A hit marks no record, so a long key would stay long. */
     enum { HITS_BETWEEN_WALKS = 512 };
-    uint64_t hash;
-    bool has_key = hash_any_records(context, caller, &hash);
+    uint64_t hash = memprof_hash_records(context, caller.stack_pointer);
+    bool has_key = hash != MEMPROF_NO_HASH;
     uint64_t key = hash = (hash + heap + 1) * MEMPROF_GOLDEN;
     if (unlikely(has_key && memprof_path_cache_entry_for(context, key)->hash != key))
         key = key_with_gap(context, caller, hash);
@@ -286,21 +277,26 @@ struct memprof_cct_node *memprof_path_in_heap(struct memprof_context *context,
     return node;
 }
 
-/* Null while the context has few paths. A larger table starts empty. */
-static struct memprof_path_cache_entry *whole_path_entry(struct memprof_context *context,
-                                                         uint64_t hash)
+/* A larger table starts empty. */
+static void grow_whole_path_cache(struct memprof_context *context)
 {
     size_t count = context->whole_path_cache_size;
-    if (unlikely(HASHES_WHOLE_PATHS &&
-                 context->nodes.count > count + (1 << MEMPROF_PATH_CACHE_BITS))) {
-        count = count ? 4 * count : 2 << MEMPROF_PATH_CACHE_BITS;
-        struct memprof_path_cache_entry *larger =
-            memprof_arena_take(&context->arena, count * sizeof *larger);
-        if (!larger)
-            return NULL;
+    if (!HASHES_WHOLE_PATHS || context->nodes.count <= count + (1 << MEMPROF_PATH_CACHE_BITS))
+        return;
+    count = count ? 4 * count : 2 << MEMPROF_PATH_CACHE_BITS;
+    struct memprof_path_cache_entry *larger =
+        memprof_arena_take(&context->arena, count * sizeof *larger);
+    if (larger) {
         context->whole_path_cache = larger;
         context->whole_path_cache_size = count;
     }
+}
+
+/* Null while the context has few paths. */
+MEMPROF_INLINE struct memprof_path_cache_entry *whole_path_entry(struct memprof_context *context,
+                                                                 uint64_t hash)
+{
+    size_t count = context->whole_path_cache_size;
     return count ? &context->whole_path_cache[hash & (count - 1)] : NULL;
 }
 
@@ -316,8 +312,8 @@ static uint64_t hash_whole_path(const struct memprof_cct_node *known,
     return hash;
 }
 
-static struct memprof_path_cache_entry *entry_with_gap(struct memprof_context *context,
-                                                       uint64_t key)
+MEMPROF_INLINE struct memprof_path_cache_entry *entry_with_gap(struct memprof_context *context,
+                                                               uint64_t key)
 {
     struct memprof_path_cache_entry *entry = whole_path_entry(context, key);
     return entry ? entry : memprof_path_cache_entry_for(context, key);
@@ -337,22 +333,15 @@ static struct memprof_totals *fill_with_gap(struct memprof_context *context,
     return totals;
 }
 
-void (*memprof_between_updates)(struct memprof_context *context);
-
-struct memprof_totals *memprof_path_cache_fill(struct memprof_context *context,
-                                               struct memprof_caller caller, bool walks)
+static MEMPROF_NOINLINE struct memprof_totals *walk_and_fill(struct memprof_context *context,
+                                                             struct memprof_caller caller,
+                                                             uint64_t hash, bool walks)
 {
     /* A hit marks no record, so a long key would stay long. */
     enum { LONGEST = 24 };
-    if (unlikely(memprof_between_updates))
-        memprof_between_updates(context);
-    uint64_t hash;
-    if (caller.stack_pointer == UINTPTR_MAX || !hash_any_records(context, caller, &hash))
+    if (caller.stack_pointer == UINTPTR_MAX || hash == MEMPROF_NO_HASH)
         return memprof_totals_of(context, memprof_path_here(context, caller));
-    uint64_t key = walks && hash ? 0 : key_with_gap(context, caller, hash);
-    const struct memprof_path_cache_entry *with_gap = key ? entry_with_gap(context, key) : NULL;
-    if (with_gap && with_gap->hash == key)
-        return memprof_numbered_totals(with_gap->number);
+    grow_whole_path_cache(context);
     struct memprof_cct_node *known = list_new_frames(context, caller);
     if (unlikely(has_gap(context)))
         return fill_with_gap(context, caller, known, hash);
@@ -375,6 +364,22 @@ struct memprof_totals *memprof_path_cache_fill(struct memprof_context *context,
     }
     *memprof_path_cache_entry_for(context, hash) = (struct memprof_path_cache_entry){hash, number};
     return memprof_numbered_totals(number);
+}
+
+void (*memprof_between_updates)(struct memprof_context *context);
+
+struct memprof_totals *memprof_path_cache_fill(struct memprof_context *context,
+                                               struct memprof_caller caller, uint64_t hash,
+                                               bool walks)
+{
+    if (unlikely(memprof_between_updates))
+        memprof_between_updates(context);
+    bool may_look = caller.stack_pointer != UINTPTR_MAX && hash != MEMPROF_NO_HASH &&
+                    (!walks || hash == MEMPROF_NO_RECORDS);
+    uint64_t key = may_look ? key_with_gap(context, caller, hash) : 0;
+    const struct memprof_path_cache_entry *with_gap = entry_with_gap(context, key);
+    return key && with_gap->hash == key ? memprof_numbered_totals(with_gap->number)
+                                        : walk_and_fill(context, caller, hash, walks);
 }
 
 void memprof_paths_grow_ahead(void)

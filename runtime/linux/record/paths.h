@@ -83,33 +83,42 @@ MEMPROF_INLINE struct memprof_totals *memprof_numbered_totals(uint32_t number)
 /* The path cache leads from the records up to the first that has a path straight to the system
    heap's totals. They are known by a 64-bit hash, and only those that a walk has believed are
    entered. The hash takes in how much stack they span, so frames without probes among them or
-   below them change it. False if a link needs a closer look. */
-MEMPROF_INLINE bool memprof_hash_records(const struct memprof_context *context,
-                                         uintptr_t stack_pointer, uint64_t *result)
+   below them change it. These two values are never entered. */
+enum {
+    MEMPROF_NO_RECORDS = 1,
+    MEMPROF_NO_HASH /* a link needs a closer look, or there are tags */
+};
+
+MEMPROF_INLINE uint64_t memprof_hash_with_span(uint64_t hash, uint32_t value, uintptr_t span)
 {
-    uintptr_t link = MEMPROF_ABI(thread).top,
+    return (hash + span + ((uint64_t)value << 32)) * MEMPROF_GOLDEN;
+}
+
+MEMPROF_INLINE uint64_t memprof_hash_records(const struct memprof_context *context,
+                                             uintptr_t stack_pointer)
+{
+    if (unlikely(context->tag_depth))
+        return MEMPROF_NO_HASH;
+    uintptr_t link = MEMPROF_ABI(thread).top, inner = stack_pointer,
               last = memprof_last_safe_record(context, stack_pointer);
-    uint64_t hash = context->tag_depth * MEMPROF_GOLDEN;
-    for (uintptr_t inner = stack_pointer, address;; inner = address) {
-        address = link & ~(uintptr_t)MEMPROF_LINK_EXTERNAL;
+    for (uint64_t hash = 0;;) {
+        uintptr_t address = link & ~(uintptr_t)MEMPROF_LINK_EXTERNAL;
         if (unlikely(address <= inner || address > last || memprof_is_cell(link))) {
             /* Marks make a link look too high. */
-            hash = (hash + memprof_link_marks(link) + ((uint64_t)(inner - stack_pointer) << 32)) *
-                   MEMPROF_GOLDEN;
+            hash = memprof_hash_with_span(hash, memprof_link_marks(link), inner - stack_pointer);
             address = memprof_without_marks(address);
-            *result = hash;
+            if (!address)
+                return inner == stack_pointer ? MEMPROF_NO_RECORDS : hash;
             if (address <= inner || address > last)
-                return !address && hash;
+                return MEMPROF_NO_HASH;
         }
         const struct memprof_frame_record *record = (const struct memprof_frame_record *)address;
         uint32_t site = record->site;
         hash = (hash + memprof_site_identity(record, site)) * MEMPROF_GOLDEN;
-        if (site & MEMPROF_RECORD_HAS_PATH) {
-            *result = (hash + record->path + ((uint64_t)(address - stack_pointer) << 32)) *
-                      MEMPROF_GOLDEN;
-            return true;
-        }
+        if (site & MEMPROF_RECORD_HAS_PATH)
+            return memprof_hash_with_span(hash, record->path, address - stack_pointer);
         link = record->link;
+        inner = address;
     }
 }
 
@@ -123,12 +132,9 @@ memprof_path_cache_entry_for(struct memprof_context *context, uint64_t hash)
 struct memprof_cct_node *memprof_path_in_heap(struct memprof_context *context,
                                               struct memprof_caller caller, uint32_t heap);
 
-MEMPROF_INLINE bool memprof_path_cache_find(struct memprof_context *context,
-                                            struct memprof_caller caller, uint32_t *totals_number)
+MEMPROF_INLINE bool memprof_path_cache_find(struct memprof_context *context, uint64_t hash,
+                                            uint32_t *totals_number)
 {
-    uint64_t hash;
-    if (unlikely(!memprof_hash_records(context, caller.stack_pointer, &hash)))
-        return false;
     const struct memprof_path_cache_entry *cached = memprof_path_cache_entry_for(context, hash);
     *totals_number = cached->number;
     return likely(cached->hash == hash);
@@ -137,10 +143,11 @@ MEMPROF_INLINE bool memprof_path_cache_find(struct memprof_context *context,
 /* If set, the next _fill calls it first: no update is then half done in that context. */
 extern void (*memprof_between_updates)(struct memprof_context *context) MEMPROF_HIDDEN;
 
-/* The totals of the path here, or null if there is no room. WALKS asks for the long way, which
-   marks the records, even if a hash of the whole path knows the answer. */
+/* The totals of the path here, whose records have HASH, or null if there is no room. WALKS asks for
+   the long way, which marks the records, even if a hash of the whole path knows the answer. */
 struct memprof_totals *memprof_path_cache_fill(struct memprof_context *context,
-                                               struct memprof_caller caller, bool walks);
+                                               struct memprof_caller caller, uint64_t hash,
+                                               bool walks);
 
 /* This context's share of a path that another context numbered. */
 struct memprof_totals *memprof_share_of(struct memprof_context *context, uint32_t path);

@@ -242,6 +242,9 @@ uint64_t memprof_hash_gap(const struct memprof_context *context, uintptr_t addre
         if (unlikely(!step))
             return 0;
         hashing.hash = extend_hash(hashing.hash, frame->address);
+        if (step->kind == MEMPROF_FROM_STACK_POINTER &&
+            (uint32_t)step->cfa > last - frame->stack_pointer)
+            break;
         /* No frame so far has saved it, so it is still the caller's. */
         if (unlikely(needs_frame_pointer(step)) && frame->frame_pointer_is == MEMPROF_NOT_KNOWN) {
             struct memprof_machine_frame caller = callers_frame(context, stack_pointer);
