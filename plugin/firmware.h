@@ -8,6 +8,7 @@
 /* ---- compact.cc ---- */
 
 bool is_cortex_m();
+bool may_have_mpu();
 bool can_call_trampolines();
 
 /* ---- call-groups.cc ---- */
@@ -29,6 +30,8 @@ bool has_cores_probes(tree decl);
 /* Whether code in this section, which may be null, may run when the runtime cannot. */
 bool may_run_without_flash(const char *section);
 bool may_change_privilege(function *fun);
+bool may_regain_privilege(const gimple *statement);
+bool may_end_unprivileged(function *fun);
 void ask_link_for(const char *symbol);
 /* These ask the link for the parts of the runtime that a function calls for. The first comes
    before inlining, and the second sees the current function in RTL. */
@@ -44,6 +47,7 @@ tree value_of_operand_at(const allocator_operand &wanted, tree base);
 /* The name by which the runtime is to know this heap. */
 tree heap_name_for_runtime(const char *heap);
 void add_free_bytes_probe(tree decl, gbind *body);
+void add_failure_hooks(tree decl, gbind *body, bool is_allocator);
 void add_task_hooks(tree decl, gbind *body);
 
 #endif

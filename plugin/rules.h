@@ -66,7 +66,7 @@ struct allocator_rule {
 };
 
 /* In the order in which one function's hooks run. */
-enum task_event { TASK_CREATE, TASK_START, TASK_SWITCH, TASK_DELETE };
+enum task_event { TASK_CREATE, TASK_START, TASK_SWITCH, TASK_DELETE, OUT_OF_MEMORY };
 
 struct task_rule {
     const struct task_rule *next;

@@ -6,6 +6,8 @@
 namespace
 {
 
+bool unit_drops_privilege;
+
 std::string lower_case(std::string text)
 {
     for (char &letter : text)
@@ -125,8 +127,27 @@ bool may_change_privilege(function *fun)
     return false;
 }
 
+bool may_regain_privilege(const gimple *statement)
+{
+    const gasm *assembly = dyn_cast<const gasm *>(statement);
+    return unit_drops_privilege && assembly &&
+           has_any(lower_case(gimple_asm_string(assembly)), {"svc"});
+}
+
+/* The function that drops it may be in another unit, but that seldom returns further than main. */
+bool may_end_unprivileged(function *fun)
+{
+    tree name = DECL_NAME(fun->decl);
+    return unit_drops_privilege || (name && MAIN_NAME_P(name)) || may_change_privilege(fun);
+}
+
 void note_unmaskable_code(cgraph_node *node)
 {
+    if (!has_cores_probes(node->decl) && strcmp(symbol_of(node->decl), "memprof_port_core") == 0 &&
+        !user_options.cores)
+        error_at(DECL_SOURCE_LOCATION(node->decl),
+                 "memprof: firmware for several cores needs %<-fplugin-arg-memprof-cores=N%> for "
+                 "every file");
     if (!is_cortex_m() || has_cores_probes(node->decl))
         return;
     function *fun = DECL_STRUCT_FUNCTION(node->decl);
@@ -139,6 +160,7 @@ void note_unmaskable_code(cgraph_node *node)
         walk_stmt_info info = {};
         has_mpu |= walk_gimple_op(statement, find_mpu_address, &info) != NULL_TREE;
     }
+    unit_drops_privilege |= may_change_privilege(fun);
     if (needs_guard || may_change_privilege(fun))
         ask_link_for("memprof_with_guard");
     if (has_mpu)

@@ -255,11 +255,23 @@ bool is_well_known_allocator(const char *name)
     return false;
 }
 
+/* As the files of runtime/firmware/wrap are named. */
+bool is_wrapped_in_firmware(const char *name)
+{
+    for (const char *wrapped :
+         {"_calloc_r", "_exit", "_free_r", "_malloc_r", "_memalign_r", "_realloc_r",
+          "aligned_alloc", "calloc", "free", "malloc", "memalign", "posix_memalign", "realloc"})
+        if (strcmp(name, wrapped) == 0)
+            return true;
+    return false;
+}
+
 /* 'memprof cc' has the linker wrap these, so LTO must leave their calls and their names. */
 void keep_for_the_linker(tree decl)
 {
     if (!flag_lto || !TREE_PUBLIC(decl) || DECL_EXTERNAL(decl) || DECL_DECLARED_INLINE_P(decl) ||
-        !is_well_known_allocator(symbol_of(decl)))
+        !(user_options.bare_metal ? is_wrapped_in_firmware
+                                  : is_well_known_allocator)(symbol_of(decl)))
         return;
     for (const char *attribute : {"noipa", "noinline", "noclone", "no_icf", "externally_visible"})
         add_attribute(decl, attribute, NULL_TREE);
@@ -387,6 +399,8 @@ unsigned bracket_allocators(function *fun)
     walk_body(body, bracket_call, nullptr);
     add_free_bytes_probe(fun->decl, body);
     bracket_body(fun->decl, body);
+    add_failure_hooks(fun->decl, body,
+                      lookup_attribute(allocator_attribute, DECL_ATTRIBUTES(fun->decl)));
     add_task_hooks(fun->decl, body);
     keep_for_the_linker(fun->decl);
     return 0;

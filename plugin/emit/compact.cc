@@ -15,6 +15,17 @@ bool is_cortex_m()
 #endif
 }
 
+bool may_have_mpu()
+{
+#ifdef TARGET_THUMB2
+    std::string cpu = arm_cpu_string ? arm_cpu_string : "";
+    cpu = cpu.substr(0, cpu.find('.'));
+    return is_cortex_m() && cpu != "cortex-m0" && cpu != "cortex-m1";
+#else
+    return false;
+#endif
+}
+
 /* With the trampolines, a function keeps its arguments where they are. */
 bool can_call_trampolines()
 {
@@ -148,10 +159,23 @@ tree call_entry_probe(probe_code &code, const entry_probe &probe, tree caller, t
     return call.emit(probe.trampoline, probe.opens_frame, probe.opens_frame ? top : nullptr);
 }
 
+/* Code that the MPU keeps from the top has a null frame, or a TOP on its own stack. It may also
+   have lost its privilege since it opened the frame. */
 void close_frame(probe_code &code, tree frame, tree top = NULL_TREE)
 {
-    if (has_cores())
+    tree may_close = may_have_mpu() && !top ? frame : NULL_TREE;
+    if (has_cores()) {
         call_by_name(code, MEMPROF_ABI_NAME(close_cores), void_type_node, {frame});
+        return;
+    }
+    if (may_have_mpu() && may_end_unprivileged(cfun)) {
+        tree is_recording = call_by_name(code, "memprof_has_begun", sizetype, {});
+        may_close = code.compute(MULT_EXPR, sizetype, is_recording, code.convert(sizetype, frame));
+    }
+    if (may_close)
+        code.assembly("cmp\t%0, #0\n\tbeq\t1f\n\tstr\t%1, [%2]\n1:", {},
+                      {{"l", may_close}, {"l", frame}, {"l", top ? top : address_of_top()}},
+                      {"cc", "memory"});
     else
         code.store(top ? top : address_of_top(), 0, frame);
 }
@@ -329,6 +353,10 @@ class compact_emitter
         /* The runtime learns here that there has been code which it could not record. */
         needs_frame |= !counts && is_cortex_m() && may_change_privilege(probed.fun);
         survey = survey_frame(probed.fun);
+        /* Frames that were left without privilege may still be open. */
+        for (gimple *statement : statements_of(probed.fun))
+            if (may_regain_privilege(statement))
+                survey.resumptions.push_back(statement);
         /* The probe that repairs the frames also checks the stack. */
         if (counts && !survey.stack_moves.empty()) {
             needs_frame = true;

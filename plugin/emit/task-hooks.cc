@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Makes a kernel's functions call memprof_task_create and its kin, as the task- rules ask. */
+/* Makes a kernel's functions call memprof_task_create and its kin, as the task- rules ask,
+   and tells the runtime where an allocator gives up without returning. */
 #include "firmware.h"
 
 #include "builder.h"
@@ -124,7 +125,45 @@ void add_hook(tree decl, gbind *body, const task_rule &rule, gimple_seq *opening
         add_stack_hook(decl, rule, task, place);
 }
 
+gimple *call_failure_hook(location_t place)
+{
+    gimple *call =
+        gimple_build_call(function_named(MEMPROF_ABI_NAME(out_of_memory),
+                                         build_function_type_list(void_type_node, NULL_TREE)),
+                          0);
+    gimple_set_location(call, place);
+    return call;
+}
+
+/* An exception ends the bracket by itself. */
+tree hook_last_call(gimple_stmt_iterator *at, bool *, walk_stmt_info *info)
+{
+    const gcall *call = dyn_cast<gcall *>(gsi_stmt(*at));
+    tree callee = call ? gimple_call_fndecl(call) : NULL_TREE;
+    if (!callee || !gimple_call_noreturn_p(call) || is_builtin_call(call, BUILT_IN_UNREACHABLE))
+        return NULL_TREE;
+    bool is_in_allocator = *static_cast<const bool *>(info->info);
+    if (strstr(symbol_of(callee), "longjmp") ||
+        (is_in_allocator && (!flag_exceptions || TREE_NOTHROW(callee))))
+        gsi_insert_before(at, call_failure_hook(gimple_location(call)), GSI_SAME_STMT);
+    return NULL_TREE;
+}
+
 } // namespace
+
+void add_failure_hooks(tree decl, gbind *body, bool is_allocator)
+{
+    if (!user_options.bare_metal || lookup_attribute("naked", DECL_ATTRIBUTES(decl)) ||
+        may_run_without_flash(DECL_SECTION_NAME(decl)) || attribute_choice(decl) == CHOICE_EXCLUDE)
+        return;
+    walk_stmt_info info = {};
+    info.info = &is_allocator;
+    walk_gimple_seq_mod(gimple_bind_body_ptr(body), hook_last_call, nullptr, &info);
+    if (find_task_rule(symbol_of(decl), OUT_OF_MEMORY)) {
+        gimple_stmt_iterator first = gsi_start(*gimple_bind_body_ptr(body));
+        gsi_insert_before(&first, call_failure_hook(DECL_SOURCE_LOCATION(decl)), GSI_SAME_STMT);
+    }
+}
 
 /* On Linux a kernel's tasks are threads, which need no hooks. */
 void add_task_hooks(tree decl, gbind *body)

@@ -164,7 +164,7 @@ void memprof_count_call(uintptr_t caller, uintptr_t callee)
     memprof_count_tail_call(caller, callee, 0);
 }
 
-void MEMPROF_ABI(tail)(struct memprof_frame *frame, uintptr_t target)
+__attribute__((weak)) void MEMPROF_ABI(tail)(struct memprof_frame *frame, uintptr_t target)
 {
     MEMPROF_ABI(top) = frame;
     memprof_count_tail_call(frame->caller, RETURN_ADDRESS(), target / 2 * 2);

@@ -7,7 +7,8 @@ struct memprof_frame *volatile MEMPROF_ABI(top) = NOWHERE;
 const char MEMPROF_ABI(runtime) = 0;
 struct memprof_state memprof_state;
 
-struct memprof_frame *MEMPROF_ABI(open_heap)(uintptr_t caller, uintptr_t frame_top)
+__attribute__((weak)) struct memprof_frame *MEMPROF_ABI(open_heap)(uintptr_t caller,
+                                                                   uintptr_t frame_top)
 {
     return memprof_open(caller, RETURN_ADDRESS(), frame_top,
                         CALLERS_STACK_POINTER() | MEMPROF_FRAME_ONLY);
@@ -30,7 +31,7 @@ void memprof_lose(unsigned loss)
     header->full_tables |= 1U << (loss >> LOSS_CAUSE_SHIFT);
 }
 
-int memprof_has_begun(void)
+__attribute__((weak)) int memprof_has_begun(void)
 {
     return memprof_is_recording();
 }

@@ -128,3 +128,12 @@ void MEMPROF_ABI(allocator_end)(struct memprof_allocator_call *call, void *resul
     else
         memprof_close_call(record);
 }
+
+void MEMPROF_ABI(out_of_memory)(void)
+{
+#if !MEMPROF_MINIMAL
+    if (memprof_fail_open_call && memprof_has_begun() &&
+        !(memprof_must_stay_out && memprof_must_stay_out()))
+        memprof_fail_open_call();
+#endif
+}

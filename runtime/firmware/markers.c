@@ -44,12 +44,14 @@ static void mark(enum memprof_marker_kind kind, const char *name)
     memprof_send_if_due(memprof_run((void *)name, kind, add_named_marker));
 }
 
-void memprof_mark(const char *name)
+REPLACEABLE(memprof_mark);
+void memprof_mark_alone(const char *name)
 {
     mark(MEMPROF_MARK, name);
 }
 
-void memprof_snapshot(const char *name)
+REPLACEABLE(memprof_snapshot);
+void memprof_snapshot_alone(const char *name)
 {
     mark(MEMPROF_MARK_SNAPSHOT, name);
 }
@@ -61,12 +63,14 @@ static MEMPROF_NOINLINE void set_stopped(uint8_t stopped)
     memprof_tell_trace();
 }
 
-void memprof_start(void)
+REPLACEABLE(memprof_start);
+void memprof_start_alone(void)
 {
     set_stopped(0);
 }
 
-void memprof_stop(void)
+REPLACEABLE(memprof_stop);
+void memprof_stop_alone(void)
 {
     set_stopped(1);
 }

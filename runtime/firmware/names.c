@@ -36,12 +36,14 @@ static void *change_tags(void *name, uintptr_t is_push)
     return NULL;
 }
 
-void memprof_tag_push(const char *name)
+REPLACEABLE(memprof_tag_push);
+void memprof_tag_push_alone(const char *name)
 {
     memprof_send_if_due(memprof_run((void *)name, true, change_tags));
 }
 
-void memprof_tag_pop(void)
+REPLACEABLE(memprof_tag_pop);
+void memprof_tag_pop_alone(void)
 {
     memprof_run(NULL, false, change_tags);
 }

@@ -176,7 +176,7 @@ struct memprof_frame *memprof_open_quickly(uintptr_t caller, uintptr_t function,
     return frame;
 }
 
-struct memprof_frame *MEMPROF_ABI(open)(uintptr_t caller, uintptr_t frame_top)
+__attribute__((weak)) struct memprof_frame *MEMPROF_ABI(open)(uintptr_t caller, uintptr_t frame_top)
 {
     struct memprof_frame *frame =
         memprof_open_quickly(caller, RETURN_ADDRESS(), CALLERS_STACK_POINTER(), true);
@@ -184,7 +184,7 @@ struct memprof_frame *MEMPROF_ABI(open)(uintptr_t caller, uintptr_t frame_top)
                  : memprof_open(caller, RETURN_ADDRESS(), frame_top, CALLERS_STACK_POINTER());
 }
 
-void MEMPROF_ABI(leaf)(uintptr_t caller, uintptr_t frame_top)
+__attribute__((weak)) void MEMPROF_ABI(leaf)(uintptr_t caller, uintptr_t frame_top)
 {
     if (!memprof_open_quickly(caller, RETURN_ADDRESS(), CALLERS_STACK_POINTER(), false))
         MEMPROF_ABI(top) =

@@ -260,7 +260,8 @@ static void flush(enum memprof_run_state state)
     memprof_send(NULL, state);
 }
 
-void memprof_flush(void)
+REPLACEABLE(memprof_flush);
+void memprof_flush_alone(void)
 {
     flush(MEMPROF_FLUSHED);
 }

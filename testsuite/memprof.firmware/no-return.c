@@ -48,4 +48,4 @@ int main(void)
 }
 
 /* { dg-final { path-is {roomy main} allocations 1 live_bytes 8 } } */
-/* { dg-final { jq-is {[.faults[] | select(.bytes != 200) | [.count, .bytes]] | sort} {[[1,100],[1,400]]} } } */
+/* { dg-final { jq-is {[.faults[] | [.count, .bytes]] | sort} {[[1,100],[1,200],[1,400]]} } } */

@@ -102,6 +102,8 @@ void MEMPROF_ABI(allocator_open)(char *lent_plus_operation, const char *heap, vo
    path ends at CALLER, the allocator's return address. */
 void MEMPROF_ABI(allocator_caller)(struct memprof_allocator_call *lent, uintptr_t caller,
                                    uintptr_t has_frame);
+/* If an allocator is at work, it has failed, and may never return. */
+void MEMPROF_ABI(out_of_memory)(void);
 /* The allocator says that the arena has so many BYTES free, and has had as few as LEAST. */
 void MEMPROF_ABI(free_bytes)(const char *heap, uintptr_t arena, uintptr_t bytes, uintptr_t least);
 #endif

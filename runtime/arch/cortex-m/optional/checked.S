@@ -6,8 +6,8 @@
 
         .weak   memprof_with_mpu, memprof_without_exclusives
 
-/* Code that may not write the runtime's RAM returns at once. Its exit then writes just below its
-   stack pointer. */
+/* Code that may not write the runtime's RAM returns at once. Its frame is null, and its exit
+   writes just below its stack pointer, if at all. */
         .macro leave_if_locked_out opens=0
         ldr     ip, =memprof_with_mpu
         cmp     ip, #0
@@ -19,6 +19,7 @@
         tst     ip, #1
         beq     1f
         .if     \opens
+        movs    r4, #0
         sub     r5, sp, #4
         .endif
         bx      lr
@@ -47,7 +48,9 @@ label __memprof_leaf_thumb2_v2
         leave_if_locked_out
         go_on   leaf
 label __memprof_tail_thumb2_v2
-        leave_if_locked_out
+        cbnz    r4, 2f          /* it was entered without privilege */
+        bx      lr
+2:      leave_if_locked_out
         close_for_tail_call
 label __memprof_forward_thumb2_v2
         leave_if_locked_out

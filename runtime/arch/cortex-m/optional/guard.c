@@ -7,6 +7,7 @@
 #include "frames.h"
 
 const char memprof_with_guard = 0;
+__asm__(".globl memprof_checked_calls");
 #ifdef __thumb2__
 __asm__(".globl memprof_checked_probes");
 #endif
@@ -332,7 +333,7 @@ struct memprof_frame *memprof_open(uintptr_t caller, uintptr_t function, uintptr
 /* An intruder's frame is not where it would have been, so a jump cannot repair it. */
 void MEMPROF_ABI(resume)(struct memprof_frame *frame, uintptr_t omit)
 {
-    if (memprof_is_locked_out() || !memprof_has_begun() || must_stay_out() || !frame->next)
+    if (!frame || !memprof_has_begun() || must_stay_out() || !frame->next)
         return;
     MEMPROF_ABI(top) = frame;
     memprof_open_alone(frame->caller, frame->function, 0, CALLERS_STACK_POINTER() | omit);
