@@ -82,6 +82,13 @@ static void complain(int error)
         ": ", describe(error), NULL});
 }
 
+static void close_descriptor(void)
+{
+    if (descriptor >= 0 && descriptor != pinned)
+        close(descriptor);
+    descriptor = -1;
+}
+
 void memprof_file_start(void)
 {
     role = UNMADE;
@@ -106,7 +113,7 @@ void memprof_file_before_fork(void)
 
 void memprof_file_after_fork(void)
 {
-    memprof_file_close();
+    close_descriptor();
     role = role == NO_FILE ? NO_FILE : UNMADE;
     memprof_capture_name_renew();
 }
@@ -173,7 +180,7 @@ static void forget_file(void)
 
 void memprof_file_leave(void)
 {
-    memprof_file_close();
+    close_descriptor();
     forget_file();
     role = NO_FILE;
 }
@@ -196,7 +203,7 @@ static bool create(void)
         return false;
     }
     descriptor = memprof_capture_name_create();
-    memprof_at_unlock(memprof_file_close);
+    memprof_at_unlock(close_descriptor);
     if (descriptor < 0)
         return false;
     forget_file();
@@ -220,12 +227,12 @@ static bool create(void)
 
 static bool open_by_name(const char *name)
 {
-    descriptor = open64(name, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    memprof_at_unlock(memprof_file_close);
+    descriptor = open(name, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    memprof_at_unlock(close_descriptor);
     if (descriptor >= 0 && memprof_is_open_as(&identity, descriptor))
         return true;
     int error = descriptor >= 0 || errno == ENOENT ? ESTALE : errno;
-    memprof_file_close();
+    close_descriptor();
     errno = error;
     return false;
 }
@@ -251,7 +258,7 @@ static bool reopen(void)
     /* A filter may forbid the check. */
     if (pinned >= 0 && (memprof_is_open_as(&identity, pinned) || errno == EPERM)) {
         descriptor = pinned;
-        memprof_at_unlock(memprof_file_close);
+        memprof_at_unlock(close_descriptor);
         return true;
     }
     pinned = -1;
@@ -265,13 +272,6 @@ void memprof_file_pin(bool is_jail)
         pinned = memprof_pin_descriptor(descriptor);
 }
 
-void memprof_file_close(void)
-{
-    if (descriptor >= 0 && descriptor != pinned)
-        close(descriptor);
-    descriptor = -1;
-}
-
 static char zeros[4096];
 
 /* Null BYTES are zeros. */
@@ -282,8 +282,8 @@ static bool write_by_mapping(const char *bytes, size_t size, off64_t offset)
         if (write(descriptor, zeros, sizeof zeros) != sizeof zeros)
             return false;
     size_t skipped = (size_t)offset & (memprof_whole_pages(1) - 1);
-    char *pages = mmap64(NULL, skipped + size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor,
-                         offset - (off64_t)skipped);
+    char *pages = mmap(NULL, skipped + size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor,
+                       offset - (off64_t)skipped);
     if (pages == MAP_FAILED)
         return false;
     if (bytes)
@@ -302,7 +302,7 @@ bool memprof_file_outlasts(const struct memprof_filter *filter)
     if (!space->pages_written && memprof_filter_allows_pwrite(filter, pinned))
         return true;
     /* Another process might lengthen the file with pwrite, and the zeros would fall on its data. */
-    memprof_file_close();
+    close_descriptor();
     if (!space->pages_written && !has_forked && reopen() && descriptor == pinned)
         space->pages_written =
             (unsigned long)MAX(syscall(SYS_lseek, pinned, 0, SEEK_END), 0) / sizeof zeros;
@@ -373,8 +373,8 @@ static bool fill(const struct addition *addition, off64_t first)
             write_guest_frame(guest_number, (size_t)(end - chunk), chunk - FRAME)) &&
            write_at((const char *)addition->frame, (size_t)(start - chunk), chunk) &&
            write_at(addition->pages, addition->filled, start) &&
-           (!is_live || (is_mapped ? mmap64(addition->pages, addition->size, PROT_READ | PROT_WRITE,
-                                            MAP_SHARED | MAP_FIXED, descriptor, start) != MAP_FAILED
+           (!is_live || (is_mapped ? mmap(addition->pages, addition->size, PROT_READ | PROT_WRITE,
+                                          MAP_SHARED | MAP_FIXED, descriptor, start) != MAP_FAILED
                                    : memprof_make_writable(addition->pages, addition->size)));
 }
 
@@ -430,7 +430,7 @@ static bool join_parents_file(void)
     if (!is_space_in_file())
         drop_witness();
     memprof_file_pin(false);
-    memprof_file_close();
+    close_descriptor();
     if (!reopen())
         return false;
     struct flock lock = {.l_type = F_WRLCK, .l_start = (off_t)guest_number, .l_len = 1};
@@ -489,7 +489,7 @@ static int attempt_in_worker(void *addition)
     close(0);
     close(1);
     attempt(addition);
-    memprof_file_close();
+    close_descriptor();
     return 0;
 }
 

@@ -40,6 +40,5 @@ bool memprof_file_outlasts(const struct memprof_filter *filter);
 bool memprof_file_is_guest(void);
 /* Gives up every way to the file. */
 void memprof_file_leave(void);
-void memprof_file_close(void);
 
 #endif

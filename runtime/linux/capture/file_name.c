@@ -123,7 +123,7 @@ static int create_for_other_user(char *name, int flags)
         return -1;
     char first = slash[1];
     slash[1] = '\0';
-    int directory = open64(name, O_PATH | O_DIRECTORY | O_CLOEXEC), file = -1;
+    int directory = open(name, O_PATH | O_DIRECTORY | O_CLOEXEC), file = -1;
     slash[1] = first;
     if (directory < 0)
         return -1;
@@ -150,7 +150,7 @@ int memprof_capture_name_create(void)
         }
         int flags = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC;
         descriptor = getauxval(AT_SECURE) ? create_for_other_user(tried.bytes, flags)
-                                          : open64(tried.bytes, flags, S_IRUSR | S_IWUSR);
+                                          : open(tried.bytes, flags, S_IRUSR | S_IWUSR);
         if (descriptor >= 0 || errno != EEXIST)
             break;
     }
@@ -188,7 +188,7 @@ static bool take_wanted_name(void)
     if (syscall(SYS_renameat2, AT_FDCWD, path.bytes, AT_FDCWD, wanted.bytes, NO_REPLACE) == 0)
         return true;
     bool may_replace = may_replace_old_file();
-    int old = open64(wanted.bytes, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    int old = open(wanted.bytes, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (old < 0)
         return (errno == ENOENT || may_replace) && rename(path.bytes, wanted.bytes) == 0;
     struct stat64 locked, named;

@@ -24,19 +24,15 @@ static struct memprof_leaf *make_leaf(uintptr_t address)
     return memprof_all_leaves = leaf;
 }
 
-static uintptr_t lock_and_add_leaf(uintptr_t address, MEMPROF_UNUSED uintptr_t second)
+static uintptr_t find_or_make_leaf(uintptr_t address)
 {
-    memprof_lock();
     struct memprof_leaf *leaf = memprof_find_leaf(address);
-    if (!leaf)
-        leaf = make_leaf(address);
-    memprof_unlock();
-    return (uintptr_t)leaf;
+    return (uintptr_t)(leaf ? leaf : make_leaf(address));
 }
 
 static MEMPROF_COLD struct memprof_leaf *add_leaf(uintptr_t address)
 {
-    return (struct memprof_leaf *)memprof_on_runtime_stack(lock_and_add_leaf, address, 0);
+    return (struct memprof_leaf *)memprof_under_lock(find_or_make_leaf, address);
 }
 
 static uint32_t *make_side_entry(struct memprof_leaf *leaf, uintptr_t block)

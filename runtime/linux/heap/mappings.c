@@ -132,14 +132,13 @@ static struct memprof_region ask_kernel(uintptr_t address)
         .start = mapping.start, .end = mapping.end, .is_shared = mapping.rights[3] == 's'};
 }
 
-static uintptr_t lock_and_ask_if_shared(uintptr_t address, MEMPROF_UNUSED uintptr_t second)
+static uintptr_t is_shared(uintptr_t address)
 {
     /* No interceptor sees shmat. The kernel's answers are kept for a moment, as they are slow. */
     enum { ANSWERS = 16 };
     static struct memprof_region *answers;
     static uint64_t answered_at;
     static unsigned count;
-    memprof_lock();
     const struct memprof_region *region = memprof_region_after(address);
     if (!region || region->start > address || region->kind == MEMPROF_STACK_REGION) {
         if (!answers)
@@ -154,12 +153,10 @@ static uintptr_t lock_and_ask_if_shared(uintptr_t address, MEMPROF_UNUSED uintpt
             answers[count++] = ask_kernel(address);
         region = answers ? &answers[i] : NULL;
     }
-    bool is_shared = region && region->is_shared;
-    memprof_unlock();
-    return is_shared;
+    return region && region->is_shared;
 }
 
 bool memprof_is_shared_memory(uintptr_t address)
 {
-    return memprof_on_runtime_stack(lock_and_ask_if_shared, address, 0);
+    return memprof_under_lock(is_shared, address);
 }

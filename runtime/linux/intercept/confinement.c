@@ -41,12 +41,6 @@ CONFINE(setreuid, (uid_t real, uid_t user), (real, user), change_user(user))
 CONFINE(setresuid, (uid_t real, uid_t user, uid_t saved), (real, user, saved), change_user(user))
 /* clang-format on */
 
-#ifdef SYS_setuid32
-#define USER_CALL(name) SYS_##name##32
-#else
-#define USER_CALL(name) SYS_##name
-#endif
-
 /* Older headers lack it. */
 #ifdef SYS_landlock_restrict_self
 enum { LANDLOCK_RESTRICT_SELF = SYS_landlock_restrict_self };
@@ -59,9 +53,9 @@ void memprof_note_confinement(const struct memprof_call *call)
     long number = call->number;
     if (number == SYS_chroot || number == SYS_pivot_root || number == LANDLOCK_RESTRICT_SELF)
         change_root();
-    else if (number == USER_CALL(setuid) || number == USER_CALL(setfsuid))
+    else if (number == MEMPROF_USER_CALL(setuid) || number == MEMPROF_USER_CALL(setfsuid))
         change_user((uid_t)call->words[0]);
-    else if (number == USER_CALL(setreuid) || number == USER_CALL(setresuid))
+    else if (number == MEMPROF_USER_CALL(setreuid) || number == MEMPROF_USER_CALL(setresuid))
         change_user((uid_t)call->words[1]);
 }
 

@@ -46,7 +46,6 @@ enum { MEMPROF_FIRST_SIGNAL = 34, MEMPROF_SECOND_SIGNAL = 33 };
 #undef getrlimit64
 #undef lstat64
 #undef mmap64
-#undef open64
 #undef openat64
 #undef pwrite64
 #undef pwritev64

@@ -14,9 +14,8 @@ static const unsigned char watched[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL,  SIGTRA
                                         SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGALRM};
 static enum { NOT_STARTED, WATCHING, STOPPED } state;
 
-static uintptr_t save(uintptr_t is_fault, MEMPROF_UNUSED uintptr_t second)
+static uintptr_t save(uintptr_t is_fault)
 {
-    memprof_lock();
     if (memprof_is_recorded_process() && !(memprof_header->flags & MEMPROF_SEALED)) {
         memprof_save_last_paths();
         memprof_stacks_catch_up(false);
@@ -24,7 +23,6 @@ static uintptr_t save(uintptr_t is_fault, MEMPROF_UNUSED uintptr_t second)
         if (!is_fault)
             memprof_resident_finish();
     }
-    memprof_unlock();
     return 0;
 }
 
@@ -42,7 +40,7 @@ static void on_fatal_signal(int number, siginfo_t *information, void *ucontext)
     int error = errno;
     memprof_stack_use_interrupted(memprof_arch_ucontext_stack_pointer(ucontext));
     if (!memprof_holds_lock())
-        memprof_on_runtime_stack(save, is_fault_that_recurs(number, information), 0);
+        memprof_under_lock(save, is_fault_that_recurs(number, information));
     memprof_signal_replace(number, on_fatal_signal, NULL);
     if (!is_fault_that_recurs(number, information))
         syscall(SYS_tgkill, getpid(), memprof_thread_id(), number);

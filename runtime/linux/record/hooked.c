@@ -45,11 +45,10 @@ static struct memprof_function_descriptor *descriptor_of(uintptr_t function)
 }
 
 /* The old frames stay readable, for the code that a signal handler has interrupted. */
-static uintptr_t add_room(uintptr_t address, MEMPROF_UNUSED uintptr_t second)
+static uintptr_t add_room(uintptr_t address)
 {
     struct memprof_context *context = (struct memprof_context *)address;
     uint32_t capacity = 2 * context->hooked.capacity + 64;
-    memprof_lock();
     struct memprof_hooked_frame *frames =
         memprof_arena_enlarge(&memprof_common_arena, context->hooked.frames,
                               context->hooked.capacity * sizeof *frames, capacity * sizeof *frames);
@@ -57,7 +56,6 @@ static uintptr_t add_room(uintptr_t address, MEMPROF_UNUSED uintptr_t second)
         context->hooked.frames = frames;
         context->hooked.capacity = capacity;
     }
-    memprof_unlock();
     return frames != NULL;
 }
 
@@ -76,7 +74,7 @@ void MEMPROF_ABI(hooked_entry)(uintptr_t function, uintptr_t stack_pointer)
     memprof_stack_note(counters, stack_pointer, stack_pointer);
     struct memprof_context *context = memprof_running_context;
     if (context->hooked.count == context->hooked.capacity &&
-        !memprof_on_runtime_stack(add_room, (uintptr_t)context, 0)) {
+        !memprof_under_lock(add_room, (uintptr_t)context)) {
         memprof_lose(MEMPROF_LOST_PATHS);
         return;
     }

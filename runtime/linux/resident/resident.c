@@ -184,31 +184,29 @@ static void add_to_timeline(struct census_status status, uint64_t now, enum occa
     history->peak_bytes = status.peak;
 }
 
-static uintptr_t measure(uintptr_t occasion, MEMPROF_UNUSED uintptr_t second)
+static uintptr_t measure(uintptr_t argument)
 {
+    enum occasion occasion = (enum occasion)argument;
     static char text[4096];
-    memprof_lock();
     memprof_read_status("/proc/thread-self/status", text, sizeof text);
     struct census_status status = census_parse_status(text);
     uint64_t now = memprof_clock();
-    if (status.total && memprof_header->state != MEMPROF_EXITED &&
-        !memprof_header->lost[MEMPROF_LOST_STORAGE] && !memprof_is_under_valgrind()) {
-        history->total = status.total;
-        add_to_timeline(status, now, (enum occasion)occasion);
-        if (occasion == FALLING && !is_new_peak(status.total))
-            occasion = ROUTINE;
-        if (is_worth_a_census(status.total, now, (enum occasion)occasion)) {
-            uint64_t before = memprof_read_clock(CLOCK_THREAD_CPUTIME_ID);
-            take_census(status, now, (enum occasion)occasion);
-            uint64_t cost = census_excess(memprof_read_clock(CLOCK_THREAD_CPUTIME_ID), before);
-            history->latest =
-                (__typeof__(history->latest)){now, status.total, schedule->live_bytes};
-            history->time_spent[occasion] += cost;
-            history->largest_total[occasion] =
-                memprof_larger(history->largest_total[occasion], status.total);
-        }
-    }
-    memprof_unlock();
+    if (!status.total || memprof_header->state == MEMPROF_EXITED ||
+        memprof_header->lost[MEMPROF_LOST_STORAGE] || memprof_is_under_valgrind())
+        return 0;
+    history->total = status.total;
+    add_to_timeline(status, now, occasion);
+    if (occasion == FALLING && !is_new_peak(status.total))
+        occasion = ROUTINE;
+    if (!is_worth_a_census(status.total, now, occasion))
+        return 0;
+    uint64_t before = memprof_read_clock(CLOCK_THREAD_CPUTIME_ID);
+    take_census(status, now, occasion);
+    uint64_t cost = census_excess(memprof_read_clock(CLOCK_THREAD_CPUTIME_ID), before);
+    history->latest = (__typeof__(history->latest)){now, status.total, schedule->live_bytes};
+    history->time_spent[occasion] += cost;
+    history->largest_total[occasion] =
+        memprof_larger(history->largest_total[occasion], status.total);
     return 0;
 }
 
@@ -241,7 +239,7 @@ static void measure_if_due(uint64_t now)
     if (now < schedule->next_reading)
         return;
     schedule->next_reading = now + READING_INTERVAL + now / MEMPROF_TIMELINE_BUCKETS;
-    memprof_on_runtime_stack(measure, ROUTINE, 0);
+    memprof_under_lock(measure, ROUTINE);
 }
 
 void memprof_resident_poll(void)
@@ -262,7 +260,7 @@ static void follow_heap(uint64_t now, uint64_t live_bytes, struct memprof_range 
     uint64_t high = schedule->high_water = memprof_larger(schedule->high_water, live_bytes);
     if (high - live_bytes >= LEAST_FALL + high / FALL_SHARE && may_look_at_fall(now, high)) {
         schedule->high_water = live_bytes;
-        memprof_on_runtime_stack(measure, FALLING, 0);
+        memprof_under_lock(measure, FALLING);
     } else {
         measure_if_due(now);
     }
@@ -274,7 +272,7 @@ void memprof_resident_unmapping(size_t size)
     if (size < MEMPROF_LARGE_BLOCK || !sources.layout || !take_turn())
         return;
     if (may_look_at_fall(memprof_clock(), size))
-        memprof_on_runtime_stack(measure, FALLING, 0);
+        memprof_under_lock(measure, FALLING);
     end_turn();
 }
 
@@ -283,7 +281,7 @@ void memprof_resident_finish(void)
     /* Even a reading is too much for the briefest children. */
     if (!(memprof_header->flags & MEMPROF_FORKED) || history->censuses > 0 ||
         memprof_clock() >= 10 * READING_INTERVAL)
-        memprof_on_runtime_stack(measure, FINAL, 0);
+        memprof_under_lock(measure, FINAL);
 }
 
 bool memprof_resident_start(void)

@@ -24,6 +24,13 @@
 #include <time.h>
 #include <unistd.h>
 
+/* Some processors have a second form of the calls on users, for numbers of 32 bits. */
+#ifdef SYS_getuid32
+#define MEMPROF_USER_CALL(name) SYS_##name##32
+#else
+#define MEMPROF_USER_CALL(name) SYS_##name
+#endif
+
 /* The size of the kernel's set of signals. */
 enum { MEMPROF_MASK_SIZE = _NSIG / 8 };
 
@@ -92,7 +99,6 @@ static inline int memprof_as_int(long result)
 #define getcwd(...) memprof_getcwd(__VA_ARGS__)
 #define lstat64(path, status) memprof_fstatat(AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW)
 #define open(...) openat64(AT_FDCWD, __VA_ARGS__)
-#define open64(...) openat64(AT_FDCWD, __VA_ARGS__)
 #define openat64(directory, path, ...)                                                             \
     MEMPROF_INT_CALL(openat, directory, path, O_LARGEFILE | __VA_ARGS__)
 #define pipe2(...) MEMPROF_INT_CALL(pipe2, __VA_ARGS__)
@@ -112,20 +118,14 @@ static inline int memprof_as_int(long result)
 #define madvise(...) MEMPROF_INT_CALL(madvise, __VA_ARGS__)
 #define mincore(...) MEMPROF_INT_CALL(mincore, __VA_ARGS__)
 #define mmap(...) memprof_mmap(__VA_ARGS__)
-#define mmap64(...) memprof_mmap(__VA_ARGS__)
 #define mprotect(...) MEMPROF_INT_CALL(mprotect, __VA_ARGS__)
 #define mremap(...) ((void *)memprof_syscall(SYS_mremap, __VA_ARGS__))
 #define msync(...) MEMPROF_INT_CALL(msync, __VA_ARGS__)
 #define munlock(...) MEMPROF_INT_CALL(munlock, __VA_ARGS__)
 #define munmap(...) memprof_munmap(__VA_ARGS__)
 
-#ifdef SYS_getuid32
-#define geteuid() ((uid_t)memprof_syscall(SYS_geteuid32))
-#define getuid() ((uid_t)memprof_syscall(SYS_getuid32))
-#else
-#define geteuid() ((uid_t)memprof_syscall(SYS_geteuid))
-#define getuid() ((uid_t)memprof_syscall(SYS_getuid))
-#endif
+#define geteuid() ((uid_t)memprof_syscall(MEMPROF_USER_CALL(geteuid)))
+#define getuid() ((uid_t)memprof_syscall(MEMPROF_USER_CALL(getuid)))
 #define getpid() memprof_process_id()
 #define getppid() MEMPROF_INT_CALL(getppid, 0)
 #define getrlimit64(resource, limit) MEMPROF_INT_CALL(prlimit64, 0, resource, NULL, limit)

@@ -3,13 +3,11 @@
 
 #include "sys/runtime_stack.h"
 
-static uintptr_t add_page(uintptr_t place, MEMPROF_UNUSED uintptr_t second)
+static uintptr_t add_page(uintptr_t place)
 {
     _Atomic(memprof_directory_item *) *page = (void *)place;
-    memprof_lock();
     if (!*page)
         *page = memprof_map(MEMPROF_DIRECTORY_PAGE_ITEMS * sizeof **page, PROT_READ | PROT_WRITE);
-    memprof_unlock();
     return 0;
 }
 
@@ -17,7 +15,7 @@ bool memprof_directory_set(struct memprof_directory *directory, size_t index, vo
 {
     size_t number = index / MEMPROF_DIRECTORY_PAGE_ITEMS;
     if (number < MEMPROF_DIRECTORY_PAGES && !directory->pages[number])
-        memprof_on_runtime_stack(add_page, (uintptr_t)&directory->pages[number], 0);
+        memprof_under_lock(add_page, (uintptr_t)&directory->pages[number]);
     memprof_directory_item *item = memprof_directory_find(directory, index);
     if (item)
         atomic_store_explicit(item, value, memory_order_release);

@@ -36,13 +36,8 @@ static const struct {
     {SYS_futex, {0, FUTEX_WAKE_PRIVATE}},
     {SYS_getcwd, {0}},
     {SYS_getdents64, {NONE}},
-#ifdef SYS_getuid32
-    {SYS_geteuid32, {0}},
-    {SYS_getuid32, {0}},
-#else
-    {SYS_geteuid, {0}},
-    {SYS_getuid, {0}},
-#endif
+    {MEMPROF_USER_CALL(geteuid), {0}},
+    {MEMPROF_USER_CALL(getuid), {0}},
     {SYS_getpid, {0}},
     {SYS_getppid, {0}},
     {SYS_getrusage, {RUSAGE_THREAD}},

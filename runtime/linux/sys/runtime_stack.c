@@ -91,3 +91,11 @@ uintptr_t memprof_on_runtime_stack(memprof_rare_work *work, uintptr_t first, uin
     memprof_unguard();
     return result;
 }
+
+uintptr_t memprof_lock_and_run(uintptr_t work, uintptr_t argument)
+{
+    memprof_lock();
+    uintptr_t result = ((memprof_locked_work *)work)(argument);
+    memprof_unlock();
+    return result;
+}

@@ -12,7 +12,15 @@ typedef uintptr_t memprof_rare_work(uintptr_t first, uintptr_t second);
    whose probes rely on that. */
 uintptr_t memprof_on_runtime_stack(memprof_rare_work *work, uintptr_t first, uintptr_t second);
 
-/* The same, for a holder of the guard that is on the program's stack yet. */
+/* The same for WORK that needs the lock throughout. */
+typedef uintptr_t memprof_locked_work(uintptr_t argument);
+uintptr_t memprof_lock_and_run(uintptr_t work, uintptr_t argument);
+MEMPROF_INLINE uintptr_t memprof_under_lock(memprof_locked_work *work, uintptr_t argument)
+{
+    return memprof_on_runtime_stack(memprof_lock_and_run, (uintptr_t)work, argument);
+}
+
+/* The same as the first, for a holder of the guard that is on the program's stack yet. */
 uintptr_t memprof_leave_program_stack(memprof_rare_work *work, uintptr_t first, uintptr_t second);
 /* About where the thread was when it last left the program's stack. */
 extern __thread uintptr_t memprof_stack_left_at MEMPROF_HIDDEN;

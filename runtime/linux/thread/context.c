@@ -56,11 +56,9 @@ static void offer_for_reuse(struct memprof_context *context)
     context->is_offered = true;
 }
 
-static uintptr_t end_stack_use(uintptr_t context, MEMPROF_UNUSED uintptr_t second)
+static uintptr_t end_stack_use(uintptr_t context)
 {
-    memprof_lock();
     memprof_stack_use_end((struct memprof_context *)context);
-    memprof_unlock();
     return 0;
 }
 
@@ -68,7 +66,7 @@ static void on_thread_exit(void *data)
 {
     struct memprof_context *context = data;
     if (context->stack_use.has_begun)
-        memprof_on_runtime_stack(end_stack_use, (uintptr_t)context, 0);
+        memprof_under_lock(end_stack_use, (uintptr_t)context);
     memprof_lock();
     prctl(PR_GET_NAME, context->record->name);
     context->record->ended = 1;
@@ -329,15 +327,13 @@ struct memprof_context *memprof_thread_context(void)
     return thread_context;
 }
 
-static uintptr_t attach(MEMPROF_UNUSED uintptr_t first, MEMPROF_UNUSED uintptr_t second)
+static uintptr_t attach(MEMPROF_UNUSED uintptr_t argument)
 {
-    memprof_lock();
     refused = !memprof_context_observer.start_runtime() || !memprof_thread_context();
     memprof_storage_unseal();
     memprof_context_switch(NULL);
     if (!refused)
         memprof_context_observer.thread_begins();
-    memprof_unlock();
     return (uintptr_t)thread_context;
 }
 
@@ -345,7 +341,7 @@ struct memprof_context *memprof_context_attach(void)
 {
     if (refused || memprof_holds_lock())
         return NULL;
-    return (struct memprof_context *)memprof_on_runtime_stack(attach, 0, 0);
+    return (struct memprof_context *)memprof_under_lock(attach, 0);
 }
 
 static bool survives_fork(const struct memprof_context *context)

@@ -215,14 +215,12 @@ static bool start_time(struct memprof_context_trace *trace)
     return true;
 }
 
-static uintptr_t add_trace(uintptr_t context_address, MEMPROF_UNUSED uintptr_t second)
+static uintptr_t add_trace(uintptr_t context_address)
 {
     struct memprof_context *context = (struct memprof_context *)context_address;
-    memprof_lock();
     if (!context->trace &&
         (context->trace = memprof_arena_take(&memprof_common_arena, sizeof *context->trace)))
         context->trace->tracer.block = &no_block;
-    memprof_unlock();
     return 0;
 }
 
@@ -232,7 +230,7 @@ static struct memprof_context_trace *claim(uintptr_t stack_pointer)
     bool may_trace = memprof_trace_is_wanted() && !memprof_holds_lock() && !has_lost_clock;
     struct memprof_context *context = may_trace ? memprof_context_here() : NULL;
     if (context && !context->trace)
-        memprof_on_runtime_stack(add_trace, (uintptr_t)context, 0);
+        memprof_under_lock(add_trace, (uintptr_t)context);
     struct memprof_context_trace *trace = context ? context->trace : NULL;
     if (!trace || trace->busy)
         return NULL;

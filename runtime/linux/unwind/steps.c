@@ -98,28 +98,26 @@ static bool grow(void)
     return true;
 }
 
-static uintptr_t learn(uintptr_t address, MEMPROF_UNUSED uintptr_t second)
+static uintptr_t learn(uintptr_t address)
 {
     static const struct memprof_step no_room = {.kind = MEMPROF_NO_TABLES};
-    memprof_lock();
     const struct memprof_step *known =
         memprof_steps ? memprof_find_step(memprof_steps, address) : NULL;
-    if (!known) {
-        struct memprof_row row;
-        /* A call may be the last instruction of its function. */
-        struct memprof_step step = {address, .kind = memprof_row_at(address - 1, &row)};
-        if (step.kind == MEMPROF_NEEDS_ROW)
-            step.kind = abridge(&row, &step);
-        else if (step.kind == MEMPROF_NO_MODULE && MEMPROF_FRAME_POINTER_GIVES_CFA)
-            step = (struct memprof_step){address, 2 * SAVED_WORD, -SAVED_WORD, -2 * SAVED_WORD,
-                                         MEMPROF_GENERATED};
-        /* So that nearly all are in their first choice. */
-        if (memprof_steps && memprof_steps->count > memprof_steps->mask / 4)
-            grow();
-        while (!(memprof_steps && (known = insert(memprof_steps, &step))) && grow())
-            continue;
-    }
-    memprof_unlock();
+    if (known)
+        return (uintptr_t)known;
+    struct memprof_row row;
+    /* A call may be the last instruction of its function. */
+    struct memprof_step step = {address, .kind = memprof_row_at(address - 1, &row)};
+    if (step.kind == MEMPROF_NEEDS_ROW)
+        step.kind = abridge(&row, &step);
+    else if (step.kind == MEMPROF_NO_MODULE && MEMPROF_FRAME_POINTER_GIVES_CFA)
+        step = (struct memprof_step){address, 2 * SAVED_WORD, -SAVED_WORD, -2 * SAVED_WORD,
+                                     MEMPROF_GENERATED};
+    /* So that nearly all are in their first choice. */
+    if (memprof_steps && memprof_steps->count > memprof_steps->mask / 4)
+        grow();
+    while (!(memprof_steps && (known = insert(memprof_steps, &step))) && grow())
+        continue;
     return (uintptr_t)(known ? known : &no_room);
 }
 
@@ -127,7 +125,7 @@ const struct memprof_step *memprof_step_at(uintptr_t address)
 {
     struct memprof_steps *table = memprof_steps;
     const struct memprof_step *step = table ? memprof_find_step(table, address) : NULL;
-    return step ? step : (const struct memprof_step *)memprof_on_runtime_stack(learn, address, 0);
+    return step ? step : (const struct memprof_step *)memprof_under_lock(learn, address);
 }
 
 void memprof_steps_forget(uintptr_t start, uintptr_t end)
