@@ -19,7 +19,7 @@ static char bytes[NAMES][PATH_MAX + sizeof SETTING + 1];
 static struct memprof_text pattern = MEMPROF_TEXT_IN(bytes[PATTERN]),
                            wanted = MEMPROF_TEXT_IN(bytes[WANTED]),
                            path = MEMPROF_TEXT_IN(bytes[PATH]);
-bool memprof_is_preloaded;
+atomic_bool memprof_is_preloaded;
 static bool pattern_has_pid, replaces_any, has_launchers;
 static uint64_t version_to_replace;
 static unsigned process;
@@ -91,7 +91,7 @@ void memprof_capture_name_renew(void)
 char *memprof_capture_name_choose(const char *given, uint64_t *run_start)
 {
     const char *name = given && *given ? given : "memprof.%p.cap";
-    if (*name != '/' && syscall(SYS_getcwd, path.bytes, path.size) > 0) {
+    if (*name != '/' && getcwd(path.bytes, path.size)) {
         for (const char *at = path.bytes; *at; at++)
             memprof_text_add(&pattern, *at == '%' ? "%%" : (char[]){*at, '\0'});
         memprof_text_add_byte(&pattern, '/');

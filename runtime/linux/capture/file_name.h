@@ -25,7 +25,7 @@ const char *memprof_capture_name(void);
 void memprof_capture_name_changed(const char *name);
 
 /* No code of the process has probes, so far. Set it before the capture starts. */
-extern bool memprof_is_preloaded MEMPROF_HIDDEN;
+extern atomic_bool memprof_is_preloaded MEMPROF_HIDDEN;
 /* This is a run in which a preloaded process gives the name up to one with probes. */
 void memprof_capture_name_has_launchers(void);
 

@@ -23,7 +23,7 @@ struct fiber {
 };
 
 /* Sorted by ceiling. Two stacks are apart, or one is inside the other. */
-static struct fiber *volatile *placed;
+static _Atomic(struct fiber *) *placed;
 static atomic_size_t placed_count;
 /* Odd while the holder of the lock changes the array. */
 static atomic_uint version;
@@ -115,6 +115,13 @@ static void displace(struct fiber *fiber)
         retire(fiber);
 }
 
+/* The version orders these. */
+static void move(size_t to, size_t from)
+{
+    atomic_store_explicit(&placed[to], atomic_load_explicit(&placed[from], memory_order_relaxed),
+                          memory_order_relaxed);
+}
+
 /* Takes the fiber, and those inside it, off their stacks. */
 static void vacate(const struct fiber *fiber)
 {
@@ -123,7 +130,7 @@ static void vacate(const struct fiber *fiber)
     for (size_t i = first; i < end; i++)
         displace(placed[i]);
     for (size_t i = end; i < placed_count; i++)
-        placed[i - (end - first)] = placed[i];
+        move(i - (end - first), i);
     placed_count -= end - first;
     version++;
 }
@@ -159,7 +166,7 @@ static void place(struct fiber *fiber)
     size_t index = first_above(fiber->floor);
     version++;
     for (size_t i = placed_count; i > index; i--)
-        placed[i] = placed[i - 1];
+        move(i, i - 1);
     placed[index] = fiber;
     placed_count++;
     version++;

@@ -41,17 +41,10 @@ CONFINE(setreuid, (uid_t real, uid_t user), (real, user), change_user(user))
 CONFINE(setresuid, (uid_t real, uid_t user, uid_t saved), (real, user, saved), change_user(user))
 /* clang-format on */
 
-/* Older headers lack it. */
-#ifdef SYS_landlock_restrict_self
-enum { LANDLOCK_RESTRICT_SELF = SYS_landlock_restrict_self };
-#else
-enum { LANDLOCK_RESTRICT_SELF = 446 };
-#endif
-
 void memprof_note_confinement(const struct memprof_call *call)
 {
     long number = call->number;
-    if (number == SYS_chroot || number == SYS_pivot_root || number == LANDLOCK_RESTRICT_SELF)
+    if (number == SYS_chroot || number == SYS_pivot_root || number == SYS_landlock_restrict_self)
         change_root();
     else if (number == MEMPROF_USER_CALL(setuid) || number == MEMPROF_USER_CALL(setfsuid))
         change_user((uid_t)call->words[0]);

@@ -123,11 +123,9 @@ bool memprof_copies_process(long number, long first, long second)
     if (number == SYS_fork)
         return true;
 #endif
-#ifdef SYS_clone3
     if (number == SYS_clone3)
         return second >= 64 && memprof_may_read((const void *)first, sizeof(uint64_t)) &&
                is_like_fork(*(const uint64_t *)first);
-#endif
     /* One of the two is the flags, and the other a null stack. */
     return number == SYS_clone && !(first && second) &&
            is_like_fork((unsigned long)(first | second));

@@ -57,10 +57,8 @@ MEMPROF_INTERCEPTOR(long, syscall, (long number, ...))
         memprof_process_exiting();
     if (number == SYS_ioctl)
         note_request((unsigned long)words[1]);
-#ifdef SYS_io_uring_enter
     if (number == SYS_io_uring_enter)
         memprof_sampling_io_uring_seen();
-#endif
     bool may_replace = memprof_note_exec(&call);
     long result = memprof_call_kernel(&call);
     if (may_replace)
@@ -75,13 +73,9 @@ MEMPROF_EXPORT long MEMPROF_ABI(sees_system_call)(long number, long first, long 
 {
     if (!memprof_saw_thread_storage || memprof_header->process == 0)
         return false;
-    bool matters = memprof_copies_process(number, first, second) ||
-                   memprof_may_install_filter(number, first) || number == SYS_execve ||
-                   number == SYS_exit_group || number == SYS_chroot;
-#ifdef SYS_io_uring_enter
-    matters |= number == SYS_io_uring_enter;
-#endif
-    return matters;
+    return memprof_copies_process(number, first, second) ||
+           memprof_may_install_filter(number, first) || number == SYS_execve ||
+           number == SYS_exit_group || number == SYS_chroot || number == SYS_io_uring_enter;
 }
 
 MEMPROF_EXPORT long MEMPROF_ABI(system_call)(long number, long a, long b, long c, long d, long e,

@@ -152,8 +152,9 @@ static bool search(const struct memprof_stack_view *view, bool *are_others_runni
     memprof_mark_from_registers(view);
     FOR_EACH_STACK_RECORD (stack)
         if (memprof_is_other_running_thread(stack)) {
-            memprof_mark_later(stack->moving.start);
-            memprof_mark_from_moving_block(stack->moving);
+            struct memprof_range moving = {stack->moving_start, stack->moving_end};
+            memprof_mark_later(moving.start);
+            memprof_mark_from_moving_block(moving);
         }
     memprof_mark_from_allocator_library(&mappings[WRITABLE]);
     /* The likeliest come first, as the search ends once every block is reached. */

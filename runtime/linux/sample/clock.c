@@ -103,13 +103,9 @@ bool memprof_has_liburing(void)
 /* Since Linux 5.18, a call that does nothing fails with EINVAL only in a thread without rings. */
 bool memprof_thread_has_io_uring(void)
 {
-#ifdef SYS_io_uring_enter
     enum { LAST_REGISTERED_RING = 15, ENTER_REGISTERED_RING = 16 };
     return syscall(SYS_io_uring_enter, LAST_REGISTERED_RING, 0, 0, ENTER_REGISTERED_RING) == 0 ||
            errno == EBADF;
-#else
-    return false;
-#endif
 }
 
 long memprof_kernel_tick(void)

@@ -8,7 +8,7 @@
 static pthread_t sampler_thread;
 static bool has_sampler_thread;
 static size_t threads;
-static long pause_time;
+static atomic_long pause_time;
 /* A sampler thread ends when this changes. */
 static atomic_uintptr_t generation;
 
@@ -33,11 +33,9 @@ static void *watch(void *own_generation)
 {
     memprof_gate_inherit(0);
     prctl(PR_SET_NAME, "memprof");
-#ifdef SYS_close_range
     /* With descriptors of its own, it never takes a number that the program expects. */
     enum { UNSHARE = 2 };
     syscall(SYS_close_range, 0, ~0U, UNSHARE);
-#endif
     for (uint64_t before = memprof_clock(); generation == (uintptr_t)own_generation;) {
         memprof_sleep(pause_time);
         uint64_t now = memprof_clock();

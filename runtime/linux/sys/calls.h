@@ -24,6 +24,20 @@
 #include <time.h>
 #include <unistd.h>
 
+/* Older headers lack these. */
+#ifndef SYS_io_uring_enter
+#define SYS_io_uring_enter 426
+#endif
+#ifndef SYS_clone3
+#define SYS_clone3 435
+#endif
+#ifndef SYS_close_range
+#define SYS_close_range 436
+#endif
+#ifndef SYS_landlock_restrict_self
+#define SYS_landlock_restrict_self 446
+#endif
+
 /* Some processors have a second form of the calls on users, for numbers of 32 bits. */
 #ifdef SYS_getuid32
 #define MEMPROF_USER_CALL(name) SYS_##name##32

@@ -78,12 +78,8 @@ static const struct {
     {SYS_unlinkat, {NONE}},
     {SYS_wait4, {0}},
     {SYS_writev, {NONE}},
-#ifdef SYS_close_range
     {SYS_close_range, {1}},
-#endif
-#ifdef SYS_io_uring_enter
     {SYS_io_uring_enter, {NONE}},
-#endif
 };
 enum { TRIALS = sizeof trials / sizeof *trials };
 

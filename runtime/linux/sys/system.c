@@ -31,8 +31,7 @@ size_t memprof_whole_pages(size_t size)
 enum { PRIVATE = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, WRITABLE = PROT_READ | PROT_WRITE };
 
 static char *reserve;
-static size_t reserve_size;
-static atomic_size_t reserve_used;
+static atomic_size_t reserve_size, reserve_used;
 
 void memprof_reserve_pages(void)
 {

@@ -23,8 +23,8 @@ struct memprof_stack_record {
 
     /* The block that realloc is at work on. It is in no table, but what it points to is not lost.
      */
-    volatile struct memprof_range moving;
-    volatile bool is_copying;
+    atomic_uintptr_t moving_start, moving_end;
+    atomic_bool is_copying;
 
     /* leak/other_threads.c */
     atomic_int is_awaited; /* RISC-V has no exchange of a byte */
@@ -41,8 +41,10 @@ MEMPROF_INLINE void memprof_note_moving(const void *block, size_t size, bool is_
     struct memprof_stack_record *stack = memprof_own_stack;
     if (!stack)
         return;
-    stack->moving = (struct memprof_range){(uintptr_t)block, block ? (uintptr_t)block + size : 0};
-    stack->is_copying = is_copying;
+    atomic_store_explicit(&stack->moving_start, (uintptr_t)block, memory_order_relaxed);
+    atomic_store_explicit(&stack->moving_end, block ? (uintptr_t)block + size : 0,
+                          memory_order_relaxed);
+    atomic_store_explicit(&stack->is_copying, is_copying, memory_order_release);
 }
 
 void memprof_stack_record_begin(struct memprof_context *context);
