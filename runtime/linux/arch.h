@@ -184,6 +184,14 @@ enum { MEMPROF_SPARE_SIGNAL = SIGEMT };
 #define memprof_arch_restart_call(machine, number, first) ((void)0)
 #endif
 
+/* The number of the system call that has just failed with EINTR, if the kernel restarts it where no
+   handler runs; or -1. The second makes that -1 for the rest of this interruption. Elsewhere than
+   on x86, the result has taken the place of the first argument. */
+#ifndef memprof_arch_interrupted_wait
+#define memprof_arch_interrupted_wait(ucontext) ((void)(ucontext), -1L)
+#define memprof_arch_claim_interruption(ucontext) ((void)(ucontext))
+#endif
+
 /* Whether the program traps after each instruction. Blocking signals would then kill it. */
 #ifndef memprof_arch_is_stepping
 #define memprof_arch_is_stepping() 0

@@ -33,6 +33,7 @@ int main(void)
     SPIN(100);
 }
 
+/* { dg-options -fno-builtin-memset } */
 /* { dg-final { path-share-is {memset fill:14 main:30} 25 5 } } */
 /* { dg-final { path-share-is {strlen measure:19 main:31} 25 5 } } */
 /* { dg-final { path-share-is {compare qsort main:32} 25 5; path-share-is {main:33} 25 5 } } */

@@ -75,6 +75,49 @@ enum { MEMPROF_TRAP_FLAG = 0x100, MEMPROF_SYSCALL_LENGTH = 2 };
         }                                                                                          \
     } while (0)
 
+/* A system call leaves its return address in rcx and the flags in r11, which no code reads. One
+   that the kernel was about to resume fails after any handler, and may as well fail now. */
+static inline int memprof_arch_is_interrupted_call(greg_t *registers)
+{
+    if (registers[REG_RAX] == SYS_restart_syscall &&
+        registers[REG_RCX] == registers[REG_RIP] + MEMPROF_SYSCALL_LENGTH) {
+        registers[REG_RAX] = -EINTR;
+        registers[REG_RIP] = registers[REG_RCX];
+    }
+    return registers[REG_RAX] == -EINTR && registers[REG_RCX] == registers[REG_RIP] &&
+           registers[REG_R11] != 0;
+}
+
+static inline void memprof_arch_claim_interruption(ucontext_t *ucontext)
+{
+    if (ucontext && memprof_arch_is_interrupted_call(ucontext->uc_mcontext.gregs))
+        ucontext->uc_mcontext.gregs[REG_R11] = 0;
+}
+
+/* The result has taken the number's place, so that is read from "mov $NUMBER, %eax". */
+#define memprof_arch_interrupted_wait memprof_arch_interrupted_wait
+static inline long memprof_arch_interrupted_wait(ucontext_t *ucontext)
+{
+    enum { MOVE = 0xb8, MOVE_LENGTH = 5, LOAD_LENGTH = 4 };
+    static const uint32_t waits[] = {
+        SYS_poll,  SYS_ppoll,         SYS_select, SYS_pselect6, SYS_nanosleep, SYS_clock_nanosleep,
+        SYS_pause, SYS_rt_sigsuspend, SYS_msgrcv, SYS_msgsnd,   SYS_futex,     SYS_epoll_pwait};
+    if (!memprof_arch_is_interrupted_call(ucontext->uc_mcontext.gregs))
+        return -1;
+    const uint8_t *end =
+        (const uint8_t *)ucontext->uc_mcontext.gregs[REG_RIP] - MEMPROF_SYSCALL_LENGTH;
+    /* The page before may not be there. */
+    if ((uintptr_t)end % 4096 < MOVE_LENGTH + LOAD_LENGTH)
+        return -1;
+    /* The first argument may be loaded in between: "mov N(%rsp), %edi". */
+    if (memcmp(end - LOAD_LENGTH, "\x8b\x7c\x24", LOAD_LENGTH - 1) == 0)
+        end -= LOAD_LENGTH;
+    for (size_t i = 0; end[-MOVE_LENGTH] == MOVE && i < sizeof waits / sizeof *waits; i++)
+        if (memcmp(end - sizeof *waits, &waits[i], sizeof *waits) == 0)
+            return waits[i];
+    return -1;
+}
+
 /* libc's system calls use none. */
 #define memprof_arch_red_zone memprof_arch_red_zone
 static inline size_t memprof_arch_red_zone(const ucontext_t *ucontext)

@@ -3,11 +3,13 @@
 #include "bind/thread_storage.h"
 #include "capture/file_name.h"
 #include "heap/heap.h"
+#include "intercept/handlers.h"
 #include "intercept/interceptor.h"
 #include "process/process.h"
 #include "record/loaded_object.h"
 #include "record/modules.h"
 #include "sample/sampling.h"
+#include "sample/signals.h"
 #include "trace/trace.h"
 
 #include <errno.h>
@@ -76,6 +78,7 @@ static MEMPROF_NOINLINE void start(char **environment)
     memprof_interceptors_install(is_late);
     if (memprof_is_off)
         return;
+    memprof_after_sample = memprof_restart_sampled_call;
     memprof_process_await_quick_exit();
     memprof_heap_pause(memprof_is_paused);
     /* No probe will do this. */

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Stands between the kernel and the program's signal handlers, so that a handler has counters of
    its own, and is not taken for a callback of the code that it interrupts. */
+#include "intercept/handlers.h"
+
 #include "arch.h"
 #include "intercept/interceptor.h"
 #include "leak/exit_frames.h"
@@ -57,6 +59,7 @@ static MEMPROF_NOINLINE void put_top_back(uintptr_t top)
 static MEMPROF_NOINLINE void run(int signal, void *information, void *ucontext, int index,
                                  const ucontext_t *saved)
 {
+    memprof_arch_claim_interruption((ucontext_t *)saved);
     if (memprof_guard_is_open()) {
         run_unrecorded(signal, information, ucontext, index);
         return;
@@ -119,6 +122,33 @@ static plain_handler *wrap(plain_handler *handler)
     }
     memprof_lose(MEMPROF_LOST_CALLS);
     return handler;
+}
+
+/* A handler that is not wrapped may have run already, and has left no sign of that. */
+static bool may_be_for_handler(int number, const ucontext_t *ucontext)
+{
+    struct memprof_kernel_action action;
+    if (!memprof_swap_action(number, NULL, &action))
+        return true;
+    plain_handler *handler = (plain_handler *)(void (*)(void))action.handler;
+    if (handler == SIG_DFL || handler == SIG_IGN)
+        return false;
+    return unwrap(handler) == handler ||
+           (memprof_signal_is_pending(number) && !sigismember(&ucontext->uc_sigmask, number));
+}
+
+void memprof_restart_sampled_call(ucontext_t *ucontext)
+{
+    long call = memprof_arch_interrupted_wait(ucontext);
+    if (call < 0)
+        return;
+    int error = errno, number = 1;
+    while (number < _NSIG &&
+           (memprof_is_sampling_signal(number) || !may_be_for_handler(number, ucontext)))
+        number++;
+    if (number == _NSIG)
+        memprof_arch_restart_call(ucontext->uc_mcontext, call, 0);
+    errno = error;
 }
 
 #define INSTALLER(name)                                                                            \

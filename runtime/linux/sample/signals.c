@@ -19,9 +19,13 @@ static struct claim {
 static atomic_bool first_stands_in;
 static atomic_uint handlers_running;
 
+void (*memprof_after_sample)(ucontext_t *ucontext);
+
 static uintptr_t take_sample(uintptr_t information, uintptr_t ucontext)
 {
     memprof_sampling_tick((const siginfo_t *)information, (const ucontext_t *)ucontext);
+    if (memprof_after_sample)
+        memprof_after_sample((ucontext_t *)ucontext);
     return 0;
 }
 
@@ -36,7 +40,7 @@ static void on_signal(int number, siginfo_t *information, void *ucontext)
                 memprof_hidden_stack.ss_size) {
             memprof_leave_program_stack(take_sample, (uintptr_t)information, (uintptr_t)ucontext);
         } else {
-            memprof_sampling_tick(information, ucontext);
+            take_sample((uintptr_t)information, (uintptr_t)ucontext);
             memprof_stack_use_tick();
         }
         handlers_running--;

@@ -43,6 +43,8 @@ bool memprof_signals_claim_second(void);
 void memprof_signals_reclaim(void);
 /* glibc's handler for cancellation must not find itself on the hidden stack. */
 void memprof_signals_before_cancel(void);
+/* Runs after each sample, and may change where the program goes on. */
+extern void (*memprof_after_sample)(ucontext_t *ucontext);
 /* Waits for the signals that were raised before their timers stopped. */
 void memprof_signals_drain(void);
 
