@@ -291,7 +291,8 @@ void memprof_mark_from(struct memprof_range range, enum memprof_memory_kind kind
 
 static void lead_if_unreached(uintptr_t block, MEMPROF_UNUSED const uint32_t *entry)
 {
-    if (*mark_of(block) != MEMPROF_UNREACHED)
+    /* No pointer is followed to a latecomer that lies beyond all other blocks. */
+    if (*mark_of(block) != MEMPROF_UNREACHED || !find_block(block))
         return;
     search.leader = block;
     search.reach = MEMPROF_LOST;
