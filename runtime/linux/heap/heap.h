@@ -21,12 +21,6 @@ extern bool memprof_fast_path_enabled MEMPROF_HIDDEN;
 extern bool memprof_is_off MEMPROF_HIDDEN;
 extern bool memprof_skipped_blocks MEMPROF_HIDDEN; /* while paused */
 
-/* memprof_hide_address, for a pointer. */
-MEMPROF_INLINE const void *memprof_hide_pointer(const void *block)
-{
-    return (const void *)memprof_hide_address((uintptr_t)block);
-}
-
 struct memprof_context *memprof_heap_enter_rarely(struct memprof_caller caller);
 
 /* The running context, or null if this call is not to be counted: one allocator

@@ -75,7 +75,7 @@ void memprof_inherit(struct memprof_heap *heaps, uint32_t count)
     memprof_inherited_totals = (uint32_t)first;
     for (uint32_t i = 0; i < count; i++)
         inherit_heap(&heaps[i], i);
-    for (struct memprof_context *context = memprof_contexts; context; context = context->next)
+    FOR_EACH_CONTEXT (context)
         if (!context->is_abandoned)
             inherit_context(context);
 }

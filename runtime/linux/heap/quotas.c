@@ -161,7 +161,7 @@ void memprof_quotas_after_fork(const struct memprof_context *forking)
 {
     if (shared.lock != forking)
         memprof_heap_unlock();
-    for (struct memprof_context *context = memprof_contexts; context; context = context->next) {
+    FOR_EACH_CONTEXT (context) {
         return_quota(context);
         context->quota_kind = MEMPROF_NO_QUOTA;
         memprof_quota_close(context);

@@ -104,8 +104,7 @@ static void exclude_runtime_memory(void)
     exclude(__start_memprof_data, (uintptr_t)__stop_memprof_data - (uintptr_t)__start_memprof_data);
     exclude(__start_memprof_bss, (uintptr_t)__stop_memprof_bss - (uintptr_t)__start_memprof_bss);
 #endif
-    for (const struct memprof_context *context = memprof_contexts; context;
-         context = context->next) {
+    FOR_EACH_CONTEXT (context) {
         const stack_t *stack = &context->sampler.signal_stack;
         /* This thread's may hold live frames: see leak/stacks.c. */
         if (!memprof_own_stack || context != memprof_own_stack->context)

@@ -168,7 +168,7 @@ MEMPROF_EXPORT void MEMPROF_ABI(callback)(char *counters, uintptr_t link)
 
 void memprof_arcs_forget(uintptr_t start, uintptr_t end)
 {
-    for (struct memprof_context *context = memprof_contexts; context; context = context->next) {
+    FOR_EACH_CONTEXT (context) {
         for (struct arc *arc = memprof_hash_next(&context->arcs, NULL), *next; arc; arc = next) {
             next = memprof_hash_next(&context->arcs, &arc->link);
             if (arc->link.second < start || arc->link.second >= end)

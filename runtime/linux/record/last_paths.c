@@ -8,8 +8,7 @@ void memprof_save_last_paths(void)
     /* Runs nothing: it only holds the nodes, as other threads are still at work on theirs. */
     static struct memprof_context keeper;
     memprof_hash_clear(&keeper.nodes);
-    for (const struct memprof_context *context = memprof_contexts; context;
-         context = context->next) {
+    FOR_EACH_CONTEXT (context) {
         if (context->record->ended || (context != memprof_running_context && context->thread &&
                                        memprof_context_is_over(context)))
             continue;

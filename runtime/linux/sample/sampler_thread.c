@@ -39,7 +39,7 @@ static void *watch(void *own_generation)
     for (uint64_t before = memprof_clock(); generation == (uintptr_t)own_generation;) {
         memprof_sleep(pause_time);
         uint64_t now = memprof_clock();
-        for (struct memprof_context *context = memprof_contexts; context; context = context->next)
+        FOR_EACH_CONTEXT (context)
             if (context->sampler.is_active)
                 look_at(context, now - before, (uintptr_t)own_generation);
         before = now;

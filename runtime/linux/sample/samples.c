@@ -111,8 +111,7 @@ static struct memprof_cct_node *path_of(const struct memprof_context *context,
     static uint32_t walks;
     const struct memprof_frame_list *list = &keeper.frames;
     /* Under an emulator, the kernel gives a sleeper's stack pointer in the emulator. */
-    if (context != memprof_running_context && (position.stack_pointer < context->stack.floor ||
-                                               position.stack_pointer >= context->stack.ceiling))
+    if (context != memprof_running_context && !memprof_stack_holds(context, position.stack_pointer))
         position.stack_pointer = 0;
     memprof_walk_begin(&keeper.path_walk, context, memprof_top_of(context), position.stack_pointer);
     if (!memprof_walk_list(&keeper.path_walk, context, &keeper.frames, NULL))

@@ -32,7 +32,7 @@ static __thread volatile bool is_forking;
 static __thread struct memprof_position tick_in_fork;
 
 #define FOR_EACH_SAMPLER(context)                                                                  \
-    for (struct memprof_context *context = memprof_contexts; context; context = (context)->next)   \
+    FOR_EACH_CONTEXT (context)                                                                     \
         if ((context)->sampler.is_active)
 
 void memprof_sampling_choose(const char *name, const char *rate)

@@ -32,7 +32,7 @@ __thread struct memprof_context *memprof_running_context = &memprof_no_context;
 static __thread struct memprof_context *thread_context;
 static __thread bool refused;
 
-struct memprof_context *memprof_contexts;
+_Atomic(struct memprof_context *) memprof_contexts;
 static struct memprof_table records = {.kind = MEMPROF_CONTEXTS,
                                        .capacity = 16 << 20,
                                        .used = sizeof(struct memprof_context_record),
@@ -94,7 +94,7 @@ static void shrink(struct memprof_context *context, size_t divisor)
 void memprof_contexts_shrink(size_t divisor)
 {
     memprof_counters_shrink(divisor);
-    for (struct memprof_context *context = memprof_contexts; context; context = context->next)
+    FOR_EACH_CONTEXT (context)
         shrink(context, divisor);
 }
 
@@ -362,7 +362,7 @@ static void start_counting_again(struct memprof_context *context)
 void memprof_contexts_after_fork(void)
 {
     memset(ended, 0, sizeof ended);
-    for (struct memprof_context *context = memprof_contexts; context; context = context->next) {
+    FOR_EACH_CONTEXT (context) {
         context->record->stack_peak_bytes = context->record->stack_peak_frames = 0;
         memprof_stack_use_after_fork(context);
         context->is_offered = false;
@@ -396,7 +396,7 @@ static void read_thread_name(struct memprof_context *context)
 bool memprof_contexts_finish(void)
 {
     bool alone = true;
-    for (struct memprof_context *context = memprof_contexts; context; context = context->next) {
+    FOR_EACH_CONTEXT (context) {
         if (context == thread_context) {
             prctl(PR_GET_NAME, context->record->name);
         } else if (context->thread && !memprof_context_is_over(context)) {

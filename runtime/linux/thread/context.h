@@ -123,7 +123,14 @@ struct memprof_context {
 extern __thread struct memprof_context *memprof_running_context MEMPROF_HIDDEN;
 extern struct memprof_context memprof_no_context MEMPROF_HIDDEN;
 /* All of them, newest first; none is ever removed. */
-extern struct memprof_context *memprof_contexts MEMPROF_HIDDEN;
+extern _Atomic(struct memprof_context *) memprof_contexts MEMPROF_HIDDEN;
+#define FOR_EACH_CONTEXT(context)                                                                  \
+    for (struct memprof_context *context = memprof_contexts; context; (context) = (context)->next)
+
+MEMPROF_INLINE bool memprof_stack_holds(const struct memprof_context *context, uintptr_t address)
+{
+    return address >= context->stack.floor && address < context->stack.ceiling;
+}
 
 /* What higher layers do at a context's turning points. bind/start.c fills it in. */
 extern const struct memprof_context_observer {

@@ -17,7 +17,7 @@ void memprof_counters_start(void)
 }
 
 #define FOR_EACH_AREA(area)                                                                        \
-    for (struct memprof_context *context = memprof_contexts; context; context = context->next)     \
+    FOR_EACH_CONTEXT (context)                                                                     \
         for (struct memprof_table *area = context->counters.areas;                                 \
              area < context->counters.areas + MEMPROF_COUNTER_LEVELS; area++)                      \
             if (area->base)

@@ -96,7 +96,7 @@ static bool save_counters(void)
     if (sums.base)
         memset(sums.base, 0, sums.ready);
     bool done = true;
-    for (const struct memprof_context *context = memprof_contexts; context; context = context->next)
+    FOR_EACH_CONTEXT (context)
         for (size_t i = 0; i < MEMPROF_COUNTER_LEVELS; i++)
             done &= add_to_sums(&context->counters.areas[i]);
     return done;

@@ -150,7 +150,7 @@ void memprof_trace_after_fork(void)
         setup->missed = 0;
         read_both_clocks(&setup->origin_ticks, &setup->origin_time);
     }
-    for (struct memprof_context *context = memprof_contexts; context; context = context->next) {
+    FOR_EACH_CONTEXT (context) {
         if (context->trace) {
             context->trace->tracer.block = &no_block;
             context->trace->limit = context->trace->sequence = 0;

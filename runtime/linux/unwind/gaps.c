@@ -193,7 +193,8 @@ MEMPROF_INLINE void hash_plain_frames(struct hashing *hashing, struct memprof_st
     struct memprof_machine_frame *frame = &hashing->frame;
     uintptr_t address = frame->address, bottom = frame->stack_pointer, frame_pointer_place = 0;
     for (size_t mask = table->mask; hashing->frames_left > 1; hashing->frames_left--) {
-        const struct memprof_step *step = &table->steps[memprof_hash_address(address) & mask];
+        const struct memprof_unwind_step *step =
+            &table->steps[memprof_hash_address(address) & mask];
         if (unlikely(atomic_load_explicit(&step->address, memory_order_acquire) != address ||
                      step->kind != MEMPROF_FROM_STACK_POINTER))
             break;
@@ -214,7 +215,7 @@ MEMPROF_INLINE void hash_plain_frames(struct hashing *hashing, struct memprof_st
     }
 }
 
-static bool needs_frame_pointer(const struct memprof_step *step)
+static bool needs_frame_pointer(const struct memprof_unwind_step *step)
 {
     return step->kind >= MEMPROF_FROM_FRAME_POINTER && step->kind <= MEMPROF_REALIGNED;
 }
@@ -238,7 +239,7 @@ uint64_t memprof_hash_gap(const struct memprof_context *context, uintptr_t addre
         hash_plain_frames(&hashing, table, last < last_plain ? last : last_plain);
         if (!frame->address)
             break;
-        const struct memprof_step *step = memprof_find_step(table, frame->address);
+        const struct memprof_unwind_step *step = memprof_find_step(table, frame->address);
         if (unlikely(!step))
             return 0;
         hashing.hash = extend_hash(hashing.hash, frame->address);
@@ -251,7 +252,7 @@ uint64_t memprof_hash_gap(const struct memprof_context *context, uintptr_t addre
             frame->frame_pointer = caller.frame_pointer;
             frame->frame_pointer_is = caller.address ? caller.frame_pointer_is : MEMPROF_NOT_KNOWN;
         }
-        enum memprof_progress progress = memprof_take_step(frame, step);
+        enum memprof_progress progress = memprof_follow_step(frame, step);
         if (unlikely(progress == MEMPROF_LACKS_REGISTER))
             return 0;
         if (progress != MEMPROF_MOVED)

@@ -25,7 +25,8 @@ enum memprof_step_kind memprof_row_at(uintptr_t instruction, struct memprof_row 
                                                                           : MEMPROF_NEEDS_ROW;
 }
 
-static enum memprof_step_kind abridge(const struct memprof_row *row, struct memprof_step *step)
+static enum memprof_step_kind abridge(const struct memprof_row *row,
+                                      struct memprof_unwind_step *step)
 {
     struct memprof_rule returns = row->registers[row->return_register],
                         frame = row->registers[MEMPROF_FRAME_REGISTER];
@@ -51,7 +52,8 @@ static enum memprof_step_kind abridge(const struct memprof_row *row, struct memp
                                                                   : MEMPROF_NEEDS_ROW;
 }
 
-static struct memprof_step *store(struct memprof_step *place, const struct memprof_step *step)
+static struct memprof_unwind_step *store(struct memprof_unwind_step *place,
+                                         const struct memprof_unwind_step *step)
 {
     place->cfa = step->cfa;
     place->return_address = step->return_address;
@@ -62,9 +64,10 @@ static struct memprof_step *store(struct memprof_step *place, const struct mempr
 }
 
 /* Null if all its choices are taken. */
-static struct memprof_step *insert(struct memprof_steps *table, const struct memprof_step *step)
+static struct memprof_unwind_step *insert(struct memprof_steps *table,
+                                          const struct memprof_unwind_step *step)
 {
-    struct memprof_step *choices = memprof_first_choice(table, step->address);
+    struct memprof_unwind_step *choices = memprof_first_choice(table, step->address);
     for (size_t i = 0; i < MEMPROF_STEP_CHOICES; i++)
         if (!choices[i].address) {
             table->count++;
@@ -100,19 +103,19 @@ static bool grow(void)
 
 static uintptr_t learn(uintptr_t address)
 {
-    static const struct memprof_step no_room = {.kind = MEMPROF_NO_TABLES};
-    const struct memprof_step *known =
+    static const struct memprof_unwind_step no_room = {.kind = MEMPROF_NO_TABLES};
+    const struct memprof_unwind_step *known =
         memprof_steps ? memprof_find_step(memprof_steps, address) : NULL;
     if (known)
         return (uintptr_t)known;
     struct memprof_row row;
     /* A call may be the last instruction of its function. */
-    struct memprof_step step = {address, .kind = memprof_row_at(address - 1, &row)};
+    struct memprof_unwind_step step = {address, .kind = memprof_row_at(address - 1, &row)};
     if (step.kind == MEMPROF_NEEDS_ROW)
         step.kind = abridge(&row, &step);
     else if (step.kind == MEMPROF_NO_MODULE && MEMPROF_FRAME_POINTER_GIVES_CFA)
-        step = (struct memprof_step){address, 2 * SAVED_WORD, -SAVED_WORD, -2 * SAVED_WORD,
-                                     MEMPROF_GENERATED};
+        step = (struct memprof_unwind_step){address, 2 * SAVED_WORD, -SAVED_WORD, -2 * SAVED_WORD,
+                                            MEMPROF_GENERATED};
     /* So that nearly all are in their first choice. */
     if (memprof_steps && memprof_steps->count > memprof_steps->mask / 4)
         grow();
@@ -121,20 +124,20 @@ static uintptr_t learn(uintptr_t address)
     return (uintptr_t)(known ? known : &no_room);
 }
 
-const struct memprof_step *memprof_step_at(uintptr_t address)
+const struct memprof_unwind_step *memprof_step_at(uintptr_t address)
 {
     struct memprof_steps *table = memprof_steps;
-    const struct memprof_step *step = table ? memprof_find_step(table, address) : NULL;
-    return step ? step : (const struct memprof_step *)memprof_under_lock(learn, address);
+    const struct memprof_unwind_step *step = table ? memprof_find_step(table, address) : NULL;
+    return step ? step : (const struct memprof_unwind_step *)memprof_under_lock(learn, address);
 }
 
 void memprof_steps_forget(uintptr_t start, uintptr_t end)
 {
     struct memprof_steps *table = memprof_steps;
     for (size_t i = 0; i < places_in(table); i++) {
-        struct memprof_step *step = &table->steps[i];
+        struct memprof_unwind_step *step = &table->steps[i];
         if (step->address && step->address - start <= end - start) {
-            store(step, &(struct memprof_step){0, .kind = MEMPROF_NO_MODULE});
+            store(step, &(struct memprof_unwind_step){0, .kind = MEMPROF_NO_MODULE});
             table->count--;
         }
     }

@@ -22,7 +22,7 @@ enum memprof_step_kind {
 
 enum { MEMPROF_SAVED_ABOVE_FRAME = 4 * sizeof(void *) };
 
-struct memprof_step {
+struct memprof_unwind_step {
     _Atomic uintptr_t address;
     int32_t cfa;
     /* Offsets from the CFA. The second is 0 if the frame pointer is unchanged. */
@@ -35,7 +35,7 @@ enum { MEMPROF_STEP_CHOICES = 8 };
 
 struct memprof_steps {
     size_t mask, count;
-    struct memprof_step steps[];
+    struct memprof_unwind_step steps[];
 };
 /* Null until the first is learnt. */
 extern _Atomic(struct memprof_steps *) memprof_steps MEMPROF_HIDDEN;
@@ -45,18 +45,18 @@ MEMPROF_INLINE size_t memprof_hash_address(uintptr_t address)
     return address ^ address >> 9;
 }
 
-MEMPROF_INLINE struct memprof_step *memprof_first_choice(struct memprof_steps *table,
-                                                         uintptr_t address)
+MEMPROF_INLINE struct memprof_unwind_step *memprof_first_choice(struct memprof_steps *table,
+                                                                uintptr_t address)
 {
     return &table->steps[memprof_hash_address(address) & table->mask];
 }
 
 /* Or null. */
-MEMPROF_INLINE const struct memprof_step *memprof_find_step(struct memprof_steps *table,
-                                                            uintptr_t address)
+MEMPROF_INLINE const struct memprof_unwind_step *memprof_find_step(struct memprof_steps *table,
+                                                                   uintptr_t address)
 {
-    const struct memprof_step *step = memprof_first_choice(table, address),
-                              *end = step + MEMPROF_STEP_CHOICES;
+    const struct memprof_unwind_step *step = memprof_first_choice(table, address),
+                                     *end = step + MEMPROF_STEP_CHOICES;
     for (uintptr_t found;
          unlikely((found = atomic_load_explicit(&step->address, memory_order_acquire)) != address);)
         if (!found || ++step == end)
@@ -65,7 +65,7 @@ MEMPROF_INLINE const struct memprof_step *memprof_find_step(struct memprof_steps
 }
 
 /* Learns it if need be. ADDRESS is not 0. */
-const struct memprof_step *memprof_step_at(uintptr_t address);
+const struct memprof_unwind_step *memprof_step_at(uintptr_t address);
 
 /* These are for the holder of the lock. */
 /* Gives MEMPROF_NEEDS_ROW if there is a ROW to apply, or else the reason why not. */

@@ -66,7 +66,7 @@ static uintptr_t unwind_by_row(uintptr_t address, uintptr_t may_change_stacks)
     enum memprof_progress progress =
         kind == MEMPROF_NEEDS_ROW
             ? apply_row(unwinder, &row, may_change_stacks)
-            : memprof_take_step(&unwinder->frame, &(struct memprof_step){.kind = kind});
+            : memprof_follow_step(&unwinder->frame, &(struct memprof_unwind_step){.kind = kind});
     memprof_unlock();
     return progress;
 }
@@ -75,12 +75,12 @@ static enum memprof_progress advance(struct memprof_unwinder *unwinder, bool may
 {
     unwinder->has_guessed = false;
     if (likely(!unwinder->registers && !unwinder->is_interrupted)) {
-        const struct memprof_step *step = memprof_step_at(unwinder->frame.address);
+        const struct memprof_unwind_step *step = memprof_step_at(unwinder->frame.address);
         unwinder->has_guessed = step->kind == MEMPROF_GENERATED;
         if (unlikely(may_change_stacks) && step->kind == MEMPROF_FROM_FRAME_POINTER)
             unwinder->frame.stack_pointer = 0;
         if (likely(step->kind != MEMPROF_NEEDS_ROW))
-            return memprof_take_step(&unwinder->frame, step);
+            return memprof_follow_step(&unwinder->frame, step);
     }
     return (enum memprof_progress)memprof_on_runtime_stack(unwind_by_row, (uintptr_t)unwinder,
                                                            may_change_stacks);

@@ -40,7 +40,7 @@ enum memprof_progress {
 MEMPROF_INLINE struct memprof_readable memprof_stack_from(const struct memprof_context *context,
                                                           uintptr_t stack_pointer)
 {
-    bool is_own = stack_pointer >= context->stack.floor && stack_pointer < context->stack.ceiling;
+    bool is_own = memprof_stack_holds(context, stack_pointer);
     uintptr_t end = context->stack.ceiling & -sizeof end;
     return (struct memprof_readable){stack_pointer, likely(is_own) ? end - stack_pointer : 0};
 }
@@ -56,8 +56,8 @@ MEMPROF_INLINE bool memprof_load_frame_pointer(struct memprof_machine_frame *fra
 }
 
 /* The frame stays where it is unless this returns MEMPROF_MOVED. */
-MEMPROF_INLINE enum memprof_progress memprof_take_step(struct memprof_machine_frame *frame,
-                                                       const struct memprof_step *step)
+MEMPROF_INLINE enum memprof_progress memprof_follow_step(struct memprof_machine_frame *frame,
+                                                         const struct memprof_unwind_step *step)
 {
     uintptr_t cfa = frame->stack_pointer + (uintptr_t)(intptr_t)step->cfa, address;
     uintptr_t saved_from = cfa;
