@@ -24,6 +24,14 @@ static inline uint32_t memprof_checksum(uint32_t so_far, const void *bytes, size
 {
     uint32_t low = so_far & 0xffff, high = so_far >> 16;
     for (const uint8_t *byte = bytes, *end = byte + length; byte != end;) {
+#ifdef MEMPROF_SUMS_QUICKLY
+        for (; end - byte > 4 && high < 1U << 30; byte += 4) {
+            high += low += byte[0];
+            high += low += byte[1];
+            high += low += byte[2];
+            high += low += byte[3];
+        }
+#endif
         do {
             low += *byte++;
             high += low;

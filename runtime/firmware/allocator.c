@@ -35,10 +35,13 @@ static MEMPROF_NOINLINE bool is_in_allocator(struct memprof_frame *top, uintptr_
             break;
         }
         if (open->stack_pointer < stack_pointer || !open->handle || open->handle->call != open ||
-            anchor_of(memprof_live_top(top, open->stack_pointer)) != open->anchor)
+            anchor_of(memprof_live_top(top, open->stack_pointer)) != open->anchor) {
             context->open_call = open->outer;
-        else if (open->heap == heap)
+        } else if (open->heap == heap) {
+            memprof_state.calloc_frame_bytes +=
+                (uint8_t)(memprof_state.wrapper_stack_pointer - stack_pointer);
             return true;
+        }
     }
     return false;
 }
@@ -55,6 +58,7 @@ static void *find_free_call(void *object, __attribute__((unused)) uintptr_t numb
             return call;
     }
     if (count < MOST_CALLS && (call = memprof_take_private(sizeof *call)) != NULL) {
+        call->context = context;
         call->next = context->calls;
         return context->calls = call;
     }

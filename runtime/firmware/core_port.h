@@ -10,6 +10,9 @@
 #include "arch/own-stack.h"
 
 #define MEMPROF_PACKS_EVENTS 0
+#if !MEMPROF_MINIMAL
+#define MEMPROF_SUMS_QUICKLY
+#endif
 
 #ifdef MEMPROF_PAUSES
 /* jobs.c */

@@ -42,8 +42,10 @@ MEMPROF_INLINE unsigned memprof_kept_tags(const struct memprof_context *context)
     return MEMPROF_DEEPEST_TAG;
 }
 
-/* Tells the call's path from others. Each step that has no record is added to what RAM lacks. */
-MEMPROF_INLINE uint32_t memprof_hash_path(const struct memprof_allocator_call *call)
+/* Tells the call's path from others. With totals, each step that has no record is added to what RAM
+   lacks. */
+MEMPROF_INLINE uint32_t memprof_hash_path(const struct memprof_allocator_call *call,
+                                          bool has_totals)
 {
     const struct memprof_frame *top = memprof_call_top(call);
     const struct memprof_context *context = top->context;
@@ -52,7 +54,7 @@ MEMPROF_INLINE uint32_t memprof_hash_path(const struct memprof_allocator_call *c
         memprof_pause_soon();
         hash = (hash + (frame->previous ? (uint32_t)frame->caller : 0)) * 0x9e3779b1 +
                (uint32_t)frame->function;
-        if (frame->path == MEMPROF_NO_PATH)
+        if (has_totals && frame->path == MEMPROF_NO_PATH)
             memprof_sketch(memprof_room()->wanted, hash + context->index);
     }
     for (unsigned i = 0; i < context->tag_depth && i < MEMPROF_DEEPEST_TAG; i++)

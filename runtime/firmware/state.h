@@ -94,7 +94,8 @@ struct memprof_state {
     uint8_t busy; /* a probe is at work; only an unmaskable interrupt or the clock can see this */
     uint8_t sending;
     uint8_t stopped;
-    uint32_t capture_bytes; /* of the tables that are not slabs */
+    uint8_t calloc_frame_bytes; /* the C library's, as far as nested calls have shown */
+    uint32_t capture_bytes;     /* of the tables that are not slabs */
 #if !MEMPROF_MINIMAL
     uint8_t job_depth, turns;
     bool has_own_stack, may_pause;
@@ -145,13 +146,17 @@ struct memprof_allocator_call {
 #if MEMPROF_MINIMAL
     uintptr_t interrupt;
 #else
+    struct memprof_context *context;
     struct memprof_frame *top; /* when it began; null in a note of the guard's */
     uintptr_t anchor;          /* the innermost function then */
     struct memprof_allocator_call *outer, *next;
     __extension__ union {
         struct memprof_live_block *moving; /* with totals */
-        uint32_t known_changes;            /* with events; here, it takes no stack */
+        uintptr_t address;                 /* with events: of this end of the call */
     };
+    /* The rest is for events too. Here, it takes no stack. */
+    uint8_t event;
+    uint8_t slots[7];
 #endif
 };
 
@@ -366,7 +371,7 @@ MEMPROF_INLINE struct memprof_known_heap *memprof_known_heap(unsigned index)
 
 MEMPROF_INLINE struct memprof_context *memprof_context_of(const struct memprof_allocator_call *call)
 {
-    return call->top->context;
+    return call->context;
 }
 
 MEMPROF_INLINE void memprof_free_call(struct memprof_allocator_call *call)
@@ -429,8 +434,7 @@ void memprof_mark_failure(const struct memprof_context *context, unsigned path);
 /* events.c, which only a firmware that keeps events links; for the sender. */
 void memprof_send_events(void);
 
-/* event-paths.c, or the frames of the minimal build. The host has lost some definitions of paths,
-   or has only just joined. */
+/* The host has lost some definitions of paths, or has only just joined. */
 void memprof_forget_paths(void);
 
 #endif

@@ -125,8 +125,8 @@ static struct memprof_totals *totals_of(const struct memprof_allocator_call *cal
         (uint32_t)call->heap << MEMPROF_PATH_HEAP_SHIFT | fault << MEMPROF_PATH_FAULT_SHIFT;
     struct memprof_totals *totals = find_totals(call, memprof_call_path(call) | heap_and_fault);
     if (!totals)
-        memprof_want(memprof_hash_path(call) + memprof_context_of(call)->index, 2 * sizeof *totals,
-                     MEMPROF_LOST_PATHS);
+        memprof_want(memprof_hash_path(call, true) + memprof_context_of(call)->index,
+                     2 * sizeof *totals, MEMPROF_LOST_PATHS);
     for (int frames = SHORTENED_FRAMES; !totals && frames >= 0; frames -= SHORTENED_FRAMES)
         totals = find_totals(call, memprof_shortened_path(call, (unsigned)frames) | heap_and_fault);
     memprof_pause();

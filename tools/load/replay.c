@@ -204,11 +204,10 @@ static inline void free_block(struct replay *replay, uint64_t address)
         free_unknown(replay, address);
 }
 
-static void free_all(struct replay *replay, struct cursor *events)
+static void free_all(struct replay *replay, uint64_t start, uint64_t size)
 {
-    uint64_t start = cursor_uleb(events), size = cursor_uleb(events);
     struct block_map *map = &replay->maps[replay->heap];
-    for (uint32_t i = 1; i < map->entries && map->count > 0 && !events->overrun; i++) {
+    for (uint32_t i = 1; i < map->entries && map->count > 0; i++) {
         const struct live_block *block = &map->blocks[i];
         if (block->used && (size ? block->address - start < size : !start || block->arena == start))
             free_block(replay, block->address);
@@ -217,10 +216,9 @@ static void free_all(struct replay *replay, struct cursor *events)
         block_map_clear(map); /* so that the next search is short */
 }
 
-static void start_moving(struct replay *replay, struct cursor *events)
+static void start_moving(struct replay *replay, uint64_t address, struct cursor *events)
 {
     struct block_map *map = &replay->maps[replay->heap];
-    uint64_t address = read_address(replay, events);
     struct moving_block moving = {block_map_take(map, address), replay->heap};
     if (!moving.block.used && !events->overrun)
         free_unknown(replay, address);
@@ -306,23 +304,11 @@ static void define_path(struct replay *replay, struct cursor *events)
 
 static void read_fault(struct replay *replay, struct cursor *events)
 {
-    uint32_t path = replay->stacks ? (uint32_t)cursor_uleb(events) : read_path(replay, events);
+    uint32_t path = read_path(replay, events);
     uint64_t address = read_address(replay, events);
     uint64_t size = cursor_uleb(events);
-    if (events->overrun)
-        return;
-    if (replay->stacks) { /* its address is the arena, or the block that realloc was given */
-        const GArray *moving = replay->threads[replay->thread].moving;
-        const struct live_block *given =
-            moving && moving->len > 0
-                ? &g_array_index(moving, struct moving_block, moving->len - 1).block
-                : &replay->unmoved;
-        uint64_t arena = address == given->address ? given->arena : address;
-        path = current_path(replay, FAULT_FAILED_ALLOCATION, arena);
-        replay->unmoved = (struct live_block){0};
-        address = 0;
-    }
-    report_fault(replay, path, address, size);
+    if (!events->overrun)
+        report_fault(replay, path, address, size);
 }
 
 static void choose_heap(struct replay *replay, uint32_t heap)
@@ -334,18 +320,69 @@ static void choose_heap(struct replay *replay, uint32_t heap)
     replay->heap = heap;
 }
 
+static void choose_context(struct replay *replay, uint32_t context)
+{
+    replay->context = context;
+    replay->thread = reading_thread(replay->reading, context);
+}
+
+/* BLOCK is the arena, or the block that realloc was given. */
+static void fail_allocation(struct replay *replay, uint64_t block, uint64_t size)
+{
+    uint64_t arena = block == replay->unmoved.address ? replay->unmoved.arena : block;
+    replay->unmoved = (struct live_block){0};
+    report_fault(replay, current_path(replay, FAULT_FAILED_ALLOCATION, arena), 0, size);
+}
+
+/* Takes the rest of the chunk. */
+static void decode_mirrored(struct replay *replay, struct cursor *events)
+{
+    if (!replay->stacks)
+        replay->stacks = mirrored_stacks_new(replay->reading);
+    for (struct mirrored_event event = {0};
+         !replay->stopped &&
+         mirrored_stacks_next(replay->stacks, replay->context, events, &event);) {
+        uint64_t address = event.page + event.operand;
+        if (event.code == MEMPROF_MIRRORED_TIME) {
+            advance_time(replay, event.operand);
+        } else if (event.code == MEMPROF_MIRRORED_OWNER) {
+            choose_context(replay, (uint16_t)event.operand);
+            choose_heap(replay, (uint8_t)(event.operand >> 16));
+        } else if (event.code == MEMPROF_MIRRORED_ALLOCATE) {
+            allocate(replay, &(struct operation){address, event.first,
+                                                 current_path(replay, FAULT_NONE, 0), false});
+        } else {
+            finish_reallocation(replay, false);
+        }
+        if (event.code == MEMPROF_MIRRORED_FREE)
+            free_block(replay, address);
+        else if (event.code == MEMPROF_MIRRORED_MOVING)
+            start_moving(replay, address, events);
+        else if (event.code == MEMPROF_MIRRORED_MOVED || event.code == MEMPROF_MIRRORED_UNMOVED)
+            end_moving(replay, event.code == MEMPROF_MIRRORED_MOVED);
+        else if (event.code == MEMPROF_MIRRORED_MARKER)
+            pass_marker(replay, event.operand);
+        else if (event.code == MEMPROF_MIRRORED_FAILURE)
+            fail_allocation(replay, event.operand, event.first);
+        else if (event.code == MEMPROF_MIRRORED_ARENA)
+            replay->arena = event.operand;
+        else if (event.code == MEMPROF_MIRRORED_FREE_ALL)
+            free_all(replay, event.operand, event.first);
+    }
+    replay->stopped |= reading_failed(replay->reading);
+}
+
 static void decode_rare(struct replay *replay, struct cursor *events, unsigned code)
 {
     if (code != MEMPROF_EVENT_TIME && code != MEMPROF_EVENT_CONTEXT && code != MEMPROF_EVENT_HEAP &&
-        code != MEMPROF_EVENT_PATH && code != MEMPROF_EVENT_UNIT && code != MEMPROF_EVENT_STACK)
+        code != MEMPROF_EVENT_PATH && code != MEMPROF_EVENT_UNIT && code != MEMPROF_EVENT_MIRRORED)
         finish_reallocation(replay, false);
     switch (code) {
     case MEMPROF_EVENT_TIME:
         advance_time(replay, cursor_uleb(events));
         break;
     case MEMPROF_EVENT_CONTEXT:
-        replay->context = (uint32_t)cursor_uleb(events);
-        replay->thread = reading_thread(replay->reading, replay->context);
+        choose_context(replay, (uint32_t)cursor_uleb(events));
         break;
     case MEMPROF_EVENT_HEAP:
         choose_heap(replay, cursor_below(events, MAX_HEAPS));
@@ -353,14 +390,8 @@ static void decode_rare(struct replay *replay, struct cursor *events, unsigned c
     case MEMPROF_EVENT_UNIT:
         replay->unit_shift = cursor_below(events, 64);
         break;
-    case MEMPROF_EVENT_ARENA:
-        replay->arena = cursor_uleb(events);
-        break;
-    case MEMPROF_EVENT_FREE_ALL:
-        free_all(replay, events);
-        break;
     case MEMPROF_EVENT_MOVING:
-        start_moving(replay, events);
+        start_moving(replay, read_address(replay, events), events);
         break;
     case MEMPROF_EVENT_MOVED:
     case MEMPROF_EVENT_UNMOVED:
@@ -372,11 +403,8 @@ static void decode_rare(struct replay *replay, struct cursor *events, unsigned c
     case MEMPROF_EVENT_PATH:
         define_path(replay, events);
         break;
-    case MEMPROF_EVENT_STACK:
-        if (!replay->stacks)
-            replay->stacks = mirrored_stacks_new(replay->reading);
-        mirrored_stacks_read(replay->stacks, replay->context, events);
-        replay->stopped |= reading_failed(replay->reading);
+    case MEMPROF_EVENT_MIRRORED:
+        decode_mirrored(replay, events);
         break;
     case MEMPROF_EVENT_FAULT:
         read_fault(replay, events);
@@ -465,8 +493,7 @@ static void decode_chunk(struct replay *replay, struct cursor events)
     replay->ticks = replay->address = replay->free_step = replay->unit_shift = 0;
     replay->follows_allocation = false;
     choose_heap(replay, 0);
-    replay->context = 0;
-    replay->thread = reading_thread(replay->reading, 0);
+    choose_context(replay, 0);
     memset(replay->shapes, 0, sizeof replay->shapes);
     while (events.next < events.end && !events.overrun && !replay->stopped) {
         struct operation batch[BATCH_SIZE];

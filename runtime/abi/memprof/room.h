@@ -36,22 +36,37 @@ enum { MEMPROF_FULL_RAM = MEMPROF_NO_BLOCK_TABLE + 1 };
 /* A kind of frame key that begins a short path. The key is the index of the path's context. */
 enum { MEMPROF_KEY_CONTEXT = 0x20 };
 
-/* Events for a host that keeps the blocks. Their operands are whole, not steps. */
-enum {
-    MEMPROF_EVENT_ARENA = 12, /* that of the next allocation; a reallocation keeps its block's */
-    MEMPROF_EVENT_FREE_ALL,   /* an arena or 0, and 0; or the start and the size of a range */
-    MEMPROF_EVENT_STACK       /* keys kept * MEMPROF_STACK_STEP + keys added; a byte for each */
-};
+/* A chunk of events that begins with this byte has the mirrored form, which is quick to write. The
+   host keeps a stack of keys for each context, and its path has the index MEMPROF_STACK_PATH. */
+enum { MEMPROF_EVENT_MIRRORED = 14, MEMPROF_STACK_PATH = 1 };
 
-/* The host keeps a stack of keys for each context, and its path has the index MEMPROF_STACK_PATH.
-   A key is named by its slot. With MEMPROF_DEFINES_SLOT, two numbers follow that fill the slot:
-   a return address and an address in the function; or a frame key, and its kind. An event
-   that keeps and adds no key only fills one slot. */
-enum {
-    MEMPROF_STACK_STEP = 8,
-    MEMPROF_STACK_PATH = 1,
-    MEMPROF_DEFINES_SLOT = 0x80,
-    MEMPROF_LOWEST_FUNCTION = 16
+/* A code below MEMPROF_KEY_SLOTS adds the key in that slot to the stack. */
+enum { MEMPROF_KEY_SLOTS = 128, MEMPROF_LOWEST_FUNCTION = 16 };
+/* These two have a number added: of the keys that stay, or bits 8 to 12 of an allocation's size.
+   The low byte of that size and the address follow. */
+enum { MEMPROF_MIRRORED_KEEP_FEW = 0xc0, MEMPROF_MIRRORED_FEW_KEYS = 64 };
+enum { MEMPROF_MIRRORED_SMALL = 0xa0, MEMPROF_MIRRORED_SMALL_BYTES = 8192 };
+/* Each of these has one operand of 2 bytes, lowest first; or of 4, with this added to its code. */
+enum { MEMPROF_MIRRORED_LONG = 0x10 };
+enum memprof_mirrored_event {
+    MEMPROF_MIRRORED_HIGH = 0x80, /* bits 32 to 63 of the next operand */
+    MEMPROF_MIRRORED_FIRST,       /* an operand for the next event that takes two */
+    MEMPROF_MIRRORED_PAGE,        /* bits 16 and up of the addresses that follow */
+    MEMPROF_MIRRORED_KEEP,        /* so many keys */
+    /* Fills the slot that the next byte names, with a return address and an address in the
+       function; or with a frame key, and its kind. */
+    MEMPROF_MIRRORED_DEFINE,
+    MEMPROF_MIRRORED_TIME,     /* ticks since the last */
+    MEMPROF_MIRRORED_OWNER,    /* a context, plus a heap shifted by 16 */
+    MEMPROF_MIRRORED_ALLOCATE, /* size, address */
+    MEMPROF_MIRRORED_ARENA,    /* of the next allocation; a reallocation keeps its block's */
+    MEMPROF_MIRRORED_FAILURE,  /* size; and the arena, or the whole address of the old block */
+    MEMPROF_MIRRORED_FREE,     /* address */
+    MEMPROF_MIRRORED_FREE_ALL, /* 0, and an arena or 0; or the size and whole start of a range */
+    MEMPROF_MIRRORED_MOVING,   /* address. These four are as in memprof_event */
+    MEMPROF_MIRRORED_MOVED,
+    MEMPROF_MIRRORED_UNMOVED,
+    MEMPROF_MIRRORED_MARKER
 };
 
 /* The RAM holds a hash table of arcs, a few small tables, and slabs. */

@@ -8,7 +8,6 @@ DEFINE_NO_TRANSPORT
 
 // NOLINTBEGIN(bugprone-suspicious-include)
 #include "../common.c"
-#include "../events.c"
 #include "../heaps.c"
 #include "../send.c"
 #include "../start.c"
@@ -18,6 +17,7 @@ DEFINE_NO_TRANSPORT
    array of frames. A path's index is the position of its last key, and a key is defined again
    whenever it differs from the last one there. */
 #include "../frames.h"
+#include "events.h"
 
 static unsigned known_keys; /* how many the host has */
 
@@ -102,9 +102,9 @@ static void define_key(unsigned position, unsigned parent, enum memprof_key_kind
                        uintptr_t key)
 {
     known_keys = position + 1;
-    uint8_t *out = memprof_reserve_event();
+    uint8_t *out = reserve_event();
     if (out)
-        memprof_commit_event(memprof_encode_path(out, position + 1, parent, kind, (uint32_t)key));
+        commit(memprof_encode_path(out, position + 1, parent, kind, (uint32_t)key));
 }
 
 /* Makes KEY the one at this position, which KNOWN remembers. */
@@ -119,7 +119,7 @@ MEMPROF_INLINE void put_key(unsigned position, uintptr_t *known, int is_root,
 }
 
 /* Each frame is two keys: the call, and the function called. */
-unsigned memprof_event_path(const struct memprof_allocator_call *call, bool has_failed)
+static unsigned event_path(const struct memprof_allocator_call *call, bool has_failed)
 {
     struct memprof_minimal_frame *top = whole(first_free_frame());
     int is_cut = top->is_last;

@@ -13,6 +13,9 @@ static MEMPROF_NOINLINE void *record(struct _reent *state, size_t count, size_t 
 
 void *__wrap__calloc_r(struct _reent *state, size_t count, size_t size)
 {
-    return IS_PASSED_ON() ? __real__calloc_r(state, count, size)
-                          : record(state, count, size, RETURN_ADDRESS());
+    if (!IS_PASSED_ON())
+        return record(state, count, size, RETURN_ADDRESS());
+    /* Its call of _malloc_r is then known in the same way. No interrupt's frame is so small. */
+    memprof_state.wrapper_stack_pointer -= memprof_state.calloc_frame_bytes % 32;
+    return __real__calloc_r(state, count, size);
 }

@@ -28,7 +28,7 @@ struct mirrored_stacks {
     struct reading *reading;
     GHashTable *mirrors; /* by context */
     size_t levels;       /* of all of them */
-    struct key slots[MEMPROF_DEFINES_SLOT];
+    struct key slots[MEMPROF_KEY_SLOTS];
     struct resolved_stack latest;
 };
 
@@ -65,25 +65,9 @@ static struct mirror *mirror_of(struct mirrored_stacks *stacks, uint32_t context
     return mirror;
 }
 
-static struct key read_key(struct mirrored_stacks *stacks, struct cursor *events)
-{
-    unsigned code = cursor_byte(events);
-    struct key *key = &stacks->slots[code % MEMPROF_DEFINES_SLOT];
-    if (code & MEMPROF_DEFINES_SLOT) {
-        key->caller = (uint32_t)cursor_uleb(events);
-        key->function = (uint32_t)cursor_uleb(events);
-    }
-    return *key;
-}
-
-void mirrored_stacks_read(struct mirrored_stacks *stacks, uint32_t context, struct cursor *events)
+static void keep_keys(struct mirrored_stacks *stacks, uint32_t context, uint64_t kept)
 {
     struct mirror *mirror = mirror_of(stacks, context);
-    uint64_t operand = cursor_uleb(events), kept = operand / MEMPROF_STACK_STEP;
-    if (operand == 0) {
-        read_key(stacks, events);
-        return;
-    }
     /* A host that joined late, or lost events, starts again from here. */
     if (kept < mirror->first_depth || kept - mirror->first_depth > mirror->levels->len)
         mirror->first_depth = kept;
@@ -91,12 +75,58 @@ void mirrored_stacks_read(struct mirrored_stacks *stacks, uint32_t context, stru
     stacks->levels -= mirror->levels->len - count;
     g_array_set_size(mirror->levels, count);
     mirror->resolved = MIN(mirror->resolved, count);
-    for (uint64_t left = operand % MEMPROF_STACK_STEP; left > 0 && !events->overrun; left--) {
-        const struct level level = {.key = read_key(stacks, events)};
-        g_array_append_val(mirror->levels, level);
-        stacks->levels++;
+}
+
+static void add_key(struct mirrored_stacks *stacks, uint32_t context, unsigned slot)
+{
+    const struct level level = {.key = stacks->slots[slot]};
+    g_array_append_val(mirror_of(stacks, context)->levels, level);
+    builder_within(stacks->reading->builder, ++stacks->levels, MAX_STEPS, "path steps");
+}
+
+static uint64_t read_operand(struct cursor *events, unsigned bytes)
+{
+    uint64_t operand = 0;
+    for (unsigned i = 0; i < bytes; i++)
+        operand |= (uint64_t)cursor_byte(events) << 8 * i;
+    return operand;
+}
+
+bool mirrored_stacks_next(struct mirrored_stacks *stacks, uint32_t context, struct cursor *events,
+                          struct mirrored_event *event)
+{
+    for (uint64_t high = 0; cursor_left(events) > 0 && !reading_failed(stacks->reading);) {
+        unsigned code = cursor_byte(events);
+        if (code < MEMPROF_KEY_SLOTS) {
+            add_key(stacks, context, code);
+            continue;
+        }
+        if (code >= MEMPROF_MIRRORED_KEEP_FEW) {
+            keep_keys(stacks, context, code - MEMPROF_MIRRORED_KEEP_FEW);
+            continue;
+        }
+        if (code >= MEMPROF_MIRRORED_SMALL) {
+            event->first = (code - MEMPROF_MIRRORED_SMALL) << 8 | cursor_byte(events);
+            code = MEMPROF_MIRRORED_ALLOCATE;
+        }
+        event->code = code & ~(unsigned)MEMPROF_MIRRORED_LONG;
+        event->operand = high << 32 | read_operand(events, code & MEMPROF_MIRRORED_LONG ? 4 : 2);
+        high = 0;
+        if (event->code == MEMPROF_MIRRORED_HIGH)
+            high = event->operand;
+        else if (event->code == MEMPROF_MIRRORED_PAGE)
+            event->page = event->operand << 16;
+        else if (event->code == MEMPROF_MIRRORED_FIRST)
+            event->first = event->operand;
+        else if (event->code == MEMPROF_MIRRORED_KEEP)
+            keep_keys(stacks, context, event->operand);
+        else if (event->code == MEMPROF_MIRRORED_DEFINE)
+            stacks->slots[cursor_byte(events) % MEMPROF_KEY_SLOTS] =
+                (struct key){(uint32_t)event->first, (uint32_t)event->operand};
+        else
+            return !events->overrun;
     }
-    builder_within(stacks->reading->builder, stacks->levels, MAX_STEPS, "path steps");
+    return false;
 }
 
 static void extend(struct reading *reading, struct resolved_stack *stack, uint32_t kind,
