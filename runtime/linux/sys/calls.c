@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: 0BSD */
-#include "sys/memory_locks.h"
+#include "sys/own_mappings.h"
 #include "sys/system.h"
 
 #include <errno.h>
@@ -60,6 +60,8 @@ static void *map(void *address, size_t size, int protection, int flags, int file
     return (void *)syscall(MMAP, address, size, protection, flags, file,
                            (long)(offset / OFFSET_UNIT));
 }
+
+atomic_bool memprof_locks_new_mappings;
 
 /* A mapping that grows from one unlocked page is not locked, and not weighed against the limit. */
 static void *map_unlocked(void *address, size_t size, int protection, int flags, int file,

@@ -13,6 +13,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -58,6 +59,9 @@ void memprof_note_process(void);
 
 bool memprof_filter_allows_mmap(const struct memprof_filter *filter, int flags, int file);
 bool memprof_filter_allows_pwrite(const struct memprof_filter *filter, int file);
+
+/* Set while the kernel locks every new mapping. The runtime's own are to stay out of that. */
+extern atomic_bool memprof_locks_new_mappings MEMPROF_HIDDEN;
 
 /* Those that differ with the size of a word. */
 void *memprof_mmap(void *address, size_t size, int protection, int flags, int file, off64_t offset);

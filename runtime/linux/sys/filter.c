@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: 0BSD */
 /* Runs a seccomp filter as the kernel would. The kernel may have yet to check its code. */
+#include "core/compiler.h"
 #include "sys/gate.h"
 
 #include <elf.h>
@@ -8,7 +9,7 @@
 #include <linux/seccomp.h>
 #include <string.h>
 
-extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
+extern const ElfW(Ehdr) __ehdr_start MEMPROF_HIDDEN;
 
 static uint32_t audit_architecture(void)
 {

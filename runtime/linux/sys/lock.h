@@ -16,6 +16,8 @@
 #ifndef MEMPROF_SYS_LOCK_H
 #define MEMPROF_SYS_LOCK_H
 
+#include "core/compiler.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -26,7 +28,7 @@ void memprof_guard(void);
 void memprof_guard_briefly(void);
 void memprof_unguard(void);
 /* Told when work under memprof_guard, which is on the program's stack, begins and ends. */
-extern void (*memprof_guard_observer)(bool begins) __attribute__((visibility("hidden")));
+extern void (*memprof_guard_observer)(bool begins) MEMPROF_HIDDEN;
 /* True under a guard that a seccomp filter has kept from blocking signals. */
 bool memprof_guard_is_open(void);
 /* Changes the mask that the guard gives back. */
@@ -50,17 +52,15 @@ void memprof_back_off(unsigned tries);
 typedef _Atomic(const void *) memprof_spin_lock;
 void memprof_spin_wait(memprof_spin_lock *lock, const void *owner);
 
-static inline __attribute__((always_inline)) void memprof_spin_acquire(memprof_spin_lock *lock,
-                                                                       const void *owner)
+MEMPROF_INLINE void memprof_spin_acquire(memprof_spin_lock *lock, const void *owner)
 {
     const void *nobody = NULL;
-    if (__builtin_expect(!atomic_compare_exchange_strong_explicit(
-                             lock, &nobody, owner, memory_order_acquire, memory_order_relaxed),
-                         false))
+    if (unlikely(!atomic_compare_exchange_strong_explicit(
+            lock, &nobody, owner, memory_order_acquire, memory_order_relaxed)))
         memprof_spin_wait(lock, owner);
 }
 
-static inline __attribute__((always_inline)) void memprof_spin_release(memprof_spin_lock *lock)
+MEMPROF_INLINE void memprof_spin_release(memprof_spin_lock *lock)
 {
     atomic_store_explicit(lock, NULL, memory_order_release);
 }

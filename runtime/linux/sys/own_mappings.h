@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: 0BSD */
-/* The list of the runtime's own mappings, which memory_locks.c keeps.
+/* The list of the runtime's own mappings.
 
    The memprof command reads it from outside the process, so this includes nothing of sys/. */
 #ifndef MEMPROF_SYS_OWN_MAPPINGS_H
@@ -8,6 +8,7 @@
 #include "core/compiler.h"
 
 #include <stdatomic.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* Any past the last of these count as the program's. */
@@ -20,5 +21,9 @@ extern struct memprof_own_mappings {
         atomic_uintptr_t start, end; /* both 0 while unused */
     } items[MEMPROF_MOST_OWN_MAPPINGS];
 } memprof_own_mappings MEMPROF_HIDDEN;
+
+/* Any thread may call these at any time. */
+void memprof_own_mapping_add(const void *start, size_t size);
+void memprof_own_mapping_remove(const void *start, size_t size);
 
 #endif

@@ -145,62 +145,6 @@ void memprof_spares_add(struct memprof_spares *spares, void *item)
     spares->first = item;
 }
 
-#ifdef SYS_clock_gettime64
-enum { READ_CLOCK = SYS_clock_gettime64 };
-#else
-enum { READ_CLOCK = SYS_clock_gettime };
-#endif
-
-static uint64_t read_clock(clockid_t clock)
-{
-    struct timespec now = {0};
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * MEMPROF_CLOCK_RATE + (uint64_t)now.tv_nsec;
-}
-
-uint64_t memprof_read_clock(clockid_t clock)
-{
-    memprof_gate_enter();
-    uint64_t now = memprof_may_call(READ_CLOCK, clock, &clock) ? read_clock(clock) : 0;
-    memprof_gate_leave();
-    return now;
-}
-
-static uint64_t start_time;
-
-void memprof_clock_start(void)
-{
-    start_time = read_clock(CLOCK_MONOTONIC);
-}
-
-uint64_t memprof_clock_origin(void)
-{
-    return start_time;
-}
-
-uint64_t memprof_clock(void)
-{
-    /* Only the coarse clock never enters the kernel, nor reads the processor's counter, which
-       strict mode forbids too. */
-    bool may_be_fine = memprof_may_call(READ_CLOCK, CLOCK_MONOTONIC, &start_time);
-    uint64_t now = read_clock(may_be_fine ? CLOCK_MONOTONIC : CLOCK_MONOTONIC_COARSE);
-    return now > start_time ? now - start_time : 0;
-}
-
-uint64_t memprof_coarse_clock(void)
-{
-    return read_clock(CLOCK_MONOTONIC_COARSE);
-}
-
-void memprof_sleep(long nanoseconds)
-{
-    /* The kernel's struct timespec. libc's may have wider times. */
-    const long time[] = {nanoseconds / MEMPROF_CLOCK_RATE, nanoseconds % MEMPROF_CLOCK_RATE};
-    int error = errno;
-    syscall(SYS_nanosleep, time, NULL);
-    errno = error;
-}
-
 bool memprof_is_under_valgrind(void)
 {
     for (const struct link_map *object = memprof_libc_loader()->r_map; object;
