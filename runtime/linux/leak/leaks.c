@@ -10,9 +10,10 @@
 #include "leak/other_threads.h"
 #include "leak/roots.h"
 
-/* Two for each totals record: see memprof_leak_kind. */
-static struct memprof_holding *lost;
-static size_t totals_count;
+struct losses {
+    struct memprof_holding *holdings; /* two for each totals record: see memprof_leak_kind */
+    size_t count;
+};
 
 void memprof_leaks_start(void)
 {
@@ -21,40 +22,44 @@ void memprof_leaks_start(void)
     memprof_list_old_numbers();
 }
 
-static void add_lost(const uint32_t *entry, enum memprof_reachability reach)
+static void add_lost(const uint32_t *entry, enum memprof_reachability reach, void *data)
 {
-    size_t number = memprof_entry_number(*entry);
-    if (number >= totals_count || number < memprof_first_own_totals())
+    const struct losses *losses = data;
+    uint32_t number = memprof_entry_number(*entry);
+    size_t index =
+        2 * (size_t)number + (reach == MEMPROF_LOST ? MEMPROF_LEAK_DIRECT : MEMPROF_LEAK_INDIRECT);
+    if (index >= losses->count || number < memprof_first_own_totals())
         return;
-    struct memprof_holding *holding =
-        &lost[2 * number + (reach == MEMPROF_LOST ? MEMPROF_LEAK_DIRECT : MEMPROF_LEAK_INDIRECT)];
-    holding->path = ((const struct memprof_totals *)memprof_totals_table.base)[number].path;
+    struct memprof_holding *holding = &losses->holdings[index];
+    holding->path = memprof_numbered_totals(number)->path;
     holding->live_bytes += memprof_block_size(entry);
     holding->live_blocks++;
 }
 
-static bool write_table(enum memprof_leak_kind kind)
+static bool write_table(struct losses losses, enum memprof_leak_kind kind)
 {
     size_t count = 0;
-    for (size_t i = kind; i < 2 * totals_count; i += 2)
-        count += lost[i].live_blocks > 0;
+    for (size_t i = kind; i < losses.count; i += 2)
+        count += losses.holdings[i].live_blocks > 0;
     struct memprof_holding *table =
         count ? memprof_storage_block(MEMPROF_LEAKS, kind, count * sizeof *table) : NULL;
-    for (size_t i = kind, next = 0; table && i < 2 * totals_count; i += 2)
-        if (lost[i].live_blocks > 0)
-            table[next++] = lost[i];
+    for (size_t i = kind, next = 0; table && i < losses.count; i += 2)
+        if (losses.holdings[i].live_blocks > 0)
+            table[next++] = losses.holdings[i];
     return table || count == 0;
 }
 
 static bool write_tables(void)
 {
-    totals_count = memprof_totals_table.used / sizeof(struct memprof_totals);
-    size_t size = 2 * totals_count * sizeof *lost;
-    if (!(lost = memprof_map(size, PROT_READ | PROT_WRITE)))
+    struct losses losses = {.count =
+                                2 * (memprof_totals_table.used / sizeof(struct memprof_totals))};
+    size_t size = losses.count * sizeof *losses.holdings;
+    if (!(losses.holdings = memprof_map(size, PROT_READ | PROT_WRITE)))
         return false;
-    memprof_visit_lost(add_lost);
-    bool is_written = write_table(MEMPROF_LEAK_DIRECT) && write_table(MEMPROF_LEAK_INDIRECT);
-    munmap(lost, size);
+    memprof_visit_lost(add_lost, &losses);
+    bool is_written =
+        write_table(losses, MEMPROF_LEAK_DIRECT) && write_table(losses, MEMPROF_LEAK_INDIRECT);
+    munmap(losses.holdings, size);
     return is_written;
 }
 

@@ -26,17 +26,18 @@ static struct {
     bool reads_moving_block;
 } search;
 
+typedef void block_visitor(uintptr_t block, const uint32_t *entry, void *data);
+
 /* Most of the map is freed by now, so it is passed over in strides. */
 static void visit_entries(const struct memprof_leaf *leaf, const uint32_t *entry,
-                          const uint32_t *end,
-                          void (*visit)(uintptr_t block, const uint32_t *entry))
+                          const uint32_t *end, block_visitor *visit, void *data)
 {
     for (; entry < end; entry++) {
         while (end - entry > 4 &&
                !((entry[0] | entry[1] | entry[2] | entry[3]) & MEMPROF_BLOCK_LIVE))
             entry += 4;
         if (memprof_entry_is_counted(*entry))
-            visit(memprof_block_of(leaf, entry), entry);
+            visit(memprof_block_of(leaf, entry), entry, data);
     }
 }
 
@@ -51,13 +52,14 @@ static struct memprof_range entries_of(const struct memprof_leaf *leaf)
     return (struct memprof_range){(uintptr_t)leaf->entries, (uintptr_t)(leaf->entries + count)};
 }
 
-static void visit_blocks(void (*visit)(uintptr_t block, const uint32_t *entry))
+static void visit_blocks(block_visitor *visit, void *data)
 {
     for (const struct memprof_leaf *leaf = memprof_all_leaves; leaf; leaf = leaf->older) {
         for (struct memprof_range rest = entries_of(leaf), piece;
              (piece = memprof_range_after(&touched_entries, rest.start)).start < rest.end;
              rest.start = piece.end)
-            visit_entries(leaf, (const uint32_t *)piece.start, (const uint32_t *)piece.end, visit);
+            visit_entries(leaf, (const uint32_t *)piece.start, (const uint32_t *)piece.end, visit,
+                          data);
     }
 }
 
@@ -67,7 +69,7 @@ static uint8_t *mark_of(uintptr_t block)
     return &leaf->marks[block % (1 << MEMPROF_LEAF_SHIFT) / MEMPROF_HALF_GRANULE];
 }
 
-static void measure(uintptr_t block, const uint32_t *entry)
+static void measure(uintptr_t block, const uint32_t *entry, MEMPROF_UNUSED void *data)
 {
     uintptr_t end = block + memprof_block_size(entry);
     search.blocks++;
@@ -96,7 +98,7 @@ bool memprof_mark_start(void)
     size_t leaves = 0;
     for (const struct memprof_leaf *leaf = memprof_all_leaves; leaf; leaf = leaf->older, leaves++)
         memprof_visit_touched(entries_of(leaf), MEMPROF_HEAP_MEMORY, list_touched_entries);
-    visit_blocks(measure);
+    visit_blocks(measure, NULL);
     if (touched_entries.is_incomplete || large_blocks.is_incomplete)
         return false;
     if (search.blocks == 0)
@@ -289,7 +291,8 @@ void memprof_mark_from(struct memprof_range range, enum memprof_memory_kind kind
     }
 }
 
-static void lead_if_unreached(uintptr_t block, MEMPROF_UNUSED const uint32_t *entry)
+static void lead_if_unreached(uintptr_t block, MEMPROF_UNUSED const uint32_t *entry,
+                              MEMPROF_UNUSED void *data)
 {
     /* No pointer is followed to a latecomer that lies beyond all other blocks. */
     if (*mark_of(block) != MEMPROF_UNREACHED || !find_block(block))
@@ -301,19 +304,20 @@ static void lead_if_unreached(uintptr_t block, MEMPROF_UNUSED const uint32_t *en
     memprof_mark_pending();
 }
 
-static void (*visit_one_lost)(const uint32_t *entry, enum memprof_reachability kind);
+struct lost_visit {
+    memprof_lost_visitor *function;
+    void *data;
+};
 
-static void visit_if_lost(uintptr_t block, const uint32_t *entry)
+static void visit_if_lost(uintptr_t block, const uint32_t *entry, void *data)
 {
+    const struct lost_visit *visit = data;
     if (*mark_of(block) >= MEMPROF_LOST)
-        visit_one_lost(entry, *mark_of(block));
+        visit->function(entry, *mark_of(block), visit->data);
 }
 
-void memprof_visit_lost(void (*visit)(const uint32_t *entry, enum memprof_reachability kind))
+void memprof_visit_lost(memprof_lost_visitor *visit, void *data)
 {
-    if (memprof_all_marked())
-        return;
-    visit_blocks(lead_if_unreached);
-    visit_one_lost = visit;
-    visit_blocks(visit_if_lost);
+    visit_blocks(lead_if_unreached, NULL);
+    visit_blocks(visit_if_lost, &(struct lost_visit){visit, data});
 }

@@ -35,6 +35,8 @@ void memprof_mark_later(uintptr_t word);
 void memprof_mark_pending(void);
 
 /* Sorts the unreached blocks into the two kinds of loss, then visits each. */
-void memprof_visit_lost(void (*visit)(const uint32_t *entry, enum memprof_reachability kind));
+typedef void memprof_lost_visitor(const uint32_t *entry, enum memprof_reachability kind,
+                                  void *data);
+void memprof_visit_lost(memprof_lost_visitor *visit, void *data);
 
 #endif

@@ -26,7 +26,11 @@ enum occasion {
 };
 
 static struct census_sources sources;
-static int pagemap;
+
+struct own_census {
+    struct census census;
+    int pagemap;
+};
 
 /* These two are in the arena: the leak check would take their sizes and times for pointers.
 
@@ -57,8 +61,9 @@ static void census_read(MEMPROF_UNUSED const struct census *census, void *to, ui
     memcpy(to, (const void *)from, size);
 }
 
-static long census_scan(MEMPROF_UNUSED const struct census *census, struct page_scan *scan)
+static long census_scan(const struct census *census, struct page_scan *scan)
 {
+    int pagemap = ((const struct own_census *)census)->pagemap;
     return pagemap < 0 ? -1 : syscall(SYS_ioctl, pagemap, SCAN_PAGES, scan);
 }
 
@@ -95,26 +100,28 @@ static void take_census(struct census_status status, uint64_t now, enum occasion
     struct memprof_range heap = memprof_break_range(), leaving = occasion == FINAL
                                                                      ? (struct memprof_range){0}
                                                                      : schedule->leaving;
-    struct census census = {sources,
-                            status,
-                            memprof_whole_pages(1),
-                            heap.start,
-                            heap.end,
-                            leaving.start,
-                            leaving.end - leaving.start,
-                            .least_share =
-                                occasion == FINAL ? CENSUS_FINE_SHARE : CENSUS_COARSE_SHARE};
-    size_t size = census_prepare(&census);
+    struct own_census own;
+    struct census *census = &own.census;
+    *census =
+        (struct census){sources,
+                        status,
+                        memprof_whole_pages(1),
+                        heap.start,
+                        heap.end,
+                        leaving.start,
+                        leaving.end - leaving.start,
+                        .least_share = occasion == FINAL ? CENSUS_FINE_SHARE : CENSUS_COARSE_SHARE};
+    size_t size = census_prepare(census);
     void *memory = memprof_map(size, PROT_READ | PROT_WRITE);
     if (!memory)
         return;
-    pagemap = open("/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC);
-    struct memprof_chunk *chunk = census_take(&census, memory);
-    if (pagemap >= 0)
-        close(pagemap);
+    own.pagemap = open("/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC);
+    struct memprof_chunk *chunk = census_take(census, memory);
+    if (own.pagemap >= 0)
+        close(own.pagemap);
     if (chunk) {
-        census.result->time = now;
-        census.result->is_final = occasion == FINAL;
+        census->result->time = now;
+        census->result->is_final = occasion == FINAL;
         chunk->owner = history->censuses++;
         memprof_storage_append(chunk, memprof_chunk_after(chunk));
     }
