@@ -20,7 +20,7 @@ struct piece {
 };
 
 /* The kernel drops a lock when its process ends, however that comes about. */
-static bool host_is_running(int descriptor)
+bool capture_host_is_running(int descriptor)
 {
     if (flock(descriptor, LOCK_SH | LOCK_NB) != 0)
         return errno == EWOULDBLOCK;
@@ -122,7 +122,7 @@ static bool append_guests(struct capture_file *file, int original, GError **erro
 bool capture_file_find_writers(struct capture_file *file, GError **error)
 {
     int original = file->descriptor;
-    file->is_running = host_is_running(original);
+    file->is_running = capture_host_is_running(original);
     if (!has_guests(original))
         return true;
     bool done = capture_file_make_temporary(file, error) && append_guests(file, original, error);
@@ -176,7 +176,7 @@ void capture_note_exit(const char *path, uint32_t process)
                          : -1;
     if (descriptor < 0)
         return;
-    if (!host_is_running(descriptor))
+    if (!capture_host_is_running(descriptor))
         end_if_running(descriptor, 0, MEMPROF_EXITED);
     close(descriptor);
 }
@@ -220,7 +220,7 @@ bool capture_move_guests_out(const char *path, GPtrArray *files, GError **error)
     if (host < 0)
         return true;
     uint32_t known = files->len;
-    bool done = !has_guests(host) || host_is_running(host) || guest_is_running(host, 0) ||
+    bool done = !has_guests(host) || capture_host_is_running(host) || guest_is_running(host, 0) ||
                 move_guests_out(path, host, files, error);
     close(host);
     /* They are still in the host's file, and must not count twice. */

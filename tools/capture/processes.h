@@ -6,6 +6,9 @@
 
 #include "capture/source.h"
 
+/* Whether the process that made the file is still at it. */
+bool capture_host_is_running(int descriptor);
+
 /* Notes who is writing. If there are guests, FILE becomes a copy that has their runs at its end. */
 bool capture_file_find_writers(struct capture_file *file, GError **error);
 

@@ -3,6 +3,7 @@
    adds the copy to the file as a guest would. The program takes no part. */
 #include "config.h"
 
+#include "capture/processes.h"
 #include "watch/snapshot.h"
 
 #include "capture/records.h"
@@ -17,7 +18,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -73,14 +73,6 @@ static uint64_t add_to_space(const struct snapshot *snapshot, enum space_field f
     return (word == sizeof(uint32_t) || field == GUESTS ? fetch_add_32 : fetch_add_64)(
         snapshot->first_page + NOTICE_OFFSET + sizeof(struct memprof_notice) + field * word, amount,
         !has_host_order(snapshot->run));
-}
-
-static bool is_being_written(int descriptor)
-{
-    if (flock(descriptor, LOCK_SH | LOCK_NB) != 0)
-        return errno == EWOULDBLOCK;
-    flock(descriptor, LOCK_UN);
-    return false;
 }
 
 static bool join_file(struct snapshot *snapshot, GError **error)
@@ -188,7 +180,7 @@ static char *take(struct snapshot *snapshot, const char *name, GError **error)
     snapshot->file.size = (uint64_t)lseek(snapshot->file.descriptor, 0, SEEK_END);
     if (!read_run(snapshot, error))
         return NULL;
-    if (!is_being_written(snapshot->file.descriptor)) {
+    if (!capture_host_is_running(snapshot->file.descriptor)) {
         (void)FAIL(error, "no running Linux program is writing this capture");
         return NULL;
     }
