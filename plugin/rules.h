@@ -65,8 +65,16 @@ struct allocator_rule {
     struct allocator allocator;
 };
 
-/* In the order in which one function's hooks run. */
-enum task_event { TASK_CREATE, TASK_START, TASK_SWITCH, TASK_DELETE, OUT_OF_MEMORY };
+/* The first four are in the order in which one function's hooks run. The rest have no task. */
+enum task_event {
+    TASK_CREATE,
+    TASK_START,
+    TASK_SWITCH,
+    TASK_DELETE,
+    OUT_OF_MEMORY,
+    STAYS_PRIVILEGED,
+    LEAVES_RAM_OPEN
+};
 
 struct task_rule {
     const struct task_rule *next;

@@ -33,9 +33,10 @@ bool may_drop_privilege(const char *assembly)
             continue;
         }
         size_t number = previous.find('#');
-        bool is_even = has_prefix(previous.c_str(), "mov") && number != std::string::npos &&
-                       ISDIGIT(previous[number + 1]) &&
-                       strtoul(&previous[number + 1], nullptr, 0) % 2 == 0;
+        bool is_even =
+            (has_prefix(previous.c_str(), "mov") || has_prefix(previous.c_str(), "orr")) &&
+            number != std::string::npos && ISDIGIT(previous[number + 1]) &&
+            strtoul(&previous[number + 1], nullptr, 0) % 2 == 0;
         if (has_any(line, {"msrcontrol"}) && !is_even && !has_prefix(previous.c_str(), "bic"))
             return true;
         if (!line.empty())
@@ -110,12 +111,14 @@ void ask_link_for(const char *symbol)
     symtab->finalize_toplevel_asm(build_string(static_cast<int>(request.size()), request.c_str()));
 }
 
-/* Only the linker knows where a section goes, and each SDK has names of its own for RAM. */
+/* Only the linker knows where a section goes, and each SDK has names of its own for RAM.
+   FreeRTOS's ports for an MPU keep the whole kernel in a section of flash. */
 bool may_run_without_flash(const char *section)
 {
-    return section && (!has_prefix(section, ".text") ||
-                       has_any(lower_case(section), {"ram", "tcm", "ccm", "fast", "critical", "ovl",
-                                                     "ovly", "overlay", "reloc"}));
+    return section && strcmp(section, "privileged_functions") != 0 &&
+           (!has_prefix(section, ".text") ||
+            has_any(lower_case(section),
+                    {"ram", "tcm", "ccm", "fast", "critical", "ovl", "ovly", "overlay", "reloc"}));
 }
 
 bool may_change_privilege(function *fun)
@@ -123,7 +126,7 @@ bool may_change_privilege(function *fun)
     for (gimple *statement : statements_of(fun))
         if (const gasm *assembly = dyn_cast<gasm *>(statement))
             if (may_drop_privilege(gimple_asm_string(assembly)))
-                return true;
+                return !find_task_rule(symbol_of(fun->decl), STAYS_PRIVILEGED);
     return false;
 }
 
@@ -163,7 +166,7 @@ void note_unmaskable_code(cgraph_node *node)
     unit_drops_privilege |= may_change_privilege(fun);
     if (needs_guard || may_change_privilege(fun))
         ask_link_for("memprof_with_guard");
-    if (has_mpu)
+    if (has_mpu && !find_task_rule(symbol_of(node->decl), LEAVES_RAM_OPEN))
         ask_link_for("memprof_with_mpu");
 }
 

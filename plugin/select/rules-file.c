@@ -119,7 +119,7 @@ static const char *parse_allocator(const struct allocator_kind *kind, char *text
 static bool parse_task_field(char *value, struct task_rule *rule)
 {
     const char *key = strsep(&value, "=");
-    if (!value || rule->event == OUT_OF_MEMORY)
+    if (!value || rule->event >= OUT_OF_MEMORY)
         return false;
     if (rule->event == TASK_CREATE && strcmp(key, "name") == 0)
         return parse_operand(value, &rule->name) && rule->name.argument;
@@ -157,7 +157,7 @@ static const char *parse_task(enum task_event event, char *text, const char *ori
     if (rule->stack.given != rule->depth.given)
         return "stack= and depth= go together";
     user_options.tasks = rule;
-    return rule->task.given || rule->query || rule->is_result || event == OUT_OF_MEMORY
+    return rule->task.given || rule->query || rule->is_result || event >= OUT_OF_MEMORY
                ? NULL
                : "expected task=, as in task=arg1";
 }
@@ -244,8 +244,9 @@ static const char *parse_line(char *line, const char *origin)
         {"free-all", MEMPROF_OP_FREE_ALL, false, false},
         {"free-range", MEMPROF_OP_FREE_ALL, true, true},
     };
-    static const char *const task_keywords[] = {"task-create", "task-start", "task-switch",
-                                                "task-delete", "out-of-memory"};
+    static const char *const task_keywords[] = {
+        "task-create",   "task-start",       "task-switch",    "task-delete",
+        "out-of-memory", "stays-privileged", "leaves-ram-open"};
     char *key_end = line + strcspn(line, " \t=");
     char *value = key_end + strspn(key_end, " \t=");
     *key_end = '\0';

@@ -67,3 +67,4 @@ int main(void)
 
 /* { dg-final { complete-is false } } */
 /* { dg-final { path-is {afterwards main} allocations 1 } } */
+/* { dg-final { scan-report {Unprivileged code was not recorded} } } */

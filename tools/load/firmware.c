@@ -289,6 +289,10 @@ void state_full_tables(struct reading *reading)
             reading->builder, LIST_PROBLEMS,
             "The firmware's buffer of events was full: use a faster transport, or raise %s.",
             record_room(reading->run).ram_bytes ? "MEMPROF_RAM" : "MEMPROF_EVENT_BYTES");
+    if (full >> MEMPROF_NO_PRIVILEGE & 1)
+        builder_say(reading->builder, LIST_PROBLEMS,
+                    "Unprivileged code was not recorded. That needs a memprof_port_lock that works "
+                    "without privilege and, under an MPU, the rule leaves-ram-open.");
     if (full >> MEMPROF_FULL_TAGS & 1)
         builder_say(reading->builder, LIST_PROBLEMS,
                     "Tags were nested too deeply, and the inner ones were left out.");

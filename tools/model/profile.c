@@ -99,7 +99,9 @@ struct share *profile_thread_sums(const struct profile *profile, uint32_t heap)
     struct share *sums = g_new0(struct share, profile->thread_count);
     for (uint32_t i = 0; i < profile->share_count; i++) {
         const struct share *share = &profile->shares[i];
-        if (profile->paths[share->path].heap == heap) {
+        uint32_t used = profile->paths[share->path].heap;
+        if (used == heap ||
+            (heap == PROFILE_NONE && !g_str_equal(profile->heaps[used].name, MEMPROF_MMAP_HEAP))) {
             sums[share->thread].allocations += share->allocations;
             sums[share->thread].bytes_allocated += share->bytes_allocated;
         }

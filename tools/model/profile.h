@@ -139,7 +139,7 @@ struct thread {
     bool ended;
     uint32_t last_node;   /* where it was when the capture ends */
     uint32_t last_callee; /* what that frame called last, which may be running yet; or 0 */
-    uint64_t allocations, bytes_allocated; /* from the main heap */
+    uint64_t allocations, bytes_allocated; /* from the system heap; if that is unused, from all */
     uint64_t time;
     uint64_t stack_size_bytes;     /* 0 if it is not known */
     uint64_t stack_reserved_bytes; /* taken before its function runs, and not in the peak */
@@ -323,7 +323,8 @@ static inline uint32_t path_location(const struct profile *profile, const struct
 uint64_t *profile_node_sums(const struct profile *profile, uint32_t heap, enum metric metric,
                             bool inclusive);
 
-/* What each thread allocated from the heap. Free it with g_free. */
+/* What each thread allocated from the heap, or for PROFILE_NONE from all that are declared. Free it
+   with g_free. */
 struct share *profile_thread_sums(const struct profile *profile, uint32_t heap);
 
 /* Two arrays by node, in which 0 means none. Free them with g_free. */

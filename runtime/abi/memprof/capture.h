@@ -123,7 +123,8 @@ enum memprof_full_table {
     MEMPROF_FULL_NAMES,
     MEMPROF_FULL_EVENTS,
     MEMPROF_FULL_TAGS,
-    MEMPROF_NO_BLOCK_TABLE /* a free-all, where only events are kept */
+    MEMPROF_NO_BLOCK_TABLE,                           /* a free-all, where only events are kept */
+    MEMPROF_NO_PRIVILEGE = MEMPROF_NO_BLOCK_TABLE + 2 /* room.h has the one between */
 };
 
 struct memprof_header {

@@ -47,7 +47,7 @@ static volatile struct {
     uint8_t depth;    /* of the critical section */
     uint8_t written;  /* only intruders change it */
     uint8_t replayed; /* and only the holder this */
-    bool is_writing, has_lost, is_due;
+    bool is_writing, has_lost, lacked_privilege, is_due;
     uint32_t lost[2], counted[2]; /* calls, and heap operations */
 } guard;
 
@@ -107,6 +107,7 @@ static struct note *add_note(enum note_kind kind)
         guard.is_writing = false;
     }
     if (!note) {
+        guard.lacked_privilege |= !interrupt;
         guard.lost[kind >= NOTE_BEGIN]++;
         guard.has_lost = true;
         return NULL;
@@ -227,9 +228,10 @@ static MEMPROF_NOINLINE void replay_notes(void)
     memprof_state.outside_handlers = memprof_state.nesting ? NULL : memprof_state.task;
     MEMPROF_ABI(top) = top;
     guard.has_lost = false;
+    unsigned cause = guard.lacked_privilege ? MEMPROF_NO_PRIVILEGE << LOSS_CAUSE_SHIFT : 0;
     for (unsigned i = 0; i < 2; i++)
         for (; guard.counted[i] != guard.lost[i]; guard.counted[i]++)
-            memprof_lose(i ? MEMPROF_LOST_BLOCKS : MEMPROF_LOST_CALLS);
+            memprof_lose((i ? MEMPROF_LOST_BLOCKS : MEMPROF_LOST_CALLS) | cause);
 }
 
 #ifdef MEMPROF_PAUSES
@@ -271,7 +273,7 @@ static MEMPROF_NOINLINE uintptr_t enter(void)
     /* That code cannot count its own losses. */
     if (&memprof_with_mpu && READ_REGISTER(control) & 1 && !has_seen_locked_out) {
         has_seen_locked_out = true;
-        memprof_lose(MEMPROF_LOST_CALLS);
+        memprof_lose(LOSS(CALLS, NO_PRIVILEGE));
     }
     if (has_notes())
         replay_notes();
