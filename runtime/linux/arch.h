@@ -12,7 +12,8 @@
                                        the stack pointer's place in a jmp_buf
    memprof_arch_thread_pointer()       0 before libc has set it, and 1 if there is no telling
    memprof_arch_set_thread_pointer(p)  neither of these may need thread-local storage
-   memprof_call_target(at)             where the direct call or jump at AT leads, or 0
+   memprof_call_target(at, got)        where the direct call or jump at AT leads, or 0; GOT is that
+                                       of its library
 
    It may also define any macro that has a default below. */
 #ifndef MEMPROF_ARCH_H
@@ -20,19 +21,20 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 
-enum { MEMPROF_LONGEST_CALL = 5 };
+enum { MEMPROF_LONGEST_CALL = 8 };
 
 /* Some bytes of code, and where they belong. */
 struct memprof_patch {
     uintptr_t at;
     size_t size; /* 0 if there can be no such code */
-    uint32_t words[4];
+    uint32_t words[6];
 };
 
 /* The kernel puts a ucontext just above the FRAME that a handler began with. Null if this one is
@@ -208,8 +210,8 @@ enum { MEMPROF_SPARE_SIGNAL = SIGEMT };
 /* The first has the call or jump at FROM lead to TARGET. The second is a jump from FROM, which is
    aligned, to any TARGET. */
 #ifndef MEMPROF_ARCH_PATCHES_CALLS
-#define memprof_retarget_call(from, target) ((void)(target), (struct memprof_patch){.at = (from)})
-#define memprof_far_jump memprof_retarget_call
+#define memprof_far_jump(from, target) ((void)(target), (struct memprof_patch){.at = (from)})
+#define memprof_retarget_call(from, got, target) ((void)(got), memprof_far_jump(from, target))
 #endif
 
 #endif

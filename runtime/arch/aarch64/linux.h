@@ -41,7 +41,7 @@ struct memprof_vector_state {
         }                                                                                          \
     } while (0)
 
-static inline uintptr_t memprof_call_target(uintptr_t at)
+static inline uintptr_t memprof_call_target(uintptr_t at, uintptr_t got __attribute__((unused)))
 {
     uint32_t bits = at % 4 == 0 ? *(const uint32_t *)at : 0;
     return (bits >> 26 & 31) == 5 ? at + (uintptr_t)((int32_t)(bits << 6) >> 4) : 0;
@@ -49,7 +49,8 @@ static inline uintptr_t memprof_call_target(uintptr_t at)
 
 #ifdef __AARCH64EL__
 #define MEMPROF_ARCH_PATCHES_CALLS
-static inline struct memprof_patch memprof_retarget_call(uintptr_t at, uintptr_t target)
+static inline struct memprof_patch
+memprof_retarget_call(uintptr_t at, uintptr_t got __attribute__((unused)), uintptr_t target)
 {
     const uintptr_t field = (1 << 26) - 1, distance = target - at;
     return (struct memprof_patch){

@@ -11,4 +11,4 @@ enum { MEMPROF_GLIBC_JUMP_STACK_WORD = 0, MEMPROF_MUSL_JUMP_STACK_WORD = 0 };
 
 #define memprof_arch_thread_pointer() 1
 #define memprof_arch_set_thread_pointer(pointer) ((void)(pointer))
-#define memprof_call_target(at) 0
+#define memprof_call_target(at, got) ((void)(got), 0)

@@ -62,8 +62,5 @@ static inline const void *memprof_saved_context(const char *frame, const void *i
         }                                                                                          \
     } while (0)
 
-/* nop; nop; nop; jmp */
-static inline struct memprof_patch memprof_far_jump(uintptr_t at, uintptr_t target)
-{
-    return (struct memprof_patch){at, 8, {0xe9909090, target - at - 8}};
-}
+/* Every distance fits. */
+#define memprof_far_jump(from, target) ((void)(target), (struct memprof_patch){.at = (from)})

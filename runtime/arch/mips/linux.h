@@ -52,9 +52,5 @@ struct memprof_kernel_action {
                            (const char *)(ucontext) -                                              \
                                ((information) ? 0 : offsetof(ucontext_t, uc_mcontext)))
 
-/* bal */
-static inline uintptr_t memprof_call_target(uintptr_t at)
-{
-    uint32_t bits = at % 4 == 0 ? *(const uint32_t *)at : 0;
-    return bits >> 16 == 0x0411 ? at + 4 + (uintptr_t)((int16_t)bits * 4) : 0;
-}
+/* Even a direct call takes the address from the GOT. */
+#define memprof_call_target(at, got) ((void)(got), 0)

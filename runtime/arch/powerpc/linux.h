@@ -8,7 +8,7 @@ enum { MEMPROF_CONTEXT_REGISTER_COUNT = 32, MEMPROF_SAVED_ADDRESS = 32, MEMPROF_
 
 #define MEMPROF_ARCH_HAS_BACK_CHAIN 1
 
-static inline uintptr_t memprof_call_target(uintptr_t at)
+static inline uintptr_t memprof_call_target(uintptr_t at, uintptr_t got __attribute__((unused)))
 {
     uint32_t bits = at % 4 == 0 ? *(const uint32_t *)at : 0;
     return bits >> 26 == 18 ? at + (uintptr_t)((int32_t)(bits << 6) >> 6 & -4) : 0;
@@ -36,6 +36,25 @@ static inline uintptr_t memprof_arch_thread_pointer(void)
 
 #define memprof_arch_set_thread_pointer(pointer)                                                   \
     __asm__ volatile("mr 2, %0" : : "r"(pointer) : "memory")
+
+#define MEMPROF_ARCH_PATCHES_CALLS
+static inline struct memprof_patch
+memprof_retarget_call(uintptr_t at, uintptr_t got __attribute__((unused)), uintptr_t target)
+{
+    const uintptr_t field = 0x3fffffc, distance = target - at;
+    return (struct memprof_patch){at,
+                                  distance + (1 << 25) <= field ? 4 : 0,
+                                  {(*(const uint32_t *)at & ~field) | (distance & field)}};
+}
+
+/* lis r12; ori r12; mtctr r12; bctr */
+static inline struct memprof_patch memprof_far_jump(uintptr_t at, uintptr_t target)
+{
+    return (struct memprof_patch){
+        at,
+        16,
+        {0x3d800000 | target >> 16, 0x618c0000 | (target & 0xffff), 0x7d8903a6, 0x4e800420}};
+}
 
 /* GCC makes no such tail call in position-independent code. */
 #define MEMPROF_JUMP_TO_RESULT_OF(chooser, one, other)                                             \

@@ -88,7 +88,8 @@ static uintptr_t function_of(const struct memprof_object *object, size_t index)
 static void point_at(struct memprof_object *object, size_t index, uintptr_t real,
                      uintptr_t interceptor)
 {
-    if (!interceptor || !memprof_object_redefine(object, index, interceptor))
+    if (!interceptor || memprof_is_bound_for_good(object, real) ||
+        !memprof_object_redefine(object, index, interceptor))
         memprof_lose(MEMPROF_LOST_INTERCEPTORS);
     else if (!object->is_unrelocated)
         memprof_binding_add(memprof_symbol_text(object, &object->symbols[index]), real,

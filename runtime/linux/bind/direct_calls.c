@@ -80,67 +80,73 @@ static bool apply(int memory, struct memprof_patch patch)
            pwrite64(memory, patch.words, patch.size, (off64_t)patch.at) == (ssize_t)patch.size;
 }
 
-/* A new page of code that the call at AT can reach, or 0. */
-static uintptr_t map_near(uintptr_t at)
+/* A segment of code that is being changed. Veneers go in the rest of its last page. */
+struct text {
+    struct memprof_range code;
+    uintptr_t got, next_veneer;
+    int memory;
+};
+
+static bool add_veneer(struct text *text, struct function *callee, uintptr_t interceptor)
 {
-    enum { TRIES = 64, STEP = 256 << 10 };
-    for (uintptr_t i = 1; i <= TRIES; i++) {
-        void *page = mmap((void *)((at - i * STEP) & -(uintptr_t)STEP), 1, PROT_READ | PROT_EXEC,
-                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (page == MAP_FAILED)
-            break;
-        if (memprof_retarget_call(at, (uintptr_t)page).size > 0)
-            return (uintptr_t)page;
-        munmap(page, 1);
-    }
-    return 0;
+    uintptr_t at = (text->next_veneer + 7) & -(uintptr_t)8;
+    /* The lowest bit may choose an instruction set. */
+    callee->veneer = at | (callee->code.start & ~MEMPROF_CODE_MASK & 1);
+    struct memprof_patch jump = memprof_far_jump(callee->veneer, interceptor);
+    text->next_veneer = at + jump.size;
+    return text->next_veneer <= memprof_whole_pages(text->code.end) && apply(text->memory, jump);
 }
 
-static bool redirect(int memory, uintptr_t at, struct function *callee, uintptr_t interceptor)
+static bool redirect(struct text *text, uintptr_t at, struct function *callee,
+                     uintptr_t interceptor)
 {
-    if (interceptor == callee->code.start || !shows_code(memory, at))
+    if (interceptor == callee->code.start || !shows_code(text->memory, at))
         return false;
-    struct memprof_patch direct = memprof_retarget_call(at, interceptor);
-    if (direct.size > 0)
-        return apply(memory, direct);
-    if (!callee->veneer || memprof_retarget_call(at, callee->veneer).size == 0) {
-        uintptr_t page = map_near(at);
-        if (!page || !apply(memory, memprof_far_jump(page, interceptor)))
-            return false;
-        callee->veneer = page;
-    }
-    return apply(memory, memprof_retarget_call(at, callee->veneer));
+    return apply(text->memory, memprof_retarget_call(at, text->got, interceptor)) ||
+           ((callee->veneer || add_veneer(text, callee, interceptor)) &&
+            apply(text->memory, memprof_retarget_call(at, text->got, callee->veneer)));
 }
 
-static bool redirect_in(const struct memprof_object *object, struct memprof_range code, int *memory)
+static bool redirect_in(const struct memprof_object *object, struct text *text)
 {
-    for (uintptr_t at = code.start; at + MEMPROF_LONGEST_CALL <= code.end; at++) {
-        uintptr_t target = memprof_call_target(at);
+    /* No call is the very first or last thing in a segment. */
+    for (uintptr_t at = text->code.start + 1; at + MEMPROF_LONGEST_CALL <= text->code.end; at++) {
+        uintptr_t target = memprof_call_target(at, text->got);
         struct function *callee =
-            memprof_range_holds(code, target) ? missed_callee(at, target) : NULL;
+            memprof_range_holds(text->code, target) ? missed_callee(at, target) : NULL;
         if (!callee)
             continue;
         /* Another thread might run an instruction that is half changed. */
-        if (*memory < 0 && (object->is_unrelocated || memprof_is_single_threaded()))
-            *memory = open("/proc/self/mem", O_RDWR | O_CLOEXEC);
-        if (!redirect(*memory, at, callee,
+        if (text->memory < 0 && (object->is_unrelocated || memprof_is_single_threaded()))
+            text->memory = open("/proc/self/mem", O_RDWR | O_CLOEXEC);
+        if (!redirect(text, at, callee,
                       object->info->dlpi_addr + object->symbols[callee->symbol].st_value))
             return false;
     }
     return true;
 }
 
+bool memprof_is_bound_for_good(const struct memprof_object *object, uintptr_t function)
+{
+    const struct function *callee = MEMPROF_HAS_IMPLICIT_GOT ? missed_callee(0, function) : NULL;
+    const uintptr_t *got = memprof_object_table(object, DT_PLTGOT);
+    for (size_t i = 0; callee && i < object->first_got_entry; i++)
+        if (got[i] + (object->is_unrelocated ? object->info->dlpi_addr : 0) == function)
+            return true;
+    return false;
+}
+
 bool memprof_redirect_direct_calls(const struct memprof_object *object)
 {
-    int memory = -1;
+    struct text text = {.got = (uintptr_t)memprof_object_table(object, DT_PLTGOT), .memory = -1};
     bool has_all = true;
     FOR_EACH_SEGMENT (segment, object->info, PT_LOAD) {
-        uintptr_t start = memprof_segment_start(object->info, segment);
+        text.code.start = memprof_segment_start(object->info, segment);
+        text.code.end = text.next_veneer = text.code.start + segment->p_memsz;
         if (function_count > 0 && has_all && !(~segment->p_flags & (PF_R | PF_X)))
-            has_all = redirect_in(object, (struct memprof_range){start, start + segment->p_filesz},
-                                  &memory);
+            has_all = redirect_in(object, &text);
     }
-    if (memory >= 0)
-        close(memory);
+    if (text.memory >= 0)
+        close(text.memory);
     return has_all;
 }
