@@ -92,10 +92,14 @@ HOST_WIDE_INT red_zone_bytes([[gnu::unused]] function *fun)
 unsigned describe(function *fun)
 {
     unsigned transfers = 0;
-    for (rtx_insn *insn = get_insns(); insn; insn = NEXT_INSN(insn))
+    for (rtx_insn *whole = get_insns(); whole; whole = NEXT_INSN(whole)) {
+        /* A transfer and its delay slot make a sequence. */
+        rtx_sequence *sequence = INSN_P(whole) ? dyn_cast<rtx_sequence *>(PATTERN(whole)) : nullptr;
+        rtx_insn *insn = sequence ? sequence->insn(0) : whole;
         transfers +=
             calls_through_register(insn) ||
             (JUMP_P(insn) && (computed_jump_p(insn) || tablejump_p(insn, nullptr, nullptr)));
+    }
     unsigned flags = current.flags;
     flags |= fun->calls_alloca ? MEMPROF_FACT_ALLOCA : 0;
     flags |= binding_of(fun->decl);

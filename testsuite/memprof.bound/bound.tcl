@@ -56,8 +56,10 @@ proc objcopy {} {
     string trim [must-run [board-setting compiler] -print-prog-name=objcopy]
 }
 
-# The bytes that are loaded, less the build id, which also covers the sections that are not.
+# The bytes that are loaded, less the build id, which also covers the sections that are not. On MIPS,
+# a tag for the loader counts those sections.
 proc loaded-bytes {program} {
-    must-run [objcopy] -O binary -R .note.gnu.build-id $program $program.bin
+    set counts [expr {[board_info target name] eq "linux-mips" ? "-R .dynamic" : ""}]
+    must-run [objcopy] -O binary -R .note.gnu.build-id {*}$counts $program $program.bin
     read-bytes $program.bin
 }

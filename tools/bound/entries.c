@@ -11,15 +11,15 @@ const char *const entry_kind_names[] = {"main", "start", "task", "handler", "fun
 
 /* From the ARMv7-M and ARMv8-M manuals: 8 words, or 26 once the FPU has been used, and one more to
    align them. An x86-64 aligns to 16 bytes and pushes up to 6 words, one of which the walk counts.
- */
-enum { BASIC_FRAME = 36, EXTENDED_FRAME = 108, X86_64_FRAME = 48 };
+   A 32-bit x86 pushes as many, and does not align them. */
+enum { BASIC_FRAME = 36, EXTENDED_FRAME = 108, X86_64_FRAME = 48, I386_FRAME = 20 };
 
 static int64_t exception_frame(const struct program *program)
 {
     if (program->is_cortex_m)
         return program->uses_fpu ? EXTENDED_FRAME : BASIC_FRAME;
-    return program->image->header.e_machine == EM_X86_64 && !program->is_for_linux ? X86_64_FRAME
-                                                                                   : 0;
+    unsigned machine = program->is_for_linux ? EM_NONE : program->image->header.e_machine;
+    return machine == EM_X86_64 ? X86_64_FRAME : machine == EM_386 ? I386_FRAME : 0;
 }
 
 static void mark_reachable(struct program *program, struct routine *root, unsigned visit)
@@ -67,7 +67,7 @@ static void classify_known(struct program *program, GHashTable *kinds)
     }
     for (guint i = 0; i < program->routines->len; i++) {
         struct routine *routine = ROUTINE(program->routines, i);
-        if (!routine->function)
+        if (!routine->function && !routine->ends_interrupt)
             continue;
         if (routine_rule(program, routine, RULE_TASK, NULL))
             classify(kinds, routine, ENTRY_TASK);

@@ -81,6 +81,14 @@ static void settle_frame(struct walk *walk)
     settle_calls(routine, routine->frame, may_switch && !given);
 }
 
+static bool is_own_label(const struct walk *walk, struct value value)
+{
+    uint64_t address = (uint64_t)value.number;
+    const struct part *part = value.kind == VALUE_CONSTANT ? part_at(walk, address) : NULL;
+    return part && !image_function_at(walk->image, address) &&
+           part->coverage[(address & ~walk->image->thumb_bit) - part->start] == REACHED;
+}
+
 void walk_finish(struct walk *walk)
 {
     struct routine *routine = walk->routine;
@@ -108,6 +116,11 @@ void walk_finish(struct walk *walk)
             g_hash_table_lookup(walk->sites, GSIZE_TO_POINTER(CALL(routine, i)->site)))
             g_array_remove_index_fast(routine->calls, i);
 
+    routine->may_miss_calls = routine->pointer_calls > 0 || walk->has_gaps;
+    if (routine->may_miss_calls)
+        g_array_append_vals(walk->evaluation.addresses, walk->evaluation.targets->data,
+                            walk->evaluation.targets->len);
+    routine->pops = walk->pops == UINT8_MAX ? 0 : walk->pops;
     routine->returns = walk->returns;
     walk->program->library_finds_vectors |=
         walk->evaluation.uses_vector_base && !routine->facts && !strstr(routine->symbol, "memprof");
@@ -119,8 +132,10 @@ void walk_finish(struct walk *walk)
     bool only_passes_on =
         routine->is_stub && routine->calls->len == 1 && CALL(routine, 0)->offset == 0;
     for (guint i = 0; i < walk->evaluation.addresses->len && !only_passes_on; i++) {
-        struct routine *taken = walk_routine_of(
-            walk->program, g_array_index(walk->evaluation.addresses, struct value, i));
+        struct value address = g_array_index(walk->evaluation.addresses, struct value, i);
+        if (is_own_label(walk, address))
+            continue;
+        struct routine *taken = walk_routine_of(walk->program, address);
         if (taken->visit != visit)
             g_ptr_array_add(routine->taken, taken);
         taken->visit = visit;

@@ -83,7 +83,9 @@ bool image_may_start_function(const struct image *image, uint64_t address)
         return true;
     uint64_t place = address & ~image->thumb_bit;
     const struct image_section *section = image_section_at(image, place);
-    if (!section || !section->is_code || image_function_around(image, place))
+    const struct image_function *around = image_function_around(image, place);
+    if (!section || !section->is_code ||
+        (around && (around->symbol->size || around->start == place)))
         return false;
     guint next = count_up_to(image->functions, offsetof(struct image_function, start), place);
     uint64_t word = 0;
@@ -92,7 +94,8 @@ bool image_may_start_function(const struct image *image, uint64_t address)
                section->size &&
            !image_object_around(image, place) && image_skip_data(image, place) == place &&
            image_code_address(image, place, address) == address &&
-           (image->header.e_machine == EM_X86_64 || place % 2 == 0) &&
+           (image->header.e_machine == EM_X86_64 || image->header.e_machine == EM_386 ||
+            place % 2 == 0) &&
            image_read(image, place, 4, &word) && word != 0;
 }
 
@@ -309,52 +312,6 @@ static void index_symbols(struct image *image)
     }
 }
 
-static bool calls_resolver(unsigned machine, uint64_t type)
-{
-    return (machine == EM_X86_64 && type == R_X86_64_IRELATIVE) ||
-           (machine == EM_ARM && type == R_ARM_IRELATIVE) ||
-           (machine == EM_AARCH64 && type == R_AARCH64_IRELATIVE) ||
-           (machine == EM_RISCV && type == R_RISCV_IRELATIVE) ||
-           (machine == EM_PPC && type == R_PPC_IRELATIVE);
-}
-
-static void read_relocations(struct image *image, Elf_Scn *table, const GElf_Shdr *header)
-{
-    Elf_Data *data = elf_getdata(table, NULL);
-    Elf_Scn *symbols = elf_getscn(image->elf, header->sh_link);
-    GElf_Shdr symbols_header = {0};
-    size_t names = 0;
-    (void)elf_getshdrstrndx(image->elf, &names);
-    const char *name = elf_strptr(image->elf, names, header->sh_name);
-    (void)gelf_getshdr(symbols, &symbols_header);
-    for (int i = 0; data && i < INT_MAX; i++) {
-        GElf_Rela entry = {0};
-        GElf_Rel short_entry;
-        GElf_Sym symbol;
-        if (header->sh_type == SHT_REL && gelf_getrel(data, i, &short_entry))
-            entry = (GElf_Rela){short_entry.r_offset, short_entry.r_info, 0};
-        else if (header->sh_type == SHT_REL || !gelf_getrela(data, i, &entry))
-            break;
-        struct loader_word word = {
-            .value = (uint64_t)entry.r_addend,
-            .is_for_calls = name && g_str_has_suffix(name, "plt"),
-            .is_resolver = calls_resolver(image->header.e_machine, GELF_R_TYPE(entry.r_info))};
-        if (GELF_R_SYM(entry.r_info) &&
-            gelf_getsym(elf_getdata(symbols, NULL), (int)GELF_R_SYM(entry.r_info), &symbol)) {
-            word.value += symbol.st_value;
-            word.is_resolver = GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC;
-            if (symbol.st_shndx == SHN_UNDEF && GELF_ST_TYPE(symbol.st_info) == STT_OBJECT)
-                word.is_unknown = true;
-            else if (symbol.st_shndx == SHN_UNDEF)
-                word.import = elf_strptr(image->elf, symbols_header.sh_link, symbol.st_name);
-        } else if (header->sh_type == SHT_REL) {
-            image_read(image, entry.r_offset, image->word_size, &word.value);
-        }
-        g_hash_table_insert(image->loader_words, GSIZE_TO_POINTER(entry.r_offset),
-                            g_memdup2(&word, sizeof word));
-    }
-}
-
 static bool read_file(struct image *image, GError **error)
 {
     if (!image->elf || elf_kind(image->elf) != ELF_K_ELF ||
@@ -380,7 +337,9 @@ static bool read_file(struct image *image, GError **error)
             read_symbols(image, next, &header);
         if ((header.sh_type == SHT_RELA || header.sh_type == SHT_REL) &&
             header.sh_flags & SHF_ALLOC)
-            read_relocations(image, next, &header);
+            image_read_relocations(image, next, &header);
+        if (header.sh_type == SHT_DYNAMIC && image->header.e_machine == EM_MIPS)
+            image_read_mips_imports(image, next);
     }
     index_symbols(image);
     return image->functions->len > 0 ||

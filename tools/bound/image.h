@@ -69,6 +69,10 @@ struct image *image_open(const char *path, GError **error);
 struct image *image_adopt(Elf *elf, const char *path, GError **error);
 void image_close(struct image *image);
 
+/* For image_adopt, in loader.c. */
+void image_read_relocations(struct image *image, Elf_Scn *table, const GElf_Shdr *header);
+void image_read_mips_imports(struct image *image, Elf_Scn *dynamic);
+
 /* As an image_symbol has it. Free it with g_free. */
 char *image_plain_name(const char *name);
 
@@ -80,7 +84,8 @@ const struct image_function *image_function_around(const struct image *image, ui
 const struct image_symbol *image_object_around(const struct image *image, uint64_t address);
 const struct loader_word *image_loader_word(const struct image *image, uint64_t address);
 
-/* A library whose static functions have lost their symbols leaves gaps between the others. */
+/* A library whose static functions have lost their symbols leaves gaps between the others. A
+ * function without a size seems to fill such a gap. */
 bool image_may_start_function(const struct image *image, uint64_t address);
 /* Whether the program has memory there, with or without contents. */
 bool image_has_memory(const struct image *image, uint64_t address);

@@ -244,6 +244,25 @@ static void attach_cold_part(struct program *program, const struct image_functio
     }
 }
 
+/* Assembly often gives a handler a plain label, at which no call arrives. */
+static void add_labelled_code(struct program *program)
+{
+    const struct image *image = program->image;
+    for (guint i = 0; i < image->symbols->len; i++) {
+        const struct image_symbol *label = &g_array_index(image->symbols, struct image_symbol, i);
+        const struct image_section *section = image_section_at(image, label->address);
+        const struct image_function *around = image_function_around(image, label->address);
+        if (label->kind != SYMBOL_LABEL || !section || !section->is_code || *label->name == '.' ||
+            (!label->is_local && !image->thumb_bit) ||
+            image_skip_data(image, label->address) != label->address ||
+            (around && (around->symbol->size || around->start == label->address)))
+            continue;
+        struct routine *routine = routine_at(program, image_code_address(image, label->address, 0));
+        routine->symbol = facts_string(program->facts, label->name);
+        routine->is_stub = false;
+    }
+}
+
 static void build_graph(struct program *program)
 {
     GArray *functions = program->image->functions;
@@ -262,6 +281,9 @@ static void build_graph(struct program *program)
         return;
     walk_new_routines(program);
     find_vector_tables(program);
+    if (!program->is_for_linux && !program->is_cortex_m)
+        add_labelled_code(program);
+    walk_new_routines(program);
     resolve_pointer_calls(program);
 }
 
@@ -283,6 +305,7 @@ struct program *program_new(struct image *image, const struct rules *rules, GErr
                          g_hash_table_new(g_str_hash, g_str_equal),
                          g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free),
                          .library_variables = g_hash_table_new(NULL, NULL),
+                         g_hash_table_new(NULL, NULL),
                          .handovers = g_array_new(FALSE, FALSE, sizeof(struct handover)),
                          .vector_tables = g_array_new(FALSE, FALSE, sizeof(struct vector_table))};
     build_graph(program);
@@ -300,6 +323,7 @@ void program_free(struct program *program)
     g_hash_table_unref(program->by_label);
     g_hash_table_unref(program->parts);
     g_hash_table_unref(program->library_variables);
+    g_hash_table_unref(program->literals);
     g_array_unref(program->handovers);
     g_array_unref(program->vector_tables);
     facts_free(program->facts);

@@ -2,6 +2,7 @@
 /* A program's call graph, with the stack that each call adds. It is built in this order:
 
    image.c      reads the ELF file
+   loader.c     finds the words that the loader fills in
    facts.c      reads what the plugin said of the functions that it compiled
    walk.c       follows each function's machine code, for its frame and its direct calls
    pointers/    finds which pointers change their type (retyping.c) and whose address is taken
@@ -72,6 +73,8 @@ struct routine {
     unsigned transfers;       /* to places that are not known, switches included */
     GPtrArray *taken;         /* the routines whose address it forms */
     bool returns, ends_interrupt, calls_outside;
+    bool may_miss_calls;      /* through a register, to functions whose address it forms */
+    uint8_t pops;             /* the bytes of its arguments that it takes off the stack */
     bool is_millicode;        /* it is called with another link register than the usual */
     int64_t growth;           /* of the stack after it has returned, as with millicode */
     int64_t task_stack_bytes; /* what it saves on the stack of a task that it interrupts */
@@ -110,6 +113,7 @@ struct program {
     GPtrArray *routines;
     GHashTable *by_address, *by_label, *parts;
     GHashTable *library_variables; /* the addresses of those that code without facts names */
+    GHashTable *literals; /* the addresses of those that code loads, where no symbol marks them */
     GArray *handovers, *vector_tables;
     struct routine *reset;      /* of a Cortex-M, or null */
     struct routine *any_target; /* of the pointers in code without facts */

@@ -6,9 +6,11 @@ command_sources += \
 	bound/decode/decoder.c \
 	bound/decode/decoder.h \
 	bound/decode/instruction.h \
+	bound/decode/mips.c \
 	bound/decode/powerpc.c \
 	bound/decode/riscv.c \
-	bound/decode/x86-64.c \
+	bound/decode/x86.c \
+	bound/decode/xtensa.c \
 	bound/depth.c \
 	bound/entries.c \
 	bound/facts.c \
@@ -17,6 +19,7 @@ command_sources += \
 	bound/image.c \
 	bound/image.h \
 	bound/library-rules.c \
+	bound/loader.c \
 	bound/measured.c \
 	bound/pointers/layouts.c \
 	bound/pointers/layouts.h \

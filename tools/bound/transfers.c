@@ -40,10 +40,22 @@ struct routine *walk_routine_of(struct program *program, struct value value)
                         : routine_resolved(program, word->value);
 }
 
+/* Of those on the stack, only the last function that was stored there is known. */
+static struct value argument_of(const struct walk *walk, const struct registers *registers,
+                                const struct call *call, unsigned index)
+{
+    const struct stack_slot *slot = &registers->slots[SLOT_CODE];
+    if (walk->processor->arguments[index] != REG_ANY)
+        return registers->values[walk->processor->arguments[index]];
+    return slot->depth == call->offset - (int64_t)index * walk->image->word_size
+               ? slot->value
+               : (struct value){VALUE_UNKNOWN, 0};
+}
+
 static void note_handovers(struct walk *walk, const struct registers *registers, struct call *call)
 {
     for (unsigned i = 0; i < G_N_ELEMENTS(walk->processor->arguments); i++) {
-        struct value argument = registers->values[walk->processor->arguments[i]];
+        struct value argument = argument_of(walk, registers, call, i);
         if (argument.kind != VALUE_CONSTANT)
             continue;
         bool is_function = image_function_at(walk->image, (uint64_t)argument.number);
@@ -76,9 +88,11 @@ void walk_note_register_call(struct walk *walk, struct call call, bool is_unreso
         g_hash_table_insert(walk->sites, key, GINT_TO_POINTER(is_unresolved));
 }
 
-static void leave(struct walk *walk, const struct registers *registers, int64_t growth)
+static void leave(struct walk *walk, const struct registers *registers, int64_t growth,
+                  uint8_t pops)
 {
     struct value stack_pointer = stack_pointer_of(walk, registers);
+    walk->pops = MIN(walk->pops, pops);
     walk->returns = true;
     if (stack_pointer.kind != VALUE_STACK || registers->is_inexact || walk->is_sweeping)
         walk->has_inexact_return = true;
@@ -104,20 +118,39 @@ void walk_jump(struct walk *walk, const struct registers *registers, struct valu
     /* Millicode that ends a function takes the frame down, however much is left. */
     walk->has_inexact_return |= stack_pointer_of(walk, registers).number != 0;
     if (callee->returns)
-        leave(walk, registers, callee->growth - walk->processor->pushed_by_call);
+        leave(walk, registers, callee->growth - walk->processor->pushed_by_call, callee->pops);
+}
+
+/* A position-independent table of jumps may count from it. */
+static bool is_data_base(const struct walk *walk, uint64_t address)
+{
+    const char *name = walk->processor->data_base;
+    const struct image_symbol *base = name ? image_symbol_named(walk->image, name) : NULL;
+    return base && base->address == address;
 }
 
 static bool is_own_table(const struct walk *walk, struct value target)
 {
     uint64_t address = (uint64_t)target.number;
     if (target.kind == VALUE_INDEXED)
-        return part_at(walk, address) || (image_section_at(walk->image, address) &&
-                                          !image_function_around(walk->image, address));
+        return part_at(walk, address) || is_data_base(walk, address) ||
+               (image_section_at(walk->image, address) &&
+                !image_function_around(walk->image, address));
     const struct loader_word *filled = image_loader_word(walk->image, address);
     uint64_t first = filled ? filled->value : 0;
     return target.kind == VALUE_ENTRY &&
            (filled || image_read(walk->image, address, walk->image->word_size, &first)) &&
            part_at(walk, first) && first != walk->routine->address;
+}
+
+/* Where the sweep could not find the cases. It may read on into the function's next table. */
+static void follow_table(struct walk *walk, const struct registers *registers, uint64_t table)
+{
+    unsigned size = walk->image->word_size;
+    for (uint64_t entry; image_read(walk->image, table, size, &entry) && part_at(walk, entry) &&
+                         entry != walk->routine->address;
+         table += size)
+        walk_go_to(walk, entry, registers);
 }
 
 /* It is a switch statement, a tail call, or the end of longjmp. */
@@ -132,8 +165,11 @@ static void jump_to_unknown(struct walk *walk, const struct registers *registers
     }
     gather(walk, &walk->at_jumps, &walk->has_computed_jumps, registers);
     g_hash_table_add(walk->jumps, GSIZE_TO_POINTER(site));
-    if (part_at(walk, site) && is_own_table(walk, target))
+    if (part_at(walk, site) && is_own_table(walk, target)) {
+        if (walk->processor->has_unmarked_data && target.kind == VALUE_ENTRY)
+            follow_table(walk, registers, (uint64_t)target.number);
         return;
+    }
     struct call call = call_from(walk, registers, site, true);
     struct value link = registers->values[walk->processor->link];
     bool ends_call = target.kind == VALUE_REPLACED ||
@@ -146,6 +182,7 @@ static void jump_to_unknown(struct walk *walk, const struct registers *registers
     walk->routine->calls_outside |= target.kind == VALUE_OUTSIDE;
     walk_note_register_call(walk, call, true);
     walk->returns = walk->has_inexact_return = true;
+    walk->pops = 0;
 }
 
 static bool is_known(struct value target)
@@ -195,7 +232,9 @@ static bool call(struct walk *walk, struct registers *registers,
             struct routine *callee = call_known(walk, registers, made, target, instruction->link);
             returns = callee->returns || !is_direct(instruction);
             walk->has_last_calls |= !returns;
-            *stack_pointer = value_plus(walk->image, *stack_pointer, -callee->growth);
+            *stack_pointer =
+                value_plus(walk->image, *stack_pointer,
+                           (is_direct(instruction) ? callee->pops : 0) - callee->growth);
         }
     }
     if (stack_pointer->kind == VALUE_STACK)
@@ -260,8 +299,24 @@ static void see_through_jump(struct walk *walk, const struct registers *register
     *target = registers->values[first->through];
 }
 
-/* RISC-V's PLT entries set a link register only to tell the loader which of them ran. */
-static bool is_in_plt(const struct walk *walk, uint64_t site)
+/* Position-independent code for 32-bit x86 calls a function that only fetches its return address.
+ */
+static bool asks_where_it_is(struct walk *walk, struct registers *registers, struct value target,
+                             uint64_t return_address)
+{
+    if (walk->processor != &i386_processor || target.kind != VALUE_CONSTANT)
+        return false;
+    uint64_t code = 0; /* mov (%esp), REGISTER; ret */
+    struct value stack_pointer = stack_pointer_of(walk, registers);
+    if (!image_read(walk->image, (uint64_t)target.number, 4, &code) ||
+        (code & ~0x3800U) != 0xc324048b || stack_pointer.kind != VALUE_STACK)
+        return false;
+    registers->values[code >> 11 & 7] = (struct value){VALUE_CONSTANT, (int64_t)return_address};
+    walk->evaluation.deepest = MAX(walk->evaluation.deepest, stack_pointer.number + 4);
+    return true;
+}
+
+bool walk_is_in_plt(const struct walk *walk, uint64_t site)
 {
     const struct image_section *section =
         walk->routine->is_stub ? image_section_at(walk->image, site) : NULL;
@@ -274,7 +329,10 @@ bool walk_transfer(struct walk *walk, struct registers *registers,
     uint64_t site = address & ~walk->image->thumb_bit;
     struct value target = value_plus(
         walk->image, registers_read(registers, instruction->through, site), instruction->offset);
-    if (instruction->flow == FLOW_CALL && !is_in_plt(walk, site)) {
+    /* RISC-V's PLT entries set a link register only to tell the loader which of them ran. */
+    if (instruction->flow == FLOW_CALL && !walk_is_in_plt(walk, site)) {
+        if (asks_where_it_is(walk, registers, target, site + instruction->size))
+            return true;
         struct instruction whole = *instruction;
         see_through_jump(walk, registers, &whole, &target);
         target = see_through_stub(walk, *registers, target);
@@ -285,7 +343,7 @@ bool walk_transfer(struct walk *walk, struct registers *registers,
                         image_function_around(walk->image, (uint64_t)target.number);
     if (target.kind == VALUE_RETURN ||
         (instruction->flow == FLOW_RETURN && !goes_to_code && target.kind != VALUE_REPLACED)) {
-        leave(walk, registers, 0);
+        leave(walk, registers, 0, instruction->pops);
     } else if (instruction->through != REG_PC && has_set_link(walk, registers, instruction) &&
                !is_own_table(walk, target)) {
         uint64_t link = (uint64_t)registers->values[walk->processor->link].number;
@@ -294,7 +352,7 @@ bool walk_transfer(struct walk *walk, struct registers *registers,
     } else if (!is_known(target)) {
         jump_to_unknown(walk, registers, target, site);
     } else if (is_null(walk, target, is_direct(instruction))) {
-        leave(walk, registers, -walk->processor->pushed_by_call);
+        leave(walk, registers, -walk->processor->pushed_by_call, 0);
     } else {
         bool stays = target.kind == VALUE_CONSTANT && part_at(walk, (uint64_t)target.number) &&
                      (uint64_t)target.number != walk->routine->address;

@@ -129,12 +129,19 @@ void evaluation_lose_stack(struct evaluation *evaluation, struct value stack_poi
     }
 }
 
-static void note_address(struct evaluation *evaluation, struct value value)
+static bool is_call_register(const struct evaluation *evaluation, unsigned number)
+{
+    return number < 32 && evaluation->processor->call_registers >> number & 1;
+}
+
+static void note_address(struct evaluation *evaluation, struct value value, unsigned holder)
 {
     if (value.kind == VALUE_LOADER ||
         (value.kind == VALUE_CONSTANT &&
          image_may_start_function(evaluation->image, (uint64_t)value.number)))
-        g_array_append_val(evaluation->addresses, value);
+        g_array_append_val(is_call_register(evaluation, holder) ? evaluation->targets
+                                                                : evaluation->addresses,
+                           value);
 }
 
 static void note_variable(struct evaluation *evaluation, struct value value)
@@ -145,6 +152,17 @@ static void note_variable(struct evaluation *evaluation, struct value value)
             : NULL;
     if (object)
         g_hash_table_add(evaluation->variables, GSIZE_TO_POINTER(object->address));
+}
+
+/* The register may hold the base of the data, which the function has kept on its stack. */
+static void note_offset_from_data_base(struct evaluation *evaluation,
+                                       const struct operation *operation)
+{
+    struct value place =
+        constant_of(evaluation->image, evaluation->data_base + (uint64_t)operation->constant);
+    note_variable(evaluation, place);
+    if (operation->kind == OP_ADD && image_function_at(evaluation->image, (uint64_t)place.number))
+        note_address(evaluation, place, REG_TARGET);
 }
 
 /* The first of two instructions that form an address. Its result is none. */
@@ -216,10 +234,11 @@ static void assign(struct evaluation *evaluation, struct registers *registers,
         value = new_stack_pointer(evaluation, *target, value, address);
     else if (is_on_stack(value) && !(is_copy && operation->target == processor->frame_pointer))
         evaluation->points_into_stack = true;
-    else if (!is_copy && may_form_address(evaluation, operation) &&
+    else if ((!is_copy || is_call_register(evaluation, operation->left)) &&
+             may_form_address(evaluation, operation) &&
              (!is_upper_half(operation) ||
               image_function_at(evaluation->image, (uint64_t)value.number)))
-        note_address(evaluation, value);
+        note_address(evaluation, value, operation->target);
     if (!is_copy && !is_upper_half(operation) && operation->kind != OP_NUMBER)
         note_variable(evaluation, value);
     *target = value;
@@ -256,6 +275,8 @@ static void operate(struct evaluation *evaluation, struct registers *registers,
         /* An index beside an address that the instruction holds counts from that address. */
         result = add(image, value_plus(image, left, operation->constant), right);
     }
+    if (evaluation->data_base && left.kind == VALUE_UNKNOWN && operation->left < REG_SCRATCH)
+        note_offset_from_data_base(evaluation, operation);
     if (operation->kind == OP_LOAD || operation->kind == OP_LITERAL ||
         operation->kind == OP_STORE) {
         evaluation->uses_vector_base |=
@@ -264,8 +285,9 @@ static void operate(struct evaluation *evaluation, struct registers *registers,
         note_variable(evaluation, value_plus(image, left, operation->constant));
     }
     if (operation->kind == OP_STORE) {
-        if (operation->target == REG_TARGET) /* a constant in the instruction */
-            note_address(evaluation, registers->values[REG_TARGET]);
+        /* REG_TARGET holds a constant in the instruction. */
+        if (operation->target == REG_TARGET || is_call_register(evaluation, operation->target))
+            note_address(evaluation, registers->values[operation->target], REG_TARGET);
         store(evaluation, registers, result,
               operation->size == image->word_size
                   ? registers_read(registers, operation->target, address)
@@ -276,6 +298,8 @@ static void operate(struct evaluation *evaluation, struct registers *registers,
     if (operation->kind == OP_LOAD || operation->kind == OP_LITERAL) {
         if (result.kind == VALUE_STACK && evaluation->processor->red_zone) /* it may write too */
             evaluation->deepest = MAX(evaluation->deepest, result.number);
+        if (operation->kind == OP_LITERAL && evaluation->literals && result.kind == VALUE_CONSTANT)
+            g_hash_table_add(evaluation->literals, GSIZE_TO_POINTER(result.number));
         result = load(image, registers, result, operation);
     }
     assign(evaluation, registers, operation, result, address);

@@ -49,7 +49,10 @@ struct evaluation {
     enum stack_fault fault;
     uint64_t fault_address;
     GHashTable *variables; /* gets the addresses of those that it names; or null */
+    GHashTable *literals;  /* gets the addresses of those that it loads; or null */
     GArray *addresses;     /* values that it forms, and that may be pointers to functions */
+    GArray *targets;       /* those that it forms in the call register */
+    uint64_t data_base;    /* what a register may hold unseen, or 0 */
 };
 
 struct registers registers_at_entry(const struct processor *processor, unsigned link);

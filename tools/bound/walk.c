@@ -82,7 +82,7 @@ static bool step(struct walk *walk, struct registers *registers,
         skipped = *registers;
     evaluate(&walk->evaluation, registers, instruction, address & ~walk->image->thumb_bit);
     /* A branch that counts changes its register whichever way it goes. */
-    if (is_conditional && instruction->through == REG_PC)
+    if (is_conditional && instruction->through == REG_PC && !instruction->operates_only_if_taken)
         skipped = *registers;
     bool goes_on =
         instruction->flow < FLOW_TRAP ||
@@ -155,6 +155,26 @@ static void run_pending(struct walk *walk)
     }
 }
 
+/* Padding is zeros. An instruction may begin with one too, so code after it cannot be read. */
+static bool skip_unmarked_data(struct walk *walk, const struct part *part, uint64_t *place)
+{
+    uint64_t start = *place, after_zero = 0, byte = 0;
+    while (walk->processor->has_unmarked_data && *place < part->end &&
+           part->coverage[*place - part->start] == UNSEEN) {
+        if (g_hash_table_contains(walk->program->literals, GSIZE_TO_POINTER(*place)))
+            *place += walk->image->word_size;
+        else if (image_read(walk->image, *place, 1, &byte) && byte == 0)
+            after_zero = ++*place;
+        else
+            break;
+    }
+    if (*place > start && *place == after_zero && byte != 0 && !walk->routine->obstacle) {
+        walk->routine->obstacle = OBSTACLE_INSTRUCTION;
+        walk->routine->obstacle_address = start;
+    }
+    return *place > start;
+}
+
 static void sweep(struct walk *walk, const struct part *part)
 {
     for (uint64_t place = part->start; place < part->end;) {
@@ -165,6 +185,8 @@ static void sweep(struct walk *walk, const struct part *part)
             place = after_data;
             continue;
         }
+        if (skip_unmarked_data(walk, part, &place))
+            continue;
         uint64_t address = image_code_address(walk->image, place, walk->routine->address);
         const struct instruction *instruction = decoder_read(walk->program->decoder, address);
         if (instruction->size > 0 && instruction->flow == FLOW_PADDING) {
@@ -185,6 +207,21 @@ static void sweep(struct walk *walk, const struct part *part)
     }
 }
 
+static void set_known_registers(struct walk *walk, struct registers *registers)
+{
+    const struct processor *processor = walk->processor;
+    const struct image_symbol *base =
+        processor->data_base ? image_symbol_named(walk->image, processor->data_base) : NULL;
+    if (base && (!processor->moves_data_base || walk_is_in_plt(walk, walk->routine->address)))
+        registers->values[processor->data_pointer] =
+            (struct value){VALUE_CONSTANT, (int64_t)base->address};
+    else if (base)
+        walk->evaluation.data_base = base->address;
+    if (processor->knows_own_address)
+        registers->values[g_bit_nth_lsf(processor->call_registers, -1)] =
+            (struct value){VALUE_CONSTANT, (int64_t)walk->routine->address};
+}
+
 /* Callees come first, to learn whether they return. One that must wait is taken to. */
 void walk_routine(struct program *program, struct routine *routine, unsigned link)
 {
@@ -203,6 +240,7 @@ void walk_routine(struct program *program, struct routine *routine, unsigned lin
     routine->is_millicode = is_millicode;
     program->walk_depth++;
     g_autoptr(GArray) addresses = g_array_new(FALSE, FALSE, sizeof(struct value));
+    g_autoptr(GArray) targets = g_array_new(FALSE, FALSE, sizeof(struct value));
     g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct part));
     g_autoptr(GHashTable) labels = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GPtrArray) pending = g_ptr_array_new();
@@ -214,12 +252,14 @@ void walk_routine(struct program *program, struct routine *routine, unsigned lin
                         processor,
                         {program->image, processor, .deepest_pointer = processor->pushed_by_call,
                          .variables = routine->facts ? NULL : program->library_variables,
-                         .addresses = addresses},
+                         .literals = processor->has_unmarked_data ? program->literals : NULL,
+                         addresses, targets},
                         parts,
                         labels,
                         pending,
                         sites,
-                        .jumps = jumps};
+                        .jumps = jumps,
+                        .pops = UINT8_MAX};
     if (routine->function)
         add_part(&walk, routine->function);
     for (GSList *part = g_hash_table_lookup(program->parts, GSIZE_TO_POINTER(routine->address));
@@ -227,11 +267,7 @@ void walk_routine(struct program *program, struct routine *routine, unsigned lin
         add_part(&walk, part->data);
 
     struct registers registers = registers_at_entry(processor, link);
-    const struct image_symbol *base =
-        processor->data_base ? image_symbol_named(program->image, processor->data_base) : NULL;
-    if (base)
-        registers.values[processor->data_pointer] =
-            (struct value){VALUE_CONSTANT, (int64_t)base->address};
+    set_known_registers(&walk, &registers);
     walk_go_to(&walk, routine->address, &registers);
     run_pending(&walk);
     walk.is_sweeping = true;

@@ -28,6 +28,7 @@ struct walk {
     bool has_computed_jumps, has_calls, is_sweeping, has_gaps, returns, has_inexact_return;
     bool has_last_calls; /* that seem not to return, though a switch of context does */
     int64_t growth;
+    uint8_t pops;              /* the least of all its returns */
     struct call doubtful_jump; /* a jump inside the function, if that has code left to enter */
 };
 
@@ -60,6 +61,7 @@ bool walk_transfer(struct walk *walk, struct registers *registers,
 void walk_jump(struct walk *walk, const struct registers *registers, struct value target,
                uint64_t site);
 void walk_note_register_call(struct walk *walk, struct call call, bool is_unresolved);
+bool walk_is_in_plt(const struct walk *walk, uint64_t site);
 /* VALUE is a constant, or the loader's. */
 struct routine *walk_routine_of(struct program *program, struct value value);
 

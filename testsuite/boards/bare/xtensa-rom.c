@@ -53,3 +53,22 @@ IN_ROM int32_t __divsi3(int32_t dividend, int32_t divisor)
                               divisor < 0 ? -(uint32_t)divisor : (uint32_t)divisor);
     return (int32_t)((dividend < 0) == (divisor < 0) ? size : -size);
 }
+
+IN_ROM int32_t __modsi3(int32_t dividend, int32_t divisor)
+{
+    return (int32_t)((uint32_t)dividend -
+                     (uint32_t)__divsi3(dividend, divisor) * (uint32_t)divisor);
+}
+
+IN_ROM int64_t __divdi3(int64_t dividend, int64_t divisor)
+{
+    uint64_t size = __udivdi3(dividend < 0 ? -(uint64_t)dividend : (uint64_t)dividend,
+                              divisor < 0 ? -(uint64_t)divisor : (uint64_t)divisor);
+    return (int64_t)((dividend < 0) == (divisor < 0) ? size : -size);
+}
+
+IN_ROM int64_t __moddi3(int64_t dividend, int64_t divisor)
+{
+    return (int64_t)((uint64_t)dividend -
+                     __muldi3((uint64_t)__divdi3(dividend, divisor), (uint64_t)divisor));
+}

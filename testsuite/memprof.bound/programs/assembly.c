@@ -11,6 +11,34 @@
 #define SWITCH "mov %%rsp, %%rbx; mov %0, %%rsp; call leaf; mov %%rbx, %%rsp"
 #define CLOBBERS "rax", "rbx", "rcx", "rdx"
 #define ROUTINE "sub $264, %rsp; call leaf; add $264, %rsp; ret"
+#elif defined __i386__
+#define BORROW_512 "sub $512, %%esp; movl $0, (%%esp)\n"
+#define CALL_LEAF "call leaf\n"
+#define CALL_POINTER "call *%0\n"
+#define GIVE_BACK "add $512, %%esp"
+#define SWITCH "mov %%esp, %%esi; mov %0, %%esp; call leaf; mov %%esi, %%esp"
+#define CLOBBERS "eax", "ecx", "edx", "esi"
+#define ROUTINE "sub $268, %esp; call leaf; add $268, %esp; ret"
+#elif defined __mips__
+#define BORROW_512 "addiu $sp, $sp, -512; sw $0, 0($sp)\n"
+#define CALL_LEAF "bal leaf\n"
+#define CALL_POINTER "jalr %0\n"
+#define GIVE_BACK "addiu $sp, $sp, 512"
+#define SWITCH "move $16, $sp; move $sp, %0; bal leaf; move $sp, $16"
+#define CLOBBERS "$2", "$3", "$16", "$31"
+/* The delay slot of a likely branch runs only if the branch is taken. */
+#define ROUTINE                                                                                    \
+    ".set push; .set noreorder; move $15, $31; addiu $sp, $sp, -256; bnel $15, $31, 1f;"           \
+    "addiu $sp, $sp, 256; bal leaf; nop; addiu $sp, $sp, 256; move $31, $15; 1: jr $31; nop; "     \
+    ".set pop"
+#elif defined __XTENSA__
+#define BORROW_512 "addmi a1, a1, -512; s32i a2, a1, 0\n"
+#define CALL_LEAF "call0 leaf\n"
+#define CALL_POINTER "callx0 %0\n"
+#define GIVE_BACK "addmi a1, a1, 512"
+#define SWITCH "mov a12, a1; mov a1, %0; call0 leaf; mov a1, a12"
+#define CLOBBERS "a0", "a2", "a3", "a8", "a9", "a12"
+#define ROUTINE "addmi a1, a1, -256; mov a7, a0; call0 leaf; addmi a1, a1, 256; mov a0, a7; ret"
 #elif defined __aarch64__
 #define BORROW_512 "sub sp, sp, 512; str xzr, [sp]\n"
 #define CALL_LEAF "bl leaf\n"
@@ -56,7 +84,7 @@ __asm__(".pushsection .text; .balign 4; .globl routine; .hidden routine; .type r
         "routine:" ROUTINE "\n.popsection");
 void routine(void);
 
-#if defined __x86_64__ || defined __arm__ || defined __riscv
+#if defined __x86_64__ || defined __i386__ || defined __arm__ || defined __riscv
 #define HAS_NAKED_FUNCTIONS
 __attribute__((naked, noipa)) void naked(void)
 {

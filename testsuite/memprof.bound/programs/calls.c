@@ -63,11 +63,30 @@ APART void outgoing_arguments(void)
     sink = takes_many(14, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14);
 }
 
+/* On 32-bit x86, the callee takes the address of its result off the stack. */
+struct triple {
+    int numbers[3];
+};
+
+APART struct triple gives_triple(void)
+{
+    FRAME(300);
+    return (struct triple){{one, one, five}};
+}
+
+APART void large_results(void)
+{
+    for (int i = 0; i < five; i++)
+        sink = gives_triple().numbers[i % 3];
+}
+
 APART void helpers(void)
 {
     wide = wide / (five + 2) + wide % five;
+#ifndef __XTENSA__ /* whose floating point is in a ROM */
     real = real * real / (real + one);
     sink = (int)real / five;
+#endif
 }
 
 APART void by_switch(void)
@@ -305,6 +324,7 @@ int main(void)
     MEASURE(large_frame);
     MEASURE(realigned);
     MEASURE(outgoing_arguments);
+    MEASURE(large_results);
     MEASURE(helpers);
     MEASURE(by_switch);
     MEASURE(by_computed_goto);

@@ -371,7 +371,8 @@ static void decode(struct decoder *decoder, const uint8_t *bytes, size_t size, b
                     decoder->disassemblers[dialect].handle);
 }
 
-static unsigned length(const uint8_t *bytes, G_GNUC_UNUSED size_t size, bool is_thumb)
+static unsigned length(G_GNUC_UNUSED const struct image *image, const uint8_t *bytes,
+                       G_GNUC_UNUSED size_t size, bool is_thumb)
 {
     return is_thumb && little_halfword(bytes) < 0xe800 ? 2 : 4;
 }

@@ -17,11 +17,26 @@ static bool has_vle_code(const struct image *image)
     return false;
 }
 
+/* Release 6, MIPS16 and microMIPS have other encodings, and the ABI n32 has 64-bit registers. */
+static bool is_plain_mips32(const struct image *image)
+{
+    enum { HAS_MICROMIPS = 0x02000000, HAS_MIPS16 = 0x04000000 };
+    uint32_t flags = image->header.e_flags;
+    return image->word_size == 4 && !(flags & (HAS_MICROMIPS | HAS_MIPS16 | EF_MIPS_ABI2)) &&
+           (flags & EF_MIPS_ARCH) <= (uint32_t)EF_MIPS_ARCH_64R2;
+}
+
 static const struct processor *processor_of(const struct image *image)
 {
     switch (image->header.e_machine) {
     case EM_X86_64:
         return image->word_size == 8 ? &x86_64_processor : NULL;
+    case EM_386:
+        return &i386_processor;
+    case EM_MIPS:
+        return is_plain_mips32(image) ? &mips_processor : NULL;
+    case EM_XTENSA:
+        return image->big_endian ? NULL : &xtensa_processor;
     case EM_ARM: /* BE8 has big-endian data, and little-endian code */
         return !image->big_endian || image->header.e_flags & EF_ARM_BE8 ? &arm_processor : NULL;
     case EM_AARCH64:
@@ -87,8 +102,8 @@ const cs_insn *disassemble(struct decoder *decoder, unsigned dialect, cs_arch ar
                : NULL;
 }
 
-unsigned fixed_length(G_GNUC_UNUSED const uint8_t *bytes, G_GNUC_UNUSED size_t size,
-                      G_GNUC_UNUSED bool is_thumb)
+unsigned fixed_length(G_GNUC_UNUSED const struct image *image, G_GNUC_UNUSED const uint8_t *bytes,
+                      G_GNUC_UNUSED size_t size, G_GNUC_UNUSED bool is_thumb)
 {
     return 4;
 }
@@ -104,7 +119,7 @@ const struct instruction *decoder_read(struct decoder *decoder, uint64_t address
     const uint8_t *bytes = section->bytes + (address - section->start);
     size_t size = section->size - (address - section->start);
     unsigned length = decoder->processor->length && size >= 2
-                          ? decoder->processor->length(bytes, size, is_thumb)
+                          ? decoder->processor->length(decoder->image, bytes, size, is_thumb)
                           : 0;
     if (decoder->processor->length && (length == 0 || length > size))
         return &unknown;

@@ -94,6 +94,6 @@ static inline uint32_t little_word(const uint8_t *bytes)
 }
 
 /* The length function of a processor whose instructions all have four bytes. */
-unsigned fixed_length(const uint8_t *bytes, size_t size, bool is_thumb);
+unsigned fixed_length(const struct image *image, const uint8_t *bytes, size_t size, bool is_thumb);
 
 #endif

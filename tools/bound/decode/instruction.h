@@ -58,8 +58,10 @@ struct instruction {
     uint8_t link;       /* the register that a call returns by */
     uint8_t predicates; /* how many of the next instructions it makes conditional */
     uint8_t operation_count;
+    uint8_t pops; /* the bytes of arguments that a return takes off the stack */
     bool is_conditional;
-    bool has_fixed_target; /* through memory whose address the instruction alone gives */
+    bool operates_only_if_taken;
+    bool has_fixed_target; /* the instruction alone gives it, or the memory that holds it */
     bool ends_interrupt, uses_fpu;
     int64_t offset;
     struct operation operations[]; /* they come before the flow */
@@ -72,19 +74,23 @@ struct processor {
     void (*decode)(struct decoder *decoder, const uint8_t *bytes, size_t size, bool is_thumb,
                    struct instruction *instruction);
     /* How many bytes settle what the instruction is; null where only decoding can tell. */
-    unsigned (*length)(const uint8_t *bytes, size_t size, bool is_thumb);
-    uint64_t kept_by_calls; /* a bit for each register */
+    unsigned (*length)(const struct image *image, const uint8_t *bytes, size_t size, bool is_thumb);
+    uint64_t kept_by_calls;  /* a bit for each register */
+    uint32_t call_registers; /* likewise: the one in which a call's target is formed */
     uint8_t stack_pointer, frame_pointer;
-    uint8_t link; /* REG_SCRATCH where a call pushes the return address */
-    uint8_t arguments[4];
+    uint8_t link;         /* REG_SCRATCH where a call pushes the return address */
+    uint8_t arguments[4]; /* REG_ANY where they are on the stack */
     uint8_t pushed_by_call, red_zone;
     uint8_t data_pointer;
-    const char *data_base; /* the symbol whose address that register always holds; or null */
-    bool links_by_hand;    /* a call may be a jump, after setting the link register */
+    const char *data_base;  /* the symbol whose address that register always holds; or null */
+    bool links_by_hand;     /* a call may be a jump, after setting the link register */
+    bool knows_own_address; /* a function finds it in the call register */
+    bool moves_data_base;   /* only stubs have it in the data pointer, and other code anywhere */
+    bool has_unmarked_data; /* literals and padding among code, which only the walk tells apart */
 };
 
-extern const struct processor x86_64_processor, arm_processor, aarch64_processor, riscv_processor,
-    powerpc_processor;
+extern const struct processor x86_64_processor, i386_processor, mips_processor, xtensa_processor,
+    arm_processor, aarch64_processor, riscv_processor, powerpc_processor;
 
 /* Null if the image's processor is not one of those. */
 struct decoder *decoder_new(const struct image *image);

@@ -262,7 +262,8 @@ static void decode(struct decoder *decoder, const uint8_t *bytes, size_t size,
 }
 
 /* A far call's auipc and jalr count as one instruction. */
-static unsigned length(const uint8_t *bytes, size_t size, G_GNUC_UNUSED bool is_thumb)
+static unsigned length(G_GNUC_UNUSED const struct image *image, const uint8_t *bytes, size_t size,
+                       G_GNUC_UNUSED bool is_thumb)
 {
     if ((*bytes & 3) != 3)
         return 2;

@@ -93,6 +93,10 @@ static void take_word(struct resolver *resolver, const struct image_section *sec
         g_hash_table_add(program->library_variables, GSIZE_TO_POINTER(object->address));
     if (filled && (filled->is_for_calls || (filled->import && g_str_equal(section->name, ".got"))))
         return;
+    /* Calls use these words too, so the walk of the code that loads them decides. */
+    if (g_hash_table_contains(program->literals, GSIZE_TO_POINTER(address)) ||
+        (image->header.e_machine == EM_MIPS && g_str_equal(section->name, ".got")))
+        return;
     if (!(filled && filled->import) && !image_may_start_function(image, word))
         return;
     const struct image_function *around = image_function_around(image, address);

@@ -153,7 +153,7 @@ static void make_library_choices(struct resolver *resolver)
             !g_str_has_prefix(routine->symbol, "__wrap_"))
             offer(resolver->runtime, routine);
         else if (routine->is_taken_by_library && !routine->ends_interrupt &&
-                 routine->address != program->image->header.e_entry &&
+                 routine_behind(routine)->address != program->image->header.e_entry &&
                  !is_private(program, routine))
             offer(resolver->program->library, routine);
     }
@@ -314,7 +314,7 @@ static void resolve(struct resolver *resolver, struct routine *routine)
             !routine_rule(program, routine, RULE_KEEPS_TYPES, NULL))
             call_through_pointer(routine, retyped);
     }
-    if (facts && facts->flags & MEMPROF_FACT_LONG_CALLS)
+    if (facts && facts->flags & MEMPROF_FACT_LONG_CALLS && routine->may_miss_calls)
         for (guint i = 0; i < routine->taken->len; i++)
             call_through_pointer(routine, ROUTINE(routine->taken, i));
     if (routine->pointer_calls == 0)

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
+/* x86-64 and 32-bit x86. WORD is the size of a pointer. */
 #include "config.h"
 
 #include "bound/decode/decoder.h"
@@ -43,10 +44,10 @@ static void emit_memory(struct instruction *instruction, enum operation_kind kin
 }
 
 /* The register that then holds the operand's value. */
-static unsigned fetch(struct instruction *instruction, const cs_x86_op *operand)
+static unsigned fetch(struct instruction *instruction, const cs_x86_op *operand, unsigned word)
 {
     if (operand->type == X86_OP_REG)
-        return operand->size == 8 ? number_of(operand->reg) : REG_ANY;
+        return operand->size == word ? number_of(operand->reg) : REG_ANY;
     if (operand->type == X86_OP_IMM)
         emit_unary(instruction, OP_ADD, REG_TARGET, REG_ZERO, operand->imm);
     else
@@ -61,27 +62,56 @@ static void pop(struct instruction *instruction, unsigned target, unsigned size)
     emit_unary(instruction, OP_ADD, target, REG_SCRATCH, 0);
 }
 
-static void push(struct instruction *instruction, unsigned source)
+static void push(struct instruction *instruction, unsigned source, unsigned size)
 {
-    emit_access(instruction, OP_STORE, source, RSP, REG_ZERO, -8, 8);
-    emit_unary(instruction, OP_ADD, RSP, RSP, -8);
+    emit_access(instruction, OP_STORE, source, RSP, REG_ZERO, -(int64_t)size, size);
+    emit_unary(instruction, OP_ADD, RSP, RSP, -(int64_t)size);
 }
 
-static void branch(struct instruction *instruction, enum flow flow, const cs_x86_op *operand)
+static void branch(struct instruction *instruction, enum flow flow, const cs_x86_op *operand,
+                   unsigned word)
 {
     if (operand->type == X86_OP_IMM)
         set_flow(instruction, flow, REG_PC, operand->imm - NOMINAL_ADDRESS);
     else
-        set_flow(instruction, flow, fetch(instruction, operand), 0);
-    instruction->has_fixed_target = operand->type == X86_OP_MEM && operand->mem.base == X86_REG_RIP;
+        set_flow(instruction, flow, fetch(instruction, operand, word), 0);
+    instruction->has_fixed_target =
+        operand->type == X86_OP_MEM && operand->mem.index == X86_REG_INVALID &&
+        (operand->mem.base == X86_REG_RIP || operand->mem.base == X86_REG_INVALID);
 }
 
-static bool decode_flow(csh handle, const cs_insn *read, struct instruction *instruction)
+static void call(struct instruction *instruction, const cs_x86_op *operand, unsigned word)
+{
+    /* Linux's way into the kernel, which pushes three registers. */
+    enum { SYSTEM_CALL_POINTER = 0x10, SYSTEM_CALL_BYTES = 16 };
+    if (operand->type == X86_OP_IMM && operand->imm == NOMINAL_ADDRESS + instruction->size &&
+        word == 4) { /* it only asks where it is */
+        emit_unary(instruction, OP_ADD, REG_SCRATCH, REG_PC, instruction->size);
+        emit_unary(instruction, OP_ADD, RSP, RSP, -4);
+        emit_access(instruction, OP_STORE, REG_SCRATCH, RSP, REG_ZERO, 0, 4);
+    } else if (operand->type == X86_OP_MEM && operand->mem.segment == X86_REG_GS && word == 4 &&
+               operand->mem.base == X86_REG_INVALID && operand->mem.disp == SYSTEM_CALL_POINTER) {
+        instruction->flow = FLOW_SYSTEM_CALL;
+        emit_access(instruction, OP_STORE, REG_ANY, RSP, REG_ZERO, -SYSTEM_CALL_BYTES, 4);
+        emit_clobber(instruction, RAX);
+    } else {
+        branch(instruction, FLOW_CALL, operand, word);
+    }
+}
+
+static bool decode_flow(csh handle, const cs_insn *read, struct instruction *instruction,
+                        unsigned word)
 {
     const cs_x86_op *first = read->detail->x86.operands;
     switch (read->id) {
     case X86_INS_NOP:
     case X86_INS_INT3:
+        instruction->flow = FLOW_PADDING;
+        return true;
+    case X86_INS_LEA: /* 32-bit code is padded with those that change nothing */
+        if (first[1].mem.base != first->reg || first[1].mem.disp ||
+            (first[1].mem.index != X86_REG_INVALID && first[1].mem.index != X86_REG_EIZ))
+            return false;
         instruction->flow = FLOW_PADDING;
         return true;
     case X86_INS_UD2:
@@ -95,16 +125,18 @@ static bool decode_flow(csh handle, const cs_insn *read, struct instruction *ins
         emit_clobber(instruction, RCX);
         emit_clobber(instruction, R11);
         return true;
+    case X86_INS_IRETD:
     case X86_INS_IRETQ:
         instruction->ends_interrupt = true;
         set_flow(instruction, FLOW_RETURN, REG_ANY, 0);
         return true;
     case X86_INS_RET:
-        pop(instruction, REG_TARGET, 8);
+        pop(instruction, REG_TARGET, word);
+        instruction->pops = read->detail->x86.op_count ? (uint8_t)MIN(first->imm, UINT8_MAX) : 0;
         set_flow(instruction, FLOW_RETURN, REG_TARGET, 0);
         return true;
     case X86_INS_CALL:
-        branch(instruction, FLOW_CALL, first);
+        call(instruction, first, word);
         return true;
     case X86_INS_LCALL:
     case X86_INS_LJMP:
@@ -123,38 +155,46 @@ static bool decode_flow(csh handle, const cs_insn *read, struct instruction *ins
         if (!cs_insn_group(handle, read, CS_GRP_JUMP))
             return false;
     }
-    branch(instruction, FLOW_JUMP, first);
+    branch(instruction, FLOW_JUMP, first, word);
     instruction->is_conditional = read->id != X86_INS_JMP;
     return true;
 }
 
-static bool decode_arithmetic(const cs_insn *read, struct instruction *instruction)
+static bool decode_arithmetic(const cs_insn *read, struct instruction *instruction, unsigned word)
 {
     const cs_x86_op *first = read->detail->x86.operands, *second = first + 1;
     unsigned target = first->type == X86_OP_REG ? number_of(first->reg) : REG_ANY;
-    bool is_whole = target < GENERAL_REGISTERS && first->size == 8;
+    bool is_whole = target < GENERAL_REGISTERS && first->size == word;
     switch (read->id) {
     case X86_INS_PUSH:
-        push(instruction, fetch(instruction, first));
+        push(instruction, fetch(instruction, first, word), word);
         return true;
+    case X86_INS_PUSHFD:
     case X86_INS_PUSHFQ:
-        push(instruction, REG_ANY);
+    case X86_INS_PUSHAL:
+        push(instruction, REG_ANY, read->id == X86_INS_PUSHAL ? 8 * word : word);
         return true;
+    case X86_INS_POPAL:
+        for (unsigned number = R8; number-- > 0;)
+            emit_clobber(instruction, number == RSP ? REG_ANY : number);
+        pop(instruction, REG_ANY, 8 * word);
+        return true;
+    case X86_INS_POPFD:
     case X86_INS_POP:
     case X86_INS_POPFQ:
         pop(instruction, read->id == X86_INS_POP ? target : REG_ANY,
-            read->detail->x86.prefix[2] ? 2 : 8);
+            read->detail->x86.prefix[2] ? 2 : word);
         return true;
     case X86_INS_LEAVE:
         emit_unary(instruction, OP_ADD, RSP, RBP, 0);
-        pop(instruction, RBP, 8);
+        pop(instruction, RBP, word);
         return true;
     case X86_INS_MOV:
     case X86_INS_MOVABS:
         if (first->type == X86_OP_MEM)
-            emit_memory(instruction, OP_STORE, fetch(instruction, second), first);
+            emit_memory(instruction, OP_STORE, fetch(instruction, second, word), first);
         else if (is_whole)
-            emit_unary(instruction, OP_ADD, target, fetch(instruction, second), 0);
+            emit_unary(instruction, OP_ADD, target, fetch(instruction, second, word), 0);
         else if (first->size == 4 && second->type == X86_OP_IMM)
             emit_unary(instruction, OP_ADD, target, REG_ZERO, (uint32_t)second->imm);
         else
@@ -170,7 +210,7 @@ static bool decode_arithmetic(const cs_insn *read, struct instruction *instructi
                        read->id == X86_INS_ADD ? second->imm : -second->imm);
         else if (is_whole)
             emit_binary(instruction, read->id == X86_INS_ADD ? OP_ADD : OP_SUBTRACT, target, target,
-                        fetch(instruction, second));
+                        fetch(instruction, second, word));
         return is_whole;
     case X86_INS_AND:
         if (!is_whole || second->type != X86_OP_IMM)
@@ -232,21 +272,26 @@ static void decode_vector(const uint8_t *bytes, size_t size, struct instruction 
 /* Capstone 4 lacks rdssp and incssp too, which setjmp and the unwinder use. */
 static void decode_shadow_stack(const uint8_t *bytes, size_t size, struct instruction *instruction)
 {
-    if (size < 5 || bytes[0] != 0xf3 || (bytes[1] & 0xfe) != 0x48 || bytes[2] != 0x0f)
+    bool is_wide = size >= 5 && (bytes[1] & 0xfe) == 0x48;
+    const uint8_t *opcode = bytes + 1 + is_wide;
+    if (size < 4 || bytes[0] != 0xf3 || opcode[0] != 0x0f)
         return;
-    bool reads = bytes[3] == 0x1e && bytes[4] >> 3 == 031;
+    bool reads = opcode[1] == 0x1e && opcode[2] >> 3 == 031;
     if (reads)
-        emit_clobber(instruction, (bytes[1] & 1U) << 3 | (bytes[4] & 7U));
-    if (reads || (bytes[3] == 0xae && bytes[4] >> 3 == 035))
-        instruction->size = 5;
+        emit_clobber(instruction, (is_wide && bytes[1] & 1 ? R8 : 0) + (opcode[2] & 7U));
+    if (reads || (opcode[1] == 0xae && opcode[2] >> 3 == 035))
+        instruction->size = 4 + is_wide;
 }
 
 static void decode(struct decoder *decoder, const uint8_t *bytes, size_t size,
                    G_GNUC_UNUSED bool is_thumb, struct instruction *instruction)
 {
     enum { EVEX = 0x62, VEX3 = 0xc4, VEX2 = 0xc5 };
-    const cs_insn *read =
-        *bytes == EVEX ? NULL : disassemble(decoder, 0, CS_ARCH_X86, CS_MODE_64, bytes, size);
+    unsigned word = decoder->image->word_size;
+    const cs_insn *read = *bytes == EVEX
+                              ? NULL
+                              : disassemble(decoder, 0, CS_ARCH_X86,
+                                            word == 8 ? CS_MODE_64 : CS_MODE_32, bytes, size);
     if (!read) {
         if (*bytes == EVEX || *bytes == VEX3 || *bytes == VEX2)
             decode_vector(bytes, size, instruction);
@@ -256,7 +301,8 @@ static void decode(struct decoder *decoder, const uint8_t *bytes, size_t size,
     }
     csh handle = decoder->disassemblers[0].handle;
     instruction->size = (uint8_t)read->size;
-    if (!decode_flow(handle, read, instruction) && !decode_arithmetic(read, instruction))
+    if (!decode_flow(handle, read, instruction, word) &&
+        !decode_arithmetic(read, instruction, word))
         decode_other(handle, read, instruction);
 }
 
@@ -269,3 +315,15 @@ const struct processor x86_64_processor = {.decode = decode,
                                            .arguments = {RDI, RSI, RDX, RCX},
                                            .pushed_by_call = 8,
                                            .red_zone = 128};
+
+const struct processor i386_processor = {.decode = decode,
+                                         .kept_by_calls = 1U << RBX | 1U << RSP | 1U << RBP |
+                                                          1U << RSI | 1U << RDI,
+                                         .stack_pointer = RSP,
+                                         .frame_pointer = RBP,
+                                         .link = REG_SCRATCH,
+                                         .arguments = {REG_ANY, REG_ANY, REG_ANY, REG_ANY},
+                                         .pushed_by_call = 4,
+                                         .data_pointer = RBX,
+                                         .data_base = "_GLOBAL_OFFSET_TABLE_",
+                                         .moves_data_base = true};
