@@ -49,19 +49,17 @@ static void return_quota(struct memprof_context *context)
     context->quota = 0;
 }
 
-static uintptr_t put_barrier_on_threads(uintptr_t unused, uintptr_t also_unused)
+static uintptr_t put_barrier_on_threads(MEMPROF_UNUSED uintptr_t first,
+                                        MEMPROF_UNUSED uintptr_t second)
 {
-    (void)unused;
-    (void)also_unused;
     /* A filter that the runtime did not see come may refuse. Any system call outlasts a store. */
     if (syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED) != 0)
         memprof_quotas_need_fence = true;
     return 0;
 }
 
-static uintptr_t await_update(uintptr_t holder, uintptr_t unused)
+static uintptr_t await_update(uintptr_t holder, MEMPROF_UNUSED uintptr_t second)
 {
-    (void)unused;
     for (unsigned tries = 0; ((struct memprof_context *)holder)->uses_quota; tries++)
         memprof_back_off(tries);
     return 0;

@@ -98,7 +98,7 @@ MEMPROF_INLINE bool memprof_freeing_fast(void *block, struct memprof_caller call
         else                                                                                       \
             general_##name MEMPROF_AND_OWN_CALLER arguments;                                       \
     }                                                                                              \
-    static __attribute__((noinline)) void general_##name MEMPROF_AND_CALLER parameters             \
+    static MEMPROF_NOINLINE void general_##name MEMPROF_AND_CALLER parameters                      \
     {                                                                                              \
         struct memprof_context *context = memprof_heap_enter(caller);                              \
         memprof_count_free(context, block, caller);                                                \

@@ -38,7 +38,7 @@ MEMPROF_INLINE void end_attempt(const struct attempt *attempt)
         }                                                                                          \
         return MEMPROF_GENERAL_PATH(name, arguments);                                              \
     }                                                                                              \
-    static __attribute__((noinline)) void *general_##name MEMPROF_AND_CALLER parameters            \
+    static MEMPROF_NOINLINE void *general_##name MEMPROF_AND_CALLER parameters                     \
     {                                                                                              \
         struct memprof_context *context = memprof_heap_enter(caller);                              \
         void *(*const malloc)(size_t) = memprof_malloc_under_new;                                  \

@@ -3,7 +3,7 @@
 #include "intercept/allocator.h"
 
 #define ALLOCATOR(name, parameters, arguments, size)                                               \
-    static __attribute__((noinline)) void *general_##name MEMPROF_AND_CALLER parameters;           \
+    static MEMPROF_NOINLINE void *general_##name MEMPROF_AND_CALLER parameters;                    \
     MEMPROF_INTERCEPTOR(void *, name, parameters)                                                  \
     {                                                                                              \
         if (likely(memprof_fast_path_enabled)) {                                                   \
@@ -39,8 +39,8 @@ MEMPROF_INTERCEPTOR(void *, realloc, (void *block, size_t size))
     return MEMPROF_GENERAL_PATH(realloc, (block, size));
 }
 
-static __attribute__((noinline)) void *general_realloc(void *block, size_t size,
-                                                       struct memprof_caller caller)
+static MEMPROF_NOINLINE void *general_realloc(void *block, size_t size,
+                                              struct memprof_caller caller)
 {
     struct memprof_context *context = memprof_heap_enter(caller);
     struct memprof_move move = memprof_heap_moving(context, block, caller);
@@ -55,8 +55,7 @@ static __attribute__((noinline)) void *general_realloc(void *block, size_t size,
 
 /* With no other thread to take the old address, its free can be counted afterwards. A bad
    block cannot wait, as realloc may abort, nor a large one, as its tick may start a census. */
-static __attribute__((noinline)) void *realloc_fast(void *block, size_t size,
-                                                    struct memprof_caller caller)
+static MEMPROF_NOINLINE void *realloc_fast(void *block, size_t size, struct memprof_caller caller)
 {
     if (unlikely(!*memprof_single_threaded || size >= MEMPROF_LARGE_BLOCK ||
                  !memprof_counted_block((uintptr_t)block)))

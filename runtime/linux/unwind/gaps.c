@@ -139,9 +139,8 @@ static enum memprof_progress list_afresh(struct listing *listing)
     return begin(listing) ? list_frames(listing) : MEMPROF_STUCK;
 }
 
-static uintptr_t list_thoroughly(uintptr_t address, uintptr_t unused)
+static uintptr_t list_thoroughly(uintptr_t address, MEMPROF_UNUSED uintptr_t second)
 {
-    (void)unused;
     struct listing *listing = (struct listing *)address;
     listing->unwinder.registers = &(struct memprof_registers){0};
     list_afresh(listing);
