@@ -115,11 +115,31 @@ bool carries_no_pointer(tree call)
             fndecl_built_in_p(callee, BUILT_IN_MEMCMP));
 }
 
+/* The object goes back to its own destructor. */
+bool registers_destructor(tree callee)
+{
+    return callee && DECL_NAME(callee) && DECL_ARTIFICIAL(callee) &&
+           strstr(IDENTIFIER_POINTER(DECL_NAME(callee)), "_atexit");
+}
+
 tree before_casts(tree value)
 {
     while ((CONVERT_EXPR_P(value) || location_wrapper_p(value)) && TREE_OPERAND(value, 0))
         value = TREE_OPERAND(value, 0);
     return value;
+}
+
+/* GCC moves an atomic pointer as an integer. */
+bool is_atomic_result(tree value)
+{
+    tree callee = callee_of(before_casts(value));
+    const char *name = callee && DECL_NAME(callee) ? IDENTIFIER_POINTER(DECL_NAME(callee)) : "";
+    if (!has_prefix(name, "__atomic_") && !has_prefix(name, "__sync_"))
+        return false;
+    tree object = call_expr_nargs(before_casts(value)) > 0
+                      ? TREE_TYPE(before_casts(CALL_EXPR_ARG(before_casts(value), 0)))
+                      : NULL_TREE;
+    return object && POINTER_TYPE_P(object) && function_behind(TREE_TYPE(object));
 }
 
 /* The front end's own way to a virtual function. */
@@ -137,7 +157,7 @@ struct survey {
     const char *holder;      /* the variable whose initial value this is, or empty */
     bool is_constant;        /* so nothing in it is stored while the program runs */
     std::set<tree> harmless; /* values whose casts cannot bring an object back as another type */
-    std::set<const tree *> offsets;
+    std::set<const tree *> offsets; /* and slots, which GCC gives the types of pointers */
 };
 
 void convert_to(tree type, tree value, const survey &survey, bool is_harmless)
@@ -149,12 +169,16 @@ void convert_to(tree type, tree value, const survey &survey, bool is_harmless)
     tree from = function_behind(old_type), to = function_behind(type);
     if (POINTER_TYPE_P(type) && TREE_CODE(value) == INTEGER_CST)
         note_fixed_address(type, survey.holder);
-    if (from && to)
+    if (from && to && is_harmless)
+        cast(signature(from), signature(to));
+    else if (from && to)
         convert_function(from, to);
     else if (from)
         state({"cast", signature(from), MEMPROF_TYPE_DATA, survey.holder});
     else if (to && (INTEGRAL_TYPE_P(old_type) || POINTER_TYPE_P(old_type)))
-        state({"cast", is_void_pointer(old_type) ? MEMPROF_TYPE_DATA : MEMPROF_TYPE_NUMBER,
+        state({"cast",
+               is_void_pointer(old_type) || is_atomic_result(value) ? MEMPROF_TYPE_DATA
+                                                                    : MEMPROF_TYPE_NUMBER,
                signature(to), survey.holder});
     else if (is_void_pointer(type) && INTEGRAL_TYPE_P(old_type))
         state({"may-cast", MEMPROF_TYPE_NUMBER, MEMPROF_TYPE_DATA});
@@ -251,7 +275,7 @@ void note_call(tree call, survey &survey)
 {
     tree callee = callee_of(call);
     int count = call_expr_nargs(call);
-    for (int i = 0; carries_no_pointer(call) && i < count; i++)
+    for (int i = 0; (carries_no_pointer(call) || registers_destructor(callee)) && i < count; i++)
         survey.harmless.insert(CALL_EXPR_ARG(call, i));
     if (callee && count == 3 &&
         (fndecl_built_in_p(callee, BUILT_IN_MEMCPY) ||
@@ -309,8 +333,8 @@ tree visit(tree *place, int *, void *data)
     if (CONVERT_EXPR_P(node) || TREE_CODE(node) == VIEW_CONVERT_EXPR ||
         strcmp(get_tree_code_name(TREE_CODE(node)), "bit_cast_expr") == 0)
         convert_to(type, TREE_OPERAND(node, 0), survey, survey.harmless.count(node));
-    else if (TREE_CODE(node) == MEM_REF) /* whose offset has the type of a pointer */
-        survey.offsets.insert(&TREE_OPERAND(node, 1));
+    else if (TREE_CODE(node) == MEM_REF || TREE_CODE(node) == OBJ_TYPE_REF)
+        survey.offsets.insert(&TREE_OPERAND(node, TREE_OPERAND_LENGTH(node) - 1));
     else if (TREE_CODE(node) == INTEGER_CST && POINTER_TYPE_P(type) && !is_mark(node) &&
              !survey.offsets.count(place))
         note_fixed_address(type, survey.holder);

@@ -68,6 +68,11 @@ void note_declaration(symtab_node *node)
     if (!is_function && node->definition && (node->get_section() || DECL_PRESERVE_P(decl)))
         state({"gathers", DECL_NAME(decl) ? IDENTIFIER_POINTER(DECL_NAME(decl)) : "",
                layout_of(type)});
+    if (is_function && node->ifunc_resolver && node->analyzed && node->alias) {
+        tree result = function_behind(TREE_TYPE(TREE_TYPE(node->get_alias_target()->decl)));
+        state({"chooses", symbol_of(decl), result ? signature(result) : MEMPROF_TYPE_DATA});
+        return;
+    }
     bool has_aliases = node->alias || node->has_aliases_p();
     if (!DECL_NAME(decl) || (!has_aliases && !TREE_PUBLIC(decl) && !is_function) ||
         (is_function && DECL_ARTIFICIAL(decl) && !DECL_EXTERNAL(decl)))
@@ -151,6 +156,9 @@ void note_references(symtab_node *node)
             continue;
         state({"taken", symbol_of(target), signature(TREE_TYPE(target)), holder_name(node)});
         holds_functions = true;
+        /* A coroutine's handle calls its parts with an untyped frame. */
+        if (strstr(symbol_of(target), ".actor") || strstr(symbol_of(target), ".destroy"))
+            state({"cast", signature(TREE_TYPE(target)), "void(void*)"});
     }
     if (!VAR_P(node->decl) || !(holds_functions || DECL_EXTERNAL(node->decl)) ||
         !*holder_name(node))

@@ -14,6 +14,8 @@ const char *const entry_kind_names[] = {"main", "start", "task", "handler", "fun
    A 32-bit x86 pushes as many, and does not align them. */
 enum { BASIC_FRAME = 36, EXTENDED_FRAME = 108, X86_64_FRAME = 48, I386_FRAME = 20 };
 
+enum { MOST_PRIORITIES = 1024 };
+
 static int64_t exception_frame(const struct program *program)
 {
     if (program->is_cortex_m)
@@ -22,13 +24,15 @@ static int64_t exception_frame(const struct program *program)
     return machine == EM_X86_64 ? X86_64_FRAME : machine == EM_386 ? I386_FRAME : 0;
 }
 
-static void mark_reachable(struct program *program, struct routine *root, unsigned visit)
+static void mark_reachable(struct program *program, struct routine *root, unsigned visit,
+                           bool follows_guesses)
 {
     g_autoptr(GPtrArray) pending = g_ptr_array_new();
     g_ptr_array_add(pending, root);
     while (pending->len > 0) {
         struct routine *routine = g_ptr_array_steal_index(pending, pending->len - 1);
-        if (routine->visit == visit || routine == program->any_target || routine->is_retyped)
+        if (routine->visit == visit ||
+            (!follows_guesses && (routine == program->any_target || routine->is_retyped)))
             continue;
         routine->visit = visit;
         for (guint i = 0; i < routine->calls->len; i++)
@@ -88,7 +92,7 @@ static void classify_uncalled(struct program *program, GHashTable *kinds)
     unsigned visit = program_new_visit(program);
     for (guint i = 0; i < program->routines->len; i++)
         if (g_hash_table_contains(kinds, ROUTINE(program->routines, i)))
-            mark_reachable(program, ROUTINE(program->routines, i), visit);
+            mark_reachable(program, ROUTINE(program->routines, i), visit, false);
     bool has_kernel = false;
     for (guint i = 0; i < program->routines->len; i++)
         has_kernel |=
@@ -171,27 +175,50 @@ static int largest_first(const void *left, const void *right)
            (*(const int64_t *)left > *(const int64_t *)right);
 }
 
+/* Except on a Cortex-M, a handler often serves many sources. So once it has unmasked interrupts, it
+   may interrupt itself. memprof's own runtime only restores the mask that it found. */
+static struct routine *find_unmasker(struct program *program, struct routine *handler)
+{
+    unsigned visit = program_new_visit(program);
+    mark_reachable(program, handler, visit, true);
+    for (guint i = 0; i < program->routines->len; i++) {
+        struct routine *routine = ROUTINE(program->routines, i);
+        if (routine->visit == visit && routine->may_unmask && !routine->is_runtime)
+            return routine;
+    }
+    return NULL;
+}
+
 /* Priorities are set at run time, so every handler may interrupt every other. One that serves
    several vectors may interrupt itself, unless it is a catch-all that stops the program. */
 static void add_up_handlers(struct stack_report *report, GPtrArray *handlers)
 {
-    const struct program *program = report->program;
+    struct program *program = report->program;
+    const struct rule *nesting = program->rules->latest[RULE_NESTING];
     g_autoptr(GArray) levels = g_array_new(FALSE, FALSE, sizeof(int64_t));
     bool is_bounded = !program->is_for_linux;
     for (guint i = 0; i < handlers->len; i++) {
-        const struct routine *handler = ROUTINE(handlers, i);
+        struct routine *handler = ROUTINE(handlers, i);
         int64_t bytes = handler->bound + exception_frame(program);
         is_bounded &= handler->bound != NO_BOUND;
-        for (unsigned j = 0; j < (handler->returns ? MAX(handler->vector_count, 1) : 1); j++)
+        struct routine *unmasker =
+            program->is_cortex_m || program->is_for_linux || !handler->returns
+                ? NULL
+                : find_unmasker(program, handler);
+        int64_t times = handler->returns ? MAX(handler->vector_count, 1) : 1;
+        if (unmasker && nesting && nesting->number <= MOST_PRIORITIES)
+            times = nesting->number;
+        else if (unmasker)
+            report->unmasker = unmasker;
+        for (int64_t j = 0; j < times; j++)
             g_array_append_val(levels, bytes);
     }
     g_array_sort(levels, largest_first);
-    const struct rule *nesting = program->rules->latest[RULE_NESTING];
     report->handler_count = nesting ? (unsigned)MIN(nesting->number, levels->len) : levels->len;
     for (guint i = 0; i < report->handler_count; i++)
         report->nested_bytes =
             MIN(report->nested_bytes + g_array_index(levels, int64_t, i), G_MAXINT64 / 2);
-    if (!is_bounded && handlers->len > 0)
+    if ((!is_bounded || report->unmasker) && handlers->len > 0)
         report->nested_bytes = NO_BOUND;
 }
 

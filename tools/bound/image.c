@@ -338,6 +338,8 @@ static bool read_file(struct image *image, GError **error)
         if ((header.sh_type == SHT_RELA || header.sh_type == SHT_REL) &&
             header.sh_flags & SHF_ALLOC)
             image_read_relocations(image, next, &header);
+        if (header.sh_type == SHT_DYNSYM)
+            image_read_exports(image, next, &header);
         if (header.sh_type == SHT_DYNAMIC && image->header.e_machine == EM_MIPS)
             image_read_mips_imports(image, next);
     }
@@ -375,6 +377,7 @@ struct image *image_adopt(Elf *elf, const char *path, GError **error)
     image->by_name = g_hash_table_new(g_str_hash, g_str_equal);
     image->by_address = g_hash_table_new(NULL, NULL);
     image->loader_words = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    image->exports = g_hash_table_new(g_str_hash, g_str_equal);
     image->names = g_string_chunk_new(4096);
     if (read_file(image, error))
         return image;
@@ -394,6 +397,7 @@ void image_close(struct image *image)
     g_hash_table_unref(image->by_name);
     g_hash_table_unref(image->by_address);
     g_hash_table_unref(image->loader_words);
+    g_hash_table_unref(image->exports);
     g_string_chunk_free(image->names);
     elf_end(image->elf);
     g_free(image->path);

@@ -61,6 +61,7 @@ struct image {
     GArray *objects;   /* symbols, by address */
     GArray *data_marks;
     GHashTable *by_name, *by_address, *loader_words;
+    GHashTable *exports; /* the set of the names that other files may use */
     GStringChunk *names;
 };
 
@@ -71,6 +72,7 @@ void image_close(struct image *image);
 
 /* For image_adopt, in loader.c. */
 void image_read_relocations(struct image *image, Elf_Scn *table, const GElf_Shdr *header);
+void image_read_exports(struct image *image, Elf_Scn *table, const GElf_Shdr *header);
 void image_read_mips_imports(struct image *image, Elf_Scn *dynamic);
 
 /* As an image_symbol has it. Free it with g_free. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Finds the words of an image that the loader fills in. */
+/* Finds the words of an image that the loader fills in, and the symbols that it exports. */
 #include "config.h"
 
 #include "bound/image.h"
@@ -59,6 +59,16 @@ void image_read_relocations(struct image *image, Elf_Scn *table, const GElf_Shdr
             image_read(image, entry.r_offset, image->word_size, &word.value);
         g_hash_table_insert(image->loader_words, GSIZE_TO_POINTER(entry.r_offset),
                             g_memdup2(&word, sizeof word));
+    }
+}
+
+void image_read_exports(struct image *image, Elf_Scn *table, const GElf_Shdr *header)
+{
+    GElf_Sym symbol;
+    for (int i = 0; i < INT_MAX && gelf_getsym(elf_getdata(table, NULL), i, &symbol); i++) {
+        char *name = elf_strptr(image->elf, header->sh_link, symbol.st_name);
+        if (name && symbol.st_shndx != SHN_UNDEF && GELF_ST_BIND(symbol.st_info) != STB_LOCAL)
+            g_hash_table_add(image->exports, name);
     }
 }
 

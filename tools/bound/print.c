@@ -167,7 +167,14 @@ static void print_interrupts(struct terminal *terminal, const struct stack_repor
     if (report->handler_count == 0)
         return;
     heading(terminal, "Interrupts");
-    if (report->program->is_for_linux)
+    g_autofree char *unmasker = report->unmasker ? routine_name(report->unmasker) : NULL;
+    if (unmasker)
+        paragraph(
+            terminal, STYLE_BAD,
+            "%s may unmask interrupts inside a handler, which could then interrupt itself, so "
+            "they have no bound. The rule 'stack-nesting depth=N' would settle it.",
+            unmasker);
+    else if (report->program->is_for_linux)
         paragraph(terminal, STYLE_PLAIN,
                   "A signal adds its handler's bound to the stack that it interrupts, and a frame "
                   "whose size only the kernel knows; see 'getconf MINSIGSTKSZ' on that machine.");

@@ -73,6 +73,7 @@ struct routine {
     unsigned transfers;       /* to places that are not known, switches included */
     GPtrArray *taken;         /* the routines whose address it forms */
     bool returns, ends_interrupt, calls_outside;
+    bool may_unmask;          /* interrupts */
     bool may_miss_calls;      /* through a register, to functions whose address it forms */
     uint8_t pops;             /* the bytes of its arguments that it takes off the stack */
     bool is_millicode;        /* it is called with another link register than the usual */

@@ -42,9 +42,10 @@ struct unforeseen_call {
 struct stack_report {
     struct program *program;
     GArray *entries;
-    unsigned handler_count; /* how many may be active at once */
-    int64_t nested_bytes;   /* what they then add */
-    GArray *unforeseen;     /* null without a capture */
+    unsigned handler_count;   /* how many may be active at once */
+    int64_t nested_bytes;     /* what they then add */
+    struct routine *unmasker; /* lets a handler interrupt itself, so they have no bound; or null */
+    GArray *unforeseen;       /* null without a capture */
 };
 
 /* ---- entries.c ---- */

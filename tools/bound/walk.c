@@ -116,6 +116,7 @@ static void run(struct walk *walk, uint64_t address, struct registers registers)
         for (uint64_t at = place; part && at < MIN(place + instruction->size, part->end); at++)
             part->coverage[at - part->start] = walk->is_sweeping ? SWEPT : REACHED;
         walk->program->uses_fpu |= instruction->uses_fpu;
+        walk->routine->may_unmask |= instruction->may_unmask;
         bool is_conditional = instruction->is_conditional || predicates > 0;
         predicates = predicates ? predicates - 1 : instruction->predicates;
         if (!step(walk, &registers, instruction, address, is_conditional))

@@ -13,6 +13,7 @@
    reads VARIABLE                   code loads from that holder
    cast FROM TO HOLDER              a pointer of type TO may have been one of type FROM
    may-cast FROM TO                 the same, but only if a value comes back as another type
+   chooses SYMBOL TYPE              the resolver of that IFUNC returns a pointer of that type
    installs TYPE VARIABLE           one is stored there, or anywhere: perhaps in a vector table
    variable SYMBOL FLAGS            the plugin compiled it, so "taken" lists all that it holds
    shares SYMBOL TYPE               values of TYPE may pass to and from that function or variable

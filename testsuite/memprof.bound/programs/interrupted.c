@@ -9,6 +9,9 @@ static void tick(void)
 {
     FRAME(300);
     ticks++;
+#ifdef UNMASKS
+    __asm__ volatile("csrsi mstatus, 8");
+#endif
 }
 
 APART void waits(void)

@@ -189,6 +189,8 @@ static void decode(struct decoder *decoder, const uint8_t *bytes, size_t size,
         decode_newer(little_word(bytes), instruction);
         return;
     }
+    instruction->may_unmask = read->id == ARM64_INS_MSR && g_str_has_prefix(read->op_str, "daif") &&
+                              !g_str_has_prefix(read->op_str, "daifset");
     if (decode_flow(read, instruction))
         return;
     const cs_arm64 *detail = &read->detail->arm64;

@@ -367,6 +367,9 @@ static void decode(struct decoder *decoder, const uint8_t *bytes, size_t size, b
     const cs_arm *detail = &read->detail->arm;
     instruction->is_conditional = detail->cc != ARM_CC_AL && detail->cc != ARM_CC_INVALID;
     instruction->uses_fpu = *read->mnemonic == 'v';
+    instruction->may_unmask =
+        g_str_has_prefix(read->mnemonic, "cpsie") ||
+        (read->id == ARM_INS_MSR && g_ascii_strncasecmp(read->op_str, "cpsr", strlen("cpsr")) == 0);
     decode_operands(&(struct arm){read, detail->operands, detail->op_count, is_thumb, instruction},
                     decoder->disassemblers[dialect].handle);
 }

@@ -63,6 +63,7 @@ struct instruction {
     bool operates_only_if_taken;
     bool has_fixed_target; /* the instruction alone gives it, or the memory that holds it */
     bool ends_interrupt, uses_fpu;
+    bool may_unmask; /* interrupts */
     int64_t offset;
     struct operation operations[]; /* they come before the flow */
 };

@@ -75,9 +75,11 @@ static void decode_special(uint32_t word, struct fields fields, struct instructi
 
 static void decode_coprocessor(uint32_t word, struct fields fields, struct instruction *instruction)
 {
-    enum { FIRST_MOVE_TO = 4, RDPGPR = 10, MFMC0, WRPGPR = 14 };
+    enum { FIRST_MOVE_TO = 4, RDPGPR = 10, MFMC0, STATUS = 12, ENABLES = 0x20 };
     enum { ERET = 0x42000018, DERET = 0x4200001f };
     unsigned kind = bits_of(word, 21, 5);
+    instruction->may_unmask = fields.opcode == COP0 && fields.result == STATUS &&
+                              (kind == FIRST_MOVE_TO || (kind == MFMC0 && word & ENABLES));
     if (word == ERET || word == DERET) {
         instruction->ends_interrupt = true;
         set_flow(instruction, FLOW_RETURN, REG_ANY, 0);

@@ -62,11 +62,13 @@ static void clobber_from(unsigned first, struct instruction *instruction)
 static void decode_extended(uint32_t word, struct fields fields, struct instruction *instruction)
 {
     enum { NEG = 104, SUBF = 40, ADD = 266, MFSPR = 339, OR = 444, MTSPR = 467 };
+    enum { WRTEE = 131, MTMSR = 146, WRTEEI = 163 };
     unsigned code = bits_of(word, 1, 10), kind = code >> 5;
     unsigned special = fields.third         ? REG_ANY
                        : fields.second == 8 ? REG_LINK
                        : fields.second == 9 ? REG_COUNT
                                             : REG_ANY;
+    instruction->may_unmask = code == MTMSR || code == WRTEE || (code == WRTEEI && word & 0x8000);
     if (code % 32 == 23 && kind < 24 && kind / 2 != 7)
         transfer(kind, fields, fields.third, 0, instruction);
     else if (code == ADD)

@@ -76,6 +76,10 @@ static void decode_system(uint32_t word, struct instruction *instruction)
         instruction->ends_interrupt = true;
         set_flow(instruction, FLOW_RETURN, REG_ANY, 0);
     } else {
+        enum { SSTATUS = 0x100, MSTATUS = 0x300, MNXTI = 0x345, SET = 2, WRITE = 1 };
+        unsigned control = word >> 20, action = bits_of(word, 12, 2);
+        instruction->may_unmask = (control == SSTATUS || control == MSTATUS || control == MNXTI) &&
+                                  (action == SET || action == WRITE) && bits_of(word, 15, 5);
         emit_clobber(instruction, register_at(word, 7));
     }
 }

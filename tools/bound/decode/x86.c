@@ -301,6 +301,7 @@ static void decode(struct decoder *decoder, const uint8_t *bytes, size_t size,
     }
     csh handle = decoder->disassemblers[0].handle;
     instruction->size = (uint8_t)read->size;
+    instruction->may_unmask = read->id == X86_INS_STI;
     if (!decode_flow(handle, read, instruction, word) &&
         !decode_arithmetic(read, instruction, word))
         decode_other(handle, read, instruction);

@@ -42,6 +42,7 @@ static void decode_control(struct fields fields, struct instruction *instruction
         emit_clobber(instruction, A2);
         emit_clobber(instruction, A2 + 1);
     } else if (fields.r == RSIL) {
+        instruction->may_unmask = fields.s == 0;
         emit_clobber(instruction, fields.t);
     }
 }
@@ -73,6 +74,10 @@ static void decode_registers(struct fields fields, struct instruction *instructi
 {
     enum { ARITHMETIC, SHIFTS, PRODUCTS, SPECIAL, EXTUI_LOW, EXTUI_HIGH };
     enum { SLLI_HIGH = 1, XSR = 6, CACHES = 15, RSR = 0, WSR, WUR = 15, LAST_BOOLEAN = 4 };
+    enum { PROCESSOR_STATE = 0xe6 };
+    instruction->may_unmask = bits_of(fields.word, 8, 8) == PROCESSOR_STATE &&
+                              ((fields.op1 == SPECIAL && fields.op2 == WSR) ||
+                               (fields.op1 == SHIFTS && fields.op2 == XSR));
     if (fields.op1 == ARITHMETIC)
         decode_arithmetic(fields, instruction);
     else if (fields.op1 == SHIFTS && fields.op2 <= SLLI_HIGH)

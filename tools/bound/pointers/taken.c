@@ -181,7 +181,10 @@ static void find_shared_types(struct resolver *resolver)
             counts |= is_foreign(resolver, symbol, called_from_outside);
             is_import |= symbol->kind == SYMBOL_IMPORT && is_dynamic;
         }
-
+        /* Another file may call it, or set it, with pointers of its own. */
+        if (*shared->symbol && !shared->goes_one_way &&
+            g_hash_table_contains(program->image->exports, shared->symbol))
+            counts = is_import = true;
         if (counts)
             g_hash_table_add(shared->goes_one_way ? resolver->passed : resolver->shared,
                              (char *)shared->type);

@@ -327,6 +327,25 @@ static void resolve(struct resolver *resolver, struct routine *routine)
                              routine->is_runtime ? resolver->runtime : program->any_target);
 }
 
+/* A resolver may read its answer from a variable. */
+static void offer_chosen_types(struct resolver *resolver, struct routine *choice)
+{
+    struct facts *facts = resolver->facts;
+    g_autoptr(GHashTable) types = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < facts->retypings->len && choice->resolver->facts; i++) {
+        const char **words = facts->retypings->pdata[i];
+        for (const struct image_symbol *symbol =
+                 g_str_equal(words[0], "chooses")
+                     ? image_symbol_named(resolver->program->image, words[1])
+                     : NULL;
+             symbol; symbol = symbol->namesake)
+            if (symbol->address == choice->resolver->address)
+                g_hash_table_add(types, (char *)words[2]);
+    }
+    facts_close_over(facts->sources, types);
+    offer_types(resolver, choice, types);
+}
+
 /* It returns one of the functions whose address it, or a helper of its own, forms. */
 static void offer_resolved(struct routine *choice)
 {
@@ -463,10 +482,12 @@ void resolve_pointer_calls(struct program *program)
     make_library_choices(&resolver);
     for (guint i = 0; i < program->routines->len; i++) {
         struct routine *routine = ROUTINE(program->routines, i);
-        if (routine->resolver)
+        if (routine->resolver) {
+            offer_chosen_types(&resolver, routine);
             offer_resolved(routine);
-        else if (!routine->is_choice)
+        } else if (!routine->is_choice) {
             resolve(&resolver, routine);
+        }
     }
     for (guint i = 0; i < program->routines->len; i++)
         apply_rules(program, ROUTINE(program->routines, i));
