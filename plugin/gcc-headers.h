@@ -134,6 +134,15 @@ inline bool is_call_clobbered(unsigned hard_register)
 #endif
 }
 
+inline void forbid_return_warning(tree function_decl)
+{
+#if GCCPLUGIN_VERSION_MAJOR >= 12
+    suppress_warning(function_decl, OPT_Wreturn_type);
+#else
+    TREE_NO_WARNING(function_decl) = 1;
+#endif
+}
+
 inline bool has_profile_info_section()
 {
 #if GCCPLUGIN_VERSION_MAJOR >= 12

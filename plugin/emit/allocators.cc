@@ -295,6 +295,7 @@ void bracket_body(tree decl, gbind *body)
     walk_body(body, note_return, &probes);
     gimple_seq statements = gimple_bind_body(body);
     gimple_seq_add_seq(&statements, probes.note_result(NULL_TREE)); /* for falling off the end */
+    forbid_return_warning(decl); /* without optimisation, GCC then believes that it can */
     gimple_bind_set_body(body, probes.around(statements));
 
     add_attribute(decl, allocator_attribute, NULL_TREE);

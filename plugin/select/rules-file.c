@@ -58,7 +58,7 @@ static const char *parse_allocator_field(const char *field, const struct allocat
 
     bool valid = false;
     if (strcmp(key, "heap") == 0) {
-        allocator->heap = value;
+        allocator->heap = strcmp(value, "system") == 0 ? NULL : value;
         valid = *value;
     } else if (strcmp(key, kind->takes_block ? "block" : "arena") == 0) {
         valid = parse_operand(value, &allocator->block) && allocator->block.argument;

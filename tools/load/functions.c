@@ -408,6 +408,13 @@ static bool may_run_inlined(const struct probed_function *probed, const struct n
     return false;
 }
 
+static bool may_be_in_overlay(struct reading *reading, const struct probed_function *probed)
+{
+    struct symbol_table *symbols = &reading_binary(reading, probed->module)->symbols;
+    return symbol_table_named(symbols, OVERLAY_SYMBOL, "") &&
+           !symbol_table_named(symbols, probed->symbol, "");
+}
+
 static void add_if_unused(struct reading *reading, struct probed_function *probed)
 {
     bool counted =
@@ -417,7 +424,7 @@ static void add_if_unused(struct reading *reading, struct probed_function *probe
         return;
     const struct scope *scope = probed->scopes;
     const struct namesakes *namesakes = g_hash_table_lookup(reading->namesakes, scope->name);
-    if (may_run_inlined(probed, namesakes))
+    if (may_run_inlined(probed, namesakes) || may_be_in_overlay(reading, probed))
         return;
     struct identity identity =
         identity_of(reading, scope->name, namesakes && namesakes->ambiguous ? scope->file : "");

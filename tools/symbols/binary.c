@@ -181,7 +181,7 @@ const GArray *binary_frames(struct binary *binary, const struct symbol *symbol, 
         binary->lines = lines_open(binary->debug_elf ? binary->debug_elf : binary->elf);
     binary->lines_opened = true;
     GArray *frames = add_answer(binary, address);
-    if (binary->lines)
+    if (binary->lines && strcmp(symbol->name, OVERLAY_SYMBOL) != 0)
         lines_find(binary->lines, symbol, address, frames);
     return frames;
 }

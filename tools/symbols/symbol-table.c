@@ -93,6 +93,32 @@ static void name_ifunc_entries(struct symbol_table *table, Elf *elf, GHashTable 
     }
 }
 
+static bool is_code(Elf_Scn *section, GElf_Shdr *header)
+{
+    return gelf_getshdr(section, header) && header->sh_size > 0 &&
+           (header->sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) == (SHF_ALLOC | SHF_EXECINSTR);
+}
+
+/* An address does not say which of several overlays was loaded there. Linkers put them in a row. */
+static void merge_overlays(struct symbol_table *table, Elf *elf)
+{
+    GElf_Shdr before = {0}, header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (!is_code(section, &header))
+            continue;
+        if (before.sh_size > 0 && header.sh_addr == before.sh_addr) {
+            header.sh_size = MAX(header.sh_size, before.sh_size);
+            for (guint i = table->symbols->len; i-- > 0;)
+                if (symbol_at_index(table, i)->start - header.sh_addr < header.sh_size)
+                    g_array_remove_index_fast(table->symbols, i);
+            struct symbol overlay = {OVERLAY_SYMBOL, "", header.sh_addr, header.sh_size,
+                                     .obscurity = 0};
+            g_array_append_val(table->symbols, overlay);
+        }
+        before = header;
+    }
+}
+
 void symbol_table_read_elf(struct symbol_table *table, Elf *elf, Elf_Scn *section)
 {
     GElf_Ehdr file_header;
@@ -137,8 +163,10 @@ void symbol_table_read_elf(struct symbol_table *table, Elf *elf, Elf_Scn *sectio
             g_hash_table_insert(resolvers, GSIZE_TO_POINTER(symbol.start),
                                 g_memdup2(&symbol, sizeof symbol));
     }
-    if (is_firmware)
+    if (is_firmware) {
         g_array_append_vals(table->symbols, variables->data, variables->len);
+        merge_overlays(table, elf);
+    }
     if (file_header.e_machine == EM_X86_64 && g_hash_table_size(resolvers) > 0)
         name_ifunc_entries(table, elf, resolvers);
 }

@@ -7,6 +7,9 @@
 
 #include <gelf.h>
 
+/* Stands for all the code that shares its addresses with other code. */
+#define OVERLAY_SYMBOL "(overlay)"
+
 struct symbol {
     const char *name;
     const char *file; /* the base name of a static function's source, or empty */

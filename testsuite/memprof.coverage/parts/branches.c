@@ -2,7 +2,7 @@
 /* Loops, branches, a tail call, soft float, and a function that never runs. */
 #include <check.h>
 
-volatile double real = 3;
+volatile unsigned long long divisor = 3;
 int other_unit(int number);
 
 NOINLINE int never_runs(int number)
@@ -16,7 +16,7 @@ static NOINLINE int classify(int number)
         return other_unit(number);
     if (number < 0)
         return never_runs(number);
-    return number * real > 100;
+    return (unsigned)number / divisor > 10;
 }
 
 int main(void)
