@@ -52,6 +52,14 @@ static void map_with_userfaultfd(void)
         ioctl(file, UFFDIO_REGISTER, &pages);
 }
 
+static void keep_on_disk_only(void)
+{
+    int file = new_file();
+    void *pages = keep_in_file(file, MAP_SHARED);
+    CHECK(msync(pages, SIZE, MS_SYNC) == 0 && madvise(pages, SIZE, MADV_DONTNEED) == 0);
+    posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED);
+}
+
 static NOINLINE void lose(void)
 {
     KEEP(calloc(1, 100));
@@ -75,9 +83,10 @@ int main(void)
     keep(mmap(NULL, 2 * SIZE, BOTH, MAP_SHARED, cut, 0), SIZE);
     CHECK(ftruncate(cut, SIZE) == 0);
     map_with_userfaultfd();
+    keep_on_disk_only();
     lose();
     return 0;
 }
 
-/* { dg-final { path-is {keep ...} live_blocks 10 lost_blocks 0 } } */
+/* { dg-final { path-is {keep ...} live_blocks 11 lost_blocks 0 } } */
 /* { dg-final { heap-is lost_bytes 100 } } */

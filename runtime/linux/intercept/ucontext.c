@@ -24,6 +24,15 @@ static void take_arguments(long *arguments, long count, va_list list)
         arguments[i] = i < count ? va_arg(list, long) : 0;
 }
 
+/* The program may keep the stack, where old pointers would hide leaks. */
+static MEMPROF_NOINLINE void clear_dead_frames(uintptr_t floor, size_t probed_peak)
+{
+    enum { BELOW_PROBES = 1536, MARGIN = 512 };
+    size_t room = (uintptr_t)__builtin_dwarf_cfa() - floor, used = probed_peak + BELOW_PROBES;
+    if (room > 2 * MARGIN)
+        MEMPROF_CLEAR_STACK(used < room - MARGIN ? used : room - MARGIN);
+}
+
 /* Runs in the place of the fiber's function, to see it return. */
 static void run_fiber(void (*function)(), const ucontext_t *link, long count, ...)
 {
@@ -38,8 +47,15 @@ static void run_fiber(void (*function)(), const ucontext_t *link, long count, ..
     function(SPREAD(arguments));
     memprof_stack_use_leave_fiber();
     if (link) {
+        const struct memprof_context *fiber = memprof_running_context;
+        struct memprof_stack_bounds stack = fiber->stack;
+        bool is_own =
+            !fiber->thread && (uintptr_t)arguments - stack.floor < stack.ceiling - stack.floor;
+        size_t peak = is_own ? (size_t)fiber->record->stack_peak_bytes : 0;
         memprof_ucontext_resume(link);
         memprof_fiber_end((uintptr_t)arguments);
+        if (is_own)
+            clear_dead_frames(stack.floor, peak);
     }
 }
 

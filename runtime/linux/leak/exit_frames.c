@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "leak/exit_frames.h"
 
-#include "thread/context.h"
+#include "sys/runtime_stack.h"
 #include "thread/frames.h"
+#include "thread/stack_records.h"
 #include "unwind/unwinder.h"
 
 #include <memprof/special-calls.h>
@@ -23,6 +24,9 @@ MEMPROF_NOINLINE void memprof_note_signal_frame(unsigned level, const ucontext_t
     if (level < MEMPROF_MOST_SIGNAL_FRAMES)
         signal_frames[level] =
             (struct memprof_signal_frame){(uintptr_t)__builtin_dwarf_cfa(), saved};
+    if (saved && memprof_own_stack && saved->uc_stack.ss_sp != memprof_hidden_stack.ss_sp &&
+        (uintptr_t)saved - (uintptr_t)saved->uc_stack.ss_sp < saved->uc_stack.ss_size)
+        memprof_own_stack->on_alternate = saved;
     /* The handler's frame will be here, and may have gaps. */
     MEMPROF_CLEAR_STACK(32 * sizeof(uintptr_t));
 }

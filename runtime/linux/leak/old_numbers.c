@@ -24,14 +24,13 @@ static void list_piece(struct memprof_range piece)
     }
 }
 
-/* A large program must not pay for reading all its data. A static one has libc's at the end. */
+/* A large program must not pay for reading all its data. A static one has libc's at the end. Few
+   pages of the other memory are there yet. */
 static void list_end_of(const struct memprof_mapping *mapping)
 {
-    enum { MOST_BYTES = 256 << 10 };
-    size_t size = mapping->end - mapping->start;
+    size_t size = mapping->end - mapping->start, most = mapping->inode ? 256 << 10 : 64 << 20;
     memprof_visit_touched(
-        (struct memprof_range){mapping->end - (size < MOST_BYTES ? size : MOST_BYTES),
-                               mapping->end},
+        (struct memprof_range){mapping->end - (size < most ? size : most), mapping->end},
         MEMPROF_PRIVATE_MEMORY, list_piece);
 }
 

@@ -171,6 +171,11 @@ void memprof_visit_touched(struct memprof_range range, enum memprof_memory_kind 
                            void (*visit)(struct memprof_range piece))
 {
     size_t size = range.end - range.start;
+    if (kind == MEMPROF_SHARED_FILE && size <= LARGE_RANGE) {
+        visit(range);
+        return;
+    }
+    kind = kind == MEMPROF_SHARED_FILE ? MEMPROF_SHARED_MEMORY : kind;
     /* Pages that another process wrote, or a parent, are not in this one's tables. */
     bool prefers_tables = kind == MEMPROF_SHARED_MEMORY    ? size > HUGE_RANGE
                           : kind == MEMPROF_PRIVATE_MEMORY ? size > LARGE_RANGE || is_swapped

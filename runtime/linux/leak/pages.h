@@ -15,6 +15,7 @@ enum memprof_memory_kind {
     MEMPROF_HEAP_MEMORY,    /* the visitor reads it directly */
     MEMPROF_PRIVATE_MEMORY, /* the other kinds it copies */
     MEMPROF_SHARED_MEMORY,
+    MEMPROF_SHARED_FILE,   /* what was written may be on the disk only */
     MEMPROF_PROTECTED_FILE /* private and read-only: only what was written earlier counts */
 };
 

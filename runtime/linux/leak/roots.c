@@ -13,8 +13,8 @@
 
 #include <string.h>
 
-enum { WRITABLE, PROTECTED, PROTECTED_FILE, UNREADABLE, SHARED, IGNORED };
-static struct memprof_ranges mappings[SHARED + 1];
+enum { WRITABLE, PROTECTED, PROTECTED_FILE, UNREADABLE, SHARED, SHARED_FILE, IGNORED };
+static struct memprof_ranges mappings[IGNORED];
 
 static bool is_named(const struct memprof_mapping *mapping, const char *prefix)
 {
@@ -82,7 +82,8 @@ static bool list_if_shared(const struct memprof_mapping *mapping, void *data)
 {
     uint64_t capture_inode = ((const struct sorting *)data)->capture_inode;
     if (kind_of(mapping) == SHARED && (!capture_inode || mapping->inode != capture_inode))
-        memprof_ranges_add(&mappings[SHARED], mapping->start, mapping->end);
+        memprof_ranges_add(&mappings[is_shared_memory(mapping) ? SHARED : SHARED_FILE],
+                           mapping->start, mapping->end);
     return true;
 }
 
@@ -132,7 +133,7 @@ static bool search_mappings(unsigned kind, enum memprof_memory_kind memory_kind)
 
 static bool search(const struct memprof_stack_view *view, bool *are_others_running)
 {
-    for (size_t kind = 0; kind <= SHARED; kind++)
+    for (size_t kind = 0; kind < IGNORED; kind++)
         memprof_ranges_clear(&mappings[kind]);
     struct sorting sorting = {0};
     if (!memprof_visit_mappings(sort_mapping, &sorting) || mappings[UNREADABLE].is_incomplete)
@@ -161,6 +162,7 @@ static bool search(const struct memprof_stack_view *view, bool *are_others_runni
            search_mappings(PROTECTED, MEMPROF_PRIVATE_MEMORY) &&
            (memprof_all_marked() || memprof_visit_mappings(list_if_shared, &sorting)) &&
            search_mappings(SHARED, MEMPROF_SHARED_MEMORY) &&
+           search_mappings(SHARED_FILE, MEMPROF_SHARED_FILE) &&
            search_mappings(PROTECTED_FILE, MEMPROF_PROTECTED_FILE);
 }
 

@@ -2,9 +2,12 @@
 #include "leak/stacks.h"
 
 #include "arch.h"
+#include "heap/blocks.h"
 #include "heap/heap.h"
 #include "leak/mark.h"
 #include "leak/other_threads.h"
+#include "sys/regions.h"
+#include "sys/runtime_stack.h"
 #include "thread/frames.h"
 
 __thread uintptr_t memprof_thread_frames_end;
@@ -146,12 +149,57 @@ static uintptr_t end_of_dead_frames(const struct memprof_stack_record *stack)
     return stack->ended_at && end > stack->ended_at ? end : stack->ended_at;
 }
 
+/* libc keeps the stack of a thread that has ended, with its variables and its result. Only the
+   pointer to its table of further storage is still in use, which points just inside that block. */
+static void exclude_dead_storage(const struct memprof_stack_record *stack)
+{
+    enum { INTO_TABLE = 2 * sizeof(uintptr_t) };
+    static union {
+        pid_t numbers[MEMPROF_LIBC_DESCRIPTOR_SIZE / sizeof(pid_t)];
+        uintptr_t words[MEMPROF_LIBC_DESCRIPTOR_SIZE / sizeof(uintptr_t)];
+    } copy;
+    const struct memprof_region *region = memprof_region_after(stack->link.first);
+    if (!stack->ended_at || !region || region->kind != MEMPROF_STACK_REGION ||
+        region->start > stack->ended_at)
+        return;
+    size_t size = region->end - stack->descriptor < sizeof copy ? region->end - stack->descriptor
+                                                                : sizeof copy;
+    if (memprof_copy_safely(&copy, stack->descriptor, size) != size)
+        return;
+    bool was_joined = memprof_libc_was_joined(copy.numbers, memprof_thread_id());
+    if (!was_joined && stack->context->thread == stack->thread &&
+        !memprof_context_is_over(stack->context))
+        return;
+    exclude(stack->ended_at, region->end);
+    for (size_t i = 0; i < size / sizeof *copy.words; i++)
+        if (!was_joined || memprof_counted_block(copy.words[i] - INTO_TABLE))
+            memprof_mark_later(copy.words[i]);
+}
+
+/* The program may have put the memory to another use, which would overwrite what the kernel saved.
+ */
+static void exclude_idle_alternate_stack(const struct memprof_stack_record *stack,
+                                         const struct memprof_stack_view *view)
+{
+    uintptr_t saved = (uintptr_t)stack->on_alternate;
+    stack_t used;
+    if (!saved || (!stack->ended_at && stack->context->counters.level > 0) ||
+        memprof_copy_safely(&used, saved + offsetof(ucontext_t, uc_stack), sizeof used) !=
+            sizeof used)
+        return;
+    struct memprof_range range = {(uintptr_t)used.ss_sp, (uintptr_t)used.ss_sp + used.ss_size};
+    if (memprof_range_holds(range, saved) && !memprof_range_holds(range, view->own->live_from) &&
+        !memprof_range_holds(bounds_of(stack, view), saved))
+        memprof_ranges_add(&memprof_not_roots, range.start, range.end);
+}
+
 bool memprof_exclude_dead_stacks(const struct memprof_stack_view *view)
 {
     bool are_others_running = false;
     exclude_own_stack(view);
     exclude_gaps_in_frames(view->own->live_from);
     FOR_EACH_STACK_RECORD (stack) {
+        exclude_idle_alternate_stack(stack, view);
         if (stack == memprof_own_stack || !memprof_is_still_stack(stack))
             continue;
         if (memprof_is_other_running_thread(stack)) {
@@ -159,6 +207,7 @@ bool memprof_exclude_dead_stacks(const struct memprof_stack_view *view)
             exclude_running_stack(stack, view);
         } else {
             exclude_below(end_of_dead_frames(stack), bounds_of(stack, view));
+            exclude_dead_storage(stack);
         }
     }
     return are_others_running;
@@ -174,6 +223,26 @@ static void mark_from_context(const ucontext_t *saved)
 {
     mark_from_words((const uintptr_t *)MEMPROF_CONTEXT_REGISTERS(saved->uc_mcontext),
                     MEMPROF_CONTEXT_REGISTER_COUNT);
+}
+
+static void mark_if_stopped_on(const ucontext_t *saved, const void *stack, size_t size)
+{
+    uintptr_t lowest = memprof_arch_ucontext_stack_pointer(saved) & -sizeof lowest,
+              offset = lowest - (uintptr_t)stack;
+    if (offset < size)
+        mark_from_words((const uintptr_t *)lowest, (size - offset) / sizeof lowest);
+}
+
+/* The runtime's stacks are no roots, but their live frames may have saved the program's registers.
+ */
+static void mark_from_stopped_thread(const struct memprof_stack_record *stack,
+                                     const ucontext_t *saved)
+{
+    const stack_t *hidden = &stack->context->sampler.signal_stack;
+    mark_from_context(saved);
+    mark_if_stopped_on(saved, hidden->ss_sp, hidden->ss_size);
+    for (const struct memprof_runtime_stack *own = memprof_runtime_stacks; own; own = own->older)
+        mark_if_stopped_on(saved, own, sizeof *own);
 }
 
 /* Those of execl are in a frame that is left out. */
@@ -198,7 +267,7 @@ void memprof_mark_from_registers(const struct memprof_stack_view *view)
     FOR_EACH_STACK_RECORD (stack) {
         const ucontext_t *stopped_at = stack->stopped_at;
         if (stopped_at)
-            mark_from_context(stopped_at);
+            mark_from_stopped_thread(stack, stopped_at);
         else if (view->is_last_search && memprof_is_other_running_thread(stack))
             /* Its newest block may be in its registers only. */
             memprof_mark_later(memprof_hide_address(stack->context->latest.system));

@@ -56,6 +56,16 @@ uintptr_t memprof_libc_thread_stack_top(size_t size)
     return descriptor - (uintptr_t)__builtin_frame_address(0) < size ? descriptor : 0;
 }
 
+/* A join leaves -1 in the place of the thread's id. */
+bool memprof_libc_was_joined(const pid_t descriptor[], pid_t own_id)
+{
+    const pid_t *own = (const pid_t *)pthread_self();
+    for (size_t i = 0; i < MEMPROF_LIBC_DESCRIPTOR_SIZE / 2 / sizeof *own; i++)
+        if (own[i] == own_id)
+            return descriptor[i] == -1;
+    return false;
+}
+
 /* At a normal start, libc's own constructor has yet to set environ. */
 char **memprof_libc_first_environment(char **argument, bool *is_late)
 {

@@ -30,6 +30,14 @@ bool memprof_is_single_threaded(void)
     return descriptor[2] == (uintptr_t)descriptor;
 }
 
+/* A join unmaps it. */
+bool memprof_libc_was_joined(const pid_t descriptor[], pid_t own_id)
+{
+    (void)descriptor;
+    (void)own_id;
+    return false;
+}
+
 bool memprof_libc_reserves_signals(void)
 {
     return SIGRTMIN > MEMPROF_FIRST_SIGNAL;

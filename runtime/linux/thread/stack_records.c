@@ -21,6 +21,7 @@ void memprof_stack_record_begin(struct memprof_context *context)
                                            .context = context,
                                            .thread = context->thread,
                                            .is_main = context->index == 1,
+                                           .descriptor = (uintptr_t)pthread_self(),
                                            .floor = memprof_thread_stack.floor};
     memprof_own_stack = stack;
 }

@@ -17,6 +17,9 @@ struct memprof_stack_record {
     struct memprof_context *context;
     int thread;
     bool is_main;
+    uintptr_t descriptor; /* its pthread_t */
+    /* What the kernel saved on the program's alternate stack, when it last used one. */
+    const ucontext_t *on_alternate;
     uintptr_t floor;    /* 0 if unknown, and may be up to a page too low */
     uintptr_t ended_at; /* no frame below it is live; 0 while the thread runs */
     uintptr_t left_at;  /* the stack pointer when it last switched to a fiber. Needs no lock */
