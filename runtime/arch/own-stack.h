@@ -9,8 +9,13 @@
 
 #if defined __ARM_ARCH_PROFILE && __ARM_ARCH_PROFILE == 'M'
 #define MEMPROF_OWN_STACK_WORDS 100
-#if defined __thumb2__ && !MEMPROF_MINIMAL && !defined MEMPROF_HAS_NO_JOBS
+#if defined __thumb2__ && !MEMPROF_MINIMAL
 #define MEMPROF_PAUSES
+/* own-stack.S keeps the argument registers too, which spares much code in the callers. */
+#define MEMPROF_CALL_PAUSE(name)                                                                   \
+    __extension__({ __asm__ volatile("bl " #name : : : "ip", "lr", "cc", "memory"); })
+#define memprof_pause() MEMPROF_CALL_PAUSE(memprof_pause)
+#define memprof_pause_soon() MEMPROF_CALL_PAUSE(memprof_pause_soon)
 #endif
 #define memprof_masks_everything()                                                                 \
     __extension__({                                                                                \

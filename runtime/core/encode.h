@@ -10,8 +10,7 @@ enum { MEMPROF_LONGEST_NUMBER = (sizeof(memprof_count) * 8 + 6) / 7 };
 /* ULEB128. */
 static inline uint8_t *memprof_encode_number(uint8_t *out, memprof_count number)
 {
-    memprof_pause();
-    for (; number >= 0x80; number >>= 7, memprof_pause_soon())
+    for (; number >= 0x80; number >>= 7)
         *out++ = (uint8_t)(number | 0x80);
     *out++ = (uint8_t)number;
     return out;

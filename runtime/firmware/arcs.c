@@ -58,15 +58,14 @@ MEMPROF_INLINE bool is_same(const struct memprof_call_count *one,
 static struct memprof_call_count *find_arc(const struct memprof_call_count *key)
 {
     struct memprof_call_count *least = NULL;
-    uint32_t at = first_place(key);
-    for (unsigned left = MEMPROF_ARC_WAYS; left > 0; left--) {
+    uint32_t at = first_place(key), step = step_of(key);
+    for (unsigned left = MEMPROF_ARC_WAYS; left > 0; left--, at += step) {
         memprof_pause();
         struct memprof_call_count *arc = arc_at(at);
-        if (!arc->callee || (arc != key && is_same(arc, key)))
+        if (!arc->callee || (is_same(arc, key) && arc != key))
             return arc;
         if (!least || arc->countdown > least->countdown)
             least = arc;
-        at += step_of(key);
     }
     return least;
 }
@@ -91,13 +90,11 @@ static bool promote(struct memprof_call_count *arc, struct memprof_call_count *f
 
 void memprof_add_call(uint32_t caller, uint32_t callee, uint32_t target)
 {
-    if (memprof_add_known_call(caller, callee, target))
-        return;
-    memprof_pause();
     struct memprof_call_count key = {caller, callee, target, ~1U};
-    struct memprof_call_count *arc = find_arc(&key), *first = arc_at(first_place(&key));
-    bool may_move = arc != first && !memprof_state.arcs_are_pinned;
+    struct memprof_call_count *arc = find_arc(&key);
     memprof_pause();
+    struct memprof_call_count *first = arc_at(first_place(&key));
+    bool may_move = arc != first && !memprof_state.arcs_are_pinned;
     if (is_same(arc, &key)) {
         if (arc->countdown == 0) { /* the count goes on in a new record */
             memprof_state.changes++;

@@ -61,6 +61,7 @@ struct memprof_context *memprof_add_context(enum memprof_context_kind kind,
 {
     /* It waits here for a slab if it gets none at once. */
     static struct memprof_context *unused, *last;
+    memprof_pause();
     if (!ended && !unused)
         unused = memprof_take_private(sizeof *unused);
     struct memprof_context *context = ended ? ended : unused;

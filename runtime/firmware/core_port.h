@@ -14,12 +14,6 @@
 #define MEMPROF_SUMS_QUICKLY
 #endif
 
-#ifdef MEMPROF_PAUSES
-/* jobs.c */
-void memprof_pause(void);
-void memprof_pause_soon(void);
-#endif
-
 /* totals.c */
 MEMPROF_COLD void memprof_count_wrapped(const memprof_count *count);
 

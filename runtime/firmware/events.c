@@ -254,6 +254,7 @@ static MEMPROF_NOINLINE bool put_key(uintptr_t caller, uintptr_t function)
     if (!is_in_slot(key, slot)) {
         memprof_pause();
         out = encode_definition(out, key, slot);
+        memprof_pause();
     }
     *out = (uint8_t)slot;
     commit(out + 1);
@@ -347,18 +348,21 @@ static void *put_slowly(void *object, __attribute__((unused)) uintptr_t number)
     const struct memprof_context *context = top->context;
     for (memprof_pause(); !is_known(frame->previous); memprof_pause_soon())
         frame = frame->previous;
-    for (;; frame = frame->next) {
-        memprof_pause();
+    for (uintptr_t kept = 0;; frame = frame->next) {
+        memprof_pause_soon();
         if (must_send())
             return NULL;
-        if (!put_owner(context->index, call->heap))
+        if (!kept && !put_owner(context->index, call->heap))
             return call;
+        memprof_pause();
         uintptr_t mark = mark_of(frame == top ? top->previous : memprof_outer_frame(frame));
-        put(MEMPROF_MIRRORED_KEEP, mark % EPOCH_SPAN);
+        if (mark != kept)
+            put(MEMPROF_MIRRORED_KEEP, mark % EPOCH_SPAN);
         if (frame == top)
             break;
-        if (put_key(frame->caller, frame->function))
-            frame->path = mark + 1;
+        if (!put_key(frame->caller, frame->function))
+            return call;
+        frame->path = kept = mark + 1;
     }
     if (top == context->overflow) {
         memprof_lose(LOSS(PATHS, FULL_RAM));
@@ -367,6 +371,7 @@ static void *put_slowly(void *object, __attribute__((unused)) uintptr_t number)
     for (unsigned i = 0, tags = memprof_kept_tags(context); i < tags; i++)
         put_key(context->tags[i], MEMPROF_KEY_TAG);
     put_key(call->caller, MEMPROF_KEY_RETURN);
+    memprof_pause();
     put_time();
     if (call->event == MEMPROF_MIRRORED_ALLOCATE)
         memprof_bracket_end(call, call->address);
@@ -423,7 +428,9 @@ static MEMPROF_NOINLINE enum outcome put_quickly(struct memprof_allocator_call *
     uintptr_t count = 0, mark;
     for (uintptr_t caller = call->caller, function = MEMPROF_KEY_RETURN, floor = 0;;) {
         uintptr_t slot = slot_of((struct key){caller, function});
-        if (unlikely(!is_in_slot((struct key){caller, function}, slot))) {
+        if (unlikely(!is_in_slot((struct key){caller, function}, slot)) &&
+            !is_in_slot((struct key){caller, function}, slot ^= 1)) {
+            slot ^= definitions % 2;
             while (count > 0)
                 if (call->slots[--count] == slot)
                     return NEEDS_JOB;

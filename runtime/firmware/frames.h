@@ -50,6 +50,7 @@ MEMPROF_INLINE uint32_t memprof_hash_path(const struct memprof_allocator_call *c
     const struct memprof_frame *top = memprof_call_top(call);
     const struct memprof_context *context = top->context;
     uint32_t hash = 0;
+    memprof_pause();
     for (const struct memprof_frame *frame = &context->first; frame != top; frame = frame->next) {
         memprof_pause_soon();
         hash = (hash + (frame->previous ? (uint32_t)frame->caller : 0)) * 0x9e3779b1 +
@@ -57,8 +58,10 @@ MEMPROF_INLINE uint32_t memprof_hash_path(const struct memprof_allocator_call *c
         if (has_totals && frame->path == MEMPROF_NO_PATH)
             memprof_sketch(memprof_room()->wanted, hash + context->index);
     }
-    for (unsigned i = 0; i < context->tag_depth && i < MEMPROF_DEEPEST_TAG; i++)
+    for (unsigned i = 0; i < context->tag_depth && i < MEMPROF_DEEPEST_TAG; i++) {
+        memprof_pause_soon();
         hash = hash * 0x9e3779b1 + context->tags[i];
+    }
     return hash * 31 + (uint32_t)call->caller + call->heap;
 }
 
@@ -101,6 +104,10 @@ MEMPROF_INLINE void memprof_push_frame(struct memprof_frame *frame, uintptr_t ca
 struct memprof_frame *memprof_open(uintptr_t caller, uintptr_t function, uintptr_t frame_top,
                                    uintptr_t work);
 __typeof__(memprof_open) memprof_open_alone;
+/* For a file that has it count calls, which it can only if something brings arcs.c into the link.
+ */
+#define NEEDS_ARCS                                                                                 \
+    static __attribute__((used)) void (*const arcs)(uint32_t, uint32_t, uint32_t) = memprof_add_call
 #define STACK_POINTER_OF(work) ((work) & ~(uintptr_t)MEMPROF_FRAME_ONLY)
 
 /* Inside the critical section. Counts an entry through FRAME, unless that needs a job. */

@@ -27,12 +27,10 @@ unsigned memprof_add_heap(const char *name)
     struct memprof_known_heap *last = &memprof_state.system_heap;
     for (; last->next; last = last->next, index++)
         memprof_pause_soon();
-    bool has_totals = memprof_layout.header->flags & MEMPROF_HAS_TOTALS;
     /* It waits here for a record if it gets none at once. */
     static struct memprof_known_heap *heap;
     if (!heap)
-        heap =
-            memprof_take_private(has_totals ? sizeof(struct memprof_declared_heap) : sizeof *heap);
+        heap = memprof_take_private(sizeof *heap);
     if (!heap || index > UINT8_MAX ||
         !(heap->record = memprof_take(TABLE_HEAPS, sizeof *heap->record))) {
         memprof_want((uint32_t)(uintptr_t)name, 2U * memprof_layout.slab_bytes,
@@ -40,8 +38,8 @@ unsigned memprof_add_heap(const char *name)
         return 0;
     }
     heap->record->name = memprof_name(heap->name = name);
-    if (has_totals)
-        start_history(&((struct memprof_declared_heap *)heap)->history, index);
+    if (memprof_layout.header->flags & MEMPROF_HAS_TOTALS)
+        start_history(&heap->history, index);
     memprof_keep_order(); /* memprof_find_heap takes no lock */
     last->next = heap;
     heap = NULL;

@@ -2,6 +2,8 @@
 /* The hooks of -finstrument-functions, for compilers that cannot load plugins. */
 #include "frames.h"
 
+NEEDS_ARCS;
+
 int main(void) __attribute__((weak));
 
 /* An address in FUNCTION that can stand for a return address. */

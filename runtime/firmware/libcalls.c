@@ -2,6 +2,8 @@
 /* The probe before a call of a compiler helper. */
 #include "frames.h"
 
+NEEDS_ARCS;
+
 volatile uintptr_t memprof_latest_libcall;
 
 void MEMPROF_ABI(close_helper)(struct memprof_frame *frame)

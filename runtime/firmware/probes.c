@@ -2,6 +2,9 @@
 /* Entry probes: frames and stack peaks. */
 #include "frames.h"
 
+/* Only the probes that count calls bring this into the link. */
+#pragma weak memprof_add_call
+
 /* Names the frames of a new deepest stack, which ends at INNERMOST. */
 static MEMPROF_NOINLINE void keep_stack(const struct memprof_frame *innermost, uintptr_t bytes)
 {
@@ -113,7 +116,6 @@ MEMPROF_INLINE struct memprof_frame *open_frame(const struct memprof_probe *prob
     memprof_push_frame(frame, probe->caller, probe->function, STACK_POINTER_OF(work));
     if (!frame->next) /* each depth wants a frame and a step of a path */
         memprof_sketch_wanted((uint32_t)work, sizeof *frame + sizeof(struct memprof_short_path));
-    memprof_pause();
     uintptr_t depth = context->stack_base - STACK_POINTER_OF(work);
     if (!(work & MEMPROF_NO_STACK_CHECK) &&
         (intptr_t)depth > (intptr_t)context->record.stack_peak_bytes)
@@ -155,38 +157,4 @@ struct memprof_frame *memprof_open_alone(uintptr_t caller, uintptr_t function, u
                                          uintptr_t work)
 {
     return memprof_is_recording() ? open_by_job(caller, function, frame_top, work) : NOWHERE;
-}
-
-struct memprof_frame *memprof_open_quickly(uintptr_t caller, uintptr_t function, uintptr_t work,
-                                           bool opens)
-{
-    if (!memprof_is_recording() || &memprof_with_guard || memprof_port_interrupt())
-        return NULL;
-    uintptr_t lock = memprof_lock();
-    struct memprof_frame *frame = MEMPROF_ABI(top);
-    if (likely(frame->context == memprof_state.outside_handlers && !memprof_state.busy &&
-               !memprof_state.job_depth &&
-               memprof_count_usual_entry(frame, caller, function, work))) {
-        if (opens)
-            memprof_push_frame(frame, caller, function, STACK_POINTER_OF(work));
-    } else {
-        frame = NULL;
-    }
-    memprof_unlock(lock);
-    return frame;
-}
-
-__attribute__((weak)) struct memprof_frame *MEMPROF_ABI(open)(uintptr_t caller, uintptr_t frame_top)
-{
-    struct memprof_frame *frame =
-        memprof_open_quickly(caller, RETURN_ADDRESS(), CALLERS_STACK_POINTER(), true);
-    return frame ? frame
-                 : memprof_open(caller, RETURN_ADDRESS(), frame_top, CALLERS_STACK_POINTER());
-}
-
-__attribute__((weak)) void MEMPROF_ABI(leaf)(uintptr_t caller, uintptr_t frame_top)
-{
-    if (!memprof_open_quickly(caller, RETURN_ADDRESS(), CALLERS_STACK_POINTER(), false))
-        MEMPROF_ABI(top) =
-            memprof_open(caller, RETURN_ADDRESS(), frame_top, CALLERS_STACK_POINTER());
 }

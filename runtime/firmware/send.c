@@ -202,20 +202,9 @@ static void *start_sending(__attribute__((unused)) void *object, uintptr_t state
     return header;
 }
 
-/* It is a function of its own, so that its frame is not above that first job. */
-static MEMPROF_NOINLINE void *send(void *result)
+/* These two are functions of their own, so that no frame is above those of the step before. */
+static MEMPROF_NOINLINE void *finish_sending(void)
 {
-    sender.result = result;
-    /* The host needs these to read events that no flush follows. */
-    if (sender.sends++ % SENDS_BETWEEN_HEADERS == 0) {
-        memprof_send_table(&memprof_first_tables()->header_chunk);
-        memprof_send_table(&memprof_first_tables()->module_chunk);
-    }
-    if (memprof_state.is_streaming) {
-        if (sender.state != MEMPROF_RUNNING)
-            memprof_forget_paths();
-        memprof_send_events();
-    }
     for (sender.pass = FINISHED_SLABS; sender.pass <= LAST_SLABS; sender.pass++) {
         if (sender.pass == OTHER_SLABS) {
             if (sender.state == MEMPROF_RUNNING)
@@ -235,10 +224,26 @@ static MEMPROF_NOINLINE void *send(void *result)
         sender.sends = 0;
         memprof_send_table(&memprof_first_tables()->header_chunk);
     }
-    result = sender.result;
+    void *result = sender.result;
     memprof_keep_order();
     memprof_state.sending = false;
     return result;
+}
+
+static MEMPROF_NOINLINE void *send(void *result)
+{
+    sender.result = result;
+    /* The host needs these to read events that no flush follows. */
+    if (sender.sends++ % SENDS_BETWEEN_HEADERS == 0) {
+        memprof_send_table(&memprof_first_tables()->header_chunk);
+        memprof_send_table(&((const struct memprof_first_tables *)sender.table)->module_chunk);
+    }
+    if (memprof_state.is_streaming) {
+        if (sender.state != MEMPROF_RUNNING)
+            memprof_forget_paths();
+        memprof_send_events();
+    }
+    return finish_sending();
 }
 
 void *memprof_send(void *result, enum memprof_run_state state)

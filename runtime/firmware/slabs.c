@@ -135,6 +135,7 @@ void memprof_sketch(uint16_t *sketch, uint32_t key)
 
 void memprof_sketch_wanted(uint32_t key, unsigned bytes)
 {
+    memprof_pause();
     for (unsigned at = 0; at < bytes; at += MEMPROF_WANTED_UNIT)
         memprof_sketch(memprof_room()->wanted, key + (at << 20));
 }

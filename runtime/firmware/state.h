@@ -74,11 +74,8 @@ struct memprof_known_heap {
     struct memprof_known_heap *next; /* by index */
     struct memprof_heap *record;
     const char *name;
-    struct memprof_totals *rest; /* with totals: for blocks whose own find no room */
-};
-
-struct memprof_declared_heap {
-    struct memprof_known_heap known;
+    /* The rest is for totals. */
+    struct memprof_totals *rest; /* for blocks whose own find no room */
     struct memprof_history history;
 };
 
@@ -97,15 +94,13 @@ struct memprof_state {
     uint8_t calloc_frame_bytes; /* the C library's, as far as nested calls have shown */
     uint32_t capture_bytes;     /* of the tables that are not slabs */
 #if !MEMPROF_MINIMAL
-    uint8_t job_depth, turns;
-    bool has_own_stack, may_pause;
+    uint8_t job_depth;       /* a paused job counts too */
     uint8_t is_streaming;    /* events go to a transport, and so do finished slabs */
     uint8_t is_due;          /* and it is time to send them */
     uint8_t arcs_are_pinned; /* a flush would send one twice if it moved */
     uint8_t evictions;
-    uint16_t interrupt;          /* the port's, when the job began */
-    uint16_t replayed_interrupt; /* the guard is doing its work */
-    void *paused_job;
+    uint16_t interrupt;               /* the port's, when the job began */
+    uint16_t replayed_interrupt;      /* the guard is doing its work */
     struct memprof_context *contexts; /* interrupts first */
     struct memprof_chunk *first_slab, *unused_slab;
     uint8_t *private_records; /* the lowest */
@@ -150,13 +145,19 @@ struct memprof_allocator_call {
     struct memprof_frame *top; /* when it began; null in a note of the guard's */
     uintptr_t anchor;          /* the innermost function then */
     struct memprof_allocator_call *outer, *next;
+    /* The rest is the recorder's. Here, it takes no stack. */
     __extension__ union {
-        struct memprof_live_block *moving; /* with totals */
-        uintptr_t address;                 /* with events: of this end of the call */
+        __extension__ struct { /* of totals */
+            struct memprof_live_block *moving;
+            struct memprof_known_heap *known_heap;
+            uint32_t block_changes;
+        };
+        __extension__ struct { /* of events */
+            uintptr_t address; /* at this end of the call */
+            uint8_t event;
+            uint8_t slots[7];
+        };
     };
-    /* The rest is for events too. Here, it takes no stack. */
-    uint8_t event;
-    uint8_t slots[7];
 #endif
 };
 
@@ -209,6 +210,19 @@ struct memprof_job {
     void *volatile object;       /* and then the result */
     uintptr_t number;
 };
+
+/* The port's assembly knows this layout. */
+extern struct memprof_coroutine {
+    void *caller;       /* where the running job goes when it pauses, or null if it cannot */
+    void *paused;       /* the stack pointer of a paused job, or null */
+    uintptr_t is_fresh; /* memprof_pause_soon has not been called since the last pause */
+} memprof_coroutine;
+
+#ifdef MEMPROF_PAUSES
+#define HAS_PAUSED_JOB (memprof_coroutine.paused != NULL)
+#else
+#define HAS_PAUSED_JOB false
+#endif
 
 /* These do a job inside the critical section, and begin the capture if nothing has. The job may
    end in another context than its own, so it must not ask the port who is running. */

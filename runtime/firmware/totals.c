@@ -16,34 +16,32 @@ struct totals_link {
 static struct {
     struct memprof_live_block **block_buckets, *free_block;
     struct totals_link **totals_buckets, *free_link;
-    uint32_t unmapped;              /* live blocks that found no room */
-    struct memprof_history history; /* of the system heap */
+    uint32_t block_mask, block_changes;
+    uint32_t unmapped; /* live blocks that found no room */
 } kept;
-
-MEMPROF_INLINE unsigned block_mask(void)
-{
-    return 2U * memprof_layout.bucket_mask + 1;
-}
 
 void memprof_totals_start(void)
 {
     unsigned buckets = memprof_layout.bucket_mask + 1U;
-    kept.history.sizes = memprof_add_table(MEMPROF_SIZES, 0, SIZES_BYTES);
+    memprof_state.system_heap.history.sizes = memprof_add_table(MEMPROF_SIZES, 0, SIZES_BYTES);
     if (HAS_CLOCK) {
-        kept.history.timeline = memprof_add_table(MEMPROF_TIMELINE, 0, TIMELINE_BYTES);
-        kept.history.timeline->bucket_ticks = FIRST_BUCKET_TICKS;
+        memprof_state.system_heap.history.timeline =
+            memprof_add_table(MEMPROF_TIMELINE, 0, TIMELINE_BYTES);
+        memprof_state.system_heap.history.timeline->bucket_ticks = FIRST_BUCKET_TICKS;
     }
     memprof_layout.header->flags = MEMPROF_HAS_TOTALS;
     memprof_start_slabs();
     memprof_start_path_table();
     kept.totals_buckets = memprof_take_private(3 * buckets * (unsigned)sizeof(void *));
     kept.block_buckets = (struct memprof_live_block **)(kept.totals_buckets + buckets);
+    kept.block_mask = 2 * buckets - 1;
 }
 
 /* COUNT is in the totals or the sizes. */
 static void *add_carry(void *count, __attribute__((unused)) uintptr_t number)
 {
-    const struct memprof_chunk *table = (struct memprof_chunk *)kept.history.sizes - 1;
+    const struct memprof_chunk *table =
+        (struct memprof_chunk *)memprof_state.system_heap.history.sizes - 1;
     FOR_EACH_SLAB (slab) {
         memprof_pause();
         if ((uintptr_t)slab < (uintptr_t)count)
@@ -70,16 +68,6 @@ void memprof_count_wrapped(const memprof_count *count)
     memprof_run_job(&job);
 }
 
-static struct memprof_known_heap *heap_of(const struct memprof_allocator_call *call)
-{
-    return memprof_known_heap(call->heap);
-}
-
-MEMPROF_INLINE struct memprof_history *history_of(struct memprof_known_heap *heap)
-{
-    return heap->name ? &((struct memprof_declared_heap *)heap)->history : &kept.history;
-}
-
 /* PATH is the first word of a record. */
 MEMPROF_INLINE struct totals_link **totals_bucket(uint32_t path, uint32_t caller)
 {
@@ -100,7 +88,7 @@ static struct memprof_totals *find_totals(const struct memprof_allocator_call *c
         if (is_for(link, path, caller))
             return link->totals;
     memprof_pause();
-    struct memprof_known_heap *heap = heap_of(call);
+    struct memprof_known_heap *heap = call->known_heap;
     if (!heap->rest && (heap->rest = memprof_take(TABLE_TOTALS, sizeof *heap->rest)) != NULL)
         heap->rest->path = (uint32_t)call->heap << MEMPROF_PATH_HEAP_SHIFT | MEMPROF_NO_PATH;
     if (!kept.free_link)
@@ -213,7 +201,7 @@ MEMPROF_INLINE bool is_counted(__attribute__((unused)) const struct memprof_live
 
 MEMPROF_INLINE struct memprof_live_block **bucket_of(uintptr_t address)
 {
-    return &kept.block_buckets[(address ^ address >> 6) >> 3 & block_mask()];
+    return &kept.block_buckets[(address ^ address >> 6) >> 3 & kept.block_mask];
 }
 
 MEMPROF_INLINE bool is_of_heap(const struct memprof_live_block *block, unsigned heap)
@@ -257,10 +245,9 @@ MEMPROF_INLINE struct memprof_live_block *take_block(const struct memprof_alloca
 
 MEMPROF_INLINE struct memprof_account account_of(const struct memprof_allocator_call *call)
 {
-    struct memprof_known_heap *heap =
-        likely(!call->heap) ? &memprof_state.system_heap : heap_of(call);
-    return (struct memprof_account){call->heap, heap->record, &heap->record->headroom,
-                                    &memprof_context_of(call)->latest, history_of(heap)->sizes};
+    struct memprof_heap *heap = call->known_heap->record;
+    return (struct memprof_account){call->heap, heap, &heap->headroom, &call->context->latest,
+                                    call->known_heap->history.sizes};
 }
 
 static MEMPROF_NOINLINE void note_time(const struct memprof_allocator_call *call, bool is_peak)
@@ -268,13 +255,13 @@ static MEMPROF_NOINLINE void note_time(const struct memprof_allocator_call *call
     memprof_read_clock();
     memprof_pause();
     uint64_t now = memprof_layout.header->duration;
-    struct memprof_known_heap *known = heap_of(call);
+    struct memprof_known_heap *known = call->known_heap;
     struct memprof_heap *heap = known->record;
     if (is_peak)
         heap->peak_time = now;
     memprof_count live_bytes = heap->peak_bytes - heap->headroom;
     memprof_pause();
-    struct memprof_history *history = history_of(known);
+    struct memprof_history *history = &known->history;
     if (history->timeline)
         memprof_timeline_add(history->timeline, TIMELINE_BUCKETS, &history->cursor, now, live_bytes,
                              live_bytes);
@@ -315,7 +302,7 @@ MEMPROF_INLINE void record_release(struct memprof_allocator_call *call, bool is_
 
 static void record_free_all(struct memprof_allocator_call *call)
 {
-    for (unsigned bucket = 0; bucket <= block_mask(); bucket++, memprof_pause_soon()) {
+    for (unsigned bucket = 0; bucket <= kept.block_mask; bucket++, memprof_pause_soon()) {
         for (struct memprof_live_block **link = &kept.block_buckets[bucket], *block;
              (block = *link) != NULL;) {
             memprof_pause();
@@ -340,7 +327,7 @@ MEMPROF_INLINE void record_allocation(struct memprof_allocator_call *call, uintp
     if (memprof_state.stopped)
         return;
     struct memprof_totals *totals = totals_of(call, 0);
-    if (likely(totals) || (totals = heap_of(call)->rest) != NULL)
+    if (likely(totals) || (totals = call->known_heap->rest) != NULL)
         memprof_block_table_add(call, totals, address, arena);
     else
         lose_block();
@@ -353,28 +340,37 @@ MEMPROF_INLINE void record_failure(struct memprof_allocator_call *call)
 }
 
 REPLACEABLE(memprof_count_totals);
-void *memprof_count_totals_alone(void *call, uintptr_t result)
+void *memprof_count_totals_alone(void *object, uintptr_t result)
 {
+    struct memprof_allocator_call *call = object;
+    call->known_heap = memprof_known_heap(call->heap);
     if (result == MEMPROF_BEGINS(call))
         memprof_bracket_begin(call);
     else
         memprof_bracket_end(call, result);
+    kept.block_changes++;
     return NULL;
 }
 
 /* The rest counts a plain allocation or free with no job, if that takes nothing rare or long. */
 
-/* Inside the critical section: like memprof_find_block, but null for what is not near its bucket.
- */
-MEMPROF_INLINE struct memprof_live_block **find_near_block(uintptr_t address, unsigned heap)
+/* With interrupts on, so what it finds holds only while the table has no change. */
+MEMPROF_INLINE struct memprof_live_block **guess_block(struct memprof_allocator_call *call,
+                                                       uintptr_t address)
 {
-    struct memprof_live_block **link = bucket_of(address);
-    if (unlikely(memprof_state.paused_job))
-        return NULL;
-    if (!*link || is_block(*link, address, heap))
-        return link;
-    link = &(*link)->next;
-    return !*link || is_block(*link, address, heap) ? link : NULL;
+    call->known_heap = memprof_known_heap(call->heap);
+    call->block_changes = kept.block_changes;
+    memprof_fence();
+    struct memprof_live_block **link = bucket_of(address), *block;
+    while ((block = *link) != NULL && !is_block(block, address, call->heap))
+        link = &block->next;
+    return link;
+}
+
+/* Inside the critical section. It counts a change, which the caller may then make. */
+MEMPROF_INLINE bool guess_holds(const struct memprof_allocator_call *call)
+{
+    return kept.block_changes++ == call->block_changes && !HAS_PAUSED_JOB;
 }
 
 MEMPROF_INLINE struct memprof_totals *known_totals(const struct memprof_allocator_call *call)
@@ -403,10 +399,11 @@ static MEMPROF_NOINLINE void *end_by_job(void *result, struct memprof_allocator_
 static MEMPROF_NOINLINE void *end_quickly(void *result, struct memprof_allocator_call *call,
                                           struct memprof_totals *totals)
 {
-    uintptr_t lock = memprof_lock(), address = (uintptr_t)result;
-    struct memprof_live_block **link = find_near_block(address, call->heap);
+    uintptr_t address = (uintptr_t)result;
+    struct memprof_live_block **link = guess_block(call, address);
+    uintptr_t lock = memprof_lock();
     struct memprof_live_block *block = kept.free_block;
-    if (unlikely(!link || *link || !block)) {
+    if (unlikely(!guess_holds(call) || *link || !block)) {
         memprof_unlock(lock);
         return end_by_job(result, call);
     }
@@ -419,11 +416,11 @@ static MEMPROF_NOINLINE void *end_quickly(void *result, struct memprof_allocator
     return result;
 }
 
-MEMPROF_INLINE bool free_quickly(const struct memprof_allocator_call *call)
+MEMPROF_INLINE bool free_quickly(struct memprof_allocator_call *call)
 {
+    struct memprof_live_block **link = guess_block(call, call->block), *block;
     uintptr_t lock = memprof_lock();
-    struct memprof_live_block **link = find_near_block(call->block, call->heap), *block;
-    if (unlikely(!link || !(block = *link))) {
+    if (unlikely(!guess_holds(call) || !(block = *link))) {
         memprof_unlock(lock);
         return false;
     }

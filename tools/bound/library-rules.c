@@ -56,7 +56,7 @@ const char *const firmware_rules[] = {
     /* The recorder does its rare work on a stack of its own, of at most 512 bytes. Where it cannot
        switch to that, it does the same work in place. */
     "stack-total memprof_call_on_stack bytes=0", "stack-total memprof_resume_job bytes=0",
-    "stack-total memprof_leave_job bytes=36", "stack-total perform_in_place bytes=528",
+    "stack-total memprof_pause* bytes=8", "stack-total perform_in_place bytes=528",
 
     /* Where flash starts at 0, the constants of arithmetic can equal addresses of functions. */
     "stack-takes-no-address __aeabi_[dfilu]*", "stack-takes-no-address __*[ds]f[23]",

@@ -47,36 +47,59 @@
         .globl  memprof_with_own_stack
         .set    memprof_with_own_stack, 1
 #ifdef __thumb2__
-#define CALLERS 40
+        .weak   memprof_coroutine /* the minimal build has no jobs */
 
+/* The job gets the address of the caller's registers, which lets it pause. */
         .macro keep_caller
         lift_limits
         mov     ip, sp
         stmdb   r2!, {r4-r12, lr}
+        ldr     r4, =memprof_coroutine
         .endm
 
 label memprof_call_on_stack
         keep_caller
+        str     r2, [r4]
         mov     sp, r2
         blx     r1
-        movs    r0, #0
-        mov     r1, sp
-1:      ldm     r1!, {r4-r12, lr}
-        return_to_stack ip
-        bx      lr
+        mov     ip, sp
+        movs    r2, #0
+        b       1f
 
+/* It pauses the second time that it is called. */
+label memprof_pause_soon
+        push    {r0, r1}
+        ldr     r0, =memprof_coroutine
+        ldr     r1, [r0, #8]
+        cmp     r1, #0
+        mov     r1, #0
+        str     r1, [r0, #8]
+        pop     {r0, r1}
+        bne     2f
 /* The stack pointer stays below the job's frames, as an NMI may come. */
-label memprof_leave_job
-        push    {r4-r11, lr}
-        sub     r1, r0, #CALLERS + LIMITS
-        mov     r0, sp
-        b       1b
+label memprof_pause
+        ldr     ip, =memprof_coroutine
+        ldr     ip, [ip]
+        cmp     ip, #0
+        beq     2f
+        push    {r0-r11, lr}
+        mov     r2, sp
+1:      ldr     r0, =memprof_coroutine
+        movs    r1, #0
+        stm     r0, {r1, r2, ip}
+        mov     r1, ip
+        ldm     r1!, {r4-r12, lr}
+        return_to_stack ip
+2:      bx      lr
 
 label memprof_resume_job
-        mov     r2, r1
+        mov     r2, r0
         keep_caller
-        mov     sp, r0
-        pop     {r4-r11, pc}
+        ldr     sp, [r4, #4]
+        movs    r3, #0
+        stm     r4, {r2, r3}
+        pop     {r0-r11, pc}
+        .ltorg
 #else
 label memprof_call_on_stack
         lift_limits
@@ -92,6 +115,5 @@ label memprof_call_on_stack
         mov     r0, r1
         mov     r1, sp
         return_to_stack r0
-        movs    r0, #0
         bx      lr
 #endif

@@ -40,6 +40,5 @@ __asm__(".pushsection .text.memprof_call_on_stack, \"ax\"\n"
         "lwz 0, 8(1)\n"
         "lwz 1, 0(1)\n"
         "mtlr 0\n"
-        "li 3, 0\n"
         "blr\n"
         ".popsection");

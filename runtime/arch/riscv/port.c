@@ -81,6 +81,5 @@ __asm__(".pushsection .text.memprof_call_on_stack, \"ax\"\n"
         "memprof_call_on_stack:\n" STORE " ra, -16(a2)\n" STORE " sp, -8(a2)\n"
         "addi sp, a2, -16\n"
         "jalr a1\n" LOAD " ra, 0(sp)\n" LOAD " sp, 8(sp)\n"
-        "li a0, 0\n"
         "ret\n"
         ".popsection");

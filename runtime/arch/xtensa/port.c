@@ -37,7 +37,6 @@ __asm__(".pushsection .text.memprof_call_on_stack, \"ax\"\n"
         "callx0 a3\n"
         "l32i a0, a1, 0\n"
         "l32i a1, a1, 4\n"
-        "movi a2, 0\n"
         "ret\n"
         ".popsection");
 #endif

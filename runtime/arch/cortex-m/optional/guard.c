@@ -234,12 +234,6 @@ static MEMPROF_NOINLINE void replay_notes(void)
             memprof_lose((i ? MEMPROF_LOST_BLOCKS : MEMPROF_LOST_CALLS) | cause);
 }
 
-#ifdef MEMPROF_PAUSES
-/* Jobs stay on their callers' stacks here, so none can pause. */
-void memprof_pause(void) {}
-void memprof_pause_soon(void) {}
-#endif
-
 static uintptr_t mask(void)
 {
 #ifdef __thumb2__
