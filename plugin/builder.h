@@ -19,8 +19,19 @@ enum runtime_entry {
     RUNTIME_ENTRIES
 };
 tree runtime_function(runtime_entry entry);
-/* A function of the runtime that neither throws nor calls back. Cache the result. */
+/* A function of the runtime that neither throws nor calls back. It is declared only once. */
 tree declare_runtime_function(const char *name, tree type);
+/* A variable that the debugging information leaves out, and whose symbol is NAME. */
+tree declare_variable(const char *name, tree type);
+/* One of the runtime's. Cache the result. */
+tree declare_runtime_variable(const char *name, tree type);
+
+/* These four are for a body that is not in SSA form yet. */
+void add_statement(gimple_seq *sequence, gimple *statement, location_t place);
+/* Works VALUE out now, into a variable of its own of this TYPE. */
+tree hold_value(gimple_seq *sequence, tree type, tree value, location_t place);
+void walk_body(gbind *body, walk_stmt_fn visit, void *data);
+std::vector<tree> parameters_of(tree decl);
 
 struct asm_operand {
     const char *constraint;
@@ -94,6 +105,7 @@ edge edge_after(gimple *statement);
 /* Null if control never goes on. */
 edge normal_edge_after(gimple *statement);
 void insert_before(gimple *statement, probe_code &code);
+void remove_statement(gimple *statement);
 
 bool is_builtin_call(const gimple *statement, built_in_function code);
 /* Of an indirect call. */

@@ -112,6 +112,12 @@ inline cgraph_node *inlined_into(const cgraph_node *node)
 #endif
 }
 
+/* The function that NODE's code is in. */
+inline cgraph_node *outermost(cgraph_node *node)
+{
+    return inlined_into(node) ? inlined_into(node) : node;
+}
+
 /* From GCC 10, a new and its delete are dropped together if the operators are replaceable. */
 inline void forbid_dropping_calls(tree operator_decl)
 {

@@ -132,6 +132,9 @@ std::vector<gimple *> statements_of(function *fun);
 /* GCC drops whatever is put after such a call. */
 bool is_tail_call(const gimple *statement);
 bool is_compiled_here(tree decl);
+/* CALLEE may be null. */
+bool is_in_library(tree callee);
+bool is_program_entry(tree decl);
 /* CALLEE is null for an indirect call. */
 bool may_allocate(tree callee);
 bool has_only_tail_calls(const probed_function &probed);
@@ -166,12 +169,12 @@ bool is_entered_from_outside(tree decl);
 
 /* ---- libcalls.cc, coverage.cc ---- */
 
-struct libcall_call {
+struct libcall_site {
     rtx_insn *call;
     rtx symbol;
 };
 void note_builtin_calls(const probed_function &probed);
-unsigned probe_libcall_calls(function *fun);
+unsigned probe_libcalls(function *fun);
 void ask_for_coverage(void *, void *);
 
 /* ---- describe.cc ---- */
@@ -183,7 +186,7 @@ void list_function(const probed_function &probed);
 /* So that its frames can be told from those of code that the plugin has not seen. */
 void list_excluded(tree decl);
 /* The first entry is closed by now, so these get a second, with one counter each. */
-tree describe_libcall_calls(tree decl, const std::vector<libcall_call> &helpers);
+tree describe_libcalls(tree decl, const std::vector<libcall_site> &libcalls);
 unsigned flag_expanded_builtins(function *fun);
 /* The outermost BLOCK of the innermost inlined function around BLOCK, or null. */
 tree inlined_scope_around(tree block);
@@ -218,6 +221,12 @@ HOST_WIDE_INT bytes_above_stack_pointer(int eliminable_register);
    null. ROOT is in no loop and dominates every site. */
 std::vector<basic_block> choose_regions(const probed_function &probed, basic_block root);
 bool is_cold_block(basic_block block, basic_block root);
+std::vector<basic_block> reverse_postorder(function *fun);
+
+inline size_t index_of(const_basic_block block)
+{
+    return static_cast<size_t>(block->index);
+}
 
 /* ---- publishing.cc ---- */
 

@@ -117,7 +117,7 @@ void add_passes()
     add_pass({RTL_PASS, "*memprof_tails", OPTGROUP_NONE, TV_PLUGIN_RUN, 0, 0, 0, 0, 0},
              drop_failed_tail_probes, PASS_POS_INSERT_AFTER, "vregs");
     add_pass({RTL_PASS, "*memprof_libcalls", OPTGROUP_NONE, TV_PLUGIN_RUN, 0, 0, 0, 0, 0},
-             probe_libcall_calls, PASS_POS_INSERT_BEFORE, "split1");
+             probe_libcalls, PASS_POS_INSERT_BEFORE, "split1");
     add_pass({RTL_PASS, "*memprof_descriptors", OPTGROUP_NONE, TV_PLUGIN_RUN, 0, 0, 0, 0, 0},
              finish_descriptors, PASS_POS_INSERT_BEFORE, "pro_and_epilogue");
     add_pass({RTL_PASS, "*memprof_growth", OPTGROUP_NONE, TV_PLUGIN_RUN, 0, 0, 0, 0, 0},

@@ -22,11 +22,9 @@ bool has_only_callers_that(bool (*counts)(const cgraph_node *), cgraph_node *nod
         node->has_aliases_p() || fndecl_built_in_p(node->decl) ||
         (in_lto_p && verdict_on(node->decl).is_static) || decl_function_context(node->decl))
         return false;
-    for (const cgraph_edge *edge = node->callers; edge; edge = edge->next_caller) {
-        cgraph_node *outer = inlined_into(edge->caller);
-        if (!edge->caller->has_gimple_body_p() || !counts(outer ? outer : edge->caller))
+    for (const cgraph_edge *edge = node->callers; edge; edge = edge->next_caller)
+        if (!edge->caller->has_gimple_body_p() || !counts(outermost(edge->caller)))
             return false;
-    }
     return true;
 }
 
@@ -51,6 +49,5 @@ bool is_counted_by_callers(tree decl)
 bool is_entered_from_outside(tree decl)
 {
     return cgraph_node::get(decl)->address_taken || DECL_VIRTUAL_P(decl) ||
-           DECL_STATIC_CONSTRUCTOR(decl) || DECL_STATIC_DESTRUCTOR(decl) ||
-           (DECL_NAME(decl) && MAIN_NAME_P(DECL_NAME(decl)));
+           DECL_STATIC_CONSTRUCTOR(decl) || DECL_STATIC_DESTRUCTOR(decl) || is_program_entry(decl);
 }

@@ -156,6 +156,17 @@ bool is_compiled_here(tree decl)
                     TREE_ASM_WRITTEN(decl));
 }
 
+bool is_in_library(tree callee)
+{
+    return callee && !is_compiled_here(callee) &&
+           (DECL_IN_SYSTEM_HEADER(callee) || fndecl_built_in_p(callee));
+}
+
+bool is_program_entry(tree decl)
+{
+    return DECL_NAME(decl) && MAIN_NAME_P(DECL_NAME(decl)) && DECL_FILE_SCOPE_P(decl);
+}
+
 bool may_allocate(tree callee)
 {
     if (!callee)

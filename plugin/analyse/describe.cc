@@ -300,17 +300,17 @@ void list_excluded(tree decl)
     site_table_add_scope(0, symbol_of(decl), {});
 }
 
-tree describe_libcall_calls(tree decl, const std::vector<libcall_call> &helpers)
+tree describe_libcalls(tree decl, const std::vector<libcall_site> &libcalls)
 {
     begin_entry(decl, MODE_PROFILE);
     scope_table scopes(decl);
     unsigned counters = MEMPROF_COUNTER_FIRST_SITE;
-    for (const libcall_call &helper : helpers) {
-        location_t place = INSN_LOCATION(helper.call);
+    for (const libcall_site &each : libcalls) {
+        location_t place = INSN_LOCATION(each.call);
         scope_table::position where = scopes.find(LOCATION_BLOCK(place));
         site_table_add_site(counters++, MEMPROF_CALL_LIBCALL, where.scope,
                             place_of(scope_table::place_in(where, place)),
-                            targetm.strip_name_encoding(XSTR(helper.symbol, 0)), nullptr);
+                            targetm.strip_name_encoding(XSTR(each.symbol, 0)), nullptr);
     }
     return build_descriptor(counters + MEMPROF_DESCRIPTOR_LIBCALLS, site_table_key());
 }

@@ -5,6 +5,8 @@
    sends the size of each frame through a pipe. */
 #include "passes.h"
 
+#include "builder.h"
+
 namespace
 {
 
@@ -28,7 +30,7 @@ bool is_recursive(tree decl)
         FOR_EACH_DEFINED_FUNCTION(node)
         for (cgraph_edge *call = node->callees; call; call = call->next_callee)
             if (ipa_edge_within_scc(call))
-                found.insert(DECL_UID((inlined_into(node) ? inlined_into(node) : node)->decl));
+                found.insert(DECL_UID(outermost(node)->decl));
         ipa_free_postorder_info();
         return found;
     }();
@@ -87,10 +89,7 @@ unsigned remove_brackets(function *fun)
     unsigned todo = 0;
     for (gimple *statement : statements_of(fun))
         if (bracket_kind_of(statement) != BRACKET_NONE) {
-            gimple_stmt_iterator at = gsi_for_stmt(statement);
-            unlink_stmt_vdef(statement);
-            gsi_remove(&at, true);
-            release_defs(statement);
+            remove_statement(statement);
             todo = TODO_remove_unused_locals;
         }
     return todo;

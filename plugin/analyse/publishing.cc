@@ -108,11 +108,6 @@ class record_planner
         bool changes_top;
     };
 
-    static size_t index_of(const_basic_block block)
-    {
-        return static_cast<size_t>(block->index);
-    }
-
     bool is_inner(const_basic_block block, const_basic_block head) const
     {
         return block != head && regions[index_of(block)] == head;
@@ -251,7 +246,7 @@ record_plan plan_records(const probed_function &probed, const std::vector<basic_
     record_planner planner(probed, regions);
     for (size_t index = 0; index < regions.size(); index++) {
         basic_block head = regions[index];
-        if (head && static_cast<size_t>(head->index) == index)
+        if (head && index_of(head) == index)
             plan.pushes[head->index] =
                 planner.plan_region(head, publishing_heads.count(head->index));
     }
@@ -266,7 +261,7 @@ void study_effect_on_top(const probed_function &probed, const std::vector<basic_
         if (site.mark)
             return;
     for (gimple *statement : statements_of(probed.fun)) {
-        size_t block = static_cast<size_t>(gimple_bb(statement)->index);
+        size_t block = index_of(gimple_bb(statement));
         bool is_covered = block < regions.size() && regions[block] && !is_tail_call(statement);
         if (!is_covered && may_change_top(statement))
             return;

@@ -10,23 +10,6 @@ namespace
 const double region_size_cost = 0.3;
 const double cold_region_size_cost = 0.08;
 
-size_t index_of(const_basic_block block)
-{
-    return static_cast<size_t>(block->index);
-}
-
-std::vector<basic_block> reverse_postorder(function *fun)
-{
-    std::vector<int> indexes(static_cast<size_t>(n_basic_blocks_for_fn(fun)));
-    indexes.resize(
-        static_cast<size_t>(pre_and_rev_post_order_compute(nullptr, indexes.data(), false)));
-    std::vector<basic_block> order;
-    order.reserve(indexes.size());
-    for (int index : indexes)
-        order.push_back(BASIC_BLOCK_FOR_FN(fun, static_cast<unsigned>(index)));
-    return order;
-}
-
 /* Kosaraju's second sweep. GCC's loop tree would miss cycles with several entries. */
 std::vector<bool> blocks_in_cycles(const std::vector<basic_block> &order, size_t limit)
 {
@@ -124,6 +107,18 @@ bool can_push_late(function *fun)
 }
 
 } // namespace
+
+std::vector<basic_block> reverse_postorder(function *fun)
+{
+    std::vector<int> indexes(static_cast<size_t>(n_basic_blocks_for_fn(fun)));
+    indexes.resize(
+        static_cast<size_t>(pre_and_rev_post_order_compute(nullptr, indexes.data(), false)));
+    std::vector<basic_block> order;
+    order.reserve(indexes.size());
+    for (int index : indexes)
+        order.push_back(BASIC_BLOCK_FOR_FN(fun, static_cast<unsigned>(index)));
+    return order;
+}
 
 bool is_cold_block(basic_block block, basic_block root)
 {

@@ -176,21 +176,12 @@ class bracket
   private:
     void add(gimple_seq *sequence, gimple *statement) const
     {
-        gimple_set_location(statement, place);
-        gimple_seq_add_stmt(sequence, statement);
+        add_statement(sequence, statement, place);
     }
 
     tree hold(gimple_seq *sequence, tree type, tree value) const
     {
-        if (POINTER_TYPE_P(type) && !POINTER_TYPE_P(TREE_TYPE(value)))
-            value = fold_convert(pointer_sized_int_node, value);
-        gimple_seq steps = nullptr;
-        value =
-            force_gimple_operand(fold_convert(type, unshare_expr(value)), &steps, true, NULL_TREE);
-        gimple_seq_add_seq(sequence, steps);
-        tree held = create_tmp_reg(type);
-        add(sequence, gimple_build_assign(held, value));
-        return held;
+        return hold_value(sequence, type, value, place);
     }
 
     tree operand(const allocator_operand &wanted, const char *role)
@@ -212,13 +203,6 @@ class bracket
     tree record = NULL_TREE, result = NULL_TREE, stored_result = NULL_TREE;
 };
 
-void walk_body(gbind *body, walk_stmt_fn visit, void *data)
-{
-    walk_stmt_info info = {};
-    info.info = data;
-    walk_gimple_seq_mod(gimple_bind_body_ptr(body), visit, nullptr, &info);
-}
-
 tree note_return(gimple_stmt_iterator *at, bool *, walk_stmt_info *info)
 {
     if (const greturn *exit = dyn_cast<greturn *>(gsi_stmt(*at)))
@@ -231,14 +215,11 @@ tree note_return(gimple_stmt_iterator *at, bool *, walk_stmt_info *info)
 /* Tells the runtime that the malloc it could not intercept reports to it all the same. */
 void define_own_malloc_symbol()
 {
-    tree symbol = build_decl(BUILTINS_LOCATION, VAR_DECL,
-                             get_identifier(MEMPROF_ABI_NAME(own_malloc)), char_type_node);
+    tree symbol = declare_variable(MEMPROF_ABI_NAME(own_malloc), char_type_node);
     TREE_STATIC(symbol) = TREE_PUBLIC(symbol) = TREE_READONLY(symbol) = 1;
-    DECL_ARTIFICIAL(symbol) = DECL_IGNORED_P(symbol) = DECL_PRESERVE_P(symbol) = 1;
-    DECL_WEAK(symbol) = DECL_VISIBILITY_SPECIFIED(symbol) = 1;
+    DECL_PRESERVE_P(symbol) = DECL_WEAK(symbol) = DECL_VISIBILITY_SPECIFIED(symbol) = 1;
     DECL_VISIBILITY(symbol) = VISIBILITY_DEFAULT;
     DECL_INITIAL(symbol) = build_one_cst(char_type_node);
-    SET_DECL_ASSEMBLER_NAME(symbol, DECL_NAME(symbol));
     add_attribute(symbol, "externally_visible", NULL_TREE);
     varpool_node::finalize_decl(symbol);
 }
@@ -286,10 +267,7 @@ void bracket_body(tree decl, gbind *body)
         if (!TREE_PUBLIC(decl) || !find_system_allocator(symbol_of(decl), &declared.operands))
             return;
     }
-    std::vector<tree> parameters;
-    for (tree parameter = DECL_ARGUMENTS(decl); parameter; parameter = DECL_CHAIN(parameter))
-        parameters.push_back(parameter);
-    bracket probes(declared, parameters, DECL_SOURCE_LOCATION(decl));
+    bracket probes(declared, parameters_of(decl), DECL_SOURCE_LOCATION(decl));
     if (lookup_attribute("naked", DECL_ATTRIBUTES(decl)) || !probes.prepare(decl, body_record_name))
         return;
     walk_body(body, note_return, &probes);

@@ -30,11 +30,63 @@ tree build_operand(const asm_operand &operand)
 
 tree declare_runtime_function(const char *name, tree type)
 {
-    tree decl = build_fn_decl(name, type);
+    static std::map<std::pair<std::string, tree>, tree> decls;
+    tree &decl = decls[{name, type}];
+    if (decl)
+        return decl;
+    decl = build_fn_decl(name, type);
     SET_DECL_ASSEMBLER_NAME(decl, DECL_NAME(decl));
     DECL_SOURCE_LOCATION(decl) = BUILTINS_LOCATION;
     add_attribute(decl, "leaf", NULL_TREE);
     return keep_tree(decl);
+}
+
+tree declare_variable(const char *name, tree type)
+{
+    tree variable = build_decl(BUILTINS_LOCATION, VAR_DECL, get_identifier(name), type);
+    TREE_ADDRESSABLE(variable) = DECL_ARTIFICIAL(variable) = DECL_IGNORED_P(variable) = 1;
+    SET_DECL_ASSEMBLER_NAME(variable, DECL_NAME(variable));
+    return variable;
+}
+
+tree declare_runtime_variable(const char *name, tree type)
+{
+    tree variable = keep_tree(declare_variable(name, type));
+    TREE_PUBLIC(variable) = DECL_EXTERNAL(variable) = 1;
+    return variable;
+}
+
+void add_statement(gimple_seq *sequence, gimple *statement, location_t place)
+{
+    gimple_set_location(statement, place);
+    gimple_seq_add_stmt(sequence, statement);
+}
+
+tree hold_value(gimple_seq *sequence, tree type, tree value, location_t place)
+{
+    if (POINTER_TYPE_P(type) && !POINTER_TYPE_P(TREE_TYPE(value)))
+        value = fold_convert(pointer_sized_int_node, value);
+    gimple_seq steps = nullptr;
+    value = force_gimple_operand(fold_convert(type, unshare_expr(value)), &steps, true, NULL_TREE);
+    gimple_seq_add_seq(sequence, steps);
+    tree held = create_tmp_reg(type);
+    add_statement(sequence, gimple_build_assign(held, value), place);
+    return held;
+}
+
+void walk_body(gbind *body, walk_stmt_fn visit, void *data)
+{
+    walk_stmt_info info = {};
+    info.info = data;
+    walk_gimple_seq_mod(gimple_bind_body_ptr(body), visit, nullptr, &info);
+}
+
+std::vector<tree> parameters_of(tree decl)
+{
+    std::vector<tree> parameters;
+    for (tree parameter = DECL_ARGUMENTS(decl); parameter; parameter = DECL_CHAIN(parameter))
+        parameters.push_back(parameter);
+    return parameters;
 }
 
 tree runtime_function(runtime_entry entry)
@@ -259,6 +311,14 @@ void insert_before(gimple *statement, probe_code &code)
 {
     gimple_stmt_iterator at = gsi_for_stmt(statement);
     gsi_insert_seq_before(&at, code.take(), GSI_SAME_STMT);
+}
+
+void remove_statement(gimple *statement)
+{
+    gimple_stmt_iterator at = gsi_for_stmt(statement);
+    unlink_stmt_vdef(statement);
+    gsi_remove(&at, true);
+    release_defs(statement);
 }
 
 edge normal_edge_after(gimple *statement)

@@ -168,10 +168,8 @@ void find_group_candidates()
             continue;
         std::map<unsigned, unsigned> calls;
         unsigned most = 0;
-        for (const cgraph_edge *edge = node->callers; edge; edge = edge->next_caller) {
-            cgraph_node *outer = inlined_into(edge->caller);
-            most = std::max(most, ++calls[DECL_UID((outer ? outer : edge->caller)->decl)]);
-        }
+        for (const cgraph_edge *edge = node->callers; edge; edge = edge->next_caller)
+            most = std::max(most, ++calls[DECL_UID(outermost(edge->caller)->decl)]);
         if (most >= FEWEST_CALLS)
             for (const auto &caller : calls)
                 callers_of_candidates[DECL_UID(node->decl)].insert(caller.first);
@@ -211,11 +209,9 @@ unsigned count_call_groups(function *)
         return 0;
     std::set<rtx_insn *> counted;
     std::vector<std::vector<rtx_insn *>> groups;
-    std::vector<int> order(static_cast<size_t>(last_basic_block_for_fn(cfun)));
-    int blocks = pre_and_rev_post_order_compute(nullptr, order.data(), false);
-    for (size_t i = 0; i < static_cast<size_t>(blocks); i++) {
+    for (basic_block block : reverse_postorder(cfun)) {
         rtx_insn *each = nullptr;
-        FOR_BB_INSNS(BASIC_BLOCK_FOR_FN(cfun, static_cast<unsigned>(order[i])), each)
+        FOR_BB_INSNS(block, each)
         if (grouped_callee(each) && !counted.count(each)) {
             groups.push_back(group_from(each));
             counted.insert(groups.back().begin(), groups.back().end());

@@ -51,14 +51,9 @@ bool has_cores()
 tree call_by_name(probe_code &code, const char *name, tree result,
                   std::initializer_list<tree> arguments)
 {
-    static std::map<std::string, tree> decls;
-    tree &decl = decls[name];
-    if (!decl) {
-        std::vector<tree> types(arguments.size(), ptr_type_node);
-        decl = declare_runtime_function(
-            name, build_function_type_array(result, static_cast<int>(types.size()), types.data()));
-    }
-    return code.call(decl, arguments);
+    std::vector<tree> types(arguments.size(), ptr_type_node);
+    tree type = build_function_type_array(result, static_cast<int>(types.size()), types.data());
+    return code.call(declare_runtime_function(name, type), arguments);
 }
 
 tree word_constant(int value)
@@ -69,15 +64,8 @@ tree word_constant(int value)
 /* An array of unknown size, so that no target takes it for small data. */
 tree address_of_top()
 {
-    static tree variable;
-    if (!variable) {
-        variable =
-            keep_tree(build_decl(BUILTINS_LOCATION, VAR_DECL, get_identifier(MEMPROF_ABI_NAME(top)),
-                                 build_array_type(ptr_type_node, NULL_TREE)));
-        TREE_PUBLIC(variable) = DECL_EXTERNAL(variable) = TREE_ADDRESSABLE(variable) = 1;
-        DECL_ARTIFICIAL(variable) = DECL_IGNORED_P(variable) = 1;
-        SET_DECL_ASSEMBLER_NAME(variable, DECL_NAME(variable));
-    }
+    static tree variable =
+        declare_runtime_variable(MEMPROF_ABI_NAME(top), build_array_type(ptr_type_node, NULL_TREE));
     return build_fold_addr_expr(variable);
 }
 
@@ -199,12 +187,6 @@ void hide_unprobed_scopes(gcall *call)
     }
 }
 
-bool is_in_library(tree callee)
-{
-    return callee && !is_compiled_here(callee) &&
-           (DECL_IN_SYSTEM_HEADER(callee) || fndecl_built_in_p(callee));
-}
-
 /* Such as memcpy: nothing that it does can ask who called it. */
 bool stays_in_library(tree callee)
 {
@@ -276,10 +258,7 @@ void shorten_bracket(gcall *begin)
     call_by_name(code, MEMPROF_ABI_NAME(allocator_open), void_type_node,
                  {lent, argument(1), argument(3), argument(4)});
     insert_before(begin, code);
-    gimple_stmt_iterator at = gsi_for_stmt(begin);
-    unlink_stmt_vdef(begin);
-    gsi_remove(&at, true);
-    release_defs(begin);
+    remove_statement(begin);
 }
 
 std::vector<gcall *> bracket_beginnings(function *fun)
@@ -297,8 +276,7 @@ class compact_emitter
   public:
     explicit compact_emitter(probed_function &probed)
         : probed(probed), decl(probed.fun->decl), counts(probed.mode != MODE_HEAP),
-          is_main(DECL_NAME(decl) && MAIN_NAME_P(DECL_NAME(decl)) && DECL_FILE_SCOPE_P(decl) &&
-                  !verdict_on(decl).is_static),
+          is_main(is_program_entry(decl) && !verdict_on(decl).is_static),
           is_handler(!is_cortex_m() && (is_marked(decl, "interrupt") || is_marked(decl, "isr")))
     {
     }
@@ -401,9 +379,8 @@ class compact_emitter
                 call_by_name(code, "memprof_interrupt_enter", void_type_node, {});
             /* No code lies at a handler's stand-in for a return address. */
             tree caller = is_handler ? word_constant(-2) : return_address(code);
-            tree frame_top = (counts || has_cores()) && may_be_outermost()
-                                 ? code.call(builtin_decl_explicit(BUILT_IN_DWARF_CFA), {})
-                                 : NULL_TREE;
+            tree frame_top =
+                (counts || has_cores()) && may_be_outermost() ? code.frame_top() : NULL_TREE;
             const entry_probe &counting = needs_frame ? full_probe : leaf_probe;
             frame = call_entry_probe(code, counts ? counting : heap_probe, caller, frame_top, &top);
             /* A bracket has a better use for that register. */

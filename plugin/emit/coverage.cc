@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Lets gcov's data travel in a bare-metal capture. */
-#include "passes.h"
+#include "firmware.h"
 
 #include <memprof/compact.h>
 
@@ -8,8 +8,7 @@
    the linker meets first. It has no memory for value profiles. */
 void ask_for_coverage(void *, void *)
 {
-    static const char request[] = ".globl " MEMPROF_ABI_NAME(send_coverage) ", __gcov_info_to_gcda";
     if (user_options.bare_metal && has_profile_info_section() && profile_arc_flag &&
         !flag_profile_values && !in_lto_p)
-        symtab->finalize_toplevel_asm(build_string(sizeof request - 1, request));
+        ask_link_for(MEMPROF_ABI_NAME(send_coverage) ", __gcov_info_to_gcda");
 }

@@ -127,10 +127,8 @@ tree build_descriptor(unsigned counters, uint64_t key)
     char label[32];
     ASM_GENERATE_INTERNAL_LABEL(label, "Lmemprof", descriptors++);
     tree type = build_array_type_nelts(uint32_type_node, DESCRIPTOR_FIELDS);
-    tree variable = keep_tree(build_decl(BUILTINS_LOCATION, VAR_DECL, get_identifier(label), type));
-    TREE_STATIC(variable) = TREE_ADDRESSABLE(variable) = TREE_USED(variable) = 1;
-    DECL_ARTIFICIAL(variable) = DECL_IGNORED_P(variable) = DECL_USER_ALIGN(variable) = 1;
-    SET_DECL_ASSEMBLER_NAME(variable, DECL_NAME(variable));
+    tree variable = keep_tree(declare_variable(label, type));
+    TREE_STATIC(variable) = TREE_USED(variable) = DECL_USER_ALIGN(variable) = 1;
     /* This stands for a value that comes later. It also keeps the variable from a section anchor,
        which would cost an instruction. */
     DECL_INITIAL(variable) = variable;

@@ -56,15 +56,12 @@ class probe
     /* It is no leaf, so that the counts are read again after it. */
     static tree report_function()
     {
-        static tree function;
         tree word = pointer_sized_int_node;
-        if (!function) {
-            function = declare_runtime_function(MEMPROF_ABI_NAME(free_bytes),
-                                                build_function_type_list(void_type_node,
-                                                                         const_ptr_type_node, word,
-                                                                         word, word, NULL_TREE));
-            DECL_ATTRIBUTES(function) = remove_attribute("leaf", DECL_ATTRIBUTES(function));
-        }
+        tree function =
+            declare_runtime_function(MEMPROF_ABI_NAME(free_bytes),
+                                     build_function_type_list(void_type_node, const_ptr_type_node,
+                                                              word, word, word, NULL_TREE));
+        DECL_ATTRIBUTES(function) = remove_attribute("leaf", DECL_ATTRIBUTES(function));
         return function;
     }
 
@@ -75,10 +72,7 @@ class probe
         if (!wanted.argument)
             return wanted.given ? build_int_cstu(pointer_sized_int_node, wanted.constant)
                                 : NULL_TREE;
-        tree parameter = DECL_ARGUMENTS(decl);
-        for (unsigned i = 1; parameter && i < wanted.argument; i++)
-            parameter = DECL_CHAIN(parameter);
-        return value_of_operand_at(wanted, parameter);
+        return value_of_operand(wanted, parameters_of(decl));
     }
 
     tree word(const allocator_operand &wanted) const
@@ -101,18 +95,13 @@ class probe
 
     void add(gimple *statement)
     {
-        gimple_set_location(statement, DECL_SOURCE_LOCATION(decl));
-        gimple_seq_add_stmt(&sequence, statement);
+        add_statement(&sequence, statement, DECL_SOURCE_LOCATION(decl));
     }
 
     tree hold(tree expression)
     {
-        gimple_seq steps = nullptr;
-        expression = force_gimple_operand(expression, &steps, true, NULL_TREE);
-        gimple_seq_add_seq(&sequence, steps);
-        tree held = create_tmp_reg(pointer_sized_int_node);
-        add(gimple_build_assign(held, expression));
-        return held;
+        return hold_value(&sequence, pointer_sized_int_node, expression,
+                          DECL_SOURCE_LOCATION(decl));
     }
 
     tree decl;

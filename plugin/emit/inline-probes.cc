@@ -77,9 +77,9 @@ class inline_emitter
         FOR_EACH_BB_FN(block, fun)
         blocks.push_back(block);
         for (basic_block each : blocks)
-            if (basic_block head = heads[static_cast<size_t>(each->index)])
-                regions[static_cast<size_t>(each->index)] = region_from(head);
-        auto region_of = [&](basic_block of) { return regions[static_cast<size_t>(of->index)]; };
+            if (basic_block head = heads[index_of(each)])
+                regions[index_of(each)] = region_from(head);
+        auto region_of = [&](basic_block of) { return regions[index_of(of)]; };
         for (basic_block each : blocks)
             plan_region_exits(each, region_of);
         plan_statements(region_of);

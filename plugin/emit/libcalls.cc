@@ -55,7 +55,7 @@ bool is_libcall_name(const char *name)
     return has_prefix(name, "__") && !strchr(name + 2, '_') && ISDIGIT(name[strlen(name) - 1]);
 }
 
-bool is_libcall_call(rtx_insn *call, const_rtx symbol)
+bool is_libcall(rtx_insn *call, const_rtx symbol)
 {
     tree decl = SYMBOL_REF_DECL(symbol);
     bool is_made_up =
@@ -69,10 +69,7 @@ bool is_libcall_call(rtx_insn *call, const_rtx symbol)
 
 rtx call_probe(const char *name, rtx first, rtx second = NULL_RTX, rtx third = NULL_RTX)
 {
-    static std::map<std::string, tree> decls;
-    tree &decl = decls[name];
-    if (!decl)
-        decl = declare_runtime_function(name, build_function_type(ptr_type_node, NULL_TREE));
+    tree decl = declare_runtime_function(name, build_function_type(ptr_type_node, NULL_TREE));
     rtx probe = XEXP(DECL_RTL(decl), 0);
     rtx result = gen_reg_rtx(Pmode);
     rtx value = second ? emit_library_call_value(probe, result, LCT_NORMAL, Pmode, first, Pmode,
@@ -131,18 +128,18 @@ void close_helper_frame(rtx_insn *call, rtx frame)
 }
 
 /* DESCRIPTOR and RECORD are null on bare metal. */
-void bracket_libcall(const libcall_call &helper, tree descriptor, unsigned counter, rtx record)
+void bracket_libcall(const libcall_site &site, tree descriptor, unsigned counter, rtx record)
 {
     start_sequence();
     std::vector<std::pair<rtx, rtx>> arguments;
-    for (rtx link = CALL_INSN_FUNCTION_USAGE(helper.call); link; link = XEXP(link, 1)) {
+    for (rtx link = CALL_INSN_FUNCTION_USAGE(site.call); link; link = XEXP(link, 1)) {
         rtx used = GET_CODE(XEXP(link, 0)) == USE ? XEXP(XEXP(link, 0), 0) : NULL_RTX;
         if (used && REG_P(used) && HARD_REGISTER_P(used) && !fixed_regs[REGNO(used)])
             arguments.emplace_back(used, copy_to_reg(used));
     }
     rtx result = descriptor ? call_probe(MEMPROF_ABI_NAME(helper), XEXP(DECL_RTL(descriptor), 0),
                                          GEN_INT(counter), copy_rtx(XEXP(record, 0)))
-                            : call_probe(MEMPROF_ABI_NAME(open_helper), helper.symbol);
+                            : call_probe(MEMPROF_ABI_NAME(open_helper), site.symbol);
     for (const auto &argument : arguments)
         emit_move_insn(argument.first, argument.second);
     rtx_insn *opening = take_sequence();
@@ -154,23 +151,23 @@ void bracket_libcall(const libcall_call &helper, tree descriptor, unsigned count
         emit_move_insn(word_at(result, 0),
                        force_reg(Pmode, word_at(copy_rtx(XEXP(record, 0)), MEMPROF_RECORD_LINK)));
     else
-        close_helper_frame(helper.call, result);
+        close_helper_frame(site.call, result);
     rtx_insn *closing = take_sequence();
-    emit_insn_before_setloc(opening, helper.call, INSN_LOCATION(helper.call));
-    emit_insn_after_setloc(closing, helper.call, INSN_LOCATION(helper.call));
+    emit_insn_before_setloc(opening, site.call, INSN_LOCATION(site.call));
+    emit_insn_after_setloc(closing, site.call, INSN_LOCATION(site.call));
 }
 
-std::vector<libcall_call> find_libcall_calls()
+std::vector<libcall_site> find_libcalls()
 {
-    std::vector<libcall_call> helpers;
+    std::vector<libcall_site> libcalls;
     for (rtx_insn *each = get_insns(); each; each = NEXT_INSN(each)) {
         if (!CALL_P(each) || control_flow_insn_p(each) || !get_call_rtx_from(each))
             continue;
         rtx symbol = called_symbol(each);
-        if (symbol && is_libcall_call(each, symbol))
-            helpers.push_back({each, symbol});
+        if (symbol && is_libcall(each, symbol))
+            libcalls.push_back({each, symbol});
     }
-    return helpers;
+    return libcalls;
 }
 
 /* Firmware that is built small has no flash to spare. */
@@ -192,19 +189,19 @@ void note_builtin_calls(const probed_function &probed)
     std::sort(builtin_call_places.begin(), builtin_call_places.end());
 }
 
-unsigned probe_libcall_calls(function *fun)
+unsigned probe_libcalls(function *fun)
 {
     verdict decided = verdict_on(fun->decl);
     if (!decided.probed || decided.mode == MODE_HEAP || !wants_libcalls(decided) ||
         Pmode != ptr_mode || seen_error())
         return 0;
-    std::vector<libcall_call> helpers = find_libcall_calls();
-    if (helpers.empty())
+    std::vector<libcall_site> libcalls = find_libcalls();
+    if (libcalls.empty())
         return 0;
-    tree descriptor = decided.bare_metal ? NULL_TREE : describe_libcall_calls(fun->decl, helpers);
+    tree descriptor = decided.bare_metal ? NULL_TREE : describe_libcalls(fun->decl, libcalls);
     rtx record = descriptor ? reserve_frame_record(descriptor, false) : NULL_RTX;
     unsigned counter = MEMPROF_COUNTER_FIRST_SITE;
-    for (const libcall_call &helper : helpers)
-        bracket_libcall(helper, descriptor, counter++, record);
+    for (const libcall_site &each : libcalls)
+        bracket_libcall(each, descriptor, counter++, record);
     return 0;
 }

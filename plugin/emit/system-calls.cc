@@ -101,14 +101,11 @@ void restore_registers(probe_code &code, const std::vector<tree> &operands,
 
 tree system_call_function(bool makes_it)
 {
-    static tree decls[2];
     std::vector<tree> words(makes_it ? CALL_WORDS : 3, long_integer_type_node);
-    if (!decls[makes_it])
-        decls[makes_it] = declare_runtime_function(
-            makes_it ? MEMPROF_ABI_NAME(system_call) : MEMPROF_ABI_NAME(sees_system_call),
-            build_function_type_array(long_integer_type_node, static_cast<int>(words.size()),
-                                      words.data()));
-    return decls[makes_it];
+    return declare_runtime_function(
+        makes_it ? MEMPROF_ABI_NAME(system_call) : MEMPROF_ABI_NAME(sees_system_call),
+        build_function_type_array(long_integer_type_node, static_cast<int>(words.size()),
+                                  words.data()));
 }
 
 void divert(gasm *statement, const std::vector<tree> &operands)

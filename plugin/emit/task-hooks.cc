@@ -8,27 +8,14 @@
 namespace
 {
 
-tree function_named(const char *name, tree type)
-{
-    static std::map<std::string, tree> decls;
-    tree &decl = decls[name];
-    if (!decl)
-        decl = declare_runtime_function(name, type);
-    return decl;
-}
-
 void add(gimple_seq *sequence, gimple *statement, tree decl)
 {
-    gimple_set_location(statement, DECL_SOURCE_LOCATION(decl));
-    gimple_seq_add_stmt(sequence, statement);
+    add_statement(sequence, statement, DECL_SOURCE_LOCATION(decl));
 }
 
 tree value_in(tree decl, const allocator_operand &wanted)
 {
-    std::vector<tree> parameters;
-    for (tree parameter = DECL_ARGUMENTS(decl); parameter; parameter = DECL_CHAIN(parameter))
-        parameters.push_back(parameter);
-    return value_of_operand(wanted, parameters);
+    return value_of_operand(wanted, parameters_of(decl));
 }
 
 /* Keeps the value in a variable, since the body may change it. Null if there is none. */
@@ -39,12 +26,7 @@ tree hold_pointer(gimple_seq *sequence, tree decl, const allocator_operand &want
         value = build_fold_addr_expr(value);
     if (!value || !POINTER_TYPE_P(TREE_TYPE(value)))
         return NULL_TREE;
-    gimple_seq steps = nullptr;
-    value = force_gimple_operand(fold_convert(ptr_type_node, value), &steps, true, NULL_TREE);
-    gimple_seq_add_seq(sequence, steps);
-    tree held = create_tmp_reg(ptr_type_node);
-    add(sequence, gimple_build_assign(held, value), decl);
-    return held;
+    return hold_value(sequence, ptr_type_node, value, DECL_SOURCE_LOCATION(decl));
 }
 
 tree keep_result(gimple_stmt_iterator *at, bool *, walk_stmt_info *info)
@@ -64,9 +46,7 @@ tree hold_result(gimple_seq *opening, tree decl, gbind *body)
         return NULL_TREE;
     tree held = create_tmp_reg(ptr_type_node);
     add(opening, gimple_build_assign(held, null_pointer_node), decl);
-    walk_stmt_info info = {};
-    info.info = held;
-    walk_gimple_seq_mod(gimple_bind_body_ptr(body), keep_result, nullptr, &info);
+    walk_body(body, keep_result, held);
     return held;
 }
 
@@ -82,12 +62,10 @@ void add_stack_hook(tree decl, const task_rule &rule, tree task, gimple_seq *seq
     tree size = fold_convert(size_type_node, depth);
     if (tree element = TYPE_SIZE_UNIT(TREE_TYPE(TREE_TYPE(stack))))
         size = fold_build2(MULT_EXPR, size_type_node, size, fold_convert(size_type_node, element));
-    gimple_seq steps = nullptr;
-    size = force_gimple_operand(size, &steps, true, NULL_TREE);
-    gimple_seq_add_seq(sequence, steps);
-    tree hook = function_named("memprof_task_stack",
-                               build_function_type_list(void_type_node, ptr_type_node,
-                                                        ptr_type_node, size_type_node, NULL_TREE));
+    size = hold_value(sequence, size_type_node, size, DECL_SOURCE_LOCATION(decl));
+    tree hook = declare_runtime_function(
+        "memprof_task_stack", build_function_type_list(void_type_node, ptr_type_node, ptr_type_node,
+                                                       size_type_node, NULL_TREE));
     add(sequence, gimple_build_call(hook, 3, task, base, size), decl);
 }
 
@@ -105,21 +83,21 @@ void add_hook(tree decl, gbind *body, const task_rule &rule, gimple_seq *opening
     }
     if (rule.query) {
         gcall *query = gimple_build_call(
-            function_named(rule.query, build_function_type_list(word, NULL_TREE)), 0);
+            declare_runtime_function(rule.query, build_function_type_list(word, NULL_TREE)), 0);
         gimple_call_set_lhs(query, task);
         add(place, query, decl);
     }
     if (rule.event != TASK_CREATE) {
-        tree hook = function_named(rule.event == TASK_DELETE ? "memprof_task_delete"
-                                                             : "memprof_task_switch",
-                                   build_function_type_list(void_type_node, word, NULL_TREE));
+        tree hook = declare_runtime_function(
+            rule.event == TASK_DELETE ? "memprof_task_delete" : "memprof_task_switch",
+            build_function_type_list(void_type_node, word, NULL_TREE));
         add(place, gimple_build_call(hook, 1, task), decl);
         return;
     }
     /* A kernel may be configured to keep no names. */
     tree name = hold_pointer(opening, decl, rule.name);
-    tree hook = function_named("memprof_task_create",
-                               build_function_type_list(void_type_node, word, word, NULL_TREE));
+    tree hook = declare_runtime_function(
+        "memprof_task_create", build_function_type_list(void_type_node, word, word, NULL_TREE));
     add(place, gimple_build_call(hook, 2, task, name ? name : null_pointer_node), decl);
     if (rule.stack.given)
         add_stack_hook(decl, rule, task, place);
@@ -127,10 +105,10 @@ void add_hook(tree decl, gbind *body, const task_rule &rule, gimple_seq *opening
 
 gimple *call_failure_hook(location_t place)
 {
-    gimple *call =
-        gimple_build_call(function_named(MEMPROF_ABI_NAME(out_of_memory),
-                                         build_function_type_list(void_type_node, NULL_TREE)),
-                          0);
+    gimple *call = gimple_build_call(
+        declare_runtime_function(MEMPROF_ABI_NAME(out_of_memory),
+                                 build_function_type_list(void_type_node, NULL_TREE)),
+        0);
     gimple_set_location(call, place);
     return call;
 }
@@ -156,9 +134,7 @@ void add_failure_hooks(tree decl, gbind *body, bool is_allocator)
     if (!user_options.bare_metal || lookup_attribute("naked", DECL_ATTRIBUTES(decl)) ||
         may_run_without_flash(DECL_SECTION_NAME(decl)) || attribute_choice(decl) == CHOICE_EXCLUDE)
         return;
-    walk_stmt_info info = {};
-    info.info = &is_allocator;
-    walk_gimple_seq_mod(gimple_bind_body_ptr(body), hook_last_call, nullptr, &info);
+    walk_body(body, hook_last_call, &is_allocator);
     if (find_task_rule(symbol_of(decl), OUT_OF_MEMORY)) {
         gimple_stmt_iterator first = gsi_start(*gimple_bind_body_ptr(body));
         gsi_insert_before(&first, call_failure_hook(DECL_SOURCE_LOCATION(decl)), GSI_SAME_STMT);

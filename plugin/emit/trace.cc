@@ -16,11 +16,6 @@ const size_t largest_untimed_size = 100;
 /* By DECL_UID, of those compiled so far. No loop of tail calls goes through them. */
 std::set<unsigned> without_tail_calls;
 
-bool is_program_entry(tree decl)
-{
-    return DECL_NAME(decl) && MAIN_NAME_P(DECL_NAME(decl)) && DECL_FILE_SCOPE_P(decl);
-}
-
 bool is_tiny(function *fun)
 {
     std::vector<gimple *> statements = statements_of(fun);
@@ -44,9 +39,7 @@ bool may_wait_for(function *fun, gcall *call)
         return false;
     tree callee = gimple_call_fndecl(call);
     return is_program_entry(fun->decl) ||
-           (callee && (without_tail_calls.count(DECL_UID(callee)) ||
-                       (!is_compiled_here(callee) &&
-                        (DECL_IN_SYSTEM_HEADER(callee) || fndecl_built_in_p(callee)))));
+           (callee && (without_tail_calls.count(DECL_UID(callee)) || is_in_library(callee)));
 }
 
 tree declare_trace_function(const char *name, tree result, tree parameter)
@@ -63,10 +56,8 @@ tree new_number_address()
     static unsigned numbers;
     char label[32];
     ASM_GENERATE_INTERNAL_LABEL(label, "Lmemprof_trace", numbers++);
-    tree number = build_decl(BUILTINS_LOCATION, VAR_DECL, get_identifier(label), uint32_type_node);
-    TREE_STATIC(number) = TREE_ADDRESSABLE(number) = TREE_USED(number) = 1;
-    DECL_ARTIFICIAL(number) = DECL_IGNORED_P(number) = 1;
-    SET_DECL_ASSEMBLER_NAME(number, DECL_NAME(number));
+    tree number = declare_variable(label, uint32_type_node);
+    TREE_STATIC(number) = TREE_USED(number) = 1;
     varpool_node::add(number);
     return build_fold_addr_expr(number);
 }

@@ -14,12 +14,8 @@ tree thread_variable_address()
 {
     static tree variable;
     if (!variable) {
-        variable = keep_tree(
-            build_decl(BUILTINS_LOCATION, VAR_DECL, get_identifier(MEMPROF_ABI_NAME(thread)),
-                       build_array_type_nelts(ptr_type_node, MEMPROF_THREAD_WORDS)));
-        TREE_PUBLIC(variable) = DECL_EXTERNAL(variable) = TREE_ADDRESSABLE(variable) = 1;
-        DECL_ARTIFICIAL(variable) = DECL_IGNORED_P(variable) = 1;
-        SET_DECL_ASSEMBLER_NAME(variable, DECL_NAME(variable));
+        variable = declare_runtime_variable(
+            MEMPROF_ABI_NAME(thread), build_array_type_nelts(ptr_type_node, MEMPROF_THREAD_WORDS));
         set_decl_tls_model(variable,
                            is_thread_state_local() ? TLS_MODEL_LOCAL_EXEC : TLS_MODEL_INITIAL_EXEC);
     }
