@@ -195,7 +195,7 @@ static bool may_call_directly(const struct memprof_object *object)
     return false;
 }
 
-static void redirect_direct_calls(const struct memprof_object *object)
+static void redirect_direct_calls(struct memprof_object *object)
 {
     if (!memprof_redirect_direct_calls(object))
         memprof_lose(MEMPROF_LOST_INTERCEPTORS);

@@ -136,10 +136,43 @@ bool memprof_is_bound_for_good(const struct memprof_object *object, uintptr_t fu
     return false;
 }
 
-bool memprof_redirect_direct_calls(const struct memprof_object *object)
+/* PLACE holds an address that still lacks the object's bias. */
+static bool redirect_pointer(struct memprof_object *object, uintptr_t *place)
+{
+    const struct function *callee = missed_callee(0, object->info->dlpi_addr + *place);
+    return !callee || memprof_object_write(object, place, object->symbols[callee->symbol].st_value);
+}
+
+/* Those that the loader has yet to relocate, by no symbol. */
+static bool redirect_pointers(struct memprof_object *object)
+{
+    uintptr_t bias = object->info->dlpi_addr;
+    ElfW(Rela) *with_addends = memprof_object_table(object, DT_RELA);
+    const ElfW(Rel) *plain = memprof_object_table(object, DT_REL);
+    bool has_all = true;
+    for (size_t i = 0; i < object->relative_count; i++)
+        has_all &= redirect_pointer(object, with_addends ? (uintptr_t *)&with_addends[i].r_addend
+                                                         : (uintptr_t *)(bias + plain[i].r_offset));
+#ifdef DT_RELR
+    /* An even word is a place. An odd one has a bit for each of the places that follow. */
+    const uintptr_t *packed = memprof_object_table(object, DT_RELR);
+    uintptr_t *place = NULL;
+    for (size_t i = 0; packed && i < object->tags[DT_RELRSZ] / sizeof *packed; i++) {
+        if (packed[i] % 2 == 0) {
+            place = (uintptr_t *)(bias + packed[i]);
+            has_all &= redirect_pointer(object, place++);
+        }
+        for (size_t bit = 1; packed[i] % 2 && place && bit < 8 * sizeof *packed; bit++, place++)
+            has_all &= !(packed[i] >> bit & 1) || redirect_pointer(object, place);
+    }
+#endif
+    return has_all;
+}
+
+bool memprof_redirect_direct_calls(struct memprof_object *object)
 {
     struct text text = {.got = (uintptr_t)memprof_object_table(object, DT_PLTGOT), .memory = -1};
-    bool has_all = true;
+    bool has_all = function_count == 0 || !object->is_unrelocated || redirect_pointers(object);
     FOR_EACH_SEGMENT (segment, object->info, PT_LOAD) {
         text.code.start = memprof_segment_start(object->info, segment);
         text.code.end = text.next_veneer = text.code.start + segment->p_memsz;
