@@ -194,9 +194,10 @@ enum { MEMPROF_SPARE_SIGNAL = SIGEMT };
 #define memprof_arch_claim_interruption(ucontext) ((void)(ucontext))
 #endif
 
-/* Whether the program traps after each instruction. Blocking signals would then kill it. */
-#ifndef memprof_arch_is_stepping
-#define memprof_arch_is_stepping() 0
+/* Sets whether the thread traps after each instruction, which would kill it while signals are
+   blocked. Returns whether it did. */
+#ifndef memprof_arch_set_stepping
+#define memprof_arch_set_stepping(steps) ({ false; })
 #endif
 
 /* ---- Binding ---- */

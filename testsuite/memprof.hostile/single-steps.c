@@ -2,14 +2,11 @@
 /* A handler that makes calls runs after every instruction of the probes and of the runtime. */
 /* { dg-do run } */
 /* { dg-require native } */
-/* A sample teaches the unwinder a frame, which the next allocation follows with signals blocked. */
-/* { dg-env MEMPROF_SAMPLE=off } */
 /* { dg-variants {-O0 -O2 -Os {-O2 -mcmodel=large}} } */
 #include "hostile.h"
 
 #include <signal.h>
 #include <stdio.h>
-#include <string.h>
 
 enum { ROUNDS = 10 };
 
@@ -51,22 +48,8 @@ NOINLINE static void outer(void)
 int main(void)
 {
     signal(SIGTRAP, on_step);
-    /* A thread's first allocations that miss the fast path block signals in the runtime, where a
-       trap would be fatal. */
-    for (int i = 0; i < 256; i++) {
-        void *block = malloc(8 << 20);
-        KEEP(block);
-        free(block);
-    }
-    /* So do the first use of the unwinder, and the first two rounds. */
-    char *copy = strdup("unwound");
-    KEEP(copy);
-    free(copy);
-    outer();
-    outer();
-    raise(SIGTRAP);
     toggle_stepping();
-    for (int round = 2; round < ROUNDS; round++)
+    for (int round = 0; round < ROUNDS; round++)
         outer();
     toggle_stepping();
     printf("%d", steps);

@@ -65,7 +65,16 @@ static inline uintptr_t memprof_arch_thread_pointer(void)
 #define MEMPROF_ARCH_RELAXES_ONLY_HIDDEN_TLS
 
 enum { MEMPROF_TRAP_FLAG = 0x100, MEMPROF_SYSCALL_LENGTH = 2 };
-#define memprof_arch_is_stepping() ((__builtin_ia32_readeflags_u64() & MEMPROF_TRAP_FLAG) != 0)
+
+#define memprof_arch_set_stepping memprof_arch_set_stepping
+static inline bool memprof_arch_set_stepping(bool steps)
+{
+    uint64_t flags = __builtin_ia32_readeflags_u64();
+    bool did = flags & MEMPROF_TRAP_FLAG;
+    if (did != steps)
+        __builtin_ia32_writeeflags_u64(flags ^ MEMPROF_TRAP_FLAG);
+    return did;
+}
 
 #define memprof_arch_restart_call(machine, number, first)                                          \
     do {                                                                                           \
@@ -98,10 +107,12 @@ static inline void memprof_arch_claim_interruption(ucontext_t *ucontext)
 #define memprof_arch_interrupted_wait memprof_arch_interrupted_wait
 static inline long memprof_arch_interrupted_wait(ucontext_t *ucontext)
 {
-    enum { MOVE = 0xb8, MOVE_LENGTH = 5, LOAD_LENGTH = 4 };
-    static const uint32_t waits[] = {
-        SYS_poll,  SYS_ppoll,         SYS_select, SYS_pselect6, SYS_nanosleep, SYS_clock_nanosleep,
-        SYS_pause, SYS_rt_sigsuspend, SYS_msgrcv, SYS_msgsnd,   SYS_futex,     SYS_epoll_pwait};
+    enum { MOVE = 0xb8, MOVE_LENGTH = 5, LOAD_LENGTH = 4, EPOLL_PWAIT2 = 441 };
+    static const uint32_t waits[] = {SYS_poll,     SYS_ppoll,         SYS_select,
+                                     SYS_pselect6, SYS_nanosleep,     SYS_clock_nanosleep,
+                                     SYS_pause,    SYS_rt_sigsuspend, SYS_msgrcv,
+                                     SYS_msgsnd,   SYS_futex,         SYS_epoll_pwait,
+                                     EPOLL_PWAIT2};
     if (!memprof_arch_is_interrupted_call(ucontext->uc_mcontext.gregs))
         return -1;
     const uint8_t *end =

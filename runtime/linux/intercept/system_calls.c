@@ -30,6 +30,20 @@ static void note_request(unsigned long request)
         memprof_sampling_bar_thread();
 }
 
+/* A tracer is told of every signal, and the program's own expects no sample. */
+MEMPROF_INTERCEPTOR(long, ptrace, (int request, ...))
+{
+    enum { TRACE_ME = 0 };
+    va_list list;
+    va_start(list, request);
+    pid_t process = va_arg(list, pid_t);
+    void *address = va_arg(list, void *), *data = va_arg(list, void *);
+    va_end(list);
+    if (request == TRACE_ME && memprof_is_recorded_process())
+        memprof_sampling_bar_thread();
+    return real_ptrace(request, process, address, data);
+}
+
 MEMPROF_INTERCEPTOR(int, ioctl, (int file, unsigned long request, ...))
 {
     va_list list;

@@ -231,8 +231,7 @@ static bool may_look_at_fall(uint64_t now, uint64_t height)
 
 static bool take_turn(void)
 {
-    return !memprof_arch_is_stepping() &&
-           !atomic_exchange_explicit(&schedule->is_busy, true, memory_order_acquire);
+    return !atomic_exchange_explicit(&schedule->is_busy, true, memory_order_acquire);
 }
 
 static void end_turn(void)

@@ -10,7 +10,7 @@ static __thread unsigned guard_depth, lock_depth;
 /* What the guard gives back. */
 static __thread struct {
     unsigned long signals[MEMPROF_MASK_SIZE / sizeof(long)];
-    bool has_blocked, is_observed;
+    bool has_blocked, is_observed, was_stepping;
     int error, cancel_state;
 } before;
 
@@ -68,12 +68,14 @@ static void begin_guard(bool blocks)
         (unsigned long)BLOCKED, sizeof(long) == 4 ? (unsigned long)(BLOCKED >> 32) : ~0UL, ~0UL,
         ~0UL};
     int error = errno;
+    bool was_stepping = memprof_arch_set_stepping(false);
     memprof_gate_enter();
     blocks = blocks && memprof_gate_allows_masks() &&
              memprof_gate_set_mask(SIG_BLOCK, blocked, before.signals) == 0;
     guard_depth = 1;
     memprof_keep_order();
     before.has_blocked = blocks;
+    before.was_stepping = was_stepping;
     before.is_observed = false;
     before.error = error;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before.cancel_state);
@@ -113,6 +115,8 @@ void memprof_unguard(void)
     memprof_gate_leave();
     pthread_setcancelstate(saved.cancel_state, NULL);
     errno = saved.error;
+    if (saved.was_stepping)
+        memprof_arch_set_stepping(true);
 }
 
 bool memprof_guard_is_open(void)

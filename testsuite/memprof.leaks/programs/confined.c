@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -46,6 +47,8 @@ static int forbid_files(void)
 static int confine(const char *way)
 {
     CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    if (strcmp(way, "no-descriptors") == 0)
+        return setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0});
     if (strcmp(way, "no-open") == 0)
         return install(no_open, sizeof no_open);
     if (strcmp(way, "few-calls") == 0)
