@@ -45,7 +45,7 @@ int main(void)
     callback *allocate = (callback *)dlsym(library, "under_realigned");
     pthread_barrier_init(&inside, NULL, 2);
     pthread_barrier_init(&allocated, NULL, 2);
-    signal(SIGUSR1, hold_locks);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = hold_locks}, NULL);
     pthread_t thread;
     CHECK(pthread_create(&thread, NULL, take_signal, NULL) == 0);
     pthread_barrier_wait(&inside);
