@@ -188,6 +188,8 @@ static struct memprof_live_block *put_block(const struct memprof_allocator_call 
 
 static struct memprof_account account_of(const struct memprof_allocator_call *call)
 {
+    if (call->heap == 0) /* the system heap never comes here */
+        __builtin_unreachable();
     struct memprof_heap *heap = heap_at(call->heap);
     return (struct memprof_account){call->heap, heap, &heap->headroom, &call->context->latest,
                                     NULL};
