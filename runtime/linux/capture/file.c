@@ -368,7 +368,7 @@ static bool fill(const struct addition *addition, off64_t first)
     off64_t start = addition->offset, end = start + (off64_t)addition->size;
     off64_t chunk = addition->frame ? start - FRAME : start;
     bool is_live = addition->kind == LIVE;
-    return (!is_live || write_zeros(first > spare_end ? first : spare_end, end)) &&
+    return (!is_live || write_zeros(MAX(first, spare_end), end)) &&
            (role != GUEST ||
             write_guest_frame(guest_number, (size_t)(end - chunk), chunk - FRAME)) &&
            write_at((const char *)addition->frame, (size_t)(start - chunk), chunk) &&

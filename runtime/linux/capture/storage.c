@@ -152,7 +152,7 @@ bool memprof_table_grow(struct memprof_table *table, size_t size)
 
 void memprof_table_shrink(struct memprof_table *table, size_t capacity)
 {
-    capacity = memprof_whole_pages(capacity > table->ready ? capacity : table->ready);
+    capacity = memprof_whole_pages(MAX(capacity, table->ready));
     if (capacity < table->capacity &&
         munmap(table->base + capacity, table->capacity - capacity) == 0)
         table->capacity = capacity;
@@ -363,7 +363,7 @@ static size_t inherited_size(const struct extent *extent)
     const struct memprof_table *table = extent->table;
     size_t end = table && table->is_inherited ? memprof_whole_pages(table->used) : 0;
     size_t size = end > extent->frame.offset ? end - extent->frame.offset : 0;
-    return size < extent->size ? size : extent->size;
+    return MIN(size, extent->size);
 }
 
 /* The parent goes on changing the shared pages, so the child's copy is made now. */

@@ -50,7 +50,7 @@ MEMPROF_INLINE bool memprof_allocate_quickly(struct memprof_context *context, vo
     if (unlikely(!leaf))
         return false;
     uint32_t *entry = memprof_main_entry(leaf, address);
-    if (memprof_goes_aside(address, size > spacing ? size : spacing) &&
+    if (memprof_goes_aside(address, MAX(size, spacing)) &&
         !(entry = memprof_side_entry(leaf, address)))
         return false;
     memprof_count *headroom;

@@ -60,8 +60,8 @@ static void add(struct memprof_region region, uintptr_t start, uintptr_t end)
 static void cut(const struct memprof_region *region, uintptr_t start, uintptr_t end)
 {
     const struct memprof_region old = *region;
-    start = start > old.start ? start : old.start;
-    end = end < old.end ? end : old.end;
+    start = MAX(start, old.start);
+    end = MIN(end, old.end);
     memprof_region_remove(region);
     /* What is left of an inherited one stays inherited. */
     count(MEMPROF_EVENT_FREE, &old,

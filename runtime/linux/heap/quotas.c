@@ -131,7 +131,7 @@ static void grant_quota(struct memprof_context *context, unsigned char kind)
 static unsigned lone_updates_for_whole(void)
 {
     enum { FEWEST = 128, MOST_DOUBLINGS = 5 };
-    return FEWEST << (shared.takeovers < MOST_DOUBLINGS ? shared.takeovers : MOST_DOUBLINGS);
+    return FEWEST << MIN(shared.takeovers, MOST_DOUBLINGS);
 }
 
 void memprof_headroom_close_shared(struct memprof_context *context)

@@ -179,8 +179,8 @@ static void note_break(uintptr_t from, uintptr_t to, const void *return_address)
     if (!is_watching() || is_allocators_call(return_address))
         return;
     memprof_mappings_replace(
-        &(struct memprof_region){.start = from < to ? from : to,
-                                 .end = from < to ? to : from,
+        &(struct memprof_region){.start = MIN(from, to),
+                                 .end = MAX(from, to),
                                  .kind = from < to ? MEMPROF_BREAK_REGION : MEMPROF_NO_REGION});
 }
 

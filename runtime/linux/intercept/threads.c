@@ -67,9 +67,8 @@ static void describe_stack(stack_t stack, uintptr_t entry)
         (struct memprof_stack_bounds){descriptor - stack.ss_size, descriptor, false};
     bool is_libcs = entry - (uintptr_t)stack.ss_sp >= stack.ss_size;
     uintptr_t storage = (uintptr_t)&memprof_thread_stack;
-    uintptr_t top = is_libcs
-                        ? memprof_whole_pages((storage > descriptor ? storage : descriptor) + 1)
-                        : (uintptr_t)stack.ss_sp + stack.ss_size;
+    uintptr_t top = is_libcs ? memprof_whole_pages(MAX(storage, descriptor) + 1)
+                             : (uintptr_t)stack.ss_sp + stack.ss_size;
     /* Storage that lies above the descriptor may reach into another page. The guard tells. */
     if (is_libcs && storage > descriptor &&
         memprof_access((void *)memprof_whole_pages(top - stack.ss_size), 1) == MEMPROF_FAULTS)

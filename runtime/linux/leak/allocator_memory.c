@@ -94,7 +94,7 @@ void memprof_mark_from_allocator_library(struct memprof_ranges *writable)
     for (; rest.start < rest.end &&
            (data = memprof_range_after(writable, rest.start)).start < rest.end;
          rest.start = data.end) {
-        data.end = data.end < rest.end ? data.end : rest.end;
+        data.end = MIN(data.end, rest.end);
         memprof_visit_touched(data, MEMPROF_HEAP_MEMORY, mark_from_library_piece);
     }
     memprof_mark_pending();

@@ -76,8 +76,8 @@ static void measure(uintptr_t block, const uint32_t *entry, MEMPROF_UNUSED void 
     if (end - block > LARGE)
         memprof_ranges_add(&large_blocks, block, end);
     search.planes |= 1U << block % MEMPROF_HALF_GRANULE;
-    search.lowest = block < search.lowest ? block : search.lowest;
-    search.highest = end > search.highest ? end : search.highest;
+    search.lowest = MIN(block, search.lowest);
+    search.highest = MAX(end, search.highest);
 }
 
 static void *take_memory(size_t size)
@@ -224,7 +224,7 @@ void memprof_mark_pending(void)
         uintptr_t end = start + (entry ? memprof_block_size(entry) : 0);
         while (start < end) {
             struct memprof_range gap = memprof_range_after(&memprof_not_read, start),
-                                 part = {start, gap.start < end ? gap.start : end};
+                                 part = {start, MIN(gap.start, end)};
             if (gap.start > start && may_have_untouched_pages(part))
                 memprof_visit_touched(part, MEMPROF_HEAP_MEMORY, read_block_piece);
             else
@@ -247,7 +247,7 @@ static void read_root_piece(struct memprof_range piece)
     for (uintptr_t at = (piece.start + WORD - 1) & -(uintptr_t)WORD;
          at + WORD <= piece.end && !memprof_all_marked();) {
         size_t size = (piece.end - at) / WORD * WORD, to_page_end = page - at % page;
-        size = size < COPY_SIZE ? size : COPY_SIZE;
+        size = MIN(size, COPY_SIZE);
         /* One bad page may fail the whole copy. */
         size_t copied = memprof_copy_safely(search.copy, at, size);
         if (copied == 0 && size > to_page_end)
@@ -283,9 +283,8 @@ void memprof_mark_from(struct memprof_range range, enum memprof_memory_kind kind
                                             first_of(memprof_range_after(&memprof_not_read, start),
                                                      memprof_range_after(&large_blocks, start)));
         if (gap.start > start)
-            memprof_visit_touched(
-                (struct memprof_range){start, gap.start < range.end ? gap.start : range.end}, kind,
-                read_root_piece);
+            memprof_visit_touched((struct memprof_range){start, MIN(gap.start, range.end)}, kind,
+                                  read_root_piece);
         memprof_mark_pending();
         start = gap.end;
     }

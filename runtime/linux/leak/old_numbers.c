@@ -29,9 +29,8 @@ static void list_piece(struct memprof_range piece)
 static void list_end_of(const struct memprof_mapping *mapping)
 {
     size_t size = mapping->end - mapping->start, most = mapping->inode ? 256 << 10 : 64 << 20;
-    memprof_visit_touched(
-        (struct memprof_range){mapping->end - (size < most ? size : most), mapping->end},
-        MEMPROF_PRIVATE_MEMORY, list_piece);
+    memprof_visit_touched((struct memprof_range){mapping->end - MIN(size, most), mapping->end},
+                          MEMPROF_PRIVATE_MEMORY, list_piece);
 }
 
 static bool list_if_data(const struct memprof_mapping *mapping, void *data)

@@ -107,8 +107,7 @@ size_t memprof_copy_safely(void *to, uintptr_t from, size_t size)
 static void visit_within(struct memprof_range range, uintptr_t start, uintptr_t end,
                          void (*visit)(struct memprof_range))
 {
-    visit((struct memprof_range){start > range.start ? start : range.start,
-                                 end < range.end ? end : range.end});
+    visit((struct memprof_range){MAX(start, range.start), MIN(end, range.end)});
 }
 
 static bool visit_by_page_tables(struct memprof_range range, enum memprof_memory_kind kind,
@@ -144,7 +143,7 @@ static size_t find_page(bool is_present, size_t first, size_t count)
         first += is_present && first % STRIDE == 0 && !workspace->is_present[first / STRIDE]
                      ? STRIDE
                      : 1;
-    return first < count ? first : count;
+    return MIN(first, count);
 }
 
 static void visit_by_mincore(struct memprof_range range, void (*visit)(struct memprof_range))
@@ -152,7 +151,7 @@ static void visit_by_mincore(struct memprof_range range, void (*visit)(struct me
     uintptr_t page = (uintptr_t)getpagesize();
     for (uintptr_t start = range.start & -page, count; start < range.end; start += count * page) {
         count = (range.end - start - 1) / page + 1;
-        count = count < MOST_PAGES ? count : MOST_PAGES;
+        count = MIN(count, MOST_PAGES);
         if (mincore(start, count * page, workspace->is_present) != 0) {
             if (range.end - range.start <= HUGE_RANGE)
                 visit_within(range, start, start + count * page, visit);

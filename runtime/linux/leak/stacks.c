@@ -32,7 +32,7 @@ static struct memprof_range bounds_of(const struct memprof_stack_record *stack,
     bool is_guarded = memprof_range_after(view->unreadable, mapping.start - 1).end == mapping.start;
     if (!floor && !is_guarded && !stack->is_main)
         return unknown;
-    return (struct memprof_range){floor > mapping.start ? floor : mapping.start, top + 1};
+    return (struct memprof_range){MAX(floor, mapping.start), top + 1};
 }
 
 static bool exclude_below(uintptr_t stack_pointer, struct memprof_range stack)

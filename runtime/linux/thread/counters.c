@@ -36,7 +36,7 @@ bool memprof_counters_admit(size_t size)
     if (size <= admitted)
         return true;
     size = memprof_whole_pages(size + admitted / 4);
-    size = size < memprof_counters_size() ? size : memprof_counters_size();
+    size = MIN(size, memprof_counters_size());
     bool done = true;
     FOR_EACH_AREA (area)
         done = done && grow(area, size);

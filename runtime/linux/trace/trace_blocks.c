@@ -48,19 +48,15 @@ static struct memprof_trace_block *make_block(unsigned kind, uint32_t owner, uin
                                  (size_t)units * UNIT_BYTES - sizeof(struct memprof_chunk));
 }
 
-static uint32_t lesser(uint32_t one, uint32_t other)
-{
-    return one < other ? one : other;
-}
-
 /* A writer's blocks start small and double, so that a short run or a quiet thread takes little. */
 static uint32_t units_after(const struct memprof_trace_block *full)
 {
     uint32_t units = full ? 2 * (memprof_trace_room(full) / UNIT_BYTES + 1) : 1;
-    units = lesser(units, lesser(LARGEST_BLOCK, ring_units / BLOCKS_A_SHARE / writers));
+    units = MIN(units, LARGEST_BLOCK);
+    units = MIN(units, ring_units / BLOCKS_A_SHARE / writers);
     if (!is_streamed)
-        units = lesser(units, ring_units - lesser(units_made, ring_units));
-    return units > 0 ? units : 1;
+        units = MIN(units, ring_units - MIN(units_made, ring_units));
+    return MAX(units, 1);
 }
 
 struct memprof_trace_block *memprof_trace_exchange(struct memprof_trace_block *full)

@@ -235,7 +235,7 @@ uint64_t memprof_hash_gap(const struct memprof_context *context, uintptr_t addre
     uintptr_t top = memprof_link_address(MEMPROF_ABI(thread).top), last = top ? top : UINTPTR_MAX,
               last_plain = stack_pointer + frame->readable.size - MEMPROF_SAVED_ABOVE_FRAME;
     for (; frame->stack_pointer <= last && hashing.frames_left > 0; hashing.frames_left--) {
-        hash_plain_frames(&hashing, table, last < last_plain ? last : last_plain);
+        hash_plain_frames(&hashing, table, MIN(last, last_plain));
         if (!frame->address)
             break;
         const struct memprof_unwind_step *step = memprof_find_step(table, frame->address);
