@@ -29,6 +29,11 @@ bool has_cores_probes(tree decl);
 
 /* Whether code in this section, which may be null, may run when the runtime cannot. */
 bool may_run_without_flash(const char *section);
+/* Whether it runs before the runtime's own constructor. RAM is ready by then. */
+bool is_early_constructor(tree decl);
+bool is_overlay(const char *section);
+/* Whether a jump that GCC does not know may land after this. */
+bool may_return_twice(const gimple *statement);
 bool may_change_privilege(function *fun);
 bool may_regain_privilege(const gimple *statement);
 bool may_end_unprivileged(function *fun);

@@ -73,7 +73,8 @@ enum task_event {
     TASK_DELETE,
     OUT_OF_MEMORY,
     STAYS_PRIVILEGED,
-    LEAVES_RAM_OPEN
+    LEAVES_RAM_OPEN,
+    RETURNS_TWICE
 };
 
 struct task_rule {

@@ -121,6 +121,43 @@ bool may_run_without_flash(const char *section)
                     {"ram", "tcm", "ccm", "fast", "critical", "ovl", "ovly", "overlay", "reloc"}));
 }
 
+bool is_early_constructor(tree decl)
+{
+    if (DECL_STATIC_CONSTRUCTOR(decl))
+        return decl_init_priority_lookup(decl) <= MAX_RESERVED_INIT_PRIORITY;
+    ipa_ref *reference = nullptr;
+    for (unsigned i = 0; cgraph_node::get(decl)->iterate_referring(i, reference); i++) {
+        const char *section = reference->referring->get_section();
+        if (section && has_prefix(section, ".preinit_array"))
+            return true;
+    }
+    return false;
+}
+
+bool is_overlay(const char *section)
+{
+    return section && has_any(lower_case(section), {"ovl", "overlay"});
+}
+
+/* Such a function is written in assembly, takes a buffer, and says how it has returned. */
+bool may_return_twice(const gimple *statement)
+{
+    tree callee = is_gimple_call(statement) ? gimple_call_fndecl(statement) : NULL_TREE;
+    if (!callee || !DECL_NAME(callee) || DECL_ARTIFICIAL(callee) || returns_twice(statement) ||
+        is_tail_call(statement))
+        return false;
+    if (find_task_rule(symbol_of(callee), RETURNS_TWICE))
+        return true;
+    tree result = gimple_call_lhs(statement);
+    if (!result || !INTEGRAL_TYPE_P(TREE_TYPE(result)) || gimple_call_num_args(statement) != 1 ||
+        !POINTER_TYPE_P(TREE_TYPE(gimple_call_arg(statement, 0))))
+        return false;
+    return lookup_attribute("naked", DECL_ATTRIBUTES(callee)) ||
+           (!is_compiled_here(callee) &&
+            has_any(lower_case(symbol_of(callee)),
+                    {"jmp", "jump", "save", "context", "checkpoint", "nlr_push"}));
+}
+
 bool may_change_privilege(function *fun)
 {
     for (gimple *statement : statements_of(fun))

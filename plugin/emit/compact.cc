@@ -69,6 +69,19 @@ tree address_of_top()
     return build_fold_addr_expr(variable);
 }
 
+/* Returns an address that reports give DECL's name, and that no overlay shares. */
+tree emit_stand_in(probe_code &code, tree decl)
+{
+    std::string name = std::string(symbol_of(decl)) + ".overlay";
+    const char *symbol = name.c_str();
+    fprintf(asm_out_file,
+            "\t.pushsection .rodata.%s, \"a\"\n\t.balign 4\n\t.type %s, STT_FUNC\n"
+            "%s:\t.space 8\n\t.size %s, 8\n\t.popsection\n",
+            symbol, symbol, symbol, symbol);
+    tree stand_in = declare_runtime_variable(symbol, build_array_type(ptr_type_node, NULL_TREE));
+    return code.offset(code.convert(ptr_type_node, build_fold_addr_expr(stand_in)), 4);
+}
+
 /* One call of a Thumb-2 trampoline, from inline assembly. */
 class trampoline_call
 {
@@ -310,6 +323,11 @@ class compact_emitter
     }
 
   private:
+    bool is_in_overlay() const
+    {
+        return is_overlay(DECL_SECTION_NAME(decl)) && !has_cores();
+    }
+
     bool counts_tail_call(const call_site &site) const
     {
         return site.is_tail && site.counted && !is_in_library(site.callee);
@@ -318,7 +336,7 @@ class compact_emitter
     void plan()
     {
         /* These have work to do after their last call. */
-        if (is_main || is_handler)
+        if (is_main || is_handler || is_in_overlay())
             for (gimple *statement : statements_of(probed.fun))
                 if (is_tail_call(statement))
                     gimple_call_set_tail(as_a<gcall *>(statement), false);
@@ -330,10 +348,11 @@ class compact_emitter
         }
         /* The runtime learns here that there has been code which it could not record. */
         needs_frame |= !counts && is_cortex_m() && may_change_privilege(probed.fun);
+        needs_frame |= is_in_overlay();
         survey = survey_frame(probed.fun);
-        /* Frames that were left without privilege may still be open. */
+        /* Frames that were left without privilege, or by a jump, may still be open. */
         for (gimple *statement : statements_of(probed.fun))
-            if (may_regain_privilege(statement))
+            if (may_regain_privilege(statement) || may_return_twice(statement))
                 survey.resumptions.push_back(statement);
         /* The probe that repairs the frames also checks the stack. */
         if (counts && !survey.stack_moves.empty()) {
@@ -372,7 +391,7 @@ class compact_emitter
     {
         branching_code code(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(probed.fun)),
                             DECL_SOURCE_LOCATION(decl));
-        if (is_main)
+        if (is_main || is_early_constructor(decl))
             call_by_name(code, MEMPROF_ABI_NAME(begin), void_type_node, {});
         if (has_probe()) {
             if (is_handler)
@@ -382,7 +401,13 @@ class compact_emitter
             tree frame_top =
                 (counts || has_cores()) && may_be_outermost() ? code.frame_top() : NULL_TREE;
             const entry_probe &counting = needs_frame ? full_probe : leaf_probe;
-            frame = call_entry_probe(code, counts ? counting : heap_probe, caller, frame_top, &top);
+            frame = is_in_overlay()
+                        ? call_by_name(code, MEMPROF_ABI_NAME(open_overlay), ptr_type_node,
+                                       {caller, frame_top ? frame_top : null_pointer_node,
+                                        emit_stand_in(code, decl),
+                                        word_constant(counts ? 0 : MEMPROF_FRAME_ONLY)})
+                        : call_entry_probe(code, counts ? counting : heap_probe, caller, frame_top,
+                                           &top);
             /* A bracket has a better use for that register. */
             if (!bracket_beginnings(probed.fun).empty())
                 top = NULL_TREE;

@@ -245,8 +245,8 @@ static const char *parse_line(char *line, const char *origin)
         {"free-range", MEMPROF_OP_FREE_ALL, true, true},
     };
     static const char *const task_keywords[] = {
-        "task-create",   "task-start",       "task-switch",    "task-delete",
-        "out-of-memory", "stays-privileged", "leaves-ram-open"};
+        "task-create",   "task-start",       "task-switch",     "task-delete",
+        "out-of-memory", "stays-privileged", "leaves-ram-open", "returns-twice"};
     char *key_end = line + strcspn(line, " \t=");
     char *value = key_end + strspn(key_end, " \t=");
     *key_end = '\0';

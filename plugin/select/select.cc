@@ -79,6 +79,16 @@ const selection_rule *rule_for(tree subject, const char *section, const char *fi
     return rule;
 }
 
+/* These probes also find RISC-V's traps, and any hart may be one of several. */
+bool wants_cores_probes()
+{
+#ifdef RISCV_PROLOGUE_TEMP_REGNUM
+    return user_options.cores != 1;
+#else
+    return user_options.cores > 1;
+#endif
+}
+
 decision decide(cgraph_node *node, bool in_resolver)
 {
     tree decl = node->decl;
@@ -99,6 +109,7 @@ decision decide(cgraph_node *node, bool in_resolver)
     if (rule && (!rule->includes || rule->subject == RULE_EXACT_NAME))
         return {rule->includes, rule->origin};
     if (user_options.bare_metal && may_run_without_flash(node->get_section()) &&
+        !(is_overlay(node->get_section()) && !wants_cores_probes()) &&
         !(rule && rule->subject == RULE_SECTION))
         return {false, "its section may be in RAM, or an overlay"};
     if (!rule && user_options.only_included)
@@ -122,16 +133,6 @@ bool is_excluded_elsewhere(const cgraph_node *node)
         return choice == CHOICE_EXCLUDE;
     const selection_rule *rule = rule_for(decl, nullptr, nullptr);
     return rule && !rule->includes;
-}
-
-/* These probes also find RISC-V's traps, and any hart may be one of several. */
-bool wants_cores_probes()
-{
-#ifdef RISCV_PROLOGUE_TEMP_REGNUM
-    return user_options.cores != 1;
-#else
-    return user_options.cores > 1;
-#endif
 }
 
 void record_verdict(tree decl, bool probed)

@@ -16,9 +16,15 @@ __attribute__((constructor)) void second(void)
     KEEP(take());
 }
 
+void earliest(void)
+{
+    KEEP(take());
+}
+__attribute__((section(".preinit_array"), used)) static void (*const hook)(void) = earliest;
+
 int main(void)
 {
     return 0;
 }
 
-/* { dg-final { calls-are take 2 first 1 second 1; path-is {take first} allocations 1 } } */
+/* { dg-final { calls-are take 3 earliest 1 first 1 second 1; path-is {take first} allocations 1 } } */

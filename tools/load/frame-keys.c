@@ -247,12 +247,34 @@ static void enter_function(struct reading *reading, struct resolved_stack *stack
     take_type(stack, frames);
 }
 
+/* A call from an outer frame's function shows that a jump has left the frames inside that one. */
+static void drop_left_frames(struct reading *reading, struct resolved_stack *stack,
+                             uint32_t function)
+{
+    enum { MOST_FRAMES = 64 };
+    uint32_t index = stack->base;
+    for (unsigned left = MOST_FRAMES; left > 0 && index != 0; left--) {
+        const struct node *node = ITEM(reading->builder, LIST_NODES, struct node, index);
+        const struct location *location =
+            ITEM(reading->builder, LIST_LOCATIONS, struct location, node->location);
+        if (location->function == function && !location->inlined) {
+            stack->base = node->parent;
+            stack->function = function;
+            return;
+        }
+        index = node->parent;
+    }
+}
+
 static void follow_return(struct reading *reading, struct resolved_stack *stack,
                           struct memprof_frame_key frame_key)
 {
     if (stack->cut)
         return;
     uint32_t function = key_function(reading, frame_key, NULL);
+    if (function != stack->function && function != 0 && stack->function != 0 &&
+        reading->builder->profile.is_firmware)
+        drop_left_frames(reading, stack, function);
     if (function == stack->function && function != 0) {
         add_frames(reading, stack, key_frames(reading, frame_key));
         take_type(stack, key_frames(reading, frame_key));

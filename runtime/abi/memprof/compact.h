@@ -59,6 +59,11 @@ void MEMPROF_ABI(leaf)(uintptr_t caller, uintptr_t frame_top);
    function but the place of a call into a library. */
 struct memprof_frame *MEMPROF_ABI(open_heap)(uintptr_t caller, uintptr_t frame_top);
 
+/* For a function in an overlay. STAND_IN lies in a symbol that has its name, outside the overlay.
+   OMIT is 0 or MEMPROF_FRAME_ONLY. */
+struct memprof_frame *MEMPROF_ABI(open_overlay)(uintptr_t caller, uintptr_t frame_top,
+                                                uintptr_t stand_in, uintptr_t omit);
+
 /* (*) Closes FRAME and counts a call from its function. The trampoline takes FRAME in
    r4 and TARGET in r3, and keeps neither. */
 void MEMPROF_ABI(tail)(struct memprof_frame *frame, uintptr_t target);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Four functions take turns at one address. The linker script alone moves two of them there, so
-   those have probes. lint: GCC only */
+   the compiler cannot know of those. lint: GCC only */
 #include "../cortex-m.h"
 
 #define DEFINE(name, place, size)                                                                  \
