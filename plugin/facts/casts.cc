@@ -20,10 +20,22 @@ void equate(const std::string &one, const std::string &other)
     cast(other, one);
 }
 
+/* A cast to or from a base class changes the type of no member. */
+bool derives_from(tree type, tree base)
+{
+    for (tree binfo = TREE_CODE(type) == RECORD_TYPE ? TYPE_BINFO(TYPE_MAIN_VARIANT(type))
+                                                     : NULL_TREE;
+         binfo; binfo = TREE_CHAIN(binfo))
+        if (TYPE_MAIN_VARIANT(BINFO_TYPE(binfo)) == TYPE_MAIN_VARIANT(base))
+            return true;
+    return false;
+}
+
 /* The same memory is seen as both types. KEYWORD is "views", or "may-view" for a union. */
 void overlay(const char *keyword, tree one, tree other)
 {
-    if (TYPE_MAIN_VARIANT(one) == TYPE_MAIN_VARIANT(other))
+    if (TYPE_MAIN_VARIANT(one) == TYPE_MAIN_VARIANT(other) || derives_from(one, other) ||
+        derives_from(other, one))
         return;
     if (!says_nothing(one) && !says_nothing(other))
         state({keyword, layout_of(one), layout_of(other)});

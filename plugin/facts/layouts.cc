@@ -31,19 +31,17 @@ bool may_lead_to_function(tree type)
     return FUNC_OR_METHOD_TYPE_P(type) || RECORD_OR_UNION_TYPE_P(type);
 }
 
-void find_vtables(tree binfo, HOST_WIDE_INT offset, fields &found)
+/* A type that is completed later has more to show then. */
+std::pair<unsigned, bool> key_of(tree type)
 {
-    tree type = BINFO_TYPE(binfo), base = NULL_TREE;
-    if (!TYPE_BINFO(type) || !BINFO_VTABLE(TYPE_BINFO(type)))
-        return;
-    HOST_WIDE_INT start = offset + tree_to_shwi(BINFO_OFFSET(binfo));
-    found.push_back({start, start + 1, type, true});
-    for (unsigned i = 0; BINFO_BASE_ITERATE(binfo, i, base); i++)
-        find_vtables(base, offset, found);
+    return {TYPE_UID(TYPE_MAIN_VARIANT(type)), COMPLETE_TYPE_P(type)};
 }
 
+const fields &fields_of_record(tree type);
+
 /* The elements of an array share a field, which SPAN lengthens to the last of them. */
-void find_fields(tree type, HOST_WIDE_INT offset, HOST_WIDE_INT span, fields &found)
+void find_fields(tree type, HOST_WIDE_INT offset, HOST_WIDE_INT span, fields &found,
+                 bool is_base = false)
 {
     span += size_of(type) - size_of(strip_array_types(type));
     type = TYPE_MAIN_VARIANT(strip_array_types(type));
@@ -51,11 +49,32 @@ void find_fields(tree type, HOST_WIDE_INT offset, HOST_WIDE_INT span, fields &fo
         found.push_back({offset, offset + span + 1, TREE_TYPE(type), false});
     if (!RECORD_OR_UNION_TYPE_P(type) || !COMPLETE_TYPE_P(type))
         return;
-    if (TYPE_BINFO(type))
-        find_vtables(TYPE_BINFO(type), offset, found);
+    for (const field &inner : fields_of_record(type))
+        if (!is_base || !inner.is_vtable)
+            found.push_back(
+                {offset + inner.start, offset + inner.end + span, inner.target, inner.is_vtable});
+}
+
+/* The types in the answer last as long as TYPE does. */
+const fields &fields_of_record(tree type)
+{
+    static std::map<std::pair<unsigned, bool>, fields> known;
+    auto entry = known.emplace(key_of(type), fields());
+    fields &found = entry.first->second;
+    if (!entry.second)
+        return found;
+    /* The chain has each base once, however many ways lead to it. */
+    for (tree binfo = TYPE_BINFO(type); binfo; binfo = TREE_CHAIN(binfo)) {
+        tree own = TYPE_BINFO(BINFO_TYPE(binfo));
+        HOST_WIDE_INT start = tree_to_shwi(BINFO_OFFSET(binfo));
+        if (own && BINFO_VTABLE(own))
+            found.push_back({start, start + 1, BINFO_TYPE(binfo), true});
+    }
     for (tree member = TYPE_FIELDS(type); member; member = DECL_CHAIN(member))
         if (has_fixed_place(member) && !DECL_VIRTUAL_P(member))
-            find_fields(TREE_TYPE(member), offset + int_byte_position(member), span, found);
+            find_fields(TREE_TYPE(member), int_byte_position(member), 0, found,
+                        DECL_ARTIFICIAL(member) && !DECL_NAME(member));
+    return found;
 }
 
 void state_field(const std::string &owner, HOST_WIDE_INT start, HOST_WIDE_INT end,
@@ -66,7 +85,10 @@ void state_field(const std::string &owner, HOST_WIDE_INT start, HOST_WIDE_INT en
 
 std::string vtable_layout(tree class_type)
 {
+    static std::set<std::pair<unsigned, bool>> done;
     std::string name = "vtable of " + tag(class_type);
+    if (!done.insert(key_of(class_type)).second)
+        return name;
     HOST_WIDE_INT word = POINTER_SIZE_UNITS;
     int slots = list_length(BINFO_VIRTUALS(TYPE_BINFO(class_type)));
     state({"layout", name, name, std::to_string(slots * word)});
@@ -115,12 +137,6 @@ description describe_type(tree type)
                                          : "",
             std::to_string(is_table ? endless : size_of(type)), found,
             is_table && !function_behind(type)};
-}
-
-/* A type that is completed later has more to show then. */
-std::pair<unsigned, bool> key_of(tree type)
-{
-    return {TYPE_UID(TYPE_MAIN_VARIANT(type)), COMPLETE_TYPE_P(type)};
 }
 
 std::string name_of_layout(tree type);

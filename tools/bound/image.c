@@ -340,8 +340,8 @@ static bool read_file(struct image *image, GError **error)
             image_read_relocations(image, next, &header);
         if (header.sh_type == SHT_DYNSYM)
             image_read_exports(image, next, &header);
-        if (header.sh_type == SHT_DYNAMIC && image->header.e_machine == EM_MIPS)
-            image_read_mips_imports(image, next);
+        if (header.sh_type == SHT_DYNAMIC)
+            image_read_dynamic(image, next);
     }
     index_symbols(image);
     return image->functions->len > 0 ||

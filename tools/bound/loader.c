@@ -72,16 +72,22 @@ void image_read_exports(struct image *image, Elf_Scn *table, const GElf_Shdr *he
     }
 }
 
-/* The table has the file's own addresses first, and then one for each of the last symbols. */
-void image_read_mips_imports(struct image *image, Elf_Scn *dynamic)
+void image_read_dynamic(struct image *image, Elf_Scn *dynamic)
 {
     uint64_t table = 0, own_entries = 0, first_symbol = 0;
     GElf_Dyn entry;
+    image->binds_lazily = true;
     for (int i = 0; i < INT_MAX && gelf_getdyn(elf_getdata(dynamic, NULL), i, &entry); i++) {
+        if (entry.d_tag == DT_BIND_NOW ||
+            (entry.d_tag == DT_FLAGS && entry.d_un.d_val & DF_BIND_NOW))
+            image->binds_lazily = false;
         table = entry.d_tag == DT_PLTGOT ? entry.d_un.d_ptr : table;
         own_entries = entry.d_tag == DT_MIPS_LOCAL_GOTNO ? entry.d_un.d_val : own_entries;
         first_symbol = entry.d_tag == DT_MIPS_GOTSYM ? entry.d_un.d_val : first_symbol;
     }
+    if (image->header.e_machine != EM_MIPS)
+        return;
+    /* MIPS's table has the file's own addresses, and then one for each of the last symbols. */
     Elf_Scn *symbols = elf_file_section(image->elf, ".dynsym");
     struct loader_word word = {0};
     for (uint64_t i = 0; add_symbol(image, symbols, first_symbol + i, &word); i++) {

@@ -263,6 +263,20 @@ static void add_labelled_code(struct program *program)
     }
 }
 
+/* A shared library calls even its own public functions by way of the loader. */
+static void add_lazy_binding(struct program *program)
+{
+    const struct image *image = program->image;
+    for (guint i = 0; i < program->routines->len && image->binds_lazily; i++) {
+        struct routine *stub = ROUTINE(program->routines, i);
+        const struct routine *callee = routine_behind(stub);
+        if (!stub->function && callee->function &&
+            g_hash_table_contains(image->exports, callee->function->symbol->name))
+            routine_add_call(
+                stub, (struct call){.callee = routine_imported(program, "_dl_runtime_resolve")});
+    }
+}
+
 static void build_graph(struct program *program)
 {
     GArray *functions = program->image->functions;
@@ -285,6 +299,7 @@ static void build_graph(struct program *program)
         add_labelled_code(program);
     walk_new_routines(program);
     resolve_pointer_calls(program);
+    add_lazy_binding(program);
 }
 
 struct program *program_new(struct image *image, const struct rules *rules, GError **error)
