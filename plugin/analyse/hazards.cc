@@ -188,6 +188,10 @@ void note_unmaskable_code(cgraph_node *node)
         error_at(DECL_SOURCE_LOCATION(node->decl),
                  "memprof: firmware for several cores needs %<-fplugin-arg-memprof-cores=N%> for "
                  "every file");
+    static bool has_asked;
+    if (user_options.cores > 1 && !has_asked)
+        ask_link_for("memprof_with_several_cores");
+    has_asked = true;
     if (!is_cortex_m() || has_cores_probes(node->decl))
         return;
     function *fun = DECL_STRUCT_FUNCTION(node->decl);
