@@ -59,8 +59,9 @@ uintptr_t memprof_libc_thread_stack_top(size_t size)
 /* A join leaves -1 in the place of the thread's id. */
 bool memprof_libc_was_joined(const pid_t descriptor[], pid_t own_id)
 {
+    enum { LAST_PLACE = 256 };
     const pid_t *own = (const pid_t *)pthread_self();
-    for (size_t i = 0; i < MEMPROF_LIBC_DESCRIPTOR_SIZE / 2 / sizeof *own; i++)
+    for (size_t i = 0; i < LAST_PLACE; i++)
         if (own[i] == own_id)
             return descriptor[i] == -1;
     return false;
