@@ -57,7 +57,11 @@ static void *find_free_call(void *object, __attribute__((unused)) uintptr_t numb
         if (!call->handle || call->handle->call != call)
             return call;
     }
-    if (count < MOST_CALLS && (call = memprof_take_private(sizeof *call)) != NULL) {
+    /* Without its first, a context would lose every operation, so that may take the senders' RAM.
+     */
+    if (count < MOST_CALLS &&
+        ((call = memprof_take_private(sizeof *call)) != NULL ||
+         (!count && (call = memprof_take(TABLE_PRIVATE, sizeof *call)) != NULL))) {
         call->context = context;
         call->next = context->calls;
         return context->calls = call;
