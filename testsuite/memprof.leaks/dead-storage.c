@@ -2,7 +2,7 @@
 /* Nothing is held by a thread that has ended, by an idle alternate stack or by a finished fiber. */
 /* { dg-do run } */
 /* { dg-require glibc } */
-/* { dg-options -pthread } */
+/* { dg-options "-pthread -Wl,--no-warn-rwx-segments" } PowerPC's static makecontext has one. */
 #include "check.h"
 
 #include <pthread.h>
