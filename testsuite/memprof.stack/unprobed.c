@@ -15,6 +15,7 @@ enum { IS_EMULATED = 1 };
 #endif
 
 static char text[64];
+static void *volatile block;
 static volatile double number = 1.5;
 
 UNPROBED static void takes(size_t size)
@@ -84,10 +85,34 @@ NOINLINE static void large_leaf(void)
     FILL(bytes, sizeof bytes);
 }
 
+/* It needs more than the recursion, but not as much as that does with its records. */
+NOINLINE static void hidden_leaf(void)
+{
+    char bytes[11000];
+    FILL(bytes, sizeof bytes);
+}
+
 /* The runtime takes its lock for this, on the thread's stack. */
 NOINLINE static void maps(void)
 {
     CALL(munmap(mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1));
+}
+
+/* The runtime has more to do for each new path than malloc has. */
+NOINLINE static void branches(int depth)
+{
+    CALL(free(block = malloc(16)));
+    if (depth > 0) {
+        CALL(branches(depth - 1));
+        CALL(branches(depth - 1));
+    }
+}
+
+NOINLINE static void allocates_often(void)
+{
+    char bytes[4000];
+    FILL(bytes, sizeof bytes);
+    CALL(branches(10));
 }
 
 #define EACH_TEST(each)                                                                            \
@@ -95,9 +120,10 @@ NOINLINE static void maps(void)
         each(small, takes(900)) each(callback, calls_back(leaf)) each(signal, raise(SIGUSR1))      \
             each(records, recurse(300, NULL)) each(deep_library, recurse_to_library(300))          \
                 each(covered, recurse(300, NULL); takes(12000))                                    \
-                    each(overtaken, large_leaf(); recurse(300, NULL))                              \
-                        each(before, takes(12000); recurse(300, NULL))                             \
-                            each(runtime, takes(900); maps())
+                    each(overtaken, large_leaf(); recurse(300, NULL)) each(before, takes(12000);   \
+                                                                           recurse(300, NULL))     \
+                        each(runtime, takes(900); maps()) each(paths, allocates_often())           \
+                            each(hidden, recurse(300, NULL); hidden_leaf(); recurse(300, NULL))
 #define DEFINE(name, calls)                                                                        \
     NOINLINE static void test_##name(void)                                                         \
     {                                                                                              \

@@ -59,7 +59,7 @@ void memprof_unwind_to(uintptr_t stack_pointer)
     context->noting_stack = false;
     if (context->in_allocator >= stack_pointer)
         return;
-    context->in_allocator = 0;
+    context->in_allocator = context->stack_use.saved.end = 0;
     context->interrupts_allocator = false;
     if (context->recording || context->uses_quota) {
         /* A signal handler has left an update halfway. */

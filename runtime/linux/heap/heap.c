@@ -6,7 +6,7 @@
 #include "heap/inheritance.h"
 #include "sys/runtime_stack.h"
 #include "thread/stack_records.h"
-#include "thread/stack_use.h"
+#include "thread/stack_saving.h"
 
 _Static_assert((int)MEMPROF_MOST_TOTALS == MEMPROF_BLOCK_NUMBERS, "an entry holds the number");
 
@@ -171,6 +171,18 @@ static __attribute__((noinline)) void *leave_uncounted(struct memprof_context *c
     return block;
 }
 
+/* This goes deep every time, and takes long anyway. */
+MEMPROF_INLINE struct memprof_totals *find_totals_slowly(struct memprof_context *context,
+                                                         struct memprof_caller caller, bool is_tick)
+{
+    bool is_saved = memprof_stack_save(context);
+    struct memprof_totals *totals =
+        memprof_path_cache_fill(context, caller, context->heap_call.hash, is_tick);
+    if (is_saved)
+        memprof_stack_restore(context);
+    return totals;
+}
+
 static __attribute__((noinline)) void *record_allocation(struct memprof_context *context,
                                                          void *block, size_t size,
                                                          struct memprof_caller caller,
@@ -190,7 +202,7 @@ static __attribute__((noinline)) void *record_allocation(struct memprof_context 
     uint64_t hash = context->heap_call.hash;
     struct memprof_totals *totals = !is_tick && memprof_path_cache_find(context, hash, &number)
                                         ? memprof_numbered_totals(number)
-                                        : memprof_path_cache_fill(context, caller, hash, is_tick);
+                                        : find_totals_slowly(context, caller, is_tick);
     uint32_t *entry = memprof_block_place((uintptr_t)block, extent);
     if (unlikely(!totals || !entry)) {
         memprof_set_recording(context, false);
@@ -222,18 +234,32 @@ static uintptr_t record_allocation_elsewhere(uintptr_t block, uintptr_t size)
 
 MEMPROF_INLINE bool leaves_stack(struct memprof_context *context, struct memprof_caller caller)
 {
-    if (likely(!context || context->recording || !memprof_stack_is_worth_sparing(context)))
+    if (likely(!context || context->recording || !memprof_stack_is_nearly_full(context)))
         return false;
     context->heap_call.stack_pointer = caller.stack_pointer;
     context->heap_call.address = caller.address;
     return true;
 }
 
+static __attribute__((noinline)) void *record_allocation_saved(struct memprof_context *context,
+                                                               void *block, size_t size,
+                                                               struct memprof_caller caller,
+                                                               size_t spacing)
+{
+    bool is_saved = memprof_stack_save_at_first(context);
+    record_allocation(context, block, size, caller, spacing);
+    if (is_saved)
+        memprof_stack_restore(context);
+    return block;
+}
+
 void *memprof_heap_allocated_hashed(struct memprof_context *context, void *block, size_t size,
                                     struct memprof_caller caller, size_t spacing)
 {
     if (!leaves_stack(context, caller))
-        return record_allocation(context, block, size, caller, spacing);
+        return memprof_stack_may_need_saving(context)
+                   ? record_allocation_saved(context, block, size, caller, spacing)
+                   : record_allocation(context, block, size, caller, spacing);
     context->heap_call.spacing = spacing;
     return (void *)memprof_on_runtime_stack(record_allocation_elsewhere, (uintptr_t)block, size);
 }
@@ -299,11 +325,22 @@ static uintptr_t record_free_elsewhere(uintptr_t block, uintptr_t unused)
     return 0;
 }
 
+static __attribute__((noinline)) void record_free_saved(struct memprof_context *context,
+                                                        void *block, struct memprof_caller caller)
+{
+    bool is_saved = memprof_stack_save_at_first(context);
+    record_free(context, block, caller);
+    if (is_saved)
+        memprof_stack_restore(context);
+}
+
 void memprof_heap_freeing(struct memprof_context *context, void *block,
                           struct memprof_caller caller)
 {
     if (leaves_stack(context, caller))
         memprof_on_runtime_stack(record_free_elsewhere, (uintptr_t)block, 0);
+    else if (context && memprof_stack_may_need_saving(context))
+        record_free_saved(context, block, caller);
     else
         record_free(context, block, caller);
 }

@@ -3,6 +3,7 @@
 
 #include "core/timeline.h"
 #include "heap/quotas.h"
+#include "thread/stack_saving.h"
 
 enum { FIRST_BUCKET_TICKS = MEMPROF_CLOCK_RATE / 100000, LONGEST_INTERVAL = 128 << 10 };
 
@@ -56,15 +57,21 @@ static memprof_count tick(struct memprof_context *context)
 
 void memprof_timeline_tick(struct memprof_context *context)
 {
+    bool is_saved = memprof_stack_save(context);
     memprof_count live_bytes = tick(context);
     memprof_timeline_observer(context->latest_tick, live_bytes, (struct memprof_range){0});
+    if (is_saved)
+        memprof_stack_restore(context);
 }
 
 void memprof_timeline_tick_at_free(struct memprof_context *context, const void *block, size_t size)
 {
+    bool is_saved = memprof_stack_save(context);
     memprof_count live_bytes = tick(context);
     if (block)
         memprof_timeline_observer(
             context->latest_tick, live_bytes,
             (struct memprof_range){(uintptr_t)block, (uintptr_t)block + size});
+    if (is_saved)
+        memprof_stack_restore(context);
 }

@@ -4,10 +4,15 @@
 #include "flow/fibers.h"
 #include "intercept/interceptor.h"
 #include "libc/jump_buffer.h"
+#include "thread/stack_saving.h"
 
 static void follow_jump(const void *target)
 {
+    struct memprof_context *context = memprof_running_context;
+    bool is_saved = memprof_stack_save_at_first(context);
     uintptr_t stack_pointer = memprof_jump_stack_pointer(target);
+    if (is_saved)
+        memprof_stack_restore(context);
     if (stack_pointer)
         memprof_resume_at(stack_pointer);
     else

@@ -70,6 +70,19 @@ struct memprof_function_shape memprof_function_shape(const char *counters)
     return shape && !memprof_is_spilled(counters) ? *shape : (struct memprof_function_shape){0};
 }
 
+uint32_t memprof_function_of_site(uint32_t site, struct memprof_function_shape *shape)
+{
+    *shape = (struct memprof_function_shape){0};
+    for (uint32_t counter = site / MEMPROF_COUNTER_SIZE; counter > 0; counter--) {
+        const struct memprof_function_shape *found = memprof_directory_get(&shapes, counter);
+        if (found && found->counters) {
+            *shape = *found;
+            return counter * MEMPROF_COUNTER_SIZE;
+        }
+    }
+    return 0;
+}
+
 static uintptr_t ask_if_readable(uintptr_t start, uintptr_t end)
 {
     return start >= MEMPROF_SMALLEST_PAGE &&

@@ -33,6 +33,8 @@ struct memprof_function_shape {
 };
 /* Zeros if no function has these counters. */
 struct memprof_function_shape memprof_function_shape(const char *counters);
+/* The offset of the first counter of the function that has the one at offset SITE; or 0. */
+uint32_t memprof_function_of_site(uint32_t site, struct memprof_function_shape *shape);
 /* Whether a function that has run could have written this. */
 bool memprof_could_be_record(const struct memprof_frame_record *record);
 

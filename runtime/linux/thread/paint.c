@@ -246,12 +246,14 @@ struct memprof_range memprof_paint_look(struct memprof_paint *paint, uintptr_t e
                             paint->mapped > paint->floor ? paint->mapped : paint->floor, end});
     struct memprof_range page = next_page(&pages);
     const uintptr_t lowest = page.start;
-    paint->was_costly = page.end && end - lowest > MANY_PAGES * memprof_whole_pages(1);
+    paint->was_costly = false;
     if (!page.end)
         return page;
     struct look look = {paint, .band = band_of(paint, lowest)};
-    for (; page.end; page = next_page(&pages))
+    for (size_t count = 1; page.end; page = next_page(&pages), count++) {
         add_page(&look, page);
+        paint->was_costly = count > MANY_PAGES;
+    }
     end_band(&look);
     if (!pages.is_guess &&
         was_touched(paint, lowest, look.changed.start ? look.changed.start : end))

@@ -105,7 +105,7 @@ static struct memprof_stack_frame *peak_frames(const struct memprof_context *con
 static size_t count_outer_frames(const struct memprof_context *context, uintptr_t position)
 {
     size_t count = context->record->stack_peak_frames;
-    uintptr_t bottom = context->peak_base - (uintptr_t)context->record->stack_peak_bytes;
+    uintptr_t bottom = memprof_peak_bottom(context);
     while (count > 0 && bottom <= position)
         bottom += peak_frames(context)[--count].bytes;
     return count;
@@ -130,11 +130,10 @@ static void copy_peak(struct memprof_context *context, struct memprof_new_frame 
                       size_t count)
 {
     struct memprof_walk *walk = &context->peak_walk;
-    struct memprof_function_shape shape = memprof_function_shape(frame.counters);
     struct memprof_frame_record *record = NULL;
-    uint32_t site = memprof_counter_offset(frame.counters), flags = shape.counters;
+    uint32_t site = memprof_counter_offset(frame.counters),
+             flags = memprof_function_shape(frame.counters).counters;
     context->stack_use.growth -= growth_from(context, kept, context->record->stack_peak_frames);
-    context->stack_use.deepest_record = frame.top - shape.above - frame.bottom;
     context->record->stack_peak_bytes = context->stack_base - frame.bottom;
     size_t next = count;
     for (bool has_caller = find_caller(context, frame);; has_caller = step_outwards(context)) {
@@ -188,8 +187,9 @@ static struct change find_change(struct memprof_context *context, struct memprof
     }
 }
 
-static void move_peak(struct memprof_context *context, struct memprof_new_frame frame,
-                      struct change change)
+/* Unless the plain build would need less than it does already, and the frame is no DEEPER. */
+static bool move_peak(struct memprof_context *context, struct memprof_new_frame frame,
+                      struct change change, bool is_deeper)
 {
     size_t kept =
         change.has_old_frame ? count_outer_frames(context, context->peak_walk.position) : 0;
@@ -197,31 +197,47 @@ static void move_peak(struct memprof_context *context, struct memprof_new_frame 
     size_t old_count = context->record->stack_peak_frames;
     size_t old_peak = (size_t)context->record->stack_peak_bytes,
            peak = context->stack_base - frame.bottom;
+    size_t old_growth = context->stack_use.growth;
+    size_t growth =
+        old_growth - growth_from(context, kept + change.has_old_frame, old_count) + change.growth;
+    if (!is_deeper && peak <= memprof_peak_bytes(context) + growth)
+        return false;
     /* The plain build's need may fall, if the path has more frames. A small fall is not worth
        a copy of them all. */
-    if (peak + growth_from(context, kept + change.has_old_frame, old_count) + old_peak / 64 <
-        old_peak + change.growth)
+    if (peak + old_growth + old_peak / 64 < old_peak + growth)
         memprof_peak_keep(context);
     if (memprof_table_ensure(&context->stack_peak, count * sizeof(struct memprof_stack_frame)))
         copy_peak(context, frame, kept, count);
     else
         memprof_lose(MEMPROF_LOST_STORAGE);
+    return true;
 }
 
+/* A path of fewer frames may need more in the plain build, though it is not as deep here. Checks
+   that find no such path are paid for, the more the longer the peak's path is. */
 static void note(struct memprof_context *context, struct memprof_new_frame frame)
 {
+    enum { FRAMES_IN_CHECK = 128 };
     struct change change = find_change(context, frame);
     context->has_strays |= context->peak_walk.met_stray;
-    if (change.frames > 0) {
-        uintptr_t peak = (uintptr_t)context->record->stack_peak_bytes;
-        context->stack_limit = context->stack_base > peak ? context->stack_base - peak : 0;
-        if (frame.bottom < context->stack_limit) {
-            move_peak(context, frame, change);
-            context->stack_limit = frame.bottom;
-        }
-        memprof_stack_use_reached(context, context->stack_limit);
-        memprof_thread_state_update();
+    if (change.frames == 0)
+        return;
+    unsigned *spare = &context->stack_use.spare_checks;
+    uintptr_t base = context->stack_base, peak = (uintptr_t)context->record->stack_peak_bytes;
+    uintptr_t limit = base > peak ? base - peak : 0;
+    bool is_rival = *spare > 0 && frame.bottom + memprof_peak_bytes(context) < base;
+    if ((frame.bottom < limit || is_rival) &&
+        move_peak(context, frame, change, frame.bottom < limit)) {
+        limit = frame.bottom;
+    } else if (is_rival) {
+        unsigned cost = 1 + context->record->stack_peak_frames / FRAMES_IN_CHECK;
+        *spare -= cost < *spare ? cost : *spare;
     }
+    memprof_stack_use_reached(context, limit);
+    context->stack_limit = *spare > 0 && memprof_peak_may_hide_another(context)
+                               ? base - memprof_peak_bytes(context)
+                               : limit;
+    memprof_thread_state_update();
 }
 
 /* No signal comes on the runtime's stack. */
@@ -239,8 +255,7 @@ static uintptr_t look_and_note(uintptr_t address, uintptr_t unused)
     memprof_lock();
     bool wants_watch = memprof_stack_use_before_check(context, frame);
     note(context, frame);
-    if (wants_watch)
-        memprof_stack_use_watch(context, frame);
+    memprof_stack_use_after_check(context, frame, wants_watch);
     memprof_unlock();
     return (uintptr_t)frame.counters;
 }
@@ -258,6 +273,7 @@ static __attribute__((noinline)) char *note_in_place(struct memprof_context *con
 {
     const struct memprof_new_frame frame = context->new_frame;
     memprof_stack_use_reached(context, frame.bottom - 2 * MEMPROF_ARCH_RUNTIME_BYTES);
+    context->stack_use.follows_peak = false;
     note(context, frame);
     memprof_keep_order();
     context->noting_stack = false;

@@ -19,6 +19,18 @@ size_t memprof_peak_bytes(const struct memprof_context *context)
                                                                : probed_peak(context);
 }
 
+uintptr_t memprof_peak_bottom(const struct memprof_context *context)
+{
+    return context->peak_base - (uintptr_t)context->record->stack_peak_bytes;
+}
+
+bool memprof_peak_may_hide_another(const struct memprof_context *context)
+{
+    enum { FEW_BYTES = 32 };
+    size_t peak = memprof_peak_bytes(context);
+    return context->record->stack_peak_bytes > peak + peak / 16 + FEW_BYTES;
+}
+
 static struct memprof_stack_frame *write_record(struct memprof_context *context, size_t peak,
                                                 size_t frame_count)
 {
@@ -68,19 +80,18 @@ void memprof_peak_offer(struct memprof_context *context, struct memprof_stack_pa
         frames[path.count] = memprof_peak_frame(MEMPROF_KEY_UNPROBED, 0, 0, path.bottom - lowest);
 }
 
-static struct memprof_stack_path probed_path(const struct memprof_context *context)
+struct memprof_stack_path memprof_peak_probed_path(const struct memprof_context *context)
 {
-    return (struct memprof_stack_path){
-        (const struct memprof_stack_frame *)context->stack_peak.base,
-        context->record->stack_peak_frames, context->stack_use.growth,
-        context->peak_base - (uintptr_t)context->record->stack_peak_bytes, 0};
+    return (struct memprof_stack_path){(const struct memprof_stack_frame *)context->stack_peak.base,
+                                       context->record->stack_peak_frames,
+                                       context->stack_use.growth, memprof_peak_bottom(context), 0};
 }
 
 static uintptr_t keep_peak(uintptr_t address, uintptr_t unused)
 {
     (void)unused;
     struct memprof_context *context = (struct memprof_context *)address;
-    struct memprof_stack_path path = probed_path(context);
+    struct memprof_stack_path path = memprof_peak_probed_path(context);
     memprof_lock();
     struct memprof_stack_frame *frames = write_record(context, probed_peak(context), path.count);
     if (frames)
@@ -102,50 +113,115 @@ static bool is_readable(const struct memprof_paint *paint, uintptr_t start, uint
            memprof_access((const void *)start, end - start) == MEMPROF_READABLE;
 }
 
-struct memprof_stack_path memprof_peak_path_left_behind(const struct memprof_context *context)
+/* The record of the innermost frame of PATH, or null if that has been overwritten or has none. */
+static const struct memprof_frame_record *record_left_behind(const struct memprof_context *context,
+                                                             struct memprof_stack_path path)
 {
-    const struct memprof_stack_path none = {0};
-    struct memprof_stack_path path = probed_path(context);
-    const struct memprof_frame_record *record =
-        (const void *)(path.bottom + context->stack_use.deepest_record);
-    if (path.count == 0 ||
-        !is_readable(&context->stack_use.paint, (uintptr_t)record, (uintptr_t)(record + 1)) ||
-        !memprof_could_be_record(record) ||
-        memprof_counter_offset(record->counters) != path.frames[path.count - 1].frame_key.key)
-        return none;
-    uint32_t number = record->site & MEMPROF_RECORD_SITE_MASK;
-    path.last_site = memprof_counter_offset((char *)memprof_site_identity(record, number));
-    return number > 0 ? path : none;
+    const struct memprof_stack_frame *frame = &path.frames[path.count - 1];
+    struct memprof_function_shape shape;
+    uint32_t function = memprof_function_of_site(frame->frame_key.key, &shape);
+    uintptr_t address = shape.counters & MEMPROF_DESCRIPTOR_MOVES_STACK
+                            ? path.bottom + frame->bytes - shape.above
+                            : path.bottom + shape.below;
+    const struct memprof_frame_record *record = (const void *)address;
+    return shape.above &&
+                   is_readable(&context->stack_use.paint, address, address + sizeof *record) &&
+                   memprof_could_be_record(record) &&
+                   memprof_counter_offset(record->counters) == function
+               ? record
+               : NULL;
 }
 
-static bool holds_record(uintptr_t bottom, uintptr_t top)
+static bool has_record(const struct memprof_stack_frame *frame)
 {
-    enum { SEARCHED_BYTES = 512 };
-    for (uintptr_t at = top - sizeof(struct memprof_frame_record);
-         at >= bottom && top - at < SEARCHED_BYTES; at -= sizeof(void *))
-        if (memprof_could_be_record((const void *)at))
+    struct memprof_function_shape shape;
+    memprof_function_of_site(frame->frame_key.key, &shape);
+    return shape.above > 0;
+}
+
+static void drop_innermost(struct memprof_stack_path *path)
+{
+    const struct memprof_stack_frame *frame = &path->frames[--path->count];
+    path->bottom += frame->bytes;
+    path->growth -= frame->frame_key.module;
+}
+
+struct memprof_stack_path memprof_peak_path_left_behind(const struct memprof_context *context)
+{
+    enum { MOST_FRAMES = 256 };
+    struct memprof_stack_path path = memprof_peak_probed_path(context);
+    bool is_sure = true;
+    for (unsigned i = 0; path.count > 0 && i < MOST_FRAMES; i++, drop_innermost(&path)) {
+        const struct memprof_frame_record *record = record_left_behind(context, path);
+        uint32_t number = record ? record->site & MEMPROF_RECORD_SITE_MASK : 0;
+        is_sure &= record || !has_record(&path.frames[path.count - 1]);
+        if (number == 0)
+            continue;
+        path.last_site = memprof_counter_offset((char *)memprof_site_identity(record, number));
+        if (path.last_site != path.frames[path.count - 1].frame_key.key)
+            return is_sure ? path : (struct memprof_stack_path){.growth = path.growth};
+    }
+    return (struct memprof_stack_path){0};
+}
+
+/* What probes have added to the frames whose records lie in RANGE. */
+static size_t growth_of_records(struct memprof_range range)
+{
+    size_t growth = 0;
+    for (uintptr_t at = range.start; at + sizeof(struct memprof_frame_record) <= range.end;
+         at += sizeof(void *)) {
+        const struct memprof_frame_record *record = (const void *)at;
+        if (memprof_could_be_record(record) && memprof_link_address(record->link) > at)
+            growth += memprof_frame_growth(memprof_function_shape(record->counters).counters);
+    }
+    return growth;
+}
+
+/* Whether the function of SITE makes other calls about as often as that one. */
+static bool makes_other_calls(const struct memprof_context *context, uint32_t site)
+{
+    struct memprof_function_shape shape;
+    uint32_t first = memprof_function_of_site(site, &shape) / MEMPROF_COUNTER_SIZE;
+    const volatile uint64_t *counters = (const uint64_t *)context->counters.areas[0].base;
+    uint32_t count = counters ? shape.counters & MEMPROF_DESCRIPTOR_COUNT_MASK : 0;
+    for (uint32_t i = first + MEMPROF_COUNTER_FIRST_SITE; i < first + count; i++)
+        if (i != site / MEMPROF_COUNTER_SIZE &&
+            2 * counters[i] >= counters[site / MEMPROF_COUNTER_SIZE])
             return true;
-    return top - bottom > SEARCHED_BYTES;
+    return false;
 }
 
 /* Probes make the deepest path deeper than the plain build's, so that it may cover a call that
-   needs more. Such a call has overwritten the records as far down as it went. */
+   needs more. Such a call has overwritten the records as far down as it went. It came from the
+   nearest frame that makes other calls, and went through those whose records lie there now. */
 void memprof_peak_check_dead_frames(struct memprof_context *context)
 {
+    enum { SEARCHED_BYTES = 1024 };
     const struct memprof_stack_use_state *use = &context->stack_use;
-    struct memprof_stack_path path = probed_path(context);
-    size_t peak = memprof_peak_bytes(context);
-    uintptr_t end =
-        use->extent.entry - (peak > MEMPROF_EXIT_BYTES ? peak : MEMPROF_EXIT_BYTES) - peak / 16;
-    if (!is_readable(&use->paint, path.bottom, end))
+    const struct memprof_stack_path path = memprof_peak_probed_path(context);
+    if (!memprof_peak_may_hide_another(context) ||
+        !is_readable(&use->paint, path.bottom, context->peak_base))
         return;
-    for (uintptr_t bottom = path.bottom; bottom < end && path.count-- > 0;) {
-        const struct memprof_stack_frame *frame = &path.frames[path.count];
-        bool has_record = frame->frame_key.module > 0 && bottom > path.bottom;
-        if (has_record && !holds_record(bottom, bottom + frame->bytes)) {
-            memprof_peak_offer(context, (struct memprof_stack_path){0}, bottom);
-            return;
-        }
-        bottom += frame->bytes;
+    size_t growth = 0, callers_growth = 0, found_growth = 0, most = 0;
+    uintptr_t top = context->peak_base;
+    uint32_t judged_site = 0;
+    bool is_caller = false;
+    /* The innermost may have had no record. */
+    for (const struct memprof_stack_frame *frame = path.frames;
+         frame + 1 < path.frames + path.count; top -= frame++->bytes) {
+        bool is_searched = frame->bytes <= SEARCHED_BYTES && frame->frame_key.module > 0;
+        uintptr_t bottom = top - frame->bytes, depth = context->peak_base - bottom;
+        size_t found = is_searched ? growth_of_records((struct memprof_range){bottom, top}) : 0;
+        size_t known = callers_growth > found_growth ? callers_growth : found_growth;
+        if (is_searched && found == 0 && depth > MEMPROF_EXIT_BYTES && depth > most + known)
+            most = depth - known;
+        found_growth += found;
+        growth += frame->frame_key.module;
+        if (frame->frame_key.key != judged_site)
+            is_caller = makes_other_calls(context, judged_site = frame->frame_key.key);
+        callers_growth = is_caller ? growth : callers_growth;
     }
+    size_t peak = memprof_peak_bytes(context);
+    if (most > peak + peak / 16)
+        memprof_peak_offer(context, (struct memprof_stack_path){0}, context->peak_base - most);
 }

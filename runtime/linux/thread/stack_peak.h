@@ -13,6 +13,12 @@ enum { MEMPROF_EXIT_BYTES = 3 * MEMPROF_ARCH_RUNTIME_BYTES };
 void memprof_peak_begin(struct memprof_context *context);
 /* The deeper of the two. */
 size_t memprof_peak_bytes(const struct memprof_context *context);
+/* That of the STACK_PEAK table. */
+struct memprof_stack_path memprof_peak_probed_path(const struct memprof_context *context);
+/* Where it ends, with what probes add. */
+uintptr_t memprof_peak_bottom(const struct memprof_context *context);
+/* Whether probes add so much to that path that a shallower one may matter more. */
+bool memprof_peak_may_hide_another(const struct memprof_context *context);
 /* The stack went down to LOWEST under PATH, which is empty if it is not known. */
 void memprof_peak_offer(struct memprof_context *context, struct memprof_stack_path path,
                         uintptr_t lowest);
@@ -21,7 +27,8 @@ void memprof_peak_offer(struct memprof_context *context, struct memprof_stack_pa
 void memprof_peak_keep(struct memprof_context *context);
 
 /* These two read the stack where the deepest frames that have probes were. */
-/* Their path, if its innermost record is still there and shows a call; or an empty one. */
+/* Their path, up to the innermost whose record is still there and shows a call that the path does
+   not go on with. If an inner record is gone, it has no frames, but only their growth. */
 struct memprof_stack_path memprof_peak_path_left_behind(const struct memprof_context *context);
 void memprof_peak_check_dead_frames(struct memprof_context *context);
 

@@ -36,22 +36,33 @@ struct memprof_paint {
     uint16_t sums[MEMPROF_PAINT_BANDS];
 };
 
+struct __attribute__((may_alias)) memprof_stack_piece {
+    uintptr_t words[4];
+};
+enum { MEMPROF_SAVED_STACK_BYTES = 1536 };
+
 struct memprof_stack_use_state {
     struct memprof_stack_extent extent;
     uintptr_t mark;      /* whatever is written above it is no news */
     uintptr_t next_look; /* a new peak below this is worth a look */
     uintptr_t limit;     /* the context's stack limit, while a watch has raised that */
-    unsigned looks, guarded_looks, pauses, ticks, times_spared;
-    bool has_begun, is_main, wants_watch, is_watched, is_guarded, was_forked;
+    unsigned looks, guarded_looks, pauses, ticks, times_saved, new_functions, descents;
+    /* For pushes that are no deeper than the deepest, but may be so in the plain build. */
+    unsigned spare_checks, spare_grants;
+    bool has_begun, is_main, wants_watch, is_watched, is_guarded, is_saved_for_guard, was_forked;
+    bool follows_peak;          /* no function has pushed a record since the deepest did */
+    struct memprof_range saved; /* see thread/stack_saving.h; its end is 0 if nothing is */
     size_t peak_at_start;
 
     /* These last from one life of the context to the next. */
     size_t growth;         /* by probes, of all the frames of the STACK_PEAK table */
-    size_t deepest_record; /* how far the innermost of them has its record above its bottom */
     size_t written;        /* how far below the entry anything was found, with the probes' bytes */
+    size_t written_growth; /* how many of them are known to be the probes' */
     struct memprof_stack_use *record;
 
     struct memprof_paint paint;
+    struct memprof_stack_piece
+        saved_pieces[MEMPROF_SAVED_STACK_BYTES / sizeof(struct memprof_stack_piece)];
 };
 
 #endif

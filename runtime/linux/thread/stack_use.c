@@ -5,6 +5,7 @@
 #include "sys/runtime_stack.h"
 #include "thread/paint.h"
 #include "thread/stack_peak.h"
+#include "thread/stack_saving.h"
 
 #include <string.h>
 #include <sys/auxv.h>
@@ -58,22 +59,40 @@ static struct memprof_range own_frames(const struct memprof_context *context)
                                               : (struct memprof_range){0};
 }
 
+/* The path that the stack was WRITTEN under, if no watch tells. A record that is left behind may
+   have survived in a buffer of a call that was made from further out, or be a later call's. But
+   such a call is unlikely to end just below the mark: that is the path of the mark again. */
+static struct memprof_stack_path likely_path(const struct memprof_context *context,
+                                             struct memprof_range written)
+{
+    enum { NEARBY = 1024, FEW_BYTES = 64 };
+    const struct memprof_stack_use_state *use = &context->stack_use;
+    uintptr_t beyond = use->mark - written.start;
+    struct memprof_stack_path path = {0}, marked = {.growth = use->written_growth};
+    if (written.end + NEARBY >= use->mark &&
+        (use->follows_peak || beyond <= SLACK + (use->extent.entry - use->mark) / 8))
+        path = memprof_peak_path_left_behind(context);
+    if (use->mark != use->extent.entry - use->written)
+        marked = memprof_peak_probed_path(context);
+    return beyond <= SLACK && path.growth + FEW_BYTES < marked.growth ? marked : path;
+}
+
 static void account(struct memprof_context *context, struct memprof_range written,
                     const struct memprof_frame_record *top)
 {
-    enum { NEARBY = 1024 };
     struct memprof_stack_use_state *use = &context->stack_use;
     if (!written.start || written.start >= use->extent.entry)
         return;
     struct memprof_stack_path path =
         use->is_watched ? memprof_watch_verdict(context, top) : (struct memprof_stack_path){0};
-    /* A record may also survive in a buffer of a call that was made from further out. */
-    if (path.count == 0 && written.end + NEARBY >= use->mark)
-        path = memprof_peak_path_left_behind(context);
-    memprof_peak_offer(context, path.bottom > written.start ? path : (struct memprof_stack_path){0},
-                       written.start);
+    if (path.count == 0)
+        path = likely_path(context, written);
+    if (path.count > 0 && path.bottom <= written.start)
+        path = (struct memprof_stack_path){0};
+    memprof_peak_offer(context, path, written.start);
     lower_mark(use, written.start);
     use->written = use->extent.entry - written.start;
+    use->written_growth = path.growth;
 }
 
 static void look(struct memprof_context *context, struct memprof_range in_use,
@@ -220,7 +239,7 @@ void memprof_stack_use_end_watch(struct memprof_context *context)
         context->stack_limit = use->limit;
         memprof_thread_state_update();
     }
-    use->limit = use->is_watched = use->wants_watch = false;
+    use->limit = use->is_watched = use->wants_watch = use->follows_peak = false;
 }
 
 /* Sends the next push to memprof_stack_note. */
@@ -231,7 +250,7 @@ static void raise_limit(struct memprof_context *context)
     MEMPROF_ABI(thread).stack_limit = context->stack_limit = UINTPTR_MAX;
 }
 
-void memprof_stack_use_watch(struct memprof_context *context, struct memprof_new_frame frame)
+static void watch(struct memprof_context *context, struct memprof_new_frame frame)
 {
     struct memprof_stack_path path = memprof_watch_begin(context, frame);
     if (path.count == 0)
@@ -243,11 +262,18 @@ void memprof_stack_use_watch(struct memprof_context *context, struct memprof_new
 
 void memprof_stack_use_new_function(struct memprof_context *context)
 {
-    enum { FIRST_FEW = 32, ONE_IN = 16 };
-    static unsigned functions;
+    enum { FIRST_FEW = 32, ONE_IN = 16, SPARE_CHECKS = 64, MOST_GRANTS = 64 };
     struct memprof_stack_use_state *use = &context->stack_use;
-    if (use->paint.top && !use->paint.was_costly && context->counters.level == 0 &&
-        (++functions <= FIRST_FEW || functions % ONE_IN == 0)) {
+    if (context->counters.level > 0)
+        return;
+    if (use->spare_checks < SPARE_CHECKS / 2 && use->spare_grants < MOST_GRANTS &&
+        memprof_peak_may_hide_another(context)) {
+        use->spare_grants++;
+        use->spare_checks = SPARE_CHECKS;
+        raise_limit(context);
+    }
+    if (use->paint.top && !use->paint.was_costly &&
+        (++use->new_functions <= FIRST_FEW || use->new_functions % ONE_IN == 0)) {
         use->wants_watch = true;
         raise_limit(context);
     }
@@ -265,10 +291,12 @@ bool memprof_stack_use_is_quiet(const struct memprof_context *context, uintptr_t
            !is_look_due(use, stack_pointer);
 }
 
-/* Looks become rarer as the peak goes down, so that their number follows its logarithm. */
+/* Looks become rarer as the peak goes down, so that their number follows its logarithm. Others come
+   before and after a descent, which is a run of pushes that are each a new peak: only its frames
+   can make the calls in between. */
 bool memprof_stack_use_before_check(struct memprof_context *context, struct memprof_new_frame frame)
 {
-    enum { FIRST_FEW = 4, FEWEST_BYTES = 256 };
+    enum { FIRST_FEW = 4, FEWEST_BYTES = 256, MOST_DESCENTS = 32 };
     struct memprof_stack_use_state *use = &context->stack_use;
     bool is_new = !use->has_begun;
     if (is_new)
@@ -277,8 +305,12 @@ bool memprof_stack_use_before_check(struct memprof_context *context, struct memp
         return false;
     bool is_due = is_look_due(use, frame.bottom);
     bool wants_watch = use->wants_watch || is_due;
+    bool descends = frame.bottom < memprof_peak_bottom(context) && use->descents < MOST_DESCENTS;
+    if (use->follows_peak && !descends)
+        use->descents += use->paint.was_costly ? MOST_DESCENTS / 4U : 1U;
     memprof_stack_use_reached(context, frame.bottom);
-    if (!is_new && (wants_watch || use->is_watched)) {
+    if (!is_new && !use->saved.end &&
+        (wants_watch || use->is_watched || descends != use->follows_peak)) {
         struct memprof_walk walk;
         memprof_walk_begin(&walk, context, MEMPROF_ABI(thread).top, frame.bottom);
         look(context, (struct memprof_range){0},
@@ -287,8 +319,19 @@ bool memprof_stack_use_before_check(struct memprof_context *context, struct memp
     if (is_due && ++use->looks >= FIRST_FEW)
         use->next_look = frame.bottom - FEWEST_BYTES - (use->paint.top - frame.bottom) / 8;
     memprof_stack_use_end_watch(context);
+    use->follows_peak = descends;
+    return wants_watch;
+}
+
+void memprof_stack_use_after_check(struct memprof_context *context, struct memprof_new_frame frame,
+                                   bool wants_watch)
+{
     /* A handler's frames are gone when the program goes on. */
-    return wants_watch && context->counters.level == 0;
+    context->stack_use.follows_peak &= context->counters.level == 0;
+    if (wants_watch && context->counters.level == 0)
+        watch(context, frame);
+    if (context->stack_use.follows_peak)
+        raise_limit(context);
 }
 
 bool memprof_stack_use_interrupted(uintptr_t stack_pointer)
@@ -307,7 +350,7 @@ void memprof_stack_use_tick(void)
     struct memprof_context *context = memprof_running_context;
     struct memprof_stack_use_state *use = &context->stack_use;
     if (use->paint.top && ++use->ticks % (use->paint.was_costly ? COSTLY_PERIOD : PERIOD) == 0 &&
-        memprof_try_lock()) {
+        !use->saved.end && memprof_try_lock()) {
         look(context, (struct memprof_range){0}, NULL);
         memprof_unlock();
     }
@@ -461,17 +504,18 @@ static void begin_in_child(struct memprof_context *context)
     if (here <= use->paint.floor || here > use->paint.top)
         return;
     memprof_stack_use_reached(context, memprof_innermost_frame(context));
-    memprof_stack_use_watch(context, (struct memprof_new_frame){NULL, here, here});
+    watch(context, (struct memprof_new_frame){NULL, here, here});
 }
 
 void memprof_stack_use_after_fork(struct memprof_context *context)
 {
     struct memprof_stack_use_state *use = &context->stack_use;
-    use->growth = use->written = use->limit = use->looks = use->guarded_looks = 0;
+    use->growth = use->written = use->written_growth = use->limit = use->looks =
+        use->guarded_looks = 0;
     use->record = NULL;
     use->next_look = UINTPTR_MAX;
     use->was_forked = use->paint.top;
-    use->has_begun = use->is_watched = use->is_guarded = false;
+    use->has_begun = use->is_watched = use->is_guarded = use->follows_peak = false;
     use->paint.floor = use->paint.top = use->extent.blank_from = 0;
 }
 
@@ -490,15 +534,24 @@ static uintptr_t look_around_guard(uintptr_t begins, uintptr_t unused)
     return 0;
 }
 
-/* The runtime's work under the guard must not count, nor hide what the program wrote before. After
-   many times it does count: a program that maps memory all day must not wait for these looks. */
+/* The runtime's work under the guard must not count, nor hide what the program wrote before. At
+   first it goes deep. Later, saving the stack will do: a program that maps memory all day must not
+   wait for these looks. */
 static void observe_guard(bool begins)
 {
     enum { MOST_LOOKS = 128, DEEPEST_WORK = 16 << 10 };
-    struct memprof_stack_use_state *use = &memprof_running_context->stack_use;
+    struct memprof_context *context = memprof_running_context;
+    struct memprof_stack_use_state *use = &context->stack_use;
     uintptr_t here = (uintptr_t)__builtin_dwarf_cfa();
+    if (begins && use->guarded_looks >= MOST_LOOKS)
+        use->is_saved_for_guard = memprof_stack_save(context);
+    if (!begins && use->is_saved_for_guard) {
+        use->is_saved_for_guard = false;
+        memprof_stack_restore(context);
+    }
     if (begins ? here <= use->paint.floor || here > use->paint.top + MEMPROF_EXIT_BYTES ||
-                     here > use->mark + DEEPEST_WORK || use->guarded_looks >= MOST_LOOKS
+                     here > use->mark + DEEPEST_WORK || use->guarded_looks >= MOST_LOOKS ||
+                     use->saved.end
                : !use->is_guarded && !(use->was_forked && !use->has_begun))
         return;
     if (begins)

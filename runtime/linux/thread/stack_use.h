@@ -36,27 +36,12 @@ void memprof_stack_use_new_function(struct memprof_context *context);
 /* Comes before the probes' own check of a FRAME. True if a watch is to follow that. */
 bool memprof_stack_use_before_check(struct memprof_context *context,
                                     struct memprof_new_frame frame);
-void memprof_stack_use_watch(struct memprof_context *context, struct memprof_new_frame frame);
+void memprof_stack_use_after_check(struct memprof_context *context, struct memprof_new_frame frame,
+                                   bool wants_watch);
 void memprof_stack_use_end(struct memprof_context *context);
 void memprof_stack_use_after_fork(struct memprof_context *context);
 
 /* These need no lock. */
-/* Whether work that can be frequent should move to the runtime's stack, which takes two system
-   calls. It always does where the stack is nearly full. Elsewhere it does for a while: at first,
-   and then where it would be taken for the program's peak. */
-MEMPROF_INLINE bool memprof_stack_is_worth_sparing(struct memprof_context *context)
-{
-    enum { DEEPEST_WORK = 2048, FIRST_FEW = 32, MOST_TIMES = 256 };
-    struct memprof_stack_use_state *use = &context->stack_use;
-    uintptr_t here = (uintptr_t)__builtin_dwarf_cfa();
-    if (unlikely(here - use->paint.floor < DEEPEST_WORK))
-        return true;
-    if (likely(use->times_spared >= MOST_TIMES) || !use->paint.top ||
-        (use->times_spared >= FIRST_FEW && here - DEEPEST_WORK >= use->mark))
-        return false;
-    use->times_spared++;
-    return true;
-}
 /* Probed code has been down to STACK_POINTER, or may go there unseen. */
 void memprof_stack_use_reached(struct memprof_context *context, uintptr_t stack_pointer);
 /* Whether a check at STACK_POINTER can do without the two functions above. */

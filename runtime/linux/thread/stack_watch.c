@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "thread/stack_watch.h"
 
-enum { MOST_FRAMES = 48, MOST_COUNTERS = 512, WATCHES = 4 };
+enum { MOST_FRAMES = 128, MOST_COUNTERS = 512, WATCHES = 4 };
 
 /* The sum of a function's counters, and the same with each weighed by its number. If only one
    has changed, the quotient of the changes is its number. */
