@@ -5,6 +5,13 @@
 /* Only the probes that count calls bring this into the link. */
 #pragma weak memprof_add_call
 
+MEMPROF_INLINE bool is_repeated(const struct memprof_short_frame *outer,
+                                const struct memprof_short_frame *inner)
+{
+    return outer->function == inner->function && (int32_t)outer->bytes >= 0 &&
+           (outer->bytes ^ inner->bytes) << (32 - MEMPROF_FRAME_REPEATS_SHIFT) == 0;
+}
+
 /* Names the frames of a new deepest stack, which ends at INNERMOST. */
 static MEMPROF_NOINLINE void keep_stack(const struct memprof_frame *innermost, uintptr_t bytes)
 {
@@ -28,8 +35,13 @@ static MEMPROF_NOINLINE void keep_stack(const struct memprof_frame *innermost, u
         /* A frame out of order is one that a longjmp left behind. */
         out->bytes = (uint32_t)(above - memprof_frame_stack_pointer(frame));
         if (!memprof_frame_is_site(frame) && (int32_t)out->bytes >= 0) {
-            above -= out++->bytes;
-            count++;
+            above -= out->bytes;
+            if (count > 0 && is_repeated(out - 1, out)) {
+                out[-1].bytes += 1U << MEMPROF_FRAME_REPEATS_SHIFT;
+            } else {
+                out++;
+                count++;
+            }
         }
         if (frame == innermost)
             break;

@@ -42,5 +42,5 @@ int main(void)
 
 /* { dg-final { path-is urgent live_bytes 1; path-is routine live_bytes 2; path-is main live_bytes 12 } } */
 /* { dg-final { calls-are take 4 urgent 1 routine 1; arc-is take routine 0; arc-is take urgent 0 } } */
-/* { dg-final { stack-is "interrupt 2" {take urgent} 300 450; stack-is "interrupt 1" {take routine} 32 150 } } */
-/* { dg-final { stack-is main {take main} 32 150 } } */
+/* { dg-final { stack-is "interrupt 2" {take urgent} 300 450; stack-is "interrupt 1" {take routine} 16 150 } } */
+/* { dg-final { stack-is main {take main} 16 150 } } */

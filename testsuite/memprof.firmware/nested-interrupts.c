@@ -54,4 +54,4 @@ int main(void)
 /* { dg-final { path-is {take serve PendSV_Handler} allocations 3 } } */
 /* { dg-final { path-is {take main} allocations 3 } } */
 /* { dg-final { if {[counts-calls]} { stack-is "interrupt 16" {take IRQ0_Handler} 300 340 } } } */
-/* { dg-final { if {[counts-calls]} { stack-is "interrupt 14" {take serve PendSV_Handler} 24 64 } } } */
+/* { dg-final { if {[counts-calls]} { stack-is "interrupt 14" {take serve PendSV_Handler} 16 64 } } } */

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-command_sources += \
-	bound/command.c \
+command_sources += bound/command.c
+analysis_sources += \
 	bound/decode/aarch64.c \
 	bound/decode/arm.c \
 	bound/decode/decoder.c \

@@ -12,7 +12,8 @@
 enum host_chunk_kind {
     HOST_DAMAGE = MEMPROF_FIRST_HOST_KIND, /* of the capture that was packed */
     HOST_SITES,                            /* the owner is a module */
-    HOST_SYMBOLS                           /* likewise */
+    HOST_SYMBOLS,                          /* likewise */
+    HOST_PLAIN_PEAKS                       /* of a firmware's stacks */
 };
 
 /* Added to a kind: the payload is a whole table, which compresses far better with the first

@@ -257,6 +257,11 @@ struct cursor run_table(const struct run *run, uint32_t kind, uint32_t owner)
     return cursor;
 }
 
+GByteArray *run_add_table(struct run *run, uint32_t kind)
+{
+    return table_for(run, &(struct chunk){.kind = kind})->bytes;
+}
+
 static int compare_owners(gconstpointer left, gconstpointer right)
 {
     const uint32_t *a = left, *b = right;

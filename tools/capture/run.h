@@ -38,6 +38,9 @@ bool run_is_damaged(const struct run *run);
 /* Empty if there is no such table. */
 struct cursor run_table(const struct run *run, uint32_t kind, uint32_t owner);
 
+/* Its bytes, for a table without an owner that the reader works out. */
+GByteArray *run_add_table(struct run *run, uint32_t kind);
+
 /* Of the tables of one kind, in order. */
 GArray *run_owners(const struct run *run, uint32_t kind);
 

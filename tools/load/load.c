@@ -74,8 +74,8 @@ static bool add_run(struct reading *reading, struct chunk_reader *event_reader, 
     static void (*const stages[])(struct reading *) = {
         check_table_limits, read_header,    read_carries, choose_totals,
         read_modules,       read_functions, read_heaps,   read_regions,
-        read_tail_calls,    read_paths,     read_threads, read_markers,
-        read_window,        read_calls,     read_times,   read_unused_functions};
+        read_tail_calls,    read_paths,     read_calls,   read_threads,
+        read_markers,       read_window,    read_times,   read_unused_functions};
     for (size_t i = 0; i < G_N_ELEMENTS(stages) && !reading_failed(reading); i++)
         stages[i](reading);
     if (reading->recounted && !reading_failed(reading))

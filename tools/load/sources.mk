@@ -17,6 +17,10 @@ analysis_sources += \
 	load/load.h \
 	load/firmware/mirrored-stacks.c \
 	load/firmware/mirrored-stacks.h \
+	load/firmware/plain-graph.c \
+	load/firmware/plain-graph.h \
+	load/firmware/plain-peaks.c \
+	load/firmware/plain-peaks.h \
 	load/firmware/regions.c \
 	load/firmware/regions.h \
 	load/modules.c \

@@ -5,6 +5,7 @@
 #include "load/stacks.h"
 
 #include "load/firmware.h"
+#include "load/firmware/plain-graph.h"
 
 static const struct node *node_at(const struct reading *reading, uint32_t index)
 {
@@ -28,42 +29,44 @@ GHashTable *read_stack_uses(struct reading *reading)
     return uses;
 }
 
-/* The probes' calls wear the paint too, so a little wear below the deepest frame that has them
-   tells nothing. A task is then given room to be switched out there. */
-struct stack_use painted_stack_use(struct reading *reading, struct cursor *words,
-                                   const struct memprof_context_record *record)
+bool next_short_frame(struct frame_list *list, struct memprof_short_frame *frame)
 {
-    enum {
-        WORD = 4,
-        THUMB_PROBE_BYTES = 96,
-        OTHER_PROBE_BYTES = 176,
-        SWITCH_BYTES = 64,
-        THUMB_GROWTH = 8
-    };
-    struct stack_use use = {.record.size = WORD * cursor_number(words, sizeof(uint16_t))};
-    uint64_t worn = WORD * cursor_number(words, sizeof(uint16_t)),
-             probed = record->stack_peak_bytes;
-    bool is_arm = g_str_has_prefix(reading_name(reading, reading->run->header.target), "arm");
-    use.frame_growth = is_arm && worn > 0 ? THUMB_GROWTH : 0;
-    if (probed == 0 || worn > probed + (is_arm ? THUMB_PROBE_BYTES : OTHER_PROBE_BYTES) ||
-        (record->kind == MEMPROF_TASK && !is_arm))
-        use.record.peak_bytes = worn;
-    else if (record->kind == MEMPROF_TASK && worn > probed)
-        use.switch_bytes = (uint32_t)MIN(worn - probed, SWITCH_BYTES);
-    return use;
+    if (list->repeats > 0) {
+        list->repeats--;
+        return true;
+    }
+    if (list->records == 0 || cursor_left(&list->table) == 0)
+        return false;
+    list->records--;
+    frame->function = cursor_u32(&list->table);
+    frame->bytes = cursor_u32(&list->table);
+    list->repeats = frame->bytes >> MEMPROF_FRAME_REPEATS_SHIFT;
+    frame->bytes -= list->repeats << MEMPROF_FRAME_REPEATS_SHIFT;
+    return true;
 }
 
-static struct memprof_stack_frame record_short_frame(struct reading *reading, struct cursor *table)
+/* FRAME holds the one before. */
+static bool next_frame(struct reading *reading, struct frame_list *list,
+                       struct memprof_stack_frame *frame)
 {
-    struct memprof_stack_frame frame = {{cursor_u32(table), 0, MEMPROF_KEY_FUNCTION}, 0};
-    frame.bytes = cursor_u32(table);
-    if (frame.frame_key.key == 0) {
-        frame.frame_key.kind = MEMPROF_KEY_SITE; /* an unknown frame */
+    struct memprof_short_frame found = {frame->frame_key.key, frame->bytes};
+    if (!list->is_short) {
+        if (list->records == 0 || cursor_left(&list->table) == 0)
+            return false;
+        list->records--;
+        *frame = record_stack_frame(&list->table);
+        return true;
+    }
+    if (!next_short_frame(list, &found))
+        return false;
+    *frame = (struct memprof_stack_frame){{found.function, 0, MEMPROF_KEY_FUNCTION}, found.bytes};
+    if (found.function == 0) {
+        frame->frame_key.kind = MEMPROF_KEY_SITE; /* an unknown frame */
         builder_say(reading->builder, LIST_NOTES,
                     "The inner frames of a deepest stack are shown as one; its depth is exact. "
                     "To name them, raise MEMPROF_RAM.");
     }
-    return frame;
+    return true;
 }
 
 static uint32_t location_named(struct reading *reading, const char *name)
@@ -91,15 +94,16 @@ static void enter_unprobed(struct reading *reading, struct resolved_stack *stack
 }
 
 /* Returns a list of stack_frame, innermost first, and takes what probes added from *PEAK. */
-static GArray *read_frames(struct reading *reading, struct cursor table, uint32_t key_count,
-                           bool is_short, uint32_t frame_growth, uint64_t *peak)
+static GArray *read_frames(struct reading *reading, struct frame_list list, uint32_t most,
+                           bool knows_growth, uint64_t *peak)
 {
     g_autoptr(GArray) by_depth = g_array_new(FALSE, TRUE, sizeof(struct stack_frame));
     struct resolved_stack stack = resolved_stack_start(reading);
-    for (; key_count > 0 && more_records(reading, &table); key_count--) {
-        struct memprof_stack_frame frame =
-            is_short ? record_short_frame(reading, &table) : record_stack_frame(&table);
-        uint32_t growth = frame.bytes >= 2 * frame_growth ? frame_growth : 0;
+    for (struct memprof_stack_frame next = {0};
+         most-- > 0 && !reading_failed(reading) && next_frame(reading, &list, &next);) {
+        struct memprof_stack_frame frame = next;
+        int64_t found = knows_growth ? frame_growth_at(reading, key_address(frame.frame_key)) : 0;
+        uint32_t growth = (uint32_t)CLAMP(found, 0, frame.bytes);
         if (frame.frame_key.kind == MEMPROF_KEY_SITE) {
             growth = MIN(frame.frame_key.module, frame.bytes);
             frame.frame_key.module = 0;
@@ -129,24 +133,53 @@ static GArray *read_frames(struct reading *reading, struct cursor table, uint32_
     return frames;
 }
 
+static uint64_t sum_of(const GArray *frames)
+{
+    uint64_t bytes = 0;
+    for (guint i = 0; i < frames->len; i++)
+        bytes += g_array_index(frames, struct stack_frame, i).bytes;
+    return bytes;
+}
+
+static uint32_t location_of_callee(struct reading *reading, uint64_t address)
+{
+    struct memprof_frame_key key = {(uint32_t)address, 0, MEMPROF_KEY_FUNCTION};
+    return builder_location(reading->builder,
+                            (struct location){.file = builder_string(reading->builder, ""),
+                                              .function = key_function(reading, key, NULL)});
+}
+
 void read_stack(struct reading *reading, struct thread *thread, struct cursor table,
                 uint32_t frame_count, const struct stack_use *use)
 {
-    GArray *frames = read_frames(reading, table, frame_count, has_short_records(reading),
-                                 use ? use->frame_growth : 0, &thread->stack_peak_bytes);
-    uint64_t peak =
-        use ? MAX(use->record.peak_bytes, thread->stack_peak_bytes + use->switch_bytes) : 0;
+    const struct frame_list list = {table, frame_count, .is_short = has_short_records(reading)};
+    GArray *frames =
+        read_frames(reading, list, UINT32_MAX, use && use->knows_growth, &thread->stack_peak_bytes);
+    uint64_t peak = use ? use->record.peak_bytes : 0, ignored = 0;
     if (peak > thread->stack_peak_bytes) {
         if (use->record.frames > 0) {
             g_array_unref(frames);
-            frames =
-                read_frames(reading, use->frames, use->record.frames, false, 0, &(uint64_t){0});
+            frames = read_frames(reading,
+                                 (struct frame_list){use->frames, .records = use->record.frames},
+                                 UINT32_MAX, false, &ignored);
+        } else if (use->calling_frames > 0) {
+            g_array_unref(frames);
+            frames = read_frames(reading, list, use->calling_frames, true, &ignored);
+            struct stack_frame rest = {location_of_callee(reading, use->callee), true,
+                                       peak - MIN(peak, sum_of(frames))};
+            g_array_prepend_val(frames, rest);
         } else {
             struct stack_frame rest = {location_named(reading, "(other code, from any call)"), true,
                                        peak - thread->stack_peak_bytes};
             g_array_prepend_val(frames, rest);
         }
         thread->stack_peak_bytes = peak;
+    } else if (use && use->knows_growth && frames->len > 0) {
+        /* The innermost frame stands for those that had no room, and has their probes' bytes. */
+        struct stack_frame *innermost = &g_array_index(frames, struct stack_frame, 0);
+        uint64_t growth = MIN(thread->stack_peak_bytes - peak, innermost->bytes);
+        innermost->bytes -= growth;
+        thread->stack_peak_bytes -= growth;
     }
     if (use) {
         thread->stack_size_bytes = use->record.size;

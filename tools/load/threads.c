@@ -3,7 +3,7 @@
 #include "config.h"
 
 #include "capture/limits.h"
-#include "load/stacks.h"
+#include "load/firmware/plain-peaks.h"
 
 #include <inttypes.h>
 
@@ -58,9 +58,9 @@ static uint32_t add_thread(struct reading *reading, uint32_t context,
     return builder_append(builder, LIST_THREADS, &thread);
 }
 
-/* Returns the thread, or FIRST for an unused record. */
-static uint32_t add_short_context(struct reading *reading, struct cursor *table, uint32_t first)
+static struct short_context record_short_context(struct reading *reading, struct cursor *table)
 {
+    enum { WORD = 4 };
     struct memprof_context_record record = {.stack_peak_bytes = cursor_u32(table)};
     struct cursor stack_words = *table;
     record.system_id = cursor_u32(table);
@@ -72,14 +72,35 @@ static uint32_t add_short_context(struct reading *reading, struct cursor *table,
     record.kind = (uint8_t)cursor_byte(table);
     record.ended = (uint8_t)cursor_byte(table);
     g_strlcpy(record.name, record.kind == MEMPROF_THREAD ? "main" : name, sizeof record.name);
-    struct cursor stack_peak = *table;
+    struct short_context context = {record, .frames = *table};
     table->next += MIN(cursor_left(table), room * sizeof(struct memprof_short_frame));
-    struct stack_use use = {0};
+    context.frames.end = table->next;
     if (record.kind != MEMPROF_INTERRUPT) {
-        use = painted_stack_use(reading, &stack_words, &record);
-        record.system_id = 0;
+        context.use.record.size = WORD * cursor_number(&stack_words, sizeof(uint16_t));
+        context.worn_bytes = WORD * cursor_number(&stack_words, sizeof(uint16_t));
+        context.record.system_id = 0;
     }
-    return record.kind ? add_thread(reading, 0, &record, stack_peak, &use) : first;
+    return context;
+}
+
+/* FIRST is the thread that stands for an unused record. */
+static void read_short_contexts(struct reading *reading, uint32_t first)
+{
+    g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(struct short_context));
+    struct cursor table = run_table(reading->run, MEMPROF_SHORT_CONTEXTS, 0);
+    while (list->len < UINT16_MAX && more_records(reading, &table)) {
+        struct short_context context = record_short_context(reading, &table);
+        g_array_append_val(list, context);
+    }
+    struct short_context *contexts = (void *)list->data;
+    if (list->len > 0)
+        find_plain_peaks(reading, contexts, list->len);
+    for (guint i = 0; i < list->len && !reading_failed(reading); i++) {
+        uint32_t thread = contexts[i].record.kind ? add_thread(reading, 0, &contexts[i].record,
+                                                               contexts[i].frames, &contexts[i].use)
+                                                  : first;
+        g_array_append_val(reading->threads, thread);
+    }
 }
 
 void read_threads(struct reading *reading)
@@ -97,11 +118,7 @@ void read_threads(struct reading *reading)
             record.kind ? add_thread(reading, context, &record, stack_peak, use) : first;
         g_array_append_val(reading->threads, thread);
     }
-    table = run_table(reading->run, MEMPROF_SHORT_CONTEXTS, 0);
-    for (uint32_t left = UINT16_MAX; left > 0 && more_records(reading, &table); left--) {
-        uint32_t thread = add_short_context(reading, &table, first);
-        g_array_append_val(reading->threads, thread);
-    }
+    read_short_contexts(reading, first);
     if (COUNT(reading->builder, LIST_THREADS) == first)
         add_thread(reading, 0,
                    &(struct memprof_context_record){.kind = MEMPROF_THREAD, .name = "main"}, table,

@@ -354,8 +354,9 @@ struct memprof_short_context {
 
 struct memprof_short_frame {
     uint32_t function; /* any address in it; 0 stands for all the frames that found no room */
-    uint32_t bytes;
+    uint32_t bytes;    /* its highest bits say how many more such frames follow it */
 };
+enum { MEMPROF_FRAME_REPEATS_SHIFT = 24 };
 
 /* A callee or a FUNCTION frame key this far into a function, where no probe returns
    to, is a compiler helper that its caller counted. */

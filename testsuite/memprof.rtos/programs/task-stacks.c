@@ -12,6 +12,9 @@
 #include <stdlib.h>
 
 enum { STACK_WORDS = 300, TICKS = 20 };
+/* A task starts with paint in r4, which is what a switch pushes last. */
+#define SHOW_SWITCHES() __asm__ volatile("movs r4, #0" : : : "r4", "cc")
+
 static volatile unsigned ticks;
 static char line[32];
 
@@ -56,6 +59,7 @@ static void finish(const char *name, TaskHandle_t task)
 static void library(void *unused)
 {
     (void)unused;
+    SHOW_SWITCHES();
     for (;; vTaskDelay(1))
         format();
 }
@@ -63,6 +67,7 @@ static void library(void *unused)
 static void frames(void *unused)
 {
     (void)unused;
+    SHOW_SWITCHES();
     for (;; vTaskDelay(2))
         descend(8);
 }
@@ -70,6 +75,7 @@ static void frames(void *unused)
 static void sleeper(void *unused)
 {
     (void)unused;
+    SHOW_SWITCHES();
     for (;;)
         vTaskDelay(1);
 }
@@ -77,6 +83,7 @@ static void sleeper(void *unused)
 static void allocator(void *unused)
 {
     (void)unused;
+    SHOW_SWITCHES();
     for (;; vTaskDelay(1))
         vPortFree(pvPortMalloc(24));
 }
