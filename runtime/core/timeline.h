@@ -21,7 +21,7 @@ MEMPROF_INLINE memprof_count memprof_larger(memprof_count one, memprof_count oth
 static inline void memprof_timeline_merge(struct memprof_timeline *timeline, unsigned buckets)
 {
     for (unsigned from = 0; from < buckets; from++) {
-        memprof_pause_soon();
+        memprof_pause();
         memprof_count highest = timeline->buckets[from].highest;
         memprof_count last = timeline->buckets[from].last;
         timeline->buckets[from].highest = timeline->buckets[from].last = 0;
@@ -40,13 +40,14 @@ MEMPROF_INLINE void memprof_timeline_add(struct memprof_timeline *timeline, unsi
                                          memprof_count live_bytes, memprof_count highest)
 {
     while (unlikely(now - cursor->start >= timeline->bucket_ticks)) {
-        memprof_pause_soon();
+        memprof_pause();
         cursor->start += timeline->bucket_ticks;
         if (++cursor->bucket == buckets) {
             memprof_timeline_merge(timeline, buckets);
             cursor->bucket /= 2;
         }
     }
+    memprof_pause();
     /* What was held when the bucket began counts towards it. */
     highest = memprof_larger(highest, cursor->live_bytes);
     cursor->live_bytes = live_bytes;

@@ -119,7 +119,7 @@ struct memprof_context *memprof_switch_context(void)
     struct memprof_context *context = NULL;
     for (struct memprof_context *each = memprof_state.contexts; each->interrupt;
          each = each->next) {
-        memprof_pause_soon();
+        memprof_pause();
         if (each->nesting > nesting) {
             each->nesting = 0;
             each->top = &each->first;

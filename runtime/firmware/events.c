@@ -8,6 +8,8 @@
 
 #include "core/bracket.h"
 
+#pragma weak memprof_task_switch
+
 /* The path of a frame that the host has is its mark: its depth there, plus the epoch. */
 enum { EPOCH_SPAN = 1 << 20 };
 /* The bytes that one critical section may add to the buffer, and that a job may add after a path's
@@ -58,7 +60,8 @@ MEMPROF_INLINE void begin_chunk(void)
 
 void memprof_events_start(void)
 {
-    bool is_roomy = memprof_layout.ram_bytes > 2048 * sizeof(void *);
+    /* Tasks have more need of the RAM, for their frames. */
+    bool is_roomy = memprof_layout.ram_bytes > (memprof_task_switch ? 4096 : 2048) * sizeof(void *);
     unsigned slots = is_roomy ? MEMPROF_KEY_SLOTS : 16;
     memprof_state.is_streaming = HAS_TRANSPORT;
     stream.bytes = memprof_layout.ram_bytes / 64 * (!HAS_TRANSPORT ? 16 : is_roomy ? 8 : 4);

@@ -14,6 +14,7 @@ unsigned memprof_intern(const char *name)
 {
     if (!name || !*name)
         return 0;
+    memprof_pause();
     FOR_EACH_SLAB (slab) {
         const char *names = (const char *)(slab + 1);
         memprof_pause_soon();

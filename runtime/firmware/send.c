@@ -147,7 +147,7 @@ static void *free_slab(void *object, __attribute__((unused)) uintptr_t number)
     return NULL;
 }
 
-/* Paths and names go last, after all that may refer to them. */
+/* Paths, heaps and names go last, after all that may refer to them. */
 enum { FINISHED_SLABS, OTHER_SLABS, LAST_SLABS };
 
 MEMPROF_INLINE void send_slabs(void)
@@ -161,7 +161,8 @@ MEMPROF_INLINE void send_slabs(void)
             memprof_send_chunk(slab, slab + 1, slab->length, 0);
             memprof_run_for_sender(free_slab);
         } else if (kind && kind != MEMPROF_PRIVATE &&
-                   sender.pass == (kind == MEMPROF_SHORT_PATHS || kind == MEMPROF_NAMES
+                   sender.pass == (kind == MEMPROF_SHORT_PATHS || kind == MEMPROF_NAMES ||
+                                           kind == MEMPROF_HEAPS
                                        ? LAST_SLABS
                                        : OTHER_SLABS)) {
             memprof_send_table(slab);
@@ -206,9 +207,12 @@ static void *start_sending(__attribute__((unused)) void *object, uintptr_t state
 static MEMPROF_NOINLINE void *finish_sending(void)
 {
     for (sender.pass = FINISHED_SLABS; sender.pass <= LAST_SLABS; sender.pass++) {
-        if (sender.pass == OTHER_SLABS) {
-            if (sender.state == MEMPROF_RUNNING)
+        if (sender.pass == OTHER_SLABS && sender.state == MEMPROF_RUNNING) {
+            if (sender.sends % SENDS_BETWEEN_HEADERS != 2)
                 break;
+            continue; /* names go with the send after a header, which keeps each one short */
+        }
+        if (sender.pass == OTHER_SLABS) {
             memprof_state.arcs_are_pinned = true;
             send_fixed_tables();
         }

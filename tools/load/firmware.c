@@ -4,6 +4,7 @@
 #include "load/firmware.h"
 
 #include "capture/limits.h"
+#include "load/tail-calls.h"
 
 #include <inttypes.h>
 
@@ -17,7 +18,7 @@ static uint64_t place_of(uint32_t kind, size_t offset)
     return (uint64_t)offset << 16 | (uint16_t)kind;
 }
 
-static struct memprof_call_count record_call_count(struct cursor *table)
+struct memprof_call_count record_call_count(struct cursor *table)
 {
     struct memprof_call_count record;
     record.caller = cursor_u32(table);
@@ -98,6 +99,8 @@ void read_short_paths(struct reading *reading)
             continue;
         struct resolved_stack stack =
             resolved_stack_to_call(reading, (uint16_t)parent_and_kind, caller);
+        if (caller && parent_and_kind >> MEMPROF_KEY_KIND_SHIFT == MEMPROF_KEY_FUNCTION)
+            add_counted_tail_callers(reading, &stack, caller, key);
         /* A path that has lost its outer frames starts with a cut, and goes on. */
         if (parent_and_kind >> MEMPROF_KEY_KIND_SHIFT != MEMPROF_KEY_CUT || stack.node != 0)
             extend(reading, &stack, parent_and_kind >> MEMPROF_KEY_KIND_SHIFT, key);

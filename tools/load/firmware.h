@@ -12,6 +12,7 @@ static inline bool has_short_records(const struct reading *reading)
     return reading->run->header.flags & MEMPROF_SHORT_RECORDS;
 }
 
+struct memprof_call_count record_call_count(struct cursor *table);
 struct memprof_room record_room(const struct run *run);
 
 void read_carries(struct reading *reading);

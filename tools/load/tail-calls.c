@@ -3,6 +3,9 @@
 
 #include "load/tail-calls.h"
 
+#include "capture/limits.h"
+#include "load/firmware.h"
+
 #include <memprof/abi.h>
 
 enum { LONGEST_CHAIN = 16, MOST_CALLS_TRIED = 1 << 12 };
@@ -40,10 +43,19 @@ struct answer {
     bool is_cut;           /* they go on through other functions */
 };
 
+/* In firmware: how a function was entered with one return address. */
+struct arrivals {
+    uint64_t key;         /* first, for g_int64_hash */
+    int64_t direct_calls; /* its entries, less the tail calls of it */
+    uint32_t site;        /* of one of those, or 0 */
+    bool has_other_sites, has_other_callers;
+};
+
 struct tail_calls {
     GPtrArray *all;
     GHashTable *by_caller, *by_mark; /* to arrays of tail_call */
     GHashTable *answers;
+    GHashTable *arrivals;
 };
 
 static guint hash_question(gconstpointer data)
@@ -92,6 +104,72 @@ static bool leaves_function(const struct site *site)
            !(site->flags & MEMPROF_CALL_CONTINUES && site->scope == 0);
 }
 
+/* The start of the function that has this address, or 0. */
+static uint32_t function_start(struct reading *reading, uint32_t address)
+{
+    struct memprof_frame_key key = {address, 0, MEMPROF_KEY_FUNCTION};
+    const struct symbol *symbol =
+        symbol_table_at(&reading_binary(reading, 0)->symbols, key_address(key));
+    return symbol ? (uint32_t)symbol->start : 0;
+}
+
+/* The lowest bit of a return address is a flag of the probes. */
+static uint64_t arrivals_key(struct reading *reading, uint32_t caller, uint32_t address)
+{
+    return (uint64_t)(caller / 2) << 32 | function_start(reading, address);
+}
+
+static struct arrivals *take_arrivals(struct reading *reading, uint32_t caller, uint32_t address)
+{
+    GHashTable *all = reading->tail_calls->arrivals;
+    struct arrivals none = {.key = arrivals_key(reading, caller, address)};
+    if (!g_hash_table_contains(all, &none))
+        g_hash_table_add(all, g_memdup2(&none, sizeof none));
+    builder_within(reading->builder, g_hash_table_size(all), MAX_RECORDS, "call sites");
+    return g_hash_table_lookup(all, &none);
+}
+
+static void count_arrivals(struct reading *reading, struct cursor table)
+{
+    while (more_records(reading, &table)) {
+        struct memprof_call_count record = record_call_count(&table);
+        if (record.callee == 0 || record.callee >= MEMPROF_GROUP)
+            continue;
+        if (record.target == 0 || record.target & 1)
+            take_arrivals(reading, record.caller, record.callee)->direct_calls += ~record.countdown;
+        if (record.target == 0 || !function_start(reading, record.target))
+            continue;
+        struct arrivals *arrivals = take_arrivals(reading, record.caller, record.target);
+        arrivals->direct_calls -= ~record.countdown;
+        if (!arrivals->site)
+            arrivals->site = record.callee;
+        arrivals->has_other_sites |= arrivals->site != record.callee;
+        arrivals->has_other_callers |=
+            function_start(reading, arrivals->site) != function_start(reading, record.callee);
+    }
+}
+
+void add_counted_tail_callers(struct reading *reading, struct resolved_stack *stack,
+                              uint32_t caller, uint32_t goal)
+{
+    const struct arrivals *chain[LONGEST_CHAIN];
+    unsigned length = 0;
+    for (; length < LONGEST_CHAIN; goal = chain[length++]->site) {
+        uint64_t key = arrivals_key(reading, caller, goal);
+        chain[length] = g_hash_table_lookup(reading->tail_calls->arrivals, &key);
+        if (!chain[length] || !chain[length]->site || chain[length]->direct_calls != 0 ||
+            chain[length]->has_other_callers)
+            break;
+    }
+    while (length-- > 0) {
+        struct memprof_frame_key key = {chain[length]->site, 0, MEMPROF_KEY_FUNCTION};
+        resolved_stack_extend(reading, stack, key);
+        key.kind = MEMPROF_KEY_RETURN;
+        if (!chain[length]->has_other_sites)
+            resolved_stack_extend(reading, stack, key);
+    }
+}
+
 void read_tail_calls(struct reading *reading)
 {
     GDestroyNotify free_list = (GDestroyNotify)g_ptr_array_unref;
@@ -99,7 +177,12 @@ void read_tail_calls(struct reading *reading)
     *reading->tail_calls = (struct tail_calls){
         g_ptr_array_new_with_free_func(g_free), g_hash_table_new_full(NULL, NULL, NULL, free_list),
         g_hash_table_new_full(NULL, NULL, NULL, free_list),
-        g_hash_table_new_full(hash_question, equal_questions, g_free, NULL)};
+        g_hash_table_new_full(hash_question, equal_questions, g_free, NULL),
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
+    /* Until a flush, a transport brings only some of the counts. */
+    if (record_room(reading->run).ram_bytes && !reading->run->header.lost[MEMPROF_LOST_CALLS])
+        for (uint32_t owner = 0; owner < MEMPROF_CALL_COUNT_TABLES; owner++)
+            count_arrivals(reading, run_table(reading->run, MEMPROF_CALL_COUNTS, owner));
     const GArray *owners = reading->counter_owners;
     for (uint32_t i = 0; i < owners->len && !reading_failed(reading); i++) {
         const struct counter_owner *owner = &g_array_index(owners, struct counter_owner, i);
@@ -111,6 +194,7 @@ void read_tail_calls(struct reading *reading)
 
 void tail_calls_free(struct tail_calls *tails)
 {
+    g_hash_table_unref(tails->arrivals);
     g_hash_table_unref(tails->answers);
     g_hash_table_unref(tails->by_caller);
     g_hash_table_unref(tails->by_mark);

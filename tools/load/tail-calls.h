@@ -13,5 +13,9 @@ void tail_calls_free(struct tail_calls *tails);
 /* Adds the frames that lie between the stack's last site and the function GOAL, which is 0 for code
    that has no frame in the path. */
 void add_tail_callers(struct reading *reading, struct resolved_stack *stack, uint32_t goal);
+/* The same for firmware, where the counts tell. STACK ends with the return address CALLER, which
+   the function at the address GOAL has seen. */
+void add_counted_tail_callers(struct reading *reading, struct resolved_stack *stack,
+                              uint32_t caller, uint32_t goal);
 
 #endif

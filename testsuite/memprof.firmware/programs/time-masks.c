@@ -27,6 +27,13 @@ void memprof_port_unlock(uintptr_t state)
     __asm__ volatile("msr primask, %0" : : "r"(state) : "memory");
 }
 
+#ifdef HAS_CLOCK
+uint32_t memprof_port_clock(void)
+{
+    return ~TIMER[1];
+}
+#endif
+
 /* Before the runtime's constructor. */
 static UNPROBED void start_timer(void)
 {

@@ -4,6 +4,7 @@
 #include "load/firmware/mirrored-stacks.h"
 
 #include "capture/limits.h"
+#include "load/tail-calls.h"
 
 #include <memprof/room.h>
 
@@ -144,8 +145,10 @@ static void resolve(struct reading *reading, struct resolved_stack *stack, struc
     } else if (!is_outermost && !key.caller) {
         extend(reading, stack, MEMPROF_KEY_RETURN, key.function);
     } else {
-        if (!is_outermost)
+        if (!is_outermost) {
             extend(reading, stack, MEMPROF_KEY_RETURN, key.caller);
+            add_counted_tail_callers(reading, stack, key.caller, key.function);
+        }
         extend(reading, stack, MEMPROF_KEY_FUNCTION, key.function);
     }
 }
