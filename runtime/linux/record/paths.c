@@ -3,6 +3,7 @@
 
 #include "record/modules.h"
 #include "sys/directory.h"
+#include "thread/stack_saving.h"
 #include "unwind/gaps.h"
 
 /* A node's kind shares a word with its parent's address. Sites have 0 there. */
@@ -194,8 +195,13 @@ struct memprof_cct_node *memprof_path_here(struct memprof_context *context,
 {
     if (caller.stack_pointer == UINTPTR_MAX)
         return (struct memprof_cct_node *)caller.address;
+    bool is_saved = memprof_stack_save(context);
     struct memprof_cct_node *known = list_new_frames(context, caller);
-    return finish_path(context, resolve_new_frames(context, known), caller.address);
+    struct memprof_cct_node *node =
+        finish_path(context, resolve_new_frames(context, known), caller.address);
+    if (is_saved)
+        memprof_stack_restore(context);
+    return node;
 }
 
 struct memprof_totals *memprof_new_totals(struct memprof_context *context,

@@ -35,7 +35,8 @@ static uintptr_t top_of_band(const struct memprof_paint *paint, size_t band)
 void memprof_paint_begin(struct memprof_paint *paint, struct memprof_range stack, uintptr_t mapped)
 {
     const uintptr_t deepest = INT32_MAX;
-    paint->top = stack.end & -(uintptr_t)NARROWEST_BAND;
+    /* Bands that begin at the entry do not move with the random start of the main stack. */
+    paint->top = stack.end & -(uintptr_t)WORD;
     paint->floor = paint->top - stack.start > deepest ? paint->top - deepest : stack.start;
     paint->floor = (paint->floor + WORD - 1) & -(uintptr_t)WORD;
     paint->mapped = mapped & -memprof_whole_pages(1);
