@@ -2,7 +2,9 @@
 /* Functions have the names that their source gives them. */
 /* { dg-do run } */
 /* { dg-variants {{-O2 -D_FORTIFY_SOURCE=2}} } */
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 #include "check.h"
 
 #include <stdio.h>
