@@ -6,6 +6,7 @@
 
 #include "load/firmware.h"
 #include "load/firmware/plain-graph.h"
+#include "load/tail-calls.h"
 
 static const struct node *node_at(const struct reading *reading, uint32_t index)
 {
@@ -111,6 +112,9 @@ static GArray *read_frames(struct reading *reading, struct frame_list list, uint
         frame.bytes -= growth;
         *peak -= MIN(*peak, growth);
         bool is_unprobed = frame.frame_key.kind == MEMPROF_KEY_UNPROBED;
+        if (stack.tail_marks)
+            add_tail_callers(reading, &stack,
+                             is_unprobed ? 0 : key_frames(reading, frame.frame_key)->function);
         if (is_unprobed)
             enter_unprobed(reading, &stack);
         else

@@ -145,6 +145,9 @@ static void copy_peak(struct memprof_context *context, struct memprof_new_frame 
         if (has_gap)
             peak_frames(context)[--next] =
                 memprof_peak_frame(MEMPROF_KEY_UNPROBED, 0, 0, top - frame.top);
+        if (has_caller && walk->marks && next - kept > 1)
+            peak_frames(context)[--next] =
+                memprof_peak_frame(MEMPROF_KEY_TAIL_MARKS, walk->marks, 0, 0);
         if (record && bytes > 0)
             record->site |= MEMPROF_RECORD_IN_PEAK;
         if (!has_caller || next == kept)
@@ -179,6 +182,7 @@ static struct change find_change(struct memprof_context *context, struct memprof
             context->stack_base =
                 has_caller ? context->peak_base : memprof_stack_use_base(context, frame.top);
         change.frames += is_gap_above(context, has_caller, frame.bottom, frame.top);
+        change.frames += has_caller && walk->marks;
         if (!has_caller || change.has_old_frame)
             return change;
         change.frames++;

@@ -113,13 +113,18 @@ static bool is_readable(const struct memprof_paint *paint, uintptr_t start, uint
            memprof_access((const void *)start, end - start) == MEMPROF_READABLE;
 }
 
+static uint32_t site_of(const struct memprof_stack_frame *frame)
+{
+    return frame->frame_key.kind == MEMPROF_KEY_SITE ? frame->frame_key.key : 0;
+}
+
 /* The record of the innermost frame of PATH, or null if that has been overwritten or has none. */
 static const struct memprof_frame_record *record_left_behind(const struct memprof_context *context,
                                                              struct memprof_stack_path path)
 {
     const struct memprof_stack_frame *frame = &path.frames[path.count - 1];
     struct memprof_function_shape shape;
-    uint32_t function = memprof_function_of_site(frame->frame_key.key, &shape);
+    uint32_t function = memprof_function_of_site(site_of(frame), &shape);
     uintptr_t address = shape.counters & MEMPROF_DESCRIPTOR_MOVES_STACK
                             ? path.bottom + frame->bytes - shape.above
                             : path.bottom + shape.below;
@@ -135,7 +140,7 @@ static const struct memprof_frame_record *record_left_behind(const struct mempro
 static bool has_record(const struct memprof_stack_frame *frame)
 {
     struct memprof_function_shape shape;
-    memprof_function_of_site(frame->frame_key.key, &shape);
+    memprof_function_of_site(site_of(frame), &shape);
     return shape.above > 0;
 }
 

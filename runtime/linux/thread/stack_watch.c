@@ -84,6 +84,9 @@ struct memprof_stack_path memprof_watch_begin(struct memprof_context *context,
                                                  has_gap ? frame.top : top) ||
                                 (has_gap && !add_outer_frame(watch, NULL, 0, frame.top, top)))))
             return (struct memprof_stack_path){0};
+        if (has_caller && frame.counters && walk.marks &&
+            add_outer_frame(watch, NULL, walk.marks, top, top))
+            watch->frames[watch->first].frame_key.kind = MEMPROF_KEY_TAIL_MARKS;
         if (has_caller)
             frame = (struct memprof_new_frame){walk.record->counters, walk.bottom, walk.frame_top};
         site = walk.site;
