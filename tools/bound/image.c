@@ -341,7 +341,7 @@ static bool read_file(struct image *image, GError **error)
         if (header.sh_type == SHT_DYNSYM)
             image_read_exports(image, next, &header);
         if (header.sh_type == SHT_DYNAMIC)
-            image_read_dynamic(image, next);
+            image_read_dynamic(image, next, &header);
     }
     index_symbols(image);
     return image->functions->len > 0 ||

@@ -52,11 +52,12 @@ struct image {
     GElf_Ehdr header;
     unsigned word_size;
     bool big_endian;
-    bool binds_lazily;  /* the loader then runs on the stack of a stub's first caller */
-    bool names_files;   /* it has symbols for its sources */
-    uint64_t thumb_bit; /* 1 on ARM, otherwise 0 */
-    GArray *sections;   /* those that are loaded and have contents, by address */
-    GArray *zeroed;     /* those that have none */
+    bool binds_lazily;          /* the loader then runs on the stack of a stub's first caller */
+    bool needs_other_libraries; /* than those of the C library and the compiler */
+    bool names_files;           /* it has symbols for its sources */
+    uint64_t thumb_bit;         /* 1 on ARM, otherwise 0 */
+    GArray *sections;           /* those that are loaded and have contents, by address */
+    GArray *zeroed;             /* those that have none */
     GArray *symbols;
     GArray *functions; /* by address */
     GArray *objects;   /* symbols, by address */
@@ -74,7 +75,7 @@ void image_close(struct image *image);
 /* For image_adopt, in loader.c. */
 void image_read_relocations(struct image *image, Elf_Scn *table, const GElf_Shdr *header);
 void image_read_exports(struct image *image, Elf_Scn *table, const GElf_Shdr *header);
-void image_read_dynamic(struct image *image, Elf_Scn *dynamic);
+void image_read_dynamic(struct image *image, Elf_Scn *dynamic, const GElf_Shdr *header);
 
 /* As an image_symbol has it. Free it with g_free. */
 char *image_plain_name(const char *name);

@@ -72,7 +72,15 @@ void image_read_exports(struct image *image, Elf_Scn *table, const GElf_Shdr *he
     }
 }
 
-void image_read_dynamic(struct image *image, Elf_Scn *dynamic)
+static bool is_system_library(const char *name)
+{
+    return name &&
+           g_regex_match_simple(
+               "^(ld[-.].*|lib(c|m|dl|rt|pthread|atomic|gcc_s|stdc\\+\\+|memprof.*)\\.so.*)$", name,
+               0, 0);
+}
+
+void image_read_dynamic(struct image *image, Elf_Scn *dynamic, const GElf_Shdr *header)
 {
     uint64_t table = 0, own_entries = 0, first_symbol = 0;
     GElf_Dyn entry;
@@ -81,6 +89,9 @@ void image_read_dynamic(struct image *image, Elf_Scn *dynamic)
         if (entry.d_tag == DT_BIND_NOW ||
             (entry.d_tag == DT_FLAGS && entry.d_un.d_val & DF_BIND_NOW))
             image->binds_lazily = false;
+        if (entry.d_tag == DT_NEEDED &&
+            !is_system_library(elf_strptr(image->elf, header->sh_link, entry.d_un.d_val)))
+            image->needs_other_libraries = true;
         table = entry.d_tag == DT_PLTGOT ? entry.d_un.d_ptr : table;
         own_entries = entry.d_tag == DT_MIPS_LOCAL_GOTNO ? entry.d_un.d_val : own_entries;
         first_symbol = entry.d_tag == DT_MIPS_GOTSYM ? entry.d_un.d_val : first_symbol;

@@ -156,7 +156,15 @@ static void run_pending(struct walk *walk)
     }
 }
 
-/* Padding is zeros. An instruction may begin with one too, so code after it cannot be read. */
+static bool has_symbol(const struct image *image, uint64_t address)
+{
+    for (guint i = 0; i < image->symbols->len; i++)
+        if (g_array_index(image->symbols, struct image_symbol, i).address == address)
+            return true;
+    return false;
+}
+
+/* Padding is zeros. An instruction may begin with one too, so code after it needs a label. */
 static bool skip_unmarked_data(struct walk *walk, const struct part *part, uint64_t *place)
 {
     uint64_t start = *place, after_zero = 0, byte = 0;
@@ -169,7 +177,8 @@ static bool skip_unmarked_data(struct walk *walk, const struct part *part, uint6
         else
             break;
     }
-    if (*place > start && *place == after_zero && byte != 0 && !walk->routine->obstacle) {
+    if (*place > start && *place == after_zero && byte != 0 && !walk->routine->obstacle &&
+        !has_symbol(walk->image, *place)) {
         walk->routine->obstacle = OBSTACLE_INSTRUCTION;
         walk->routine->obstacle_address = start;
     }

@@ -172,6 +172,10 @@ static void find_shared_types(struct resolver *resolver)
             routine_behind(CALL(caller, j)->callee)->visit = called_from_outside;
     }
     bool is_dynamic = image_symbol_named(program->image, "_DYNAMIC");
+    /* A program may export all its symbols, though no other file knows them. */
+    bool has_users = program->image->needs_other_libraries ||
+                     !image_symbol_named(program->image, "main") ||
+                     image_symbol_named(program->image, "dlopen");
     for (guint i = 0; i < resolver->facts->shared->len; i++) {
         const struct shared_type *shared =
             &g_array_index(resolver->facts->shared, struct shared_type, i);
@@ -182,7 +186,7 @@ static void find_shared_types(struct resolver *resolver)
             is_import |= symbol->kind == SYMBOL_IMPORT && is_dynamic;
         }
         /* Another file may call it, or set it, with pointers of its own. */
-        if (*shared->symbol && !shared->goes_one_way &&
+        if (has_users && !shared->goes_one_way &&
             g_hash_table_contains(program->image->exports, shared->symbol))
             counts = is_import = true;
         if (counts)
