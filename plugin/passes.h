@@ -208,7 +208,6 @@ bool may_have_large_frame(function *fun, bool is_leaf);
 bool is_twin();
 unsigned part_from_twin(function *fun);
 unsigned compare_frames(function *fun);
-void end_twin(void *, void *);
 /* These two are for the function that is being compiled, once it has its registers. */
 /* Negative if no twin has measured it. */
 HOST_WIDE_INT measured_frame_growth(tree decl);

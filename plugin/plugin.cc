@@ -176,7 +176,6 @@ int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
         {PLUGIN_ALL_IPA_PASSES_START, require_plugin_at_link},
         {PLUGIN_ALL_IPA_PASSES_START, ask_for_coverage},
         {PLUGIN_FINISH_UNIT, finish_unit},
-        {PLUGIN_FINISH_UNIT, end_twin},
     };
     for (const auto &hook : hooks)
         register_callback(plugin_name, hook.event, hook.callback, info);

@@ -18,6 +18,7 @@ struct plain_frame {
 pid_t twin = -1; /* 0 in the twin itself */
 int pipe_end;
 std::map<unsigned, HOST_WIDE_INT> received;
+std::set<unsigned> unsent; /* the functions that the twin has yet to measure */
 
 /* The first call must come before any function is expanded, which drops its edges. */
 bool is_recursive(tree decl)
@@ -55,21 +56,34 @@ bool needs_twin(tree decl)
            decided.mode != MODE_HEAP;
 }
 
-/* It shares every open file with the compiler. */
-void silence_twin()
+/* The twin shares each open file and its position with the compiler, and after an error it goes on
+   to write files such as that of -MD. So it gives up the open ones, and may open no more. Only LTO
+   reads its input as it goes. */
+void isolate_twin()
 {
+    enum { MOST_FILES = 1024 };
     const struct rlimit nothing = {0, 0};
-    int nowhere = open(HOST_BIT_BUCKET, O_WRONLY);
-    signal(SIGXFSZ, SIG_IGN);
-    if (setrlimit(RLIMIT_FSIZE, &nothing) != 0)
-        _exit(FATAL_EXIT_CODE);
-    for (int file : {STDOUT_FILENO, STDERR_FILENO, fileno(asm_out_file)})
-        if (dup2(nowhere, file) < 0)
+    const int nowhere = open(HOST_BIT_BUCKET, O_RDWR);
+    for (int file = 0; file < MOST_FILES; file++) {
+        int flags = file == pipe_end ? -1 : fcntl(file, F_GETFL);
+        if (flags >= 0 && !(in_lto_p && (flags & O_ACCMODE) == O_RDONLY) && dup2(nowhere, file) < 0)
             _exit(FATAL_EXIT_CODE);
+    }
+    signal(SIGXFSZ, SIG_IGN);
+    if (setrlimit(in_lto_p ? RLIMIT_FSIZE : RLIMIT_NOFILE, &nothing) != 0 ||
+        setrlimit(RLIMIT_CORE, &nothing) != 0)
+        _exit(FATAL_EXIT_CODE);
     for (int i = TDI_none + 1; dump_file_info *dump = g->get_dumps()->get_dump_file_info(i); i++)
         dump->pstate = dump->alt_state = 0;
     flag_dump_final_insns = nullptr;
     inhibit_all_warnings();
+}
+
+/* At exit, because GCC calls no hook after a fatal error. */
+void end_twin()
+{
+    if (kill(twin, SIGKILL) == 0)
+        waitpid(twin, nullptr, 0);
 }
 
 void fork_twin()
@@ -79,13 +93,28 @@ void fork_twin()
         fatal_error(UNKNOWN_LOCATION, "memprof cannot start a process: %m");
     pipe_end = ends[twin == 0];
     close(ends[twin != 0]);
-    if (twin == 0)
-        silence_twin();
+    if (twin > 0) {
+        atexit(end_twin);
+        return;
+    }
+    isolate_twin();
+    cgraph_node *node = nullptr;
+    FOR_EACH_FUNCTION(node)
+    if (node->process && needs_twin(node->decl))
+        unsent.insert(DECL_UID(node->decl));
 }
 
-/* Those were placed before inlining. */
-unsigned remove_brackets(function *fun)
+/* Brackets were placed before inlining. Debug statements change no code, and take time. */
+unsigned remove_needless_statements(function *fun)
 {
+    basic_block block = nullptr;
+    FOR_EACH_BB_FN(block, fun)
+    for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at);) {
+        if (is_gimple_debug(gsi_stmt(at)))
+            gsi_remove(&at, true);
+        else
+            gsi_next(&at);
+    }
     unsigned todo = 0;
     for (gimple *statement : statements_of(fun))
         if (bracket_kind_of(statement) != BRACKET_NONE) {
@@ -121,7 +150,7 @@ unsigned part_from_twin(function *fun)
     if (!is_twin())
         return 0;
     if (!record_tells_growth() || needs_twin(fun->decl))
-        return remove_brackets(fun);
+        return remove_needless_statements(fun);
     TREE_ASM_WRITTEN(fun->decl) = 1;
     return TODO_discard_function;
 }
@@ -143,7 +172,10 @@ unsigned compare_frames(function *fun)
         const plain_frame frame = {DECL_UID(fun->decl), frame_bytes()};
         if (write(pipe_end, &frame, sizeof frame) < 0)
             _exit(FATAL_EXIT_CODE);
+        unsent.erase(frame.decl_uid);
     }
+    if (unsent.empty())
+        _exit(SUCCESS_EXIT_CODE);
     return 0;
 }
 
@@ -157,12 +189,4 @@ HOST_WIDE_INT measured_frame_growth(tree decl)
         received[frame.decl_uid] = frame.bytes;
     }
     return std::max<HOST_WIDE_INT>(frame_bytes() - received[DECL_UID(decl)], 0);
-}
-
-void end_twin(void *, void *)
-{
-    if (is_twin())
-        _exit(SUCCESS_EXIT_CODE);
-    if (twin > 0 && kill(twin, SIGKILL) == 0)
-        waitpid(twin, nullptr, 0);
 }
