@@ -92,6 +92,14 @@ NOINLINE static void hidden_leaf(void)
     FILL(bytes, sizeof bytes);
 }
 
+NOINLINE static void tail_calls(void)
+{
+    if (number > 0)
+        recurse(300, NULL);
+    else
+        leaf();
+}
+
 /* The runtime takes its lock for this, on the thread's stack. */
 NOINLINE static void maps(void)
 {
@@ -115,15 +123,25 @@ NOINLINE static void allocates_often(void)
     CALL(branches(10));
 }
 
-#define EACH_TEST(each)                                                                            \
-    each(cleared, clears()) each(library, formats()) each(skipped, skips()) each(again, formats()) \
-        each(small, takes(900)) each(callback, calls_back(leaf)) each(signal, raise(SIGUSR1))      \
-            each(records, recurse(300, NULL)) each(deep_library, recurse_to_library(300))          \
-                each(covered, recurse(300, NULL); takes(12000))                                    \
-                    each(overtaken, large_leaf(); recurse(300, NULL)) each(before, takes(12000);   \
-                                                                           recurse(300, NULL))     \
-                        each(runtime, takes(900); maps()) each(paths, allocates_often())           \
-                            each(hidden, recurse(300, NULL); hidden_leaf(); recurse(300, NULL))
+/* clang-format off */
+#define EACH_TEST(each) \
+    each(cleared, clears()) \
+    each(library, formats()) \
+    each(skipped, skips()) \
+    each(again, formats()) \
+    each(small, takes(900)) \
+    each(callback, calls_back(leaf)) \
+    each(signal, raise(SIGUSR1)) \
+    each(records, recurse(300, NULL)) \
+    each(tail, tail_calls()) \
+    each(deep_library, recurse_to_library(300)) \
+    each(covered, recurse(300, NULL); takes(12000)) \
+    each(overtaken, large_leaf(); recurse(300, NULL)) \
+    each(before, takes(12000); recurse(300, NULL)) \
+    each(runtime, takes(900); maps()) \
+    each(paths, allocates_often()) \
+    each(hidden, recurse(300, NULL); hidden_leaf(); recurse(300, NULL))
+/* clang-format on */
 #define DEFINE(name, calls)                                                                        \
     NOINLINE static void test_##name(void)                                                         \
     {                                                                                              \

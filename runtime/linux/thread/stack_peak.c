@@ -163,7 +163,7 @@ struct memprof_stack_path memprof_peak_path_left_behind(const struct memprof_con
         if (number == 0)
             continue;
         path.last_site = memprof_counter_offset((char *)memprof_site_identity(record, number));
-        if (path.last_site != path.frames[path.count - 1].frame_key.key)
+        if (path.last_site != site_of(&path.frames[path.count - 1]))
             return is_sure ? path : (struct memprof_stack_path){.growth = path.growth};
     }
     return (struct memprof_stack_path){0};
@@ -188,8 +188,8 @@ static bool makes_other_calls(const struct memprof_context *context, uint32_t si
     struct memprof_function_shape shape;
     uint32_t first = memprof_function_of_site(site, &shape) / MEMPROF_COUNTER_SIZE;
     const volatile uint64_t *counters = (const uint64_t *)context->counters.areas[0].base;
-    uint32_t count = counters ? shape.counters & MEMPROF_DESCRIPTOR_COUNT_MASK : 0;
-    for (uint32_t i = first + MEMPROF_COUNTER_FIRST_SITE; i < first + count; i++)
+    uint32_t count = shape.counters & MEMPROF_DESCRIPTOR_COUNT_MASK;
+    for (uint32_t i = first + MEMPROF_COUNTER_FIRST_SITE; counters && i < first + count; i++)
         if (i != site / MEMPROF_COUNTER_SIZE &&
             2 * counters[i] >= counters[site / MEMPROF_COUNTER_SIZE])
             return true;
@@ -222,8 +222,8 @@ void memprof_peak_check_dead_frames(struct memprof_context *context)
             most = depth - known;
         found_growth += found;
         growth += frame->frame_key.module;
-        if (frame->frame_key.key != judged_site)
-            is_caller = makes_other_calls(context, judged_site = frame->frame_key.key);
+        if (site_of(frame) != judged_site)
+            is_caller = makes_other_calls(context, judged_site = site_of(frame));
         callers_growth = is_caller ? growth : callers_growth;
     }
     size_t peak = memprof_peak_bytes(context);
