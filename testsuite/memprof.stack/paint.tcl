@@ -10,14 +10,16 @@ proc painted-depths {args} {
     some [concat {*}[regexp -all -inline -line {^\w+ \d+$} [dict get [run-program plain] out]]]
 }
 
-proc peaks-are-near {painted} {
+# A peak may be too high by a further EXCESS bytes.
+proc peaks-are-near {painted {excess 0}} {
     foreach thread [report-field threads] {
         set peaks([dict get $thread name]) [dict get $thread stack_peak_bytes]
     }
     foreach {name bytes} $painted {
         verbose -log "stack $name: reported $peaks($name), painted $bytes"
+        set error [expr {$peaks($name) - $bytes}]
         check "$name is within 64 bytes or 10% of its paint" \
-            {abs($peaks($name) - $bytes) <= max(64, $bytes / 10)} "reported $peaks($name), painted $bytes"
+            {max(-$error, $error - $excess) <= max(64, $bytes / 10)} "reported $peaks($name), painted $bytes"
     }
     jq-true {all(.threads[]; ([.stack_peak_frames[].bytes] | add // 0) == .stack_peak_bytes)}
 }
