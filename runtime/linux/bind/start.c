@@ -3,6 +3,7 @@
 #include "bind/thread_storage.h"
 #include "capture/file_name.h"
 #include "heap/heap.h"
+#include "heap/old_pointers.h"
 #include "intercept/handlers.h"
 #include "intercept/interceptor.h"
 #include "process/process.h"
@@ -80,6 +81,7 @@ static MEMPROF_NOINLINE void start(char **environment)
         return;
     memprof_after_sample = memprof_restart_sampled_call;
     memprof_process_await_quick_exit();
+    memprof_old_pointers_start();
     memprof_heap_pause(memprof_is_paused);
     /* No probe will do this. */
     if (memprof_is_preloaded && memprof_context_here())

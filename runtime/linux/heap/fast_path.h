@@ -7,6 +7,7 @@
 #include "core/ledger.h"
 #include "heap/blocks.h"
 #include "heap/heap.h"
+#include "heap/old_pointers.h"
 #include "heap/quotas.h"
 #include "heap/timeline.h"
 
@@ -42,26 +43,29 @@ MEMPROF_INLINE memprof_count *memprof_own_headroom(struct memprof_context *conte
     return memprof_quota_open(context, needed) ? &context->quota : NULL;
 }
 
-MEMPROF_INLINE bool memprof_allocate_quickly(struct memprof_context *context, void *block,
-                                             size_t size, uint32_t number, size_t spacing)
+/* Returns the totals that it has counted in, or null. */
+MEMPROF_INLINE struct memprof_totals *memprof_allocate_quickly(struct memprof_context *context,
+                                                               void *block, size_t size,
+                                                               uint32_t number, size_t spacing)
 {
     uintptr_t address = (uintptr_t)block;
     const struct memprof_leaf *leaf = memprof_find_leaf(address);
     if (unlikely(!leaf))
-        return false;
+        return NULL;
     uint32_t *entry = memprof_main_entry(leaf, address);
     if (memprof_goes_aside(address, MAX(size, spacing)) &&
         !(entry = memprof_side_entry(leaf, address)))
-        return false;
+        return NULL;
     memprof_count *headroom;
     if (unlikely(*entry & MEMPROF_BLOCK_LIVE || !memprof_tick_can_wait(context, size) ||
                  !(headroom = memprof_own_headroom(context, size))))
-        return false;
+        return NULL;
     memprof_prefetch_around(entry);
     memprof_block_write(entry, address, number, size);
-    memprof_book_allocation(context, headroom, memprof_numbered_totals(number), block, size);
+    struct memprof_totals *totals = memprof_numbered_totals(number);
+    memprof_book_allocation(context, headroom, totals, block, size);
     memprof_quota_close(context);
-    return true;
+    return totals;
 }
 
 MEMPROF_INLINE bool memprof_free_entry_quickly(struct memprof_context *context, void *block,
@@ -99,28 +103,35 @@ MEMPROF_INLINE bool memprof_free_quickly(struct memprof_context *context, void *
            memprof_free_entry_quickly(context, block, entry);
 }
 
-/* For a context that has entered the heap and may count. BLOCK is not null. */
+/* For a context that has entered the heap and may count. BLOCK is not null, and the allocator has
+   given its first FILLED bytes a value. */
 MEMPROF_INLINE void *memprof_count_block(struct memprof_context *context, void *block, size_t size,
-                                         struct memprof_caller caller, size_t spacing)
+                                         size_t filled, struct memprof_caller caller,
+                                         size_t spacing)
 {
     uint64_t hash = context->heap_call.hash = memprof_hash_records(context, caller.stack_pointer);
     uint32_t number;
+    const struct memprof_totals *totals;
     if (unlikely(!memprof_path_cache_find(context, hash, &number) ||
-                 !memprof_allocate_quickly(context, block, size, number, spacing)))
+                 !(totals = memprof_allocate_quickly(context, block, size, number, spacing)))) {
+        context->heap_call.filled = filled;
         return memprof_heap_allocated_hashed(context, block, size, caller, spacing);
+    }
     memprof_keep_order();
+    if (unlikely(memprof_path_is_young(totals, size)))
+        return memprof_heap_finish_block(context, block, size, filled, totals);
     context->in_allocator = 0;
     return block;
 }
 
 /* These two do all that memprof_heap_allocated and _freeing do, the quick way if they can. */
 MEMPROF_INLINE void *memprof_count_allocation(struct memprof_context *context, void *block,
-                                              size_t size, struct memprof_caller caller,
-                                              size_t spacing)
+                                              size_t size, size_t filled,
+                                              struct memprof_caller caller, size_t spacing)
 {
     return unlikely(!context || !block || memprof_is_paused || context->recording)
-               ? memprof_heap_allocated(context, block, size, caller, spacing)
-               : memprof_count_block(context, block, size, caller, spacing);
+               ? memprof_heap_allocated(context, block, size, filled, caller, spacing)
+               : memprof_count_block(context, block, size, filled, caller, spacing);
 }
 
 MEMPROF_INLINE void memprof_count_free(struct memprof_context *context, void *block,

@@ -183,6 +183,16 @@ MEMPROF_INLINE struct memprof_totals *find_totals_slowly(struct memprof_context 
     return totals;
 }
 
+void *memprof_heap_finish_block(struct memprof_context *context, void *block, size_t size,
+                                size_t filled, const struct memprof_totals *totals)
+{
+    if (filled < size && memprof_may_keep_block(totals, size))
+        memprof_clear_old_pointers(context, block, filled, size);
+    memprof_keep_order();
+    context->in_allocator = 0;
+    return block;
+}
+
 static __attribute__((noinline)) void *record_allocation(struct memprof_context *context,
                                                          void *block, size_t size,
                                                          struct memprof_caller caller,
@@ -218,8 +228,7 @@ static __attribute__((noinline)) void *record_allocation(struct memprof_context 
     if (unlikely(is_tick))
         memprof_timeline_tick(context);
     memprof_set_recording(context, false);
-    context->in_allocator = 0;
-    return block;
+    return memprof_heap_finish_block(context, block, size, context->heap_call.filled, totals);
 }
 
 /* The call waits in the context, which the caller has entered, and takes no room on the stack. */
@@ -265,17 +274,19 @@ void *memprof_heap_allocated_hashed(struct memprof_context *context, void *block
 }
 
 void *memprof_heap_allocated(struct memprof_context *context, void *block, size_t size,
-                             struct memprof_caller caller, size_t spacing)
+                             size_t filled, struct memprof_caller caller, size_t spacing)
 {
     if (!context || (block && (context->recording || memprof_is_paused)))
         return leave_uncounted(context, block, size > spacing ? size : spacing);
     context->heap_call.hash = memprof_hash_records(context, caller.stack_pointer);
+    context->heap_call.filled = filled;
     return memprof_heap_allocated_hashed(context, block, size, caller, spacing);
 }
 
-void *memprof_heap_enter_allocated(void *block, size_t size, struct memprof_caller caller)
+void *memprof_heap_enter_allocated(void *block, size_t size, size_t filled,
+                                   struct memprof_caller caller)
 {
-    return memprof_heap_allocated(memprof_heap_enter(caller), block, size, caller,
+    return memprof_heap_allocated(memprof_heap_enter(caller), block, size, filled, caller,
                                   MEMPROF_LIBC_SPACING);
 }
 

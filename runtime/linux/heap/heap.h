@@ -43,14 +43,20 @@ MEMPROF_INLINE void memprof_heap_leave(struct memprof_context *context)
 }
 
 /* A null BLOCK is a failure. The allocator keeps its blocks at least SPACING
-   bytes apart; give 0 if it may cut them from counted blocks. Returns BLOCK. */
+   bytes apart; give 0 if it may cut them from counted blocks. It has given the first FILLED
+   bytes a value. Returns BLOCK. */
 void *memprof_heap_allocated(struct memprof_context *context, void *block, size_t size,
-                             struct memprof_caller caller, size_t spacing);
-/* The same for a block that is to be counted, with the records' hash in the context's heap_call. */
+                             size_t filled, struct memprof_caller caller, size_t spacing);
+/* The same for a block that is to be counted, with the records' hash and FILLED in the context's
+   heap_call. */
 void *memprof_heap_allocated_hashed(struct memprof_context *context, void *block, size_t size,
                                     struct memprof_caller caller, size_t spacing);
 /* The same with memprof_heap_enter, after libc's own allocator has run. */
-void *memprof_heap_enter_allocated(void *block, size_t size, struct memprof_caller caller);
+void *memprof_heap_enter_allocated(void *block, size_t size, size_t filled,
+                                   struct memprof_caller caller);
+/* What may be left to do for a block that has been counted in TOTALS. It leaves the heap too. */
+void *memprof_heap_finish_block(struct memprof_context *context, void *block, size_t size,
+                                size_t filled, const struct memprof_totals *totals);
 /* Before the allocator can hand BLOCK out again. BLOCK is not null. */
 void memprof_heap_freeing(struct memprof_context *context, void *block,
                           struct memprof_caller caller);

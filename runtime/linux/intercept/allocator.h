@@ -39,6 +39,13 @@ MEMPROF_INLINE void *memprof_without_link(void *block, size_t size)
     return block;
 }
 
+/* Beside libc's malloc, a replaced operator new is the program's, and may hand out built objects.
+ */
+MEMPROF_INLINE size_t memprof_filled_by_new(size_t size)
+{
+    return memprof_malloc_under_new || memprof_malloc_spacing != MEMPROF_LIBC_SPACING ? 0 : size;
+}
+
 void (*memprof_resolve_ifunc(void (*resolver)(void)))(void);
 
 /* One that overflows is a request that must fail. */
@@ -61,14 +68,15 @@ MEMPROF_INLINE size_t memprof_product(size_t count, size_t size)
                                  : general_##name MEMPROF_AND_OWN_CALLER arguments)
 
 /* The fast path, after the real function. */
-MEMPROF_INLINE void *memprof_allocated_fast(void *block, size_t size, struct memprof_caller caller)
+MEMPROF_INLINE void *memprof_allocated_fast(void *block, size_t size, size_t filled,
+                                            struct memprof_caller caller)
 {
     struct memprof_context *context = memprof_running_context;
     if (unlikely(context->in_allocator || !block))
-        return memprof_heap_enter_allocated(block, size, caller);
+        return memprof_heap_enter_allocated(block, size, filled, caller);
     context->in_allocator = caller.stack_pointer;
     memprof_keep_order();
-    return memprof_count_block(context, block, size, caller, MEMPROF_LIBC_SPACING);
+    return memprof_count_block(context, block, size, filled, caller, MEMPROF_LIBC_SPACING);
 }
 
 MEMPROF_INLINE bool memprof_freeing_fast(void *block, struct memprof_caller caller)

@@ -113,16 +113,19 @@ static void end(const struct call *call)
     enum memprof_effect effect = call->effect;
     /* It is no fault that a block cannot grow where it is. */
     bool stays = !call->block && (effect == MEMPROF_RESIZES || effect == MEMPROF_RESIZES_UP_TO);
+    size_t filled = effect == MEMPROF_ALLOCATES || effect == MEMPROF_STORES ? 0
+                    : effect == MEMPROF_NEWS ? memprof_filled_by_new(call->size)
+                                             : call->size;
     memprof_note_if_static(call->block, call->size);
     if (call->move.block)
         memprof_heap_moved(call->context, &call->move, call->block,
                            effect == MEMPROF_REALLOCATES_OR_FREES ? 0 : call->size + stays);
     if (effect == MEMPROF_MAKES_HEAP)
-        memprof_heap_allocated(NULL, call->block, 0, call->caller, 0);
+        memprof_heap_allocated(NULL, call->block, 0, 0, call->caller, 0);
     if (stays || effect == MEMPROF_MAKES_HEAP || (!call->block && !call->size))
         memprof_heap_leave(call->context);
     else
-        memprof_count_allocation(call->context, call->block, call->size, call->caller,
+        memprof_count_allocation(call->context, call->block, call->size, filled, call->caller,
                                  effect == MEMPROF_NEWS ? 0 : MEMPROF_LEAST_SPACING);
     memprof_heap_move_ends(&call->move);
 }

@@ -21,7 +21,8 @@ struct attempt {
 
 MEMPROF_INLINE void end_attempt(const struct attempt *attempt)
 {
-    memprof_count_allocation(attempt->context, attempt->block, attempt->size, attempt->caller, 0);
+    memprof_count_allocation(attempt->context, attempt->block, attempt->size,
+                             memprof_filled_by_new(attempt->size), attempt->caller, 0);
 }
 
 /* The standard operator gets a word only if malloc fails or the size is 0. Its
@@ -33,7 +34,7 @@ MEMPROF_INLINE void end_attempt(const struct attempt *attempt)
         void *(*const malloc)(size_t) = memprof_malloc_under_new;                                  \
         if (likely((is_plain) && malloc && memprof_fast_path_enabled)) {                           \
             void *block = malloc(size);                                                            \
-            return likely(block) ? memprof_allocated_fast(block, size, MEMPROF_CALLER())           \
+            return likely(block) ? memprof_allocated_fast(block, size, 0, MEMPROF_CALLER())        \
                                  : real_##name arguments;                                          \
         }                                                                                          \
         return MEMPROF_GENERAL_PATH(name, arguments);                                              \
@@ -45,7 +46,7 @@ MEMPROF_INLINE void end_attempt(const struct attempt *attempt)
         if (likely((is_plain) && malloc && size > 0)) {                                            \
             void *block = memprof_without_link(malloc(size), size);                                \
             if (likely(block))                                                                     \
-                return memprof_count_allocation(context, block, size, caller,                      \
+                return memprof_count_allocation(context, block, size, 0, caller,                   \
                                                 memprof_malloc_spacing);                           \
             memprof_heap_leave(context);                                                           \
             return real_##name arguments;                                                          \

@@ -24,6 +24,7 @@ extern char _IO_2_1_stderr_[];
 void _IO_list_lock(void) WEAK, _IO_list_unlock(void) WEAK, _IO_list_resetlock(void) WEAK;
 void __malloc_fork_lock_parent(void) WEAK;
 struct malloc_figures malloc_figures(void) __asm__("mallinfo2") WEAK;
+size_t malloc_usable_size(void *block) WEAK;
 void *__sbrk(intptr_t increment);
 void __cxa_finalize(void *library);
 int __cxa_at_quick_exit(void (*function)(void *), void *library);
@@ -149,6 +150,11 @@ size_t memprof_libc_bytes_held(void)
     struct malloc_figures held = malloc_figures();
     /* Valgrind serves the calls in glibc's name, whose own heap then never starts. */
     return held.arena || held.mapped_bytes ? held.bytes_in_use + held.mapped_bytes : SIZE_MAX;
+}
+
+size_t memprof_libc_block_room(void *block)
+{
+    return malloc_usable_size ? malloc_usable_size(block) : SIZE_MAX;
 }
 
 uintptr_t memprof_libc_break(void)

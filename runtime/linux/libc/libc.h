@@ -127,6 +127,8 @@ extern const char memprof_libc_own_symbol[];
 bool memprof_libc_malloc_is_linked(void);
 /* At least the bytes of all its live blocks, or SIZE_MAX. Its lists must be at rest. */
 size_t memprof_libc_bytes_held(void);
+/* The bytes that a program may use of one of its blocks, or SIZE_MAX. */
+size_t memprof_libc_block_room(void *block);
 /* The end of the data segment, past any sbrk of the program's own. */
 uintptr_t memprof_libc_break(void);
 

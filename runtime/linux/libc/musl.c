@@ -150,6 +150,11 @@ size_t memprof_libc_bytes_held(void)
     return SIZE_MAX;
 }
 
+size_t memprof_libc_block_room(MEMPROF_UNUSED void *block)
+{
+    return SIZE_MAX;
+}
+
 /* Its sbrk refuses to move the break, and its malloc keeps no blocks there. */
 uintptr_t memprof_libc_break(void)
 {

@@ -53,6 +53,7 @@ struct memprof_context {
     struct {
         uintptr_t stack_pointer, address;
         size_t spacing;
+        size_t filled; /* the bytes that the allocator has given a value */
         uint64_t hash; /* of the records */
     } heap_call;
 

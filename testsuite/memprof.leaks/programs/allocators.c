@@ -13,7 +13,7 @@
 
 enum { MANY = 3000 };
 static void *volatile blocks[MANY];
-void *unwritten[50];
+void *unwritten[50], *reused[30], **next_reused = reused;
 
 static NOINLINE void churn(void)
 {
@@ -71,6 +71,17 @@ static NOINLINE void lose_behind_pioneers(void)
     KEEP(pioneers);
 }
 
+/* The memory of each freed holder goes to a block that is kept, and never written. */
+static NOINLINE void lose_behind_reused(size_t size)
+{
+    for (int i = 0; i < 10; i++) {
+        void *volatile *holder = malloc(size);
+        holder[size / sizeof *holder - 1] = calloc(1, 33);
+        free((void *)holder);
+        *next_reused++ = i % 2 ? malloc(size) : aligned_alloc(16, size);
+    }
+}
+
 static NOINLINE void keep(void **place)
 {
     CHECK(place != (void *)-1);
@@ -100,6 +111,9 @@ static NOINLINE void *work(void *unused)
 int main(void)
 {
     keep(map(4096));
+    lose_behind_reused(48);
+    lose_behind_reused(4000);
+    lose_behind_reused(20000);
     lose_behind_unwritten();
     lose_behind_pioneers();
     pthread_t thread;
