@@ -118,7 +118,7 @@ MEMPROF_INLINE void *memprof_count_block(struct memprof_context *context, void *
         return memprof_heap_allocated_hashed(context, block, size, caller, spacing);
     }
     memprof_keep_order();
-    if (unlikely(memprof_path_is_young(totals, size)))
+    if (unlikely(memprof_path_is_young(totals, size) || context->has_deferred_signals))
         return memprof_heap_finish_block(context, block, size, filled, totals);
     context->in_allocator = 0;
     return block;
@@ -139,6 +139,8 @@ MEMPROF_INLINE void memprof_count_free(struct memprof_context *context, void *bl
 {
     if (unlikely(!context || context->recording || !memprof_free_quickly(context, block, 0)))
         memprof_heap_freeing(context, block, caller);
+    else
+        memprof_take_any_signals(context);
 }
 
 #endif

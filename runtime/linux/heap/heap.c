@@ -190,6 +190,7 @@ void *memprof_heap_finish_block(struct memprof_context *context, void *block, si
         memprof_clear_old_pointers(context, block, filled, size);
     memprof_keep_order();
     context->in_allocator = 0;
+    memprof_take_any_signals(context);
     return block;
 }
 

@@ -30,6 +30,23 @@ extern atomic_bool memprof_quotas_need_fence MEMPROF_HIDDEN;
 /* It comes before the lock of sys/system.h. */
 void memprof_heap_lock(const struct memprof_context *context);
 void memprof_heap_unlock(void);
+
+/* Other threads may wait for the heap lock or for a quota, and a handler may wait for them, as when
+   a garbage collector stops the world. So a signal that finds either in use is raised again, and
+   stays blocked until that is over. Whoever ends such a use takes the signals. */
+bool memprof_holds_up_others(const struct memprof_context *context);
+bool memprof_may_defer(int signal);
+/* For a handler, under the guard. MASK is the one that it returns to. */
+void memprof_defer_signals(struct memprof_context *context, sigset_t *mask);
+void memprof_take_signals(struct memprof_context *context);
+
+MEMPROF_INLINE void memprof_take_any_signals(struct memprof_context *context)
+{
+    memprof_keep_order();
+    if (unlikely(context->has_deferred_signals))
+        memprof_take_signals(context);
+}
+
 /* For the holder of the heap lock. */
 void memprof_quotas_reclaim(void);
 memprof_count memprof_live_bytes(void);
@@ -74,6 +91,7 @@ MEMPROF_INLINE void memprof_headroom_close(struct memprof_context *context,
         memprof_quota_close(context);
     else if (!*memprof_single_threaded)
         memprof_headroom_close_shared(context);
+    memprof_take_any_signals(context);
 }
 
 /* In a new child. A handler that forks in the middle of an update cannot wait for other threads to

@@ -96,15 +96,26 @@ MEMPROF_INLINE bool memprof_freeing_fast(void *block, struct memprof_caller call
    malloc's own free. */
 #define MEMPROF_DEALLOCATOR(name, symbol, parameters, arguments, is_free)                          \
     static void general_##name MEMPROF_AND_CALLER parameters;                                      \
+    static void after_signals_##name parameters;                                                   \
     MEMPROF_INTERCEPTOR_AS(void, name, symbol, parameters)                                         \
     {                                                                                              \
-        if (!block ||                                                                              \
-            likely((is_free) && memprof_fast_path_enabled &&                                       \
-                   memprof_freeing_fast(block, MEMPROF_CALLER())) ||                               \
-            MEMPROF_INTERCEPTOR_IS_IDLE)                                                           \
+        const struct memprof_context *context = memprof_running_context;                           \
+        if (block && likely((is_free) && memprof_fast_path_enabled &&                              \
+                            memprof_freeing_fast(block, MEMPROF_CALLER()))) {                      \
+            if (unlikely(context->has_deferred_signals))                                           \
+                after_signals_##name arguments;                                                    \
+            else                                                                                   \
+                real_##name arguments;                                                             \
+        } else if (!block || MEMPROF_INTERCEPTOR_IS_IDLE) {                                        \
             real_##name arguments;                                                                 \
-        else                                                                                       \
+        } else {                                                                                   \
             general_##name MEMPROF_AND_OWN_CALLER arguments;                                       \
+        }                                                                                          \
+    }                                                                                              \
+    static MEMPROF_NOINLINE void after_signals_##name parameters                                   \
+    {                                                                                              \
+        memprof_take_signals(memprof_running_context);                                             \
+        real_##name arguments;                                                                     \
     }                                                                                              \
     static MEMPROF_NOINLINE void general_##name MEMPROF_AND_CALLER parameters                      \
     {                                                                                              \

@@ -4,6 +4,7 @@
 #include "intercept/handlers.h"
 
 #include "arch.h"
+#include "heap/quotas.h"
 #include "intercept/interceptor.h"
 #include "leak/exit_frames.h"
 #include "process/fatal_signals.h"
@@ -50,6 +51,28 @@ static MEMPROF_COLD void run_unrecorded(int signal, void *information, void *uco
     memprof_context_switch(context);
 }
 
+/* Signals with values must keep their order. A handler that is for one time only is gone by now. */
+static bool may_raise_again(int signal, const siginfo_t *information)
+{
+    struct memprof_kernel_action action;
+    return memprof_may_defer(signal) &&
+           (signal < SIGRTMIN || !information || information->si_code == SI_TKILL) &&
+           memprof_swap_action(signal, NULL, &action) && !(action.flags & SA_RESETHAND);
+}
+
+/* See memprof_holds_up_others. */
+static MEMPROF_COLD bool defer(int signal, const siginfo_t *information, ucontext_t *ucontext)
+{
+    memprof_guard();
+    bool is_raised = !memprof_guard_is_open() && may_raise_again(signal, information) &&
+                     syscall(information ? SYS_rt_tgsigqueueinfo : SYS_tgkill, getpid(),
+                             memprof_thread_id(), signal, information) == 0;
+    if (is_raised)
+        memprof_defer_signals(memprof_running_context, &ucontext->uc_sigmask);
+    memprof_unguard();
+    return is_raised;
+}
+
 /* Apart, as a handler that switches fibers may return in another thread. */
 static MEMPROF_NOINLINE void put_top_back(uintptr_t top)
 {
@@ -67,8 +90,12 @@ static MEMPROF_NOINLINE void run(int signal, void *information, void *ucontext, 
     uintptr_t top = MEMPROF_ABI(thread).top;
     struct memprof_context *context = memprof_running_context;
     uintptr_t frame = (uintptr_t)__builtin_dwarf_cfa();
-    unsigned level = memprof_counters_interrupt(
-        context, frame, interrupted_address(signal, ucontext, frame), saved);
+    uintptr_t address = interrupted_address(signal, ucontext, frame);
+    if (address && context != &memprof_no_context && !context->interrupts_allocator &&
+        memprof_holds_up_others(context) &&
+        defer(signal, gets_ucontext[signal] ? information : NULL, ucontext))
+        return;
+    unsigned level = memprof_counters_interrupt(context, frame, address, saved);
     bool was_interrupting = context->interrupts_allocator;
     if (context != &memprof_no_context)
         context->interrupts_allocator = context->in_allocator;

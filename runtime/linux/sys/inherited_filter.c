@@ -67,6 +67,7 @@ static const struct {
     {SYS_rt_sigprocmask, {SIG_BLOCK}},
     {SYS_rt_sigreturn, {0}},
     {SYS_rt_sigtimedwait, {0}},
+    {SYS_rt_tgsigqueueinfo, {0}},
     {SYS_sched_yield, {0}},
     {SYS_sigaltstack, {0}},
     {SYS_sysinfo, {0}},

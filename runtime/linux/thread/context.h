@@ -42,7 +42,8 @@ struct memprof_context {
     volatile bool recording;
     /* A signal handler runs, and its thread was inside the system heap. */
     bool interrupts_allocator;
-    bool has_strays; /* see met_stray in thread/walk.h */
+    bool has_deferred_signals; /* see memprof_defer_signals */
+    bool has_strays;           /* see met_stray in thread/walk.h */
     uint32_t index;
     size_t tag_depth;
     struct memprof_latest_blocks latest;
@@ -67,6 +68,7 @@ struct memprof_context {
     memprof_count quota;
     unsigned calm_updates, shortages_seen;
     struct memprof_context *next_quota_holder;
+    unsigned long deferred_signals[MEMPROF_MASK_SIZE / sizeof(long)];
 
     /* thread/stack.c */
     uintptr_t stack_limit;
