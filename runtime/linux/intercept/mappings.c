@@ -31,7 +31,7 @@ static bool find_allocator_object(struct memprof_object *object, MEMPROF_UNUSED 
     const ElfW(Phdr) *tls = memprof_find_segment(info, PT_TLS, 0);
     if (name && strstr(name, "alloc"))
         memprof_allocator_library = (struct memprof_allocator_library){
-            allocator_object, (uintptr_t)info->dlpi_tls_data - (uintptr_t)&memprof_own_stack,
+            allocator_object, (uintptr_t)info->dlpi_tls_data - memprof_own_stack_address(),
             tls && info->dlpi_tls_data ? tls->p_memsz : 0};
     return true;
 }

@@ -42,7 +42,7 @@ static void exclude_variable(const void *variable, uintptr_t size, int is_thread
         return;
     }
     FOR_EACH_STACK_RECORD (stack) {
-        uintptr_t copy = stack->link.first + (start - (uintptr_t)&memprof_own_stack);
+        uintptr_t copy = stack->link.first + (start - memprof_own_stack_address());
         if (size > 0 && memprof_is_still_stack(stack))
             memprof_ranges_add(&memprof_not_roots, copy, copy + size);
     }
@@ -52,7 +52,7 @@ static void exclude_variables(void)
 {
     const struct memprof_allocator_library *library = &memprof_allocator_library;
     memprof_ranges_add(&memprof_not_roots, library->memory.start, library->memory.end);
-    exclude_variable((const void *)((uintptr_t)&memprof_own_stack + library->tls_offset),
+    exclude_variable((const void *)(memprof_own_stack_address() + library->tls_offset),
                      library->tls_size, true);
     if (MEMPROF_ABI(visit_allocator_variables))
         MEMPROF_ABI(visit_allocator_variables)(exclude_variable);

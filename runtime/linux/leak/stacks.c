@@ -143,8 +143,7 @@ bool memprof_is_still_stack(const struct memprof_stack_record *stack)
 /* libc's frames that ran the thread's destructors have gaps too. */
 static uintptr_t end_of_dead_frames(const struct memprof_stack_record *stack)
 {
-    uintptr_t end = 0,
-              offset = (uintptr_t)&memprof_thread_frames_end - (uintptr_t)&memprof_own_stack;
+    uintptr_t end = 0, offset = (uintptr_t)&memprof_thread_frames_end - memprof_own_stack_address();
     memprof_copy_safely(&end, stack->link.first + offset, sizeof end);
     return stack->ended_at && end > stack->ended_at ? end : stack->ended_at;
 }

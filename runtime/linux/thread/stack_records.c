@@ -8,7 +8,7 @@ static struct memprof_hash stacks;
 
 void memprof_stack_record_begin(struct memprof_context *context)
 {
-    uintptr_t key = (uintptr_t)&memprof_own_stack;
+    uintptr_t key = memprof_own_stack_address();
     struct memprof_stack_record *stack = memprof_hash_find(&stacks, key, 0);
     if (!stack) {
         if (!(stack = memprof_arena_take(&memprof_common_arena, sizeof *stack)))

@@ -38,6 +38,14 @@ struct memprof_stack_record {
 /* The calling thread's, or null. */
 extern __thread struct memprof_stack_record *memprof_own_stack MEMPROF_HIDDEN;
 
+/* Other thread-local variables are as far from it in every thread. The copy is volatile, or GCC may
+   subtract it with an instruction that a static link rejects. */
+MEMPROF_INLINE uintptr_t memprof_own_stack_address(void)
+{
+    volatile uintptr_t address = (uintptr_t)&memprof_own_stack;
+    return address;
+}
+
 /* Needs no lock. */
 MEMPROF_INLINE void memprof_note_moving(const void *block, size_t size, bool is_copying)
 {
