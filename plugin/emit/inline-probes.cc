@@ -229,6 +229,11 @@ class inline_emitter
             store_stack_pointer(code);
         within.values = writer->push(code, counters, counters ? entry_work{} : work_at_entry(),
                                      plan, within.is_cold);
+        /* The entry's copy then needs no saved register, nor a way without calls a prologue. */
+        if (within.values.counters == counters && plan.holds_counters)
+            within.values.counters =
+                code.load(build_fold_addr_expr(subject.record), word_bytes(MEMPROF_RECORD_COUNTERS),
+                          ptr_type_node, true);
         code.finish();
     }
 
