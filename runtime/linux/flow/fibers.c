@@ -83,10 +83,7 @@ static void retire(struct fiber *fiber)
 
 static struct fiber *take_displaced(uintptr_t ucontext)
 {
-    struct fiber *fiber = memprof_hash_find(&displaced, ucontext, 0);
-    if (fiber)
-        memprof_hash_remove(&displaced, &fiber->link);
-    return fiber;
+    return memprof_hash_take(&displaced, ucontext, 0);
 }
 
 static void forget_displaced(uintptr_t ucontext)

@@ -34,9 +34,8 @@ static struct task *add_task(const void *task, const char *name)
 MEMPROF_EXPORT void memprof_task_delete(const void *task)
 {
     memprof_lock();
-    struct task *entry = find_task(task);
+    struct task *entry = memprof_hash_take(&tasks, (uintptr_t)task, 0);
     if (entry) {
-        memprof_hash_remove(&tasks, &entry->link);
         if (entry->context == memprof_running_context)
             memprof_context_switch(NULL);
         if (entry->context)

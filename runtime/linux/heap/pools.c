@@ -5,6 +5,7 @@
 #include "heap/inheritance.h"
 #include "heap/mappings.h"
 #include "heap/quotas.h"
+#include "record/modules.h"
 
 enum { MOST_HEAPS = 1024, RECENT_FREES = 1024 };
 
@@ -124,11 +125,14 @@ static void insert_after(struct memprof_live_block *place, struct memprof_live_b
     place->after = block;
 }
 
-static void unlink_record(struct memprof_live_block *block)
+static struct memprof_live_block *take_record(uintptr_t first, uintptr_t second)
 {
-    memprof_hash_remove(&blocks, &block->link);
-    block->before->after = block->after;
-    block->after->before = block->before;
+    struct memprof_live_block *block = memprof_hash_take(&blocks, first, second);
+    if (block) {
+        block->before->after = block->after;
+        block->after->before = block->before;
+    }
+    return block;
 }
 
 /* A heap has one ring: the head of the null arena, its blocks, then each other
@@ -160,15 +164,13 @@ static struct memprof_live_block *take_block(const struct memprof_allocator_call
                                              uintptr_t address)
 {
     struct memprof_live_block *block =
-        memprof_hash_find(&blocks, memprof_hide_address(address), 2 * (uintptr_t)call->heap);
+        take_record(memprof_hide_address(address), 2 * (uintptr_t)call->heap);
     if (!block)
         return NULL;
-    unlink_record(block);
     struct memprof_live_block *head = block->before;
     if (is_head(head) && head->link.first && is_head(head->after)) {
         latest_head = NULL;
-        unlink_record(head);
-        discard_block(head);
+        discard_block(take_record(head->link.first, head->link.second));
     }
     return block;
 }
@@ -317,17 +319,76 @@ static void record_failure(struct memprof_allocator_call *call)
     memprof_fault(call->context, call->path, MEMPROF_KEY_FAILED, call->heap, NULL, call->size);
 }
 
-__attribute__((flatten)) void memprof_pool_begin(struct memprof_allocator_call *call)
+static bool is_inside(const struct memprof_context *context, uint32_t heap)
 {
+    const struct memprof_allocator_call *call = context->allocator_calls;
+    while (call && call->heap != heap)
+        call = call->outer;
+    return call && call->level == context->counters.level;
+}
+
+static MEMPROF_NOINLINE uint32_t find_other_pool(struct memprof_context *context, const char *name)
+{
+    uint32_t index = memprof_pool_named(name);
+    if (index && context->counters.level == 0) {
+        context->latest_pool.name = name;
+        context->latest_pool.index = index;
+        context->latest_pool.unloads = memprof_unloads;
+    }
+    return index;
+}
+
+static uint32_t find_pool(struct memprof_context *context, const char *name)
+{
+    return likely(context->latest_pool.name == name &&
+                  context->latest_pool.unloads == memprof_unloads && context->counters.level == 0)
+               ? context->latest_pool.index
+               : find_other_pool(context, name);
+}
+
+__attribute__((flatten)) void memprof_pool_begin(struct memprof_allocator_call *call,
+                                                 const char *name, uintptr_t block,
+                                                 uintptr_t stack_pointer)
+{
+    struct memprof_context *context = memprof_context_here();
+    uint32_t heap = context && !context->recording ? find_pool(context, name) : 0;
+    if (unlikely(!heap)) {
+        memprof_lose(MEMPROF_LOST_BLOCKS);
+        return;
+    }
+    if (is_inside(context, heap))
+        return;
+    call->outer = context->allocator_calls;
+    call->context = context;
+    call->path = NULL;
+    call->block = block;
+    call->moving = NULL;
+    call->stack_pointer = stack_pointer;
+    call->heap = (uint16_t)heap;
+    call->level = context->counters.level % MEMPROF_COUNTER_LEVELS;
+    memprof_set_recording(context, true);
+    memprof_begin_history_if_due(context);
+    context->allocator_calls = call;
     if (call->operation == MEMPROF_OP_ALLOCATE || call->operation == MEMPROF_OP_REALLOCATE)
         call->path = path_of(call);
     if (call->operation != MEMPROF_OP_ALLOCATE)
         memprof_bracket_begin(call);
+    memprof_set_recording(context, false);
 }
 
-__attribute__((flatten)) void memprof_pool_end(struct memprof_allocator_call *call,
-                                               const void *result)
+static MEMPROF_NOINLINE __attribute__((flatten)) void
+end_allocation(struct memprof_allocator_call *call, uintptr_t result)
+{
+    memprof_set_recording(call->context, true);
+    memprof_bracket_end(call, result);
+    call->context->allocator_calls = call->outer;
+    memprof_set_recording(call->context, false);
+}
+
+void memprof_pool_end(struct memprof_allocator_call *call, const void *result)
 {
     if (call->path)
-        memprof_bracket_end(call, (uintptr_t)result);
+        end_allocation(call, (uintptr_t)result);
+    else
+        call->context->allocator_calls = call->outer;
 }

@@ -173,7 +173,7 @@ void memprof_arcs_forget(uintptr_t start, uintptr_t end)
             next = memprof_hash_next(&context->arcs, &arc->link);
             if (arc->link.second < start || arc->link.second >= end)
                 continue;
-            memprof_hash_remove(&context->arcs, &arc->link);
+            memprof_hash_take(&context->arcs, arc->link.first, arc->link.second);
             struct remembered *places = (struct remembered *)arc->link.first;
             for (size_t i = 0; i < MEMPROF_REMEMBERED_TARGETS; i++)
                 __atomic_compare_exchange_n(&places[i].target, &(uintptr_t){arc->link.second}, 0,

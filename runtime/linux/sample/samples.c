@@ -231,7 +231,7 @@ void memprof_samples_settle(void)
     for (struct place *place = unsettled; place; place = place->next_unsettled) {
         struct memprof_frame_key known =
             memprof_known_address_key(place->link.second, MEMPROF_KEY_FUNCTION);
-        memprof_hash_remove(&places, &place->link);
+        memprof_hash_take(&places, place->link.first, place->link.second);
         place->sample->address = known.key;
         if (known.key)
             place->sample->module = known.module;

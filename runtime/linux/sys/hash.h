@@ -67,13 +67,20 @@ MEMPROF_INLINE bool memprof_hash_insert(struct memprof_hash *hash, struct mempro
     return true;
 }
 
-MEMPROF_INLINE void memprof_hash_remove(struct memprof_hash *hash, struct memprof_link *link)
+/* Removes the entry with this key, and returns it. Null if there is none. */
+MEMPROF_INLINE void *memprof_hash_take(struct memprof_hash *hash, uintptr_t first, uintptr_t second)
 {
-    struct memprof_link **place = &hash->buckets[memprof_hash_bucket(link, hash->mask)];
-    while (*place != link)
+    if (unlikely(!hash->mask))
+        return NULL;
+    struct memprof_link **place = &hash->buckets[memprof_hash_words(first, second) & hash->mask];
+    while (*place && ((*place)->first != first || (*place)->second != second))
         place = &(*place)->next;
-    *place = link->next;
-    hash->count--;
+    struct memprof_link *link = *place;
+    if (link) {
+        *place = link->next;
+        hash->count--;
+    }
+    return link;
 }
 
 /* Its buckets stay, for a look-up that was interrupted. */
