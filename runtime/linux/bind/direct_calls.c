@@ -143,16 +143,28 @@ static bool redirect_pointer(struct memprof_object *object, uintptr_t *place)
     return !callee || memprof_object_write(object, place, object->symbols[callee->symbol].st_value);
 }
 
+static bool redirect_addend(struct memprof_object *object, size_t index)
+{
+    ElfW(Rela) *table = memprof_object_table(object, DT_RELA);
+    return !missed_callee(0, object->info->dlpi_addr + (uintptr_t)table[index].r_addend) ||
+           ((table = memprof_object_writable_relocations(object)) &&
+            redirect_pointer(object, (uintptr_t *)&table[index].r_addend));
+}
+
 /* Those that the loader has yet to relocate, by no symbol. */
 static bool redirect_pointers(struct memprof_object *object)
 {
     uintptr_t bias = object->info->dlpi_addr;
-    ElfW(Rela) *with_addends = memprof_object_table(object, DT_RELA);
     const ElfW(Rel) *plain = memprof_object_table(object, DT_REL);
     bool has_all = true;
     for (size_t i = 0; i < object->relative_count; i++)
-        has_all &= redirect_pointer(object, with_addends ? (uintptr_t *)&with_addends[i].r_addend
-                                                         : (uintptr_t *)(bias + plain[i].r_offset));
+        has_all &= object->tags[DT_RELA]
+                       ? redirect_addend(object, i)
+                       : redirect_pointer(object, (uintptr_t *)(bias + plain[i].r_offset));
+    /* MIPS does not count them. */
+    for (size_t i = 0; MEMPROF_HAS_IMPLICIT_GOT && i < object->tags[DT_RELSZ] / sizeof *plain; i++)
+        has_all &= plain[i].r_info != R_MIPS_REL32 ||
+                   redirect_pointer(object, (uintptr_t *)(bias + plain[i].r_offset));
 #ifdef DT_RELR
     /* An even word is a place. An odd one has a bit for each of the places that follow. */
     const uintptr_t *packed = memprof_object_table(object, DT_RELR);

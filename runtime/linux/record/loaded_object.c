@@ -21,8 +21,6 @@ static bool open_object(struct memprof_object *object, const struct dl_phdr_info
     object->dynamic = (void *)memprof_segment_start(info, segment);
     for (ElfW(Dyn) *entry = object->dynamic; entry->d_tag; entry++) {
         uintptr_t value = entry->d_un.d_val;
-        if (entry->d_tag == DT_SYMTAB)
-            object->symbols_entry = entry;
         if (entry->d_tag > 0 && entry->d_tag < DT_NUM)
             object->tags[entry->d_tag] = value;
         else if (entry->d_tag == DT_GNU_HASH)
@@ -99,7 +97,7 @@ static bool open_pages(struct memprof_object *object, uintptr_t address)
     int protection = PROT_READ | (!is_writable && segment->p_flags & PF_X ? PROT_EXEC : 0);
     /* Where the dynamic section is among the code, as on MIPS, the symbols cannot be moved. */
     if (protection & PROT_EXEC &&
-        segment != memprof_find_segment(object->info, PT_LOAD, (uintptr_t)object->symbols_entry))
+        segment != memprof_find_segment(object->info, PT_LOAD, (uintptr_t)object->dynamic))
         return false;
     if (is_writable && (object->is_unrelocated ||
                         !(segment = memprof_find_segment(object->info, PT_GNU_RELRO, address))))
@@ -147,17 +145,32 @@ static size_t symbol_count(const struct memprof_object *object)
     return last + 1;
 }
 
-/* Most targets keep the symbols among the code. */
+/* The object has that TAG. */
+static bool point_tag_at(struct memprof_object *object, int tag, uintptr_t table)
+{
+    ElfW(Dyn) *entry = object->dynamic;
+    while (entry->d_tag != tag)
+        entry++;
+    if (!memprof_object_write(object, (uintptr_t *)&entry->d_un.d_ptr, table - object->table_bias))
+        return false;
+    object->tags[tag] = entry->d_un.d_ptr;
+    return true;
+}
+
+/* Most targets keep the tables among the code. Returns the copy, or null. */
+static void *move_table(struct memprof_object *object, int tag, size_t size)
+{
+    void *copy = memprof_map(size, PROT_READ | PROT_WRITE);
+    if (!copy)
+        return NULL;
+    memcpy(copy, memprof_object_table(object, tag), size);
+    return point_tag_at(object, tag, (uintptr_t)copy) ? copy : NULL;
+}
+
 static bool move_symbols(struct memprof_object *object)
 {
-    size_t size = symbol_count(object) * sizeof *object->symbols;
-    ElfW(Sym) *copy = memprof_map(size, PROT_READ | PROT_WRITE);
-    if (!copy)
-        return false;
-    memcpy(copy, object->symbols, size);
-    if (!memprof_object_write(object, (uintptr_t *)&object->symbols_entry->d_un.d_ptr,
-                              (uintptr_t)copy - object->table_bias) ||
-        !memprof_libc_move_symbols(object->dynamic, object->symbols, copy))
+    ElfW(Sym) *copy = move_table(object, DT_SYMTAB, symbol_count(object) * sizeof *copy);
+    if (!copy || !memprof_libc_move_symbols(object->dynamic, object->symbols, copy))
         return false;
     object->symbols = copy;
     return true;
@@ -167,6 +180,22 @@ ElfW(Sym) * memprof_object_writable_symbol(struct memprof_object *object, size_t
 {
     return open_pages(object, (uintptr_t)&object->symbols[index]) || move_symbols(object)
                ? &object->symbols[index]
+               : NULL;
+}
+
+/* The table may end with the relocations of the PLT, which the loader tells by their address. */
+static bool move_relocations(struct memprof_object *object)
+{
+    size_t size = object->tags[DT_RELASZ], plt = object->tags[DT_JMPREL] - object->tags[DT_RELA];
+    char *copy = move_table(object, DT_RELA, size);
+    return copy && (plt >= size || point_tag_at(object, DT_JMPREL, (uintptr_t)copy + plt));
+}
+
+ElfW(Rela) * memprof_object_writable_relocations(struct memprof_object *object)
+{
+    return open_pages(object, (uintptr_t)memprof_object_table(object, DT_RELA)) ||
+                   move_relocations(object)
+               ? memprof_object_table(object, DT_RELA)
                : NULL;
 }
 

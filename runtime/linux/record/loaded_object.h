@@ -15,8 +15,7 @@ struct memprof_object {
     size_t symbol_count;                      /* 0 if only the GNU hash table tells it */
     size_t first_got_entry, first_got_symbol; /* see MEMPROF_HAS_IMPLICIT_GOT */
     ElfW(Sym) * symbols;
-    ElfW(Dyn) * symbols_entry; /* DT_SYMTAB */
-    uintptr_t table_bias;      /* what the dynamic section's addresses lack */
+    uintptr_t table_bias; /* what the dynamic section's addresses lack */
     bool is_program, is_unrelocated, has_allocator;
     /* The read-only pages that are writable for now. */
     uintptr_t open_start, open_end;
@@ -34,6 +33,8 @@ bool memprof_visit_objects(memprof_object_visitor *visit, void *data);
 bool memprof_object_write(struct memprof_object *object, uintptr_t *place, uintptr_t value);
 /* Or null. No page of code is made writable, unless the dynamic section is in it too. */
 ElfW(Sym) * memprof_object_writable_symbol(struct memprof_object *object, size_t index);
+/* The same for the table DT_RELA of an object that is not relocated yet. */
+ElfW(Rela) * memprof_object_writable_relocations(struct memprof_object *object);
 /* Makes a symbol stand for another function. */
 bool memprof_object_redefine(struct memprof_object *object, size_t index, uintptr_t function);
 
