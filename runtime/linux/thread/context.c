@@ -65,6 +65,13 @@ static uintptr_t end_stack_use(uintptr_t context)
 static void on_thread_exit(void *data)
 {
     struct memprof_context *context = data;
+    /* Our key is the first. Time is still recorded until the others have had their round. */
+    static __thread bool has_ended;
+    if (has_ended) {
+        memprof_context_observer.thread_ends();
+        return;
+    }
+    has_ended = true;
     if (context->stack_use.has_begun)
         memprof_under_lock(end_stack_use, (uintptr_t)context);
     memprof_lock();
@@ -76,7 +83,7 @@ static void on_thread_exit(void *data)
     memprof_unlock();
     /* pthread_exit and cancellation pop nothing. */
     MEMPROF_ABI(thread).top = MEMPROF_LINK_EXTERNAL;
-    memprof_context_observer.thread_ends();
+    pthread_setspecific(exit_key, context);
 }
 
 void memprof_contexts_start(void)

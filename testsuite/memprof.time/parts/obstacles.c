@@ -99,6 +99,26 @@ static void cancel(void)
     CHECK(pthread_cancel(thread) == 0 && pthread_join(thread, NULL) == 0);
 }
 
+static void destroy(void *unused)
+{
+    (void)unused;
+    SPIN(60);
+}
+
+static void *sets_key(void *key)
+{
+    CHECK(pthread_setspecific(*(pthread_key_t *)key, key) == 0);
+    return NULL;
+}
+
+static void destructor(void)
+{
+    pthread_key_t key;
+    pthread_t thread;
+    CHECK(pthread_key_create(&key, destroy) == 0);
+    CHECK(pthread_create(&thread, NULL, sets_key, &key) == 0 && pthread_join(thread, NULL) == 0);
+}
+
 static void reset(void)
 {
     static const long default_action[8];
@@ -150,10 +170,10 @@ int main(int count, char **arguments)
     static const struct {
         const char *name;
         void (*meet)(void);
-    } obstacles[] = {{"aio", aio},         {"timer", timer}, {"queue", queue},
-                     {"address", address}, {"c11", c11},     {"cancel", cancel},
-                     {"reset", reset},     {"block", block}, {"context", context},
-                     {"handler", handler}};
+    } obstacles[] = {
+        {"aio", aio},         {"timer", timer},     {"queue", queue},          {"address", address},
+        {"c11", c11},         {"cancel", cancel},   {"reset", reset},          {"block", block},
+        {"context", context}, {"handler", handler}, {"destructor", destructor}};
     CHECK(count == 2 && sem_init(&done, 0, 0) == 0);
     before();
     for (size_t i = 0; i < sizeof obstacles / sizeof *obstacles; i++)
