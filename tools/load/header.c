@@ -140,8 +140,13 @@ void read_header(struct reading *reading)
     record.next +=
         MIN(cursor_left(&record), offsetof(struct memprof_process_header, children_lost));
     uint32_t children_lost = cursor_u32(&record);
-    if (cursor_u32(&record) & MEMPROF_PRELOADED)
+    uint32_t process_flags = cursor_u32(&record);
+    if (process_flags & MEMPROF_PRELOADED)
         builder_say(builder, LIST_NOTES, NOT_REBUILT);
+    if (process_flags & MEMPROF_UNSEEN_FORK)
+        builder_say(builder, LIST_PROBLEMS,
+                    "It forked in assembly code, so the child's figures are mixed with its own; "
+                    "call fork or syscall instead.");
     if (children_lost > 0)
         builder_say(builder, LIST_PROBLEMS,
                     "%" PRIu32 " of its forked children could write no capture; give "

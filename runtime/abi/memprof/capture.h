@@ -151,7 +151,8 @@ struct memprof_process_header {
     uint32_t flags;
 };
 enum memprof_process_flags {
-    MEMPROF_PRELOADED = 1 /* nothing that it started with was linked with the runtime */
+    MEMPROF_PRELOADED = 1,  /* nothing that it started with was linked with the runtime */
+    MEMPROF_UNSEEN_FORK = 2 /* a child has counted in this capture too */
 };
 
 /* A child that cannot make a file is a guest in its parent's. The payloads of the GUEST chunks of

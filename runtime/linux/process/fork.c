@@ -34,6 +34,7 @@ static void renew_header(struct memprof_header *header)
 {
     memprof_process_identify();
     ((struct memprof_process_header *)header)->children_lost = 0;
+    ((struct memprof_process_header *)header)->flags &= ~(uint32_t)MEMPROF_UNSEEN_FORK;
     header->flags |= MEMPROF_FORKED;
     header->flags &= (uint8_t) ~(MEMPROF_SEALED | MEMPROF_LEAKS_CHECKED);
     header->duration = 0;

@@ -90,8 +90,20 @@ static uint32_t name_command(char **environment)
     return memprof_name(length ? text : (const char *)getauxval(AT_EXECFN));
 }
 
+/* The kernel clears its page in a copy of the process, but not for a child of vfork. */
+static bool *is_known_process;
+
+static void watch_for_forks(void)
+{
+    bool *page = memprof_map(1, PROT_READ | PROT_WRITE);
+    if (page && syscall(SYS_madvise, page, 1, MADV_WIPEONFORK) == 0)
+        is_known_process = page;
+}
+
 void memprof_process_identify(void)
 {
+    if (is_known_process)
+        *is_known_process = true;
     memprof_clock_start();
     memprof_header->start_date = (uint64_t)time(NULL);
     memprof_header->process = (uint32_t)getpid();
@@ -100,6 +112,7 @@ void memprof_process_identify(void)
 
 static bool start(char **environment)
 {
+    watch_for_forks();
     memprof_process_identify();
     memprof_leaks_start();
     choose_recording(setting(environment, "MEMPROF_RECORD="));
@@ -160,7 +173,12 @@ void memprof_process_release(bool has_heap_lock)
 
 static bool owns_capture(void)
 {
-    return state == STARTED && !memprof_is_off && memprof_is_recorded_process();
+    if (state != STARTED || memprof_is_off)
+        return false;
+    /* It was forked behind our back, and has been counting in its parent's capture. */
+    if (is_known_process && !*is_known_process)
+        ((struct memprof_process_header *)memprof_header)->flags |= MEMPROF_UNSEEN_FORK;
+    return memprof_is_recorded_process();
 }
 
 void memprof_process_has_probes(void)
