@@ -57,8 +57,12 @@ static bool write_tables(void)
     if (!(losses.holdings = memprof_map(size, PROT_READ | PROT_WRITE)))
         return false;
     memprof_visit_lost(add_lost, &losses);
-    bool is_written =
-        write_table(losses, MEMPROF_LEAK_DIRECT) && write_table(losses, MEMPROF_LEAK_INDIRECT);
+    /* A table that the file refuses is in memory only, and the report would say "nothing". */
+    memprof_storage_catch_up();
+    uint32_t refusals = memprof_header->lost[MEMPROF_LOST_STORAGE];
+    bool is_written = write_table(losses, MEMPROF_LEAK_DIRECT) &&
+                      write_table(losses, MEMPROF_LEAK_INDIRECT) &&
+                      memprof_header->lost[MEMPROF_LOST_STORAGE] <= refusals;
     munmap(losses.holdings, size);
     return is_written;
 }

@@ -69,6 +69,9 @@ static bool sort_mapping(const struct memprof_mapping *mapping, void *data)
         sorting->capture_inode = mapping->inode;
     if (kind < SHARED)
         memprof_ranges_add(&mappings[kind], mapping->start, mapping->end);
+    /* A child lacks the pages of a block that were marked with MADV_DONTFORK. */
+    if (memprof_header->flags & MEMPROF_FORKED)
+        memprof_ranges_add(&memprof_not_read, mapping->previous_end, mapping->start);
     /* A file's RELRO was written before it was protected, which old kernels do not tell. */
     if (kind == WRITABLE && mapping->inode && previous->inode == mapping->inode &&
         previous->end == mapping->start && strcmp(previous->rights, "r--p") == 0)
@@ -135,10 +138,10 @@ static bool search(const struct memprof_stack_view *view, bool *are_others_runni
 {
     for (size_t kind = 0; kind < IGNORED; kind++)
         memprof_ranges_clear(&mappings[kind]);
+    memprof_mark_reset_exclusions();
     struct sorting sorting = {0};
     if (!memprof_visit_mappings(sort_mapping, &sorting) || mappings[UNREADABLE].is_incomplete)
         return false;
-    memprof_mark_reset_exclusions();
     for (size_t i = 0; i < mappings[UNREADABLE].count; i++)
         memprof_ranges_add(&memprof_not_read, mappings[UNREADABLE].items[i].start,
                            mappings[UNREADABLE].items[i].end);

@@ -49,6 +49,8 @@ static int confine(const char *way)
     CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
     if (strcmp(way, "no-descriptors") == 0)
         return setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0});
+    if (strcmp(way, "no-growth") == 0)
+        return setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, 0});
     if (strcmp(way, "no-open") == 0)
         return install(no_open, sizeof no_open);
     if (strcmp(way, "few-calls") == 0)
