@@ -24,6 +24,13 @@ static void change_root(void)
     memprof_process_confining(MEMPROF_NEW_ROOT);
 }
 
+/* New threads and children inherit this. */
+static void bar_counter(void)
+{
+    memprof_trace_lose_clock();
+    memprof_counter_is_barred = true;
+}
+
 #define CONFINE(name, parameters, arguments, change)                                               \
     MEMPROF_INTERCEPTOR(int, name, parameters)                                                     \
     {                                                                                              \
@@ -50,6 +57,9 @@ void memprof_note_confinement(const struct memprof_call *call)
         change_user((uid_t)call->words[0]);
     else if (number == MEMPROF_USER_CALL(setreuid) || number == MEMPROF_USER_CALL(setresuid))
         change_user((uid_t)call->words[1]);
+    else if (number == SYS_prctl && (int)call->words[0] == PR_SET_TSC &&
+             (unsigned)call->words[1] == PR_TSC_SIGSEGV)
+        bar_counter();
 }
 
 /* False if CALL cannot install one. */

@@ -19,7 +19,7 @@ bool memprof_copies_process(long number, long first, long second);
 /* Such a call, made for the program. */
 long memprof_copy_process(const struct memprof_call *call);
 
-/* In case the call changes the root or the user. */
+/* In case the call changes the root or the user, or bars the processor's counter. */
 void memprof_note_confinement(const struct memprof_call *call);
 
 static inline bool memprof_may_install_filter(long number, long first)

@@ -197,9 +197,11 @@ MEMPROF_INTERCEPTOR(int, prctl, (int option, ...))
     for (size_t i = 0; i < 4; i++)
         words[i] = va_arg(list, unsigned long);
     va_end(list);
+    const struct memprof_call call = {
+        SYS_prctl, {option, (long)words[0], (long)words[1], (long)words[2], (long)words[3]}};
     if (option == PR_SET_SECCOMP)
-        return (int)memprof_install_filter(&(struct memprof_call){
-            SYS_prctl, {option, (long)words[0], (long)words[1], (long)words[2], (long)words[3]}});
+        return (int)memprof_install_filter(&call);
+    memprof_note_confinement(&call);
     int result = real_prctl(option, words[0], words[1], words[2], words[3]);
     if (option == PR_SET_NAME && result == 0)
         note_name(pthread_self(), (const char *)words[0]);

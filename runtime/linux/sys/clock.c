@@ -25,10 +25,11 @@ uint64_t memprof_read_clock(clockid_t clock)
 }
 
 static uint64_t start_time;
+atomic_bool memprof_counter_is_barred;
 
 void memprof_clock_start(void)
 {
-    start_time = read_clock(CLOCK_MONOTONIC);
+    start_time = read_clock(memprof_counter_is_barred ? CLOCK_MONOTONIC_COARSE : CLOCK_MONOTONIC);
 }
 
 uint64_t memprof_clock_origin(void)
@@ -40,7 +41,8 @@ uint64_t memprof_clock(void)
 {
     /* Only the coarse clock never enters the kernel, nor reads the processor's counter, which
        strict mode forbids too. */
-    bool may_be_fine = memprof_may_call(READ_CLOCK, CLOCK_MONOTONIC, &start_time);
+    bool may_be_fine =
+        !memprof_counter_is_barred && memprof_may_call(READ_CLOCK, CLOCK_MONOTONIC, &start_time);
     uint64_t now = read_clock(may_be_fine ? CLOCK_MONOTONIC : CLOCK_MONOTONIC_COARSE);
     return now > start_time ? now - start_time : 0;
 }

@@ -83,6 +83,8 @@ void memprof_spares_add(struct memprof_spares *spares, void *item);
 enum { MEMPROF_CLOCK_RATE = 1000000000 };
 /* 0 if a filter forbids it. */
 uint64_t memprof_read_clock(clockid_t clock);
+/* Some thread would get SIGSEGV for reading the processor's counter. */
+extern atomic_bool memprof_counter_is_barred MEMPROF_HIDDEN;
 void memprof_clock_start(void);
 uint64_t memprof_clock(void);
 /* CLOCK_MONOTONIC when that was 0. */

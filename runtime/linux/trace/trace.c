@@ -148,7 +148,8 @@ void memprof_trace_after_fork(void)
     memprof_trace_forget_blocks();
     if (setup) {
         setup->missed = 0;
-        read_both_clocks(&setup->origin_ticks, &setup->origin_time);
+        if (!memprof_counter_is_barred)
+            read_both_clocks(&setup->origin_ticks, &setup->origin_time);
     }
     FOR_EACH_CONTEXT (context) {
         if (context->trace) {
@@ -227,7 +228,8 @@ static uintptr_t add_trace(uintptr_t context_address)
 /* The running context's trace, now busy; or null. */
 static struct memprof_context_trace *claim(uintptr_t stack_pointer)
 {
-    bool may_trace = memprof_trace_is_wanted() && !memprof_holds_lock() && !has_lost_clock;
+    bool may_trace = memprof_trace_is_wanted() && !memprof_holds_lock() && !has_lost_clock &&
+                     !memprof_counter_is_barred;
     struct memprof_context *context = may_trace ? memprof_context_here() : NULL;
     if (context && !context->trace)
         memprof_under_lock(add_trace, (uintptr_t)context);
