@@ -81,7 +81,8 @@ enum memprof_name_list {
     MEMPROF_CXX_NAMES,
     MEMPROF_JEMALLOC_NAMES,
     MEMPROF_TCMALLOC_NAMES,
-    MEMPROF_MIMALLOC_NAMES
+    MEMPROF_MIMALLOC_NAMES,
+    MEMPROF_TBB_NAMES
 };
 
 /* An empty name ends each list. In C++'s, '#' stands for size_t's letter. */
@@ -231,12 +232,17 @@ static const struct memprof_allocator_name memprof_allocator_names[] = {
     {"heap_delete", {MEMPROF_DELETES_HEAP, 1, 0, 0}},
     {"heap_destroy", {MEMPROF_DESTROYS_HEAP, 1, 0, 0}},
     {"", {0, 0, 0, 0}},
+
+    {"aligned_malloc", {MEMPROF_ALLOCATES, 0, 1, 0}},
+    {"aligned_realloc", {MEMPROF_REALLOCATES, 1, 2, 0}},
+    {"aligned_free", {MEMPROF_FREES, 1, 0, 0}},
+    {"", {0, 0, 0, 0}},
 };
 
 /* A list of names with a prefix. It is sought only in a file that defines one of its signs, since
    other code may have a "cfree" or an "mi_new" too. */
 struct memprof_allocator_family {
-    char prefix[8];
+    char prefix[12];
     char signs[2][20];
     uint8_t list;
     uint8_t is_standard; /* memprof.specs wraps what a static link needs of it */
@@ -253,6 +259,8 @@ static const struct memprof_allocator_family memprof_allocator_families[] = {
     {"tc_", {"tc_malloc"}, MEMPROF_TCMALLOC_NAMES, 0},
     {"mi_", {"mi_malloc", "_mi_malloc_generic"}, MEMPROF_C_NAMES, 0},
     {"mi_", {"mi_malloc", "_mi_malloc_generic"}, MEMPROF_MIMALLOC_NAMES, 0},
+    {"scalable_", {"scalable_malloc"}, MEMPROF_C_NAMES, 0},
+    {"scalable_", {"scalable_malloc"}, MEMPROF_TBB_NAMES, 0},
 };
 
 enum {
