@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Calls, allocations, sends and flushes take at most 64 bytes below the deepest frame, and probes
-   add at most 16 to a frame. */
+/* Calls, allocations, sends and flushes take no more stack below the deepest frame than the manual
+   says, and probes add at most 16 bytes to a frame. */
 /* { dg-do run } */
-/* { dg-require thumb2 } */
+/* { dg-require libc own-stack } */
 /* { dg-variants {-Os -O2 {-Os -DMEMPROF_KEEP_EVENTS=0} {-Os -fplugin-arg-memprof-mode=heap}} } */
 #include "heap.h"
 
@@ -12,12 +12,28 @@ enum { PAINTED_WORDS = 200, PAINT = 0x5a17c0de };
 #define FOUR_TIMES(statement) statement statement statement statement
 #define MANY_TIMES(statement) FOUR_TIMES(FOUR_TIMES(FOUR_TIMES(FOUR_TIMES(statement))))
 
+#if defined __riscv
+enum { MOST_BYTES = 128 };
+#elif defined __thumb2__
+enum { MOST_BYTES = 64 };
+#else
+enum { MOST_BYTES = 176 };
+#endif
+
+#ifdef __riscv
+#define READ_STACK_POINTER(to) __asm__ volatile("mv %0, sp" : "=r"(to))
+#define RETURN_ARGUMENT(name) ".text; " #name ": ret;"
+#else
+#define READ_STACK_POINTER(to) __asm__ volatile("mov %0, sp" : "=r"(to))
+#define RETURN_ARGUMENT(name) ".text; .thumb_func; " #name ": bx lr;"
+#endif
+
 static volatile uint32_t *deepest = (void *)-1;
 
 #define NOTE_DEPTH()                                                                               \
     do {                                                                                           \
         volatile uint32_t *now;                                                                    \
-        __asm__ volatile("mov %0, sp" : "=r"(now));                                                \
+        READ_STACK_POINTER(now);                                                                   \
         deepest = now < deepest ? now : deepest;                                                   \
     } while (0)
 
@@ -84,16 +100,37 @@ NOINLINE void library(void)
     KEEP(0);
 }
 
+NOINLINE void clearing(void)
+{
+    NOTE_DEPTH();
+    for (unsigned i = 0; i < 1000; i++) {
+        void *block = calloc(1, 24);
+        KEEP(block);
+        free(block);
+    }
+    KEEP(0);
+}
+
+NOINLINE void resizing(void)
+{
+    NOTE_DEPTH();
+    void *block = malloc(24);
+    for (unsigned i = 0; i < 1000; i++)
+        KEEP(block = realloc(block, 24));
+    free(block);
+    KEEP(0);
+}
+
 /* The compiler does not see these bodies, so it puts their probes in the caller. */
 MEMPROF_ALLOC(1) MEMPROF_HEAP("far") void *take_far(size_t size);
 MEMPROF_FREE(1) MEMPROF_HEAP("far") void give_far(void *block);
-__asm__(".text; .thumb_func; take_far: nop; .thumb_func; give_far: bx lr");
+__asm__(RETURN_ARGUMENT(take_far) RETURN_ARGUMENT(give_far));
 
 NOINLINE uint32_t frame_bytes(void)
 {
     give_far(take_far(24));
     char *bottom;
-    __asm__ volatile("mov %0, sp" : "=r"(bottom));
+    READ_STACK_POINTER(bottom);
     return (uint32_t)((char *)__builtin_dwarf_cfa() - bottom);
 }
 
@@ -116,20 +153,24 @@ NOINLINE void flushes(void)
 #define MEASURE(function)                                                                          \
     do {                                                                                           \
         volatile uint32_t *top, *word;                                                             \
-        __asm__ volatile("mov %0, sp" : "=r"(top));                                                \
+        READ_STACK_POINTER(top);                                                                   \
         for (word = deepest = top; word > top - PAINTED_WORDS;)                                    \
             *--word = PAINT;                                                                       \
         function();                                                                                \
-        while (*word == PAINT)                                                                     \
+        while (word < deepest && *word == PAINT)                                                   \
             word++;                                                                                \
         board_print_number(#function, (uint32_t)(deepest - word) * 4);                             \
     } while (0)
 
 int main(void)
 {
+    board_print_number("most", MOST_BYTES);
+    board_print_number("smallest", __BIGGEST_ALIGNMENT__);
     MEASURE(allocations);
     library(); /* the allocator itself takes more when the heap grows */
     MEASURE(library);
+    MEASURE(clearing);
+    MEASURE(resizing);
     MEASURE(flushes);
     board_print_number("frame", frame_bytes());
 #ifndef MEMPROF_KEEP_EVENTS
@@ -144,7 +185,8 @@ int main(void)
     return 0;
 }
 
-/* { dg-final { foreach what {calls tail_calls grouped_calls allocations flushes} { check "$what take little stack" {[printed $what] <= 64} [printed $what] } } } */
-/* { dg-final { check "the C library's allocators too" {[printed library] <= 64} [printed library] } } */
-/* { dg-final { check "a frame of 8 bytes grows little" {[printed frame] <= 8 + 16} [printed frame] } } */
+/* { dg-final { foreach what {calls tail_calls grouped_calls allocations flushes} { check "$what take little stack" {[printed $what] <= [printed most]} [printed $what] } } } */
+/* { dg-final { check "the C library's allocators too" {[printed library] <= [printed most]} [printed library] } } */
+/* { dg-final { foreach what {clearing resizing} { check "$what takes little stack" {[printed $what] <= max([printed most], 104)} [printed $what] } } } */
+/* { dg-final { check "the smallest frame grows little" {[printed frame] <= [printed smallest] + 16} [printed frame] } } */
 /* { dg-final { if {[counts-calls] && [printed grouped_calls]} { calls-are tiny 512 } } } */
