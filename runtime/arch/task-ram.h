@@ -5,7 +5,7 @@
 
 #if defined __thumb__ && !defined __thumb2__
 /* Thumb-1 makes no tail calls, so its paths have more frames. */
-#define MEMPROF_TASK_RAM_WORDS 2240
+#define MEMPROF_TASK_RAM_WORDS 2048
 #else
 #define MEMPROF_TASK_RAM_WORDS 1900
 #endif

@@ -18,8 +18,11 @@ static void put_arc(struct memprof_call_count *to, const struct memprof_call_cou
  */
 static void spill(struct memprof_call_count *arc, const struct memprof_call_count *successor)
 {
-    /* The last half of the RAM is for the heap. */
-    struct memprof_call_count *record = memprof_take_sparing(TABLE_ARCS, sizeof *record, 8);
+    memprof_pause();
+    /* The last half of the RAM is for the heap. But a few arcs collide even in a roomy table. */
+    const struct memprof_chunk *slab = memprof_state.tables[TABLE_ARCS].slab;
+    struct memprof_call_count *record =
+        memprof_take_sparing(TABLE_ARCS, sizeof *record, slab ? 16 : 4);
     if (!memprof_state.is_streaming || !record)
         memprof_sketch(memprof_room()->arcs, arc->caller * 31 + arc->callee);
     if (record)
@@ -79,7 +82,7 @@ static bool promote(struct memprof_call_count *arc, struct memprof_call_count *f
     if (!next->callee) {
         put_arc(next, first);
         put_arc(first, arc);
-    } else if (memprof_state.is_streaming && arc->countdown != ~1U) {
+    } else if (memprof_state.is_streaming && !memprof_state.sending && arc->countdown != ~1U) {
         spill(first, arc);
     } else {
         return false;

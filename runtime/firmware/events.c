@@ -61,10 +61,11 @@ MEMPROF_INLINE void begin_chunk(void)
 void memprof_events_start(void)
 {
     /* Tasks have more need of the RAM, for their frames. */
-    bool is_roomy = memprof_layout.ram_bytes > (memprof_task_switch ? 4096 : 2048) * sizeof(void *);
-    unsigned slots = is_roomy ? MEMPROF_KEY_SLOTS : 16;
+    unsigned slots = (memprof_layout.bucket_mask + 1U) * (memprof_task_switch ? 1 : 4);
+    slots = slots < MEMPROF_KEY_SLOTS ? slots : MEMPROF_KEY_SLOTS;
     memprof_state.is_streaming = HAS_TRANSPORT;
-    stream.bytes = memprof_layout.ram_bytes / 64 * (!HAS_TRANSPORT ? 16 : is_roomy ? 8 : 4);
+    uint32_t words = memprof_layout.ram_bytes / 64;
+    stream.bytes = 4 * (!HAS_TRANSPORT ? 4 * words : memprof_task_switch ? words : 2 * words - 64);
     memprof_pause();
     stream.count = memprof_add_table(MEMPROF_EVENTS, 0, stream.bytes + 4);
     stream.out = stream.start = (uint8_t *)(stream.count + 1);
@@ -85,15 +86,21 @@ void memprof_forget_paths(void)
         stream.keys[slot].function = 0;
 }
 
+MEMPROF_INLINE bool can_send(void)
+{
+    return memprof_state.is_streaming > memprof_state.sending;
+}
+
 /* A sender may be preempted by tasks that go on adding events, so then it starts sooner. */
 static MEMPROF_NOINLINE void allow_quick_events(void)
 {
     uint32_t end = stream.bytes / 4 * (memprof_state.context_count > 1 ? 1 : 3);
     memprof_pause();
     if (*stream.count >= end) {
-        memprof_state.is_due = memprof_state.is_streaming;
-        if (memprof_state.sending || !memprof_state.is_streaming)
-            end = stream.bytes - LONGEST_SECTION;
+        /* What is on its way asks for no other send. */
+        if (stream.count == payload() || *stream.count - *payload() >= end)
+            memprof_state.is_due = memprof_state.is_streaming;
+        end = stream.bytes - (can_send() ? LONGEST_END : LONGEST_SECTION);
     }
     stream.quiet_end = stream.start + end;
 }
@@ -339,8 +346,7 @@ MEMPROF_INLINE void record_failure(struct memprof_allocator_call *call)
 
 static bool must_send(void)
 {
-    return *stream.count + LONGEST_END >= stream.bytes && memprof_state.is_streaming &&
-           !memprof_state.sending;
+    return *stream.count + LONGEST_END >= stream.bytes && can_send();
 }
 
 /* Returns null if the buffer must be sent first. */
@@ -494,15 +500,13 @@ static MEMPROF_NOINLINE void *record(struct memprof_allocator_call *call, enum o
 {
     while (outcome == NEEDS_ANOTHER_TRY)
         outcome = put_quickly(call);
-    if (unlikely(outcome == NEEDS_JOB)) {
+    if (unlikely(outcome == NEEDS_JOB))
         while (!memprof_run(call, 0, put_slowly))
             memprof_send(NULL, MEMPROF_RUNNING);
-        memprof_send_if_due(NULL);
-    }
     void *result = (void *)call->address;
     if (call->event == MEMPROF_MIRRORED_ALLOCATE)
         memprof_free_call(call);
-    return result;
+    return memprof_send_if_due(result);
 }
 
 MEMPROF_INLINE bool release_known_block(const struct memprof_allocator_call *call, unsigned code)

@@ -12,6 +12,9 @@ extern void *_tx_thread_current_ptr[] __attribute__((weak));
 /* Only the ThreadX for several cores has this. */
 extern char _tx_thread_smp_protection[] __attribute__((weak));
 
+/* Keeps default/no-kernel.c out of the link. */
+__attribute__((weak)) const void *const memprof_kernel_or_none = NULL;
+
 static unsigned running_core(void)
 {
     return memprof_port_core ? memprof_port_core() : 0;

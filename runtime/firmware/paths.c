@@ -3,8 +3,8 @@
 #include "concurrency/fence.h"
 #include "frames.h"
 
-/* Sixteenths of the RAM that paths leave to live blocks, which keep the totals exact. */
-enum { SPARED_BY_WHOLE_PATHS = 2, SPARED_BY_SHORTENED_PATHS = 1 };
+/* 32nds of the RAM that paths leave to live blocks, which keep the totals exact. */
+enum { SPARED_BY_WHOLE_PATHS = 4, SPARED_BY_SHORTENED_PATHS = 1 };
 
 static uint16_t *buckets;
 static uint8_t is_shortening;

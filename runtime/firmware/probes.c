@@ -72,11 +72,12 @@ static struct memprof_frame *take_idle_frame(const struct memprof_context *taker
     return NULL;
 }
 
-/* The last of the RAM is for new tasks and interrupts. */
+/* The last of the RAM is for new tasks and interrupts, and for the records of totals. */
 static struct memprof_frame *new_frame(const struct memprof_context *context)
 {
-    struct memprof_frame *frame =
-        memprof_private_room() < 2 * sizeof *context ? take_idle_frame(context) : NULL;
+    uintptr_t spared =
+        4 * sizeof *context + (memprof_state.is_streaming ? 0 : memprof_state.shared_bytes / 4);
+    struct memprof_frame *frame = memprof_private_room() < spared ? take_idle_frame(context) : NULL;
     return frame ? frame : memprof_take_private(sizeof *frame);
 }
 

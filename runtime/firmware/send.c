@@ -80,6 +80,7 @@ uint64_t memprof_piece[MEMPROF_PIECE_BYTES / 8];
 static struct {
     uint8_t state;    /* of this send */
     uint8_t stated;   /* what a header says */
+    uint8_t owed;     /* the state of the next */
     uint8_t sends;    /* since the latest flush */
     uint8_t pass;     /* over the slabs */
     uint32_t changes; /* when it began */
@@ -136,17 +137,6 @@ static void *finish_slab(void *slab, __attribute__((unused)) uintptr_t number)
     return slab;
 }
 
-static void *free_slab(void *object, __attribute__((unused)) uintptr_t number)
-{
-    struct memprof_chunk *slab = object;
-    for (uint32_t *word = (uint32_t *)memprof_next_slab(slab); word != object; word -= 4) {
-        memprof_pause_soon();
-        word[-1] = word[-2] = word[-3] = word[-4] = 0;
-    }
-    memprof_state.free_slabs++;
-    return NULL;
-}
-
 /* Paths, heaps and names go last, after all that may refer to them. */
 enum { FINISHED_SLABS, OTHER_SLABS, LAST_SLABS };
 
@@ -159,7 +149,7 @@ MEMPROF_INLINE void send_slabs(void)
             sender.job.object = slab;
             memprof_run_for_sender(finish_slab);
             memprof_send_chunk(slab, slab + 1, slab->length, 0);
-            memprof_run_for_sender(free_slab);
+            memprof_run_for_sender(memprof_free_slab);
         } else if (kind && kind != MEMPROF_PRIVATE &&
                    sender.pass == (kind == MEMPROF_SHORT_PATHS || kind == MEMPROF_NAMES ||
                                            kind == MEMPROF_HEAPS
@@ -170,12 +160,16 @@ MEMPROF_INLINE void send_slabs(void)
     }
 }
 
+MEMPROF_INLINE const struct memprof_chunk *next_table(void)
+{
+    return (const void *)((const uint8_t *)sender.table + memprof_table_span(sender.table->length));
+}
+
 MEMPROF_INLINE void send_fixed_tables(void)
 {
     for (sender.table = &memprof_first_tables()->room_chunk;
          (const uint8_t *)sender.table < memprof_layout.capture + memprof_state.capture_bytes;
-         sender.table = (const void *)((const uint8_t *)sender.table +
-                                       memprof_table_span(sender.table->length)))
+         sender.table = next_table())
         if (sender.table->kind != MEMPROF_EVENTS)
             memprof_send_table(sender.table);
 }
@@ -191,10 +185,21 @@ static void *start_sending(__attribute__((unused)) void *object, uintptr_t state
         header->clock_rate = memprof_port_clock_rate();
     memprof_read_clock();
     header->state = (uint8_t)state;
-    memprof_state.is_due = false;
-    if (memprof_state.sending || !HAS_TRANSPORT)
+    if (!HAS_TRANSPORT)
         return NULL;
+    /* A flush cannot wait for a sender that it has interrupted, so the next send makes it. */
+    if (state != MEMPROF_RUNNING)
+        sender.owed = (uint8_t)state;
+    if ((memprof_state.is_due = memprof_state.sending) != false)
+        return NULL;
+    state = sender.owed;
+    sender.owed = MEMPROF_RUNNING;
     memprof_state.sending = true;
+    memprof_pause();
+    if (memprof_state.is_streaming) {
+        memprof_finish_table(TABLE_ARCS);
+        memprof_finish_table(TABLE_MARKERS);
+    }
     sender.state = (uint8_t)state;
     sender.stated = MEMPROF_RUNNING;
     sender.changes = memprof_state.changes;
@@ -238,10 +243,10 @@ static MEMPROF_NOINLINE void *send(void *result)
 {
     sender.result = result;
     /* The host needs these to read events that no flush follows. */
-    if (sender.sends++ % SENDS_BETWEEN_HEADERS == 0) {
-        memprof_send_table(&memprof_first_tables()->header_chunk);
-        memprof_send_table(&((const struct memprof_first_tables *)sender.table)->module_chunk);
-    }
+    if (sender.sends++ % SENDS_BETWEEN_HEADERS == 0)
+        for (sender.table = &memprof_first_tables()->header_chunk;
+             sender.table->kind != MEMPROF_CALL_COUNTS; sender.table = next_table())
+            memprof_send_table(sender.table);
     if (memprof_state.is_streaming) {
         if (sender.state != MEMPROF_RUNNING)
             memprof_forget_paths();
@@ -252,6 +257,8 @@ static MEMPROF_NOINLINE void *send(void *result)
 
 void *memprof_send(void *result, enum memprof_run_state state)
 {
+    if (state == MEMPROF_RUNNING && memprof_state.sending)
+        return result;
     return memprof_run(NULL, state, start_sending) ? send(result) : result;
 }
 #endif

@@ -5,9 +5,9 @@
 #include "state.h"
 
 /* With a transport. Nothing is sent before it must be, since the board may not have set that up
-   yet. Private records leave room for the last few slabs, and for those of names, heaps and arcs.
- */
-enum { FEW_SLABS = 3, SLABS_FOR_SENDING = FEW_SLABS + 3 };
+   yet. Private records leave room for the slabs of names, heaps and regions, and for those that one
+   job can fill. */
+enum { FEW_SLABS = 3, SLABS_FOR_SENDING = 3 + 2 };
 
 MEMPROF_INLINE uintptr_t free_bytes(void)
 {
@@ -19,9 +19,9 @@ MEMPROF_INLINE unsigned slab_span(void)
     return (unsigned)sizeof(struct memprof_chunk) + memprof_layout.slab_bytes;
 }
 
-static void note_taking(void)
+static void send_below(uintptr_t bytes)
 {
-    if (free_bytes() + memprof_state.free_slabs * slab_span() < FEW_SLABS * slab_span())
+    if (free_bytes() + memprof_state.free_slabs * slab_span() < bytes)
         memprof_state.is_due = memprof_state.is_streaming;
     memprof_pause();
 }
@@ -34,7 +34,7 @@ uintptr_t memprof_private_room(void)
     return taken < memprof_state.shared_bytes ? memprof_state.shared_bytes - taken : 0;
 }
 
-/* Once slabs have had all the RAM, these take some that have been sent. */
+/* If a slab that stays is in the way, these take one that has been sent. */
 void *memprof_take_private(unsigned bytes)
 {
     memprof_pause();
@@ -45,15 +45,19 @@ void *memprof_take_private(unsigned bytes)
         return memprof_take(TABLE_PRIVATE, bytes);
     memprof_state.private_bytes += bytes;
     memprof_state.private_records -= bytes;
-    note_taking();
+    send_below(FEW_SLABS * slab_span());
     return memprof_state.private_records;
 }
 
 struct memprof_chunk *memprof_take_slab(unsigned kind, unsigned owner, uint32_t offset,
                                         unsigned length)
 {
-    struct memprof_chunk *slab = memprof_state.unused_slab;
     memprof_pause();
+    /* A task may be preempted while it sends, so it starts while others still have most of the
+     * room. */
+    send_below((FEW_SLABS + 1) * slab_span() +
+               (memprof_state.has_switched ? memprof_private_room() / 4 * 3 : 0));
+    struct memprof_chunk *slab = memprof_state.unused_slab;
     if (memprof_state.free_slabs) {
         memprof_state.free_slabs--;
         for (slab = memprof_state.first_slab; slab->kind; slab = memprof_next_slab(slab))
@@ -65,7 +69,7 @@ struct memprof_chunk *memprof_take_slab(unsigned kind, unsigned owner, uint32_t 
     }
     if (kind == MEMPROF_PRIVATE)
         memprof_state.private_bytes += slab_span();
-    note_taking();
+    memprof_pause();
     slab->kind = (uint16_t)kind;
     slab->owner = owner;
     slab->offset = offset;
@@ -86,7 +90,7 @@ void *memprof_take_sparing(enum memprof_table_index index, unsigned bytes, unsig
     struct memprof_chunk *old = table->slab;
     memprof_pause();
     if (!old || table->used + bytes > old->length) {
-        if (!memprof_state.is_streaming && free_bytes() < memprof_state.shared_bytes / 16 * spare)
+        if (!memprof_state.is_streaming && free_bytes() < memprof_state.shared_bytes / 32 * spare)
             return NULL;
         /* The next piece of a table of records must begin with a record. */
         unsigned length = memprof_layout.slab_bytes;
@@ -99,7 +103,7 @@ void *memprof_take_sparing(enum memprof_table_index index, unsigned bytes, unsig
                               ? (uint32_t)((uintptr_t)(memprof_state.unused_slab + 1) -
                                            (uintptr_t)memprof_state.first_slab)
                           : old ? old->offset + old->length
-                                : 0;
+                                : table->used;
         struct memprof_chunk *slab = memprof_take_slab(
             kinds[index], index == TABLE_SNAPSHOT ? memprof_state.markers - 1 : index == TABLE_ARCS,
             offset, length);
@@ -121,6 +125,34 @@ void *memprof_take_sparing(enum memprof_table_index index, unsigned bytes, unsig
 void *memprof_take(enum memprof_table_index index, unsigned bytes)
 {
     return memprof_take_sparing(index, bytes, 0);
+}
+
+void memprof_finish_table(enum memprof_table_index index)
+{
+    struct memprof_table *table = &memprof_state.tables[index];
+    if (!table->slab)
+        return;
+    SLAB_STATE(table->slab) = SLAB_FINISHED;
+    table->slab->length = table->used;
+    table->used += table->slab->offset;
+    table->slab = NULL;
+}
+
+void *memprof_free_slab(void *object, __attribute__((unused)) uintptr_t number)
+{
+    struct memprof_chunk *slab = object;
+    for (uint32_t *word = (uint32_t *)memprof_next_slab(slab); word != object; word -= 4) {
+        memprof_pause_soon();
+        word[-1] = word[-2] = word[-3] = word[-4] = 0;
+    }
+    /* The last ones go back to the RAM that private records can have. */
+    for (memprof_state.free_slabs++;; memprof_state.free_slabs--) {
+        memprof_pause_soon();
+        slab = (struct memprof_chunk *)((uintptr_t)memprof_state.unused_slab - slab_span());
+        if (slab->kind)
+            return NULL;
+        memprof_state.unused_slab = slab;
+    }
 }
 
 void memprof_sketch(uint16_t *sketch, uint32_t key)

@@ -48,7 +48,7 @@ enum memprof_table_index {
 
 struct memprof_table {
     struct memprof_chunk *slab; /* the latest */
-    uint32_t used;              /* of its bytes */
+    uint32_t used;              /* of its bytes; without one, of the whole table's */
 };
 
 enum { SIZE_CLASSES = 8 * sizeof(memprof_count) + 1, TIMELINE_BUCKETS = 16 };
@@ -99,6 +99,7 @@ struct memprof_state {
     uint8_t is_due;          /* and it is time to send them */
     uint8_t arcs_are_pinned; /* a flush would send one twice if it moved */
     uint8_t evictions;
+    uint8_t has_switched;             /* from one task to another */
     uint16_t interrupt;               /* the port's, when the job began */
     uint16_t replayed_interrupt;      /* the guard is doing its work */
     struct memprof_context *contexts; /* interrupts first */
@@ -242,13 +243,17 @@ enum { LOSS_CAUSE_SHIFT = 4 };
 #define LOSS(what, cause) (MEMPROF_LOST_##what | MEMPROF_##cause << LOSS_CAUSE_SHIFT)
 
 /* slabs.c */
-/* These return zeros, or null. The second leaves SPARE sixteenths of the RAM to needier tables. */
+/* These return zeros, or null. The second leaves SPARE 32nds of the RAM to needier tables. */
 void *memprof_take(enum memprof_table_index index, unsigned bytes);
 void *memprof_take_sparing(enum memprof_table_index index, unsigned bytes, unsigned spare);
 void *memprof_take_private(unsigned bytes);
 uintptr_t memprof_private_room(void);
 struct memprof_chunk *memprof_take_slab(unsigned kind, unsigned owner, uint32_t offset,
                                         unsigned length);
+/* With a transport. The first lets the table's latest slab be sent, however little it has. The
+   second takes a slab that has been sent. */
+void memprof_finish_table(enum memprof_table_index index);
+memprof_work memprof_free_slab;
 /* Counts a loss for want of BYTES. Equal keys would have shared them. */
 void memprof_want(uint32_t key, unsigned bytes, unsigned loss);
 /* The same, but it is no loss yet. */
@@ -424,7 +429,7 @@ void memprof_send_samples(void);
 /* libcalls.c. The function of the latest helper's frame. */
 extern volatile uintptr_t memprof_latest_libcall;
 
-/* trace.c, which only mode=trace links. Call it after a switch, a stop or a start, outside
+/* extras/trace.c, which only mode=trace links. Call it after a switch, a stop or a start, outside
    any job. */
 __attribute__((weak)) void memprof_trace_follow(void);
 MEMPROF_INLINE void memprof_tell_trace(void)

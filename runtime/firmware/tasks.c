@@ -92,6 +92,7 @@ static void *switch_task(void *task, __attribute__((unused)) uintptr_t number)
     if (caller && caller == memprof_state.task && caller != next)
         memprof_disarm(caller);
     memprof_state.task = next;
+    memprof_state.has_switched = true;
     return memprof_switch_context();
 }
 

@@ -139,6 +139,7 @@ void memprof_totals_mark(struct memprof_marker *marker)
     const struct memprof_heap *heap = memprof_state.system_heap.record;
     marker->live_bytes = heap->peak_bytes - heap->headroom;
     memprof_state.tables[TABLE_SNAPSHOT].slab = NULL;
+    memprof_state.tables[TABLE_SNAPSHOT].used = 0;
     FOR_EACH_SLAB (slab) {
         memprof_pause_soon();
         if (slab->kind != MEMPROF_TOTALS || !memprof_has_snapshot(marker->kind))
@@ -149,7 +150,7 @@ void memprof_totals_mark(struct memprof_marker *marker)
             if (!memprof_holds_blocks(totals))
                 continue;
             struct memprof_holding *holding =
-                memprof_take_sparing(TABLE_SNAPSHOT, sizeof *holding, 1);
+                memprof_take_sparing(TABLE_SNAPSHOT, sizeof *holding, 2);
             memprof_pause();
             if (holding)
                 memprof_copy_holdings(holding, 1, totals, 1);

@@ -8,7 +8,7 @@
 #ifdef TOTALS
 #define MEMPROF_KEEP_EVENTS 0
 #endif
-#define MEMPROF_RAM 16384
+#define MEMPROF_RAM 13312 /* the smallest board has little more */
 #include <memprof/storage.h>
 
 struct bank {
@@ -54,7 +54,8 @@ NOINLINE void bank_reset(struct bank *bank)
     KEEP(bank);
 }
 
-NOINLINE MEMPROF_ALLOC(1) MEMPROF_ARENA(2) MEMPROF_HEAP("ram/*") void *ram_take(size_t size, int kind)
+NOINLINE MEMPROF_ALLOC(1) MEMPROF_ARENA(2)
+    MEMPROF_HEAP("ram/*") void *ram_take(size_t size, int kind)
 {
     return (void *)(size + (size_t)kind);
 }

@@ -4,12 +4,17 @@
    keeps changing, so it lands everywhere. */
 /* { dg-do run } */
 /* { dg-require thumb2 } */
-/* { dg-variants {{-Os -DUNPRIVILEGED} {-O2 -DUNPRIVILEGED -fplugin-arg-memprof-mode=heap} {-Os -DURGENT} {-Os -DNMI}} } */
+/* { dg-variants {{-Os -DUNPRIVILEGED} {-O2 -DUNPRIVILEGED -fplugin-arg-memprof-mode=heap} {-Os -DUNPRIVILEGED -DSTORM} {-Os -DURGENT} {-Os -DNMI}} } */
 #include "cortex-m.h"
 
 #include <memprof/port.h>
 
-enum { TICKS = 400 };
+/* In a storm, the handler and its replay leave main little time to send. */
+#ifdef STORM
+enum { TICKS = 4000, PERIOD = BOARD_TICKS_IN_10000_INSTRUCTIONS / 4 };
+#else
+enum { TICKS = 400, PERIOD = BOARD_TICKS_IN_10000_INSTRUCTIONS };
+#endif
 static volatile unsigned ticks, intrusions;
 DECLARE_POOL
 
@@ -66,7 +71,7 @@ void HANDLER(void)
 #ifdef NMI
     is_armed = 0;
 #else
-    board_timer(NULL, ticks < TICKS ? BOARD_TICKS_IN_10000_INSTRUCTIONS + ticks % 61 : 0);
+    board_timer(NULL, ticks < TICKS ? PERIOD + ticks % 61 : 0);
 #endif
 }
 

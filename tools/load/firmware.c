@@ -7,6 +7,7 @@
 #include "load/tail-calls.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 struct carry {
     uint64_t place; /* first, for g_int64_hash */
@@ -258,7 +259,8 @@ static double room_in(uint32_t ram, const struct reading *reading)
 
 static uint32_t enough_ram(const struct reading *reading)
 {
-    enum { STEP = 1024, MOST = 8 << 20, BLOCK_WORDS = 5, PARTLY_USED_SLABS = 16 };
+    enum { STEP = 1024, MOST = 8 << 20, BLOCK_WORDS = 5 };
+    enum { PARTLY_USED_SLABS = 16, SLABS_OF_A_TASK = 3 /* with its paths */ };
     const struct memprof_header *header = &reading->run->header;
     struct memprof_room room = record_room(reading->run);
     uint32_t ram = CLAMP(room.ram_bytes, STEP, MOST);
@@ -267,13 +269,20 @@ static uint32_t enough_ram(const struct reading *reading)
     double arcs = header->lost[MEMPROF_LOST_CALLS] || header->lost[MEMPROF_LOST_CARRIES]
                       ? 1.5 * (MEMPROF_ARCS_IN(ram) + most_keys(room.arcs))
                       : 0;
-    /* Slabs grow with the RAM, and paths leave an eighth of them alone. */
-    for (ram = ram / STEP * STEP + STEP; ram < MOST; ram += STEP)
-        if (MEMPROF_ARCS_IN(ram) >= arcs &&
-            room_in(ram, reading) * 7 / 8 >=
-                bytes + PARTLY_USED_SLABS * (MEMPROF_SLAB_BYTES(ram, header->word_size) - 128) +
-                    (double)room.renewals * MEMPROF_SLAB_BYTES(ram, header->word_size))
+    /* With events, arcs that do not fit in their table may as well wait in slabs. */
+    double waiting_arcs =
+        header->flags & MEMPROF_HAS_EVENTS
+            ? 4.0 * sizeof(struct memprof_call_count) * header->lost[MEMPROF_LOST_CALLS]
+            : INFINITY;
+    for (ram = ram / STEP * STEP + STEP; ram < MOST; ram += STEP) {
+        /* Slabs grow with the RAM, and paths leave an eighth of them alone. */
+        double slab = MEMPROF_SLAB_BYTES(ram, header->word_size);
+        double spare = room_in(ram, reading) * 7 / 8 - bytes - PARTLY_USED_SLABS * (slab - 128) -
+                       (double)room.renewals * SLABS_OF_A_TASK * slab;
+        if (MEMPROF_USED_RAM(ram) == ram &&
+            spare >= (MEMPROF_ARCS_IN(ram) < arcs ? waiting_arcs : 0))
             break;
+    }
     return ram;
 }
 

@@ -69,10 +69,15 @@ enum memprof_mirrored_event {
     MEMPROF_MIRRORED_MARKER
 };
 
-/* The RAM holds a hash table of arcs, a few small tables, and slabs. */
+/* The RAM holds a hash table of arcs, a few small tables, and slabs. All that grows by steps does
+   so with the arcs. The last sizes before a step are not used, as they would leave more to the
+   slabs than the first sizes after it. */
 #define MEMPROF_POWER_OF_TWO_IN(n) (0x80000000U >> __builtin_clz((n)))
-#define MEMPROF_ARCS_IN(ram) MEMPROF_POWER_OF_TWO_IN((ram) / 44)
-#define MEMPROF_SLAB_BYTES(ram, word) (40 * (word) + 96 * (18 - __builtin_clz((ram) | 8192)))
+#define MEMPROF_ARCS_IN(ram) MEMPROF_POWER_OF_TWO_IN((ram) / 45)
+#define MEMPROF_USED_RAM(ram)                                                                      \
+    ((ram) < 64 * MEMPROF_ARCS_IN(ram) ? (ram) : 64 * MEMPROF_ARCS_IN(ram))
+#define MEMPROF_SLAB_BYTES(ram, word)                                                              \
+    (40 * (word) + 32 * (23 - __builtin_clz(MEMPROF_ARCS_IN(ram) | 256)))
 
 /* A sketch counts distinct keys. A key's hash picks a place, which keeps the highest of 16 more
    bits of such hashes. */

@@ -4,3 +4,5 @@
 
 MEMPROF_BIND_RECORDER_(totals, __attribute__((weak)))
 DEFINE_NO_TRANSPORT
+
+__asm__(".globl memprof_kernel_or_none");

@@ -60,7 +60,7 @@ MEMPROF_BIND_RECORDER_(totals, )
 /* The capture's magic is the first thing that start-up code clears after a reset. */
 static __attribute__((aligned(16))) union {
     struct memprof_first_tables first;
-    uint64_t words[(MEMPROF_RAM / 16 * 16 + MEMPROF_TRACE_SPAN_) / 8];
+    uint64_t words[(MEMPROF_USED_RAM(MEMPROF_RAM) / 16 * 16 + MEMPROF_TRACE_SPAN_) / 8];
 } memprof_storage;
 
 #if MEMPROF_TRACE_BYTES
@@ -80,8 +80,8 @@ const struct memprof_layout memprof_layout = {
     .header = &memprof_storage.first.header,
     .stack =
         MEMPROF_OWN_STACK ? (uint8_t *)(&memprof_storage + 1) - sizeof(struct memprof_chunk) : 0,
-    .ram_bytes = MEMPROF_RAM,
-    .bucket_mask = MEMPROF_POWER_OF_TWO_IN(MEMPROF_RAM / 256) - 1,
+    .ram_bytes = MEMPROF_USED_RAM(MEMPROF_RAM),
+    .bucket_mask = MEMPROF_ARCS_IN(MEMPROF_RAM) / 8 - 1,
     .slab_bytes = MEMPROF_SLAB_BYTES(MEMPROF_RAM, sizeof(void *))};
 
 #endif
