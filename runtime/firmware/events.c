@@ -95,12 +95,14 @@ MEMPROF_INLINE bool can_send(void)
 static MEMPROF_NOINLINE void allow_quick_events(void)
 {
     uint32_t end = stream.bytes / 4 * (memprof_state.context_count > 1 ? 1 : 3);
+    uint32_t last = stream.bytes - LONGEST_END;
     memprof_pause();
+    if (stream.count != payload()) /* what is on its way asks for no other send */
+        end += *payload();
+    end = end < last ? end : last;
     if (*stream.count >= end) {
-        /* What is on its way asks for no other send. */
-        if (stream.count == payload() || *stream.count - *payload() >= end)
-            memprof_state.is_due = memprof_state.is_streaming;
-        end = stream.bytes - (can_send() ? LONGEST_END : LONGEST_SECTION);
+        memprof_state.is_due = memprof_state.is_streaming;
+        end = can_send() ? last : stream.bytes - LONGEST_SECTION;
     }
     stream.quiet_end = stream.start + end;
 }
@@ -108,6 +110,7 @@ static MEMPROF_NOINLINE void allow_quick_events(void)
 /* Others may add events while these are on their way; those begin the next chunk. */
 static void *end_chunk(void *unused, __attribute__((unused)) uintptr_t number)
 {
+    memprof_state.is_due = false; /* not sooner, as other cores wait only while it is set */
     stream.count = &stream.spare_count;
     stream.quiet_end = NULL;
     stream.time = stream.owner = stream.page = 0;
@@ -235,6 +238,7 @@ static bool has_room(void)
     memprof_pause();
     if (*stream.count + LONGEST_SECTION < stream.bytes)
         return true;
+    memprof_state.is_due = memprof_state.is_streaming;
     memprof_lose(LOSS(EVENTS, FULL_EVENTS));
     return false;
 }

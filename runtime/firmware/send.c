@@ -190,7 +190,7 @@ static void *start_sending(__attribute__((unused)) void *object, uintptr_t state
     /* A flush cannot wait for a sender that it has interrupted, so the next send makes it. */
     if (state != MEMPROF_RUNNING)
         sender.owed = (uint8_t)state;
-    if ((memprof_state.is_due = memprof_state.sending) != false)
+    if (memprof_state.sending)
         return NULL;
     state = sender.owed;
     sender.owed = MEMPROF_RUNNING;
@@ -234,8 +234,12 @@ static MEMPROF_NOINLINE void *finish_sending(void)
         memprof_send_table(&memprof_first_tables()->header_chunk);
     }
     void *result = sender.result;
-    memprof_keep_order();
+    /* Under the lock, so that other cores see one send end before the next begins. */
+    uintptr_t lock = memprof_lock();
     memprof_state.sending = false;
+    if (sender.owed != MEMPROF_RUNNING)
+        memprof_state.is_due = memprof_state.is_streaming;
+    memprof_unlock(lock);
     return result;
 }
 

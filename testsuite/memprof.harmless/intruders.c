@@ -11,7 +11,7 @@
 
 /* In a storm, the handler and its replay leave main little time to send. */
 #ifdef STORM
-enum { TICKS = 4000, PERIOD = BOARD_TICKS_IN_10000_INSTRUCTIONS / 4 };
+enum { TICKS = 4000, PERIOD = BOARD_TICKS_IN_10000_INSTRUCTIONS / 3 };
 #else
 enum { TICKS = 400, PERIOD = BOARD_TICKS_IN_10000_INSTRUCTIONS };
 #endif

@@ -110,6 +110,12 @@ static void put_away(struct core *core)
     core->has_started = memprof_state.capture_bytes != 0;
     core->task = memprof_state.task;
     core->nesting = memprof_state.nesting;
+    if (!memprof_state.sending) {
+        sender = NULL;
+    } else if (!sender) {
+        sender = core;
+        patience = 1UL << 26;
+    }
     if ((core->running = MEMPROF_ABI(top)->context) != NULL)
         core->running->top = MEMPROF_ABI(top);
     memprof_state.outside_handlers = NULL;
@@ -131,8 +137,6 @@ static MEMPROF_NOINLINE void lock_shared(struct core *core)
         put_away(previous_holder = cores);
         is_shared = true;
     }
-    if (!memprof_state.sending)
-        sender = NULL;
     if (!core->has_started && memprof_has_begun())
         start_core(core);
     if (previous_holder != core)
@@ -175,12 +179,8 @@ static MEMPROF_NOINLINE void unlock_shared(uintptr_t state)
         depth--;
         return;
     }
-    if (memprof_state.sending && !sender) {
-        sender = core;
-        patience = 1UL << 26;
-    }
-    bool must_wait = memprof_state.is_due && sender && sender != core;
     put_away(core);
+    bool must_wait = memprof_state.is_due && sender && sender != core;
     release(core);
     memprof_port_unlock(state);
     if (must_wait)
