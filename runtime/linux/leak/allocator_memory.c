@@ -58,29 +58,36 @@ static void exclude_variables(void)
         MEMPROF_ABI(visit_allocator_variables)(exclude_variable);
 }
 
-/* The first totals of blocks from code with probes. A library's constructors come before. */
-static uint32_t first_totals_of_program(void)
+/* By the number of their totals: the blocks that the library took for itself. It does so early. */
+static bool is_librarys[1024];
+
+static bool goes_through_library(const struct memprof_cct_node *node)
+{
+    for (; node;
+         node = (const void *)(node->link.first & -(uintptr_t) _Alignof(struct memprof_cct_node)))
+        if (memprof_range_holds(memprof_allocator_library.memory, node->link.second))
+            return true;
+    return false;
+}
+
+static void list_totals_of_library(void)
 {
     const struct memprof_context *first = memprof_contexts;
     while (first->next)
         first = first->next;
-    uint32_t lowest = UINT32_MAX;
     for (const struct memprof_cct_node *node = NULL;
          (node = memprof_hash_next(&first->nodes, node ? &node->link : NULL));)
-        if (node->totals && memprof_totals_number(node->totals) < lowest &&
-            node->link.first != (uintptr_t)&first->root + MEMPROF_KEY_ORIGIN - 1)
-            lowest = memprof_totals_number(node->totals);
-    return lowest;
+        if (node->totals && memprof_totals_number(node->totals) < sizeof is_librarys)
+            is_librarys[memprof_totals_number(node->totals)] = goes_through_library(node);
 }
-
-static uint32_t library_totals;
 
 static void mark_from_library_piece(struct memprof_range piece)
 {
     for (const uintptr_t *word = (const uintptr_t *)piece.start; (uintptr_t)word < piece.end;
          word++) {
         const uint32_t *entry = *word ? memprof_counted_block(*word) : NULL;
-        if (entry && memprof_entry_number(*entry) < library_totals)
+        if (entry && memprof_entry_number(*entry) < sizeof is_librarys &&
+            is_librarys[memprof_entry_number(*entry)])
             memprof_mark_later(*word);
     }
 }
@@ -90,7 +97,7 @@ void memprof_mark_from_allocator_library(struct memprof_ranges *writable)
     struct memprof_range rest = memprof_allocator_library.memory, data;
     if (!rest.end || memprof_all_marked())
         return;
-    library_totals = first_totals_of_program();
+    list_totals_of_library();
     for (; rest.start < rest.end &&
            (data = memprof_range_after(writable, rest.start)).start < rest.end;
          rest.start = data.end) {
