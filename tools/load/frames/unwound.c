@@ -214,6 +214,15 @@ static void add_shown(struct reading *reading, struct resolved_stack *stack,
     stack->tail_marks = marks;
 }
 
+/* A call that the compiler adds late, as for a thread-local variable, may precede the record. */
+static void add_without_record(struct reading *reading, struct resolved_stack *stack,
+                               const struct key_frames *frames)
+{
+    add_frames_up_to(reading, stack, frames->function);
+    for (uint32_t i = 0; i < frames->location_count; i++)
+        add_frame(reading, stack, frames->locations[i]);
+}
+
 void add_unwound(struct reading *reading, struct resolved_stack *stack,
                  struct memprof_frame_key frame_key)
 {
@@ -224,10 +233,12 @@ void add_unwound(struct reading *reading, struct resolved_stack *stack,
     }
     enum unwound_kind kind = unwound_kind_of(reading, frame_key);
     if (unwound_is_shown(reading, kind)) {
-        /* One with probes has given its record up for a tail call, and the marks tell of it. */
-        if (stack->node == 0 ||
-            !function_of(reading, key_frames(reading, frame_key)->function)->probed)
+        const struct key_frames *frames = key_frames(reading, frame_key);
+        if (stack->node == 0 || !function_of(reading, frames->function)->probed)
             add_shown(reading, stack, frame_key);
+        /* Or it has given its record up for a tail call, and the marks tell of it. */
+        else if (!stack->tail_marks)
+            add_without_record(reading, stack, frames);
     } else if (stack->node == 0 || (kind == UNWOUND_IN_C_LIBRARY && !stack->is_in_c_library)) {
         /* With no other frame, the innermost is the path's origin. */
         stack->origin = number_of(reading, frame_key);
