@@ -129,6 +129,8 @@ struct probed_function {
 unsigned probe_function(function *fun);
 /* In block order, without debug statements. */
 std::vector<gimple *> statements_of(function *fun);
+/* The bracket of the allocator that is being compiled, not of one that is inlined in it. */
+bool is_own_bracket(gimple *statement);
 /* GCC drops whatever is put after such a call. */
 bool is_tail_call(const gimple *statement);
 bool is_compiled_here(tree decl);
@@ -266,6 +268,8 @@ void define_thread_state();
 
 void insert_inline_probes(probed_function &probed);
 void insert_compact_probes(probed_function &probed);
+/* An excluded allocator must still say which line called it. False if FUN is no allocator. */
+bool finish_unprobed_allocator(function *fun);
 unsigned drop_failed_tail_probes(function *fun);
 
 /* ---- system-calls.cc ---- */

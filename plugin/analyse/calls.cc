@@ -107,7 +107,7 @@ void consider_call(probed_function &probed, gcall *call)
     bracket_kind bracket = bracket_kind_of(call);
     if (bracket == BRACKET_END || (callee && is_no_call(call, callee)))
         return;
-    if (bracket == BRACKET_BEGIN_BODY && !inlined_scope_around(gimple_block(call))) {
+    if (is_own_bracket(call)) {
         probed.own_bracket = call;
         return;
     }
@@ -129,6 +129,13 @@ void consider_call(probed_function &probed, gcall *call)
     probed.sites.push_back(site);
 }
 
+unsigned after_changes(function *fun)
+{
+    free_dominance_info(CDI_DOMINATORS);
+    mark_virtual_operands_for_renaming(fun);
+    return TODO_update_ssa_only_virtuals;
+}
+
 } // namespace
 
 std::vector<gimple *> statements_of(function *fun)
@@ -140,6 +147,12 @@ std::vector<gimple *> statements_of(function *fun)
              gsi_next_nondebug(&at))
             statements.push_back(gsi_stmt(at));
     return statements;
+}
+
+bool is_own_bracket(gimple *statement)
+{
+    return bracket_kind_of(statement) == BRACKET_BEGIN_BODY &&
+           !inlined_scope_around(gimple_block(statement));
 }
 
 bool is_tail_call(const gimple *statement)
@@ -197,8 +210,10 @@ unsigned probe_function(function *fun)
         study_excluded(fun);
     if (decided.known && !decided.probed && !decided.bare_metal)
         list_excluded(fun->decl);
-    if (!decided.probed || seen_error())
+    if (seen_error())
         return 0;
+    if (!decided.probed)
+        return decided.bare_metal && finish_unprobed_allocator(fun) ? after_changes(fun) : 0;
     bool is_timed = prepare_timing(fun, decided.mode);
     probed_function probed = {fun, decided.mode, {}, nullptr};
     std::vector<gasm *> assembly;
@@ -227,7 +242,5 @@ unsigned probe_function(function *fun)
     note_builtin_calls(probed);
     if (is_timed && decided.bare_metal)
         insert_timing_approach(fun);
-    free_dominance_info(CDI_DOMINATORS);
-    mark_virtual_operands_for_renaming(fun);
-    return TODO_update_ssa_only_virtuals;
+    return after_changes(fun);
 }

@@ -284,6 +284,21 @@ std::vector<gcall *> bracket_beginnings(function *fun)
     return found;
 }
 
+tree return_address(probe_code &code)
+{
+    return code.call(builtin_decl_explicit(BUILT_IN_RETURN_ADDRESS),
+                     {build_zero_cst(unsigned_type_node)});
+}
+
+void pass_allocator_caller(gcall *bracket, bool has_frame)
+{
+    branching_code code(normal_edge_after(bracket), DECL_SOURCE_LOCATION(current_function_decl));
+    tree record = code.convert(ptr_type_node, unshare_expr(gimple_call_arg(bracket, 0)));
+    call_by_name(code, MEMPROF_ABI_NAME(allocator_caller), void_type_node,
+                 {record, return_address(code), word_constant(has_frame)});
+    code.finish();
+}
+
 class compact_emitter
 {
   public:
@@ -306,7 +321,7 @@ class compact_emitter
             if (!counted_tails.count(exit))
                 emit_exit(exit);
         if (probed.own_bracket)
-            emit_allocator_caller();
+            pass_allocator_caller(probed.own_bracket, frame != NULL_TREE);
         if (!frame)
             return;
         for (const call_site &site : probed.sites) {
@@ -376,12 +391,6 @@ class compact_emitter
                   (node->address_taken || VOID_TYPE_P(TREE_TYPE(TREE_TYPE(parameter)))))));
     }
 
-    static tree return_address(probe_code &code)
-    {
-        return code.call(builtin_decl_explicit(BUILT_IN_RETURN_ADDRESS),
-                         {build_zero_cst(unsigned_type_node)});
-    }
-
     bool has_probe() const
     {
         return counts || needs_frame;
@@ -425,16 +434,6 @@ class compact_emitter
         if (is_main)
             call_by_name(code, MEMPROF_ABI_NAME(end), void_type_node, {});
         insert_before(exit, code);
-    }
-
-    void emit_allocator_caller() const
-    {
-        branching_code code(normal_edge_after(probed.own_bracket), DECL_SOURCE_LOCATION(decl));
-        tree record =
-            code.convert(ptr_type_node, unshare_expr(gimple_call_arg(probed.own_bracket, 0)));
-        call_by_name(code, MEMPROF_ABI_NAME(allocator_caller), void_type_node,
-                     {record, return_address(code), word_constant(frame != NULL_TREE)});
-        code.finish();
     }
 
     /* Whether each call of the function goes straight on to one of its counted tail calls. */
@@ -527,4 +526,15 @@ void insert_compact_probes(probed_function &probed)
     compact_emitter(probed).emit();
     for (gcall *begin : bracket_beginnings(probed.fun))
         shorten_bracket(begin);
+}
+
+bool finish_unprobed_allocator(function *fun)
+{
+    for (gcall *begin : bracket_beginnings(fun))
+        if (is_own_bracket(begin)) {
+            free_dominance_info(CDI_DOMINATORS);
+            pass_allocator_caller(begin, false);
+            return true;
+        }
+    return false;
 }
