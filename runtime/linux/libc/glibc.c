@@ -57,14 +57,16 @@ uintptr_t memprof_libc_thread_stack_top(size_t size)
     return descriptor - (uintptr_t)__builtin_frame_address(0) < size ? descriptor : 0;
 }
 
-/* A join leaves -1 in the place of the thread's id. */
+/* A join leaves -1 in the place of the thread's id, but only in older releases. It also sets a bit
+   in the word of cancellation flags, which is 1 in a thread that has cancellation disabled. */
 bool memprof_libc_was_joined(const pid_t descriptor[], pid_t own_id)
 {
-    enum { LAST_PLACE = 256 };
+    enum { LAST_PLACE = 256, CANCELLATION_DISABLED = 1, TERMINATED = 0x20 };
     const pid_t *own = (const pid_t *)pthread_self();
     for (size_t i = 0; i < LAST_PLACE; i++)
-        if (own[i] == own_id)
-            return descriptor[i] == -1;
+        if ((own[i] == own_id && descriptor[i] == -1) ||
+            (own[i] == CANCELLATION_DISABLED && (descriptor[i] & -TERMINATED) == TERMINATED))
+            return true;
     return false;
 }
 

@@ -79,7 +79,7 @@ bool memprof_is_single_threaded(void);
 /* Whether the program can neither handle nor block the two signals. */
 bool memprof_libc_reserves_signals(void);
 /* Given the first bytes of the descriptor of a thread that has ended. False if there is no telling.
- */
+   Hold the guard. */
 enum { MEMPROF_LIBC_DESCRIPTOR_SIZE = 4096 };
 bool memprof_libc_was_joined(const pid_t descriptor[], pid_t own_id);
 
