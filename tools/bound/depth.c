@@ -10,9 +10,6 @@
 
 #include "bound/program.h"
 
-/* More than any memory, and far from overflow. */
-#define GREATEST_BOUND (INT64_C(1) << 60)
-
 struct way {
     int64_t bytes;           /* NO_BOUND if there is none */
     const struct call *next; /* null at its end */

@@ -80,7 +80,7 @@ const char *const firmware_rules[] = {
     "stack-calls _raise_r to=given:signal:2,given:_signal_r:3,type:void(int32)",
     "stack-calls qsort to=given:qsort:4," COMPARERS,
     "stack-calls med3 to=given:qsort:4,given:qsort_r:4," COMPARERS ",type:int32(void*,void*,void*)",
-    "stack-calls bsearch to=" COMPARERS, "stack-recursion qsort depth=32",
+    "stack-calls bsearch to=" COMPARERS, "stack-calls-itself qsort depth=32",
     "stack-calls _mb*towc* to=__*_mbtowc", "stack-calls mbrtowc to=__*_mbtowc",
     "stack-calls _mbstowcs_r to=__*_mbtowc", "stack-calls btowc to=__*_mbtowc",
     "stack-calls _wc*tomb* to=__*_wctomb", "stack-calls wcrtomb to=__*_wctomb",

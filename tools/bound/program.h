@@ -21,6 +21,8 @@
 #include "bound/rules.h"
 
 #define NO_BOUND INT64_C(-1)
+/* More than any memory, and far from overflow. */
+#define GREATEST_BOUND (INT64_C(1) << 60)
 
 enum obstacle {
     OBSTACLE_NONE,

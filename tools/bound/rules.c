@@ -19,6 +19,7 @@ static const struct {
     [RULE_TOTAL] = {"stack-total", "bytes"},
     [RULE_FRAME] = {"stack-frame", "bytes"},
     [RULE_RECURSION] = {"stack-recursion", "depth"},
+    [RULE_SELF_CALLS] = {"stack-calls-itself", "depth"},
     [RULE_CALLS] = {"stack-calls", "to"},
     [RULE_NEVER] = {"stack-never-calls", "to"},
     [RULE_KEEPS_TYPES] = {"stack-keeps-types", NULL},

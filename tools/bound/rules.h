@@ -11,6 +11,7 @@ enum rule_kind {
     RULE_TOTAL,
     RULE_FRAME,
     RULE_RECURSION,
+    RULE_SELF_CALLS,
     RULE_CALLS,
     RULE_NEVER,
     RULE_KEEPS_TYPES,

@@ -381,8 +381,26 @@ static void drop_calls(struct routine *routine, const struct rule *rule)
     }
 }
 
+/* DEPTH frames become one. Any other way back to the routine is still recursion. */
+static void unroll(struct routine *routine, int64_t depth)
+{
+    int64_t outer = 0;
+    for (guint i = routine->calls->len; i-- > 0;) {
+        if (CALL(routine, i)->callee != routine)
+            continue;
+        outer = MAX(outer, MIN(CALL(routine, i)->offset, GREATEST_BOUND / depth) * (depth - 1));
+        g_array_remove_index(routine->calls, i);
+    }
+    routine->frame += outer;
+    for (guint i = 0; i < routine->calls->len; i++)
+        CALL(routine, i)->offset += outer;
+}
+
 static void apply_rules(struct program *program, struct routine *routine)
 {
+    const struct rule *own = routine_rule(program, routine, RULE_SELF_CALLS, NULL);
+    if (own && !routine_rule(program, routine, RULE_RECURSION, NULL))
+        unroll(routine, own->number);
     for (const struct rule *rule = NULL; (rule = routine_rule(program, routine, RULE_NEVER, rule));)
         drop_calls(routine, rule);
     const struct rule *total = routine_rule(program, routine, RULE_TOTAL, NULL);
