@@ -204,7 +204,8 @@ void memprof_peak_check_dead_frames(struct memprof_context *context)
     enum { SEARCHED_BYTES = 1024 };
     const struct memprof_stack_use_state *use = &context->stack_use;
     const struct memprof_stack_path path = memprof_peak_probed_path(context);
-    if (!memprof_peak_may_hide_another(context) ||
+    if (use->spoiled_peak == context->record->stack_peak_bytes ||
+        !memprof_peak_may_hide_another(context) ||
         !is_readable(&use->paint, path.bottom, context->peak_base))
         return;
     size_t growth = 0, callers_growth = 0, found_growth = 0, most = 0;

@@ -44,6 +44,7 @@ enum { MEMPROF_SAVED_STACK_BYTES = 1536 };
 struct memprof_stack_use_state {
     struct memprof_stack_extent extent;
     uintptr_t mark;      /* whatever is written above it is no news */
+    uintptr_t low_mark;  /* the mark, while a watch has raised that; or 0 */
     uintptr_t next_look; /* a new peak below this is worth a look */
     uintptr_t limit;     /* the context's stack limit, while a watch has raised that */
     unsigned looks, guarded_looks, pauses, ticks, times_saved, new_functions, descents;
@@ -53,6 +54,7 @@ struct memprof_stack_use_state {
     bool follows_peak;          /* no function has pushed a record since the deepest did */
     struct memprof_range saved; /* see thread/stack_saving.h; its end is 0 if nothing is */
     size_t peak_at_start;
+    uint64_t spoiled_peak; /* the depth of a path whose dead frames the runtime has overwritten */
 
     /* These last from one life of the context to the next. */
     size_t growth;         /* by probes, of all the frames of the STACK_PEAK table */

@@ -41,6 +41,13 @@ static void lower_mark(struct memprof_stack_use_state *use, uintptr_t mark)
     }
 }
 
+static void restore_mark(struct memprof_stack_use_state *use)
+{
+    if (use->low_mark)
+        lower_mark(use, use->low_mark);
+    use->low_mark = 0;
+}
+
 void memprof_stack_use_reached(struct memprof_context *context, uintptr_t stack_pointer)
 {
     if (stack_pointer > SLACK)
@@ -239,6 +246,7 @@ void memprof_stack_use_end_watch(struct memprof_context *context)
         context->stack_limit = use->limit;
         memprof_thread_state_update();
     }
+    restore_mark(use);
     use->limit = use->is_watched = use->wants_watch = use->follows_peak = false;
 }
 
@@ -250,12 +258,29 @@ static void raise_limit(struct memprof_context *context)
     MEMPROF_ABI(thread).stack_limit = context->stack_limit = UINTPTR_MAX;
 }
 
+/* Probes have made the deepest path longer than the plain build's, and a call from further out may
+   need more without passing it. No frame gets there unseen during a watch, so that can look at all
+   that lies below the plain build's peak. */
+static void raise_mark(struct memprof_context *context, struct memprof_stack_path path)
+{
+    enum { MOST_BYTES = 128 << 10 };
+    struct memprof_stack_use_state *use = &context->stack_use;
+    uintptr_t mark =
+        MIN(path.bottom - SLACK, use->extent.entry - memprof_peak_bytes(context) - path.growth);
+    if (mark <= use->mark || mark - use->mark > MOST_BYTES || use->saved.end)
+        return;
+    use->low_mark = use->mark;
+    use->mark = mark;
+    take_for_paint(context);
+}
+
 static void watch(struct memprof_context *context, struct memprof_new_frame frame)
 {
     struct memprof_stack_path path = memprof_watch_begin(context, frame);
     if (path.count == 0)
         return;
     memprof_peak_offer(context, path, path.bottom);
+    raise_mark(context, path);
     context->stack_use.is_watched = true;
     raise_limit(context);
 }
@@ -399,6 +424,7 @@ void memprof_stack_use_end(struct memprof_context *context)
     if (!use->has_begun)
         return;
     settle(context);
+    restore_mark(use);
     if (use->paint.top && !use->extent.blank_from && use->mark > use->paint.floor)
         *used_before_at(use->extent.top) =
             (struct memprof_range){use->mark - sizeof(uintptr_t), use->extent.top};
@@ -512,6 +538,8 @@ void memprof_stack_use_after_fork(struct memprof_context *context)
     struct memprof_stack_use_state *use = &context->stack_use;
     use->growth = use->written = use->written_growth = use->limit = use->looks =
         use->guarded_looks = 0;
+    restore_mark(use);
+    use->spoiled_peak = 0;
     use->record = NULL;
     use->next_look = UINTPTR_MAX;
     use->was_forked = use->paint.top;
@@ -524,12 +552,18 @@ static uintptr_t look_around_guard(uintptr_t begins, uintptr_t unused)
     (void)unused;
     struct memprof_context *context = memprof_running_context;
     memprof_lock();
-    if (begins)
+    if (begins) {
         look(context, own_frames(context), NULL);
-    else if (context->stack_use.has_begun)
+        /* The work at the end of a thread or a run would pass for a call from further out. */
+        if (!memprof_innermost_frame(context)) {
+            memprof_peak_check_dead_frames(context);
+            context->stack_use.spoiled_peak = context->record->stack_peak_bytes;
+        }
+    } else if (context->stack_use.has_begun) {
         take_for_paint(context);
-    else
+    } else {
         begin_in_child(context);
+    }
     memprof_unlock();
     return 0;
 }
