@@ -69,6 +69,11 @@ static inline uintptr_t memprof_arch_ucontext_address(const ucontext_t *ucontext
 #define MEMPROF_ARCH_RUNTIME_BYTES 512
 #endif
 
+/* About how much of that libc's malloc takes, for a block that is in no cache. */
+#ifndef MEMPROF_ARCH_MALLOC_BYTES
+#define MEMPROF_ARCH_MALLOC_BYTES (34 * sizeof(long))
+#endif
+
 /* On the quick half of a slow path: see record/probes.h. */
 #ifndef MEMPROF_QUICK
 #define MEMPROF_QUICK

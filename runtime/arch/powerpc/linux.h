@@ -7,6 +7,7 @@ enum { MEMPROF_CONTEXT_REGISTER_COUNT = 32, MEMPROF_SAVED_ADDRESS = 32, MEMPROF_
 #define MEMPROF_CONTEXT_ADDRESS(machine) (MEMPROF_CONTEXT_REGISTERS(machine)[MEMPROF_SAVED_ADDRESS])
 
 #define MEMPROF_ARCH_HAS_BACK_CHAIN 1
+#define MEMPROF_ARCH_MALLOC_BYTES 240
 
 static inline uintptr_t memprof_call_target(uintptr_t at, uintptr_t got __attribute__((unused)))
 {

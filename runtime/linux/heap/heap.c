@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "heap/heap.h"
 
+#include "arch.h"
 #include "heap/events.h"
 #include "heap/fast_path.h"
 #include "heap/inheritance.h"
 #include "sys/runtime_stack.h"
+#include "thread/stack_peak.h"
 #include "thread/stack_records.h"
 #include "thread/stack_saving.h"
 
@@ -178,6 +180,9 @@ MEMPROF_INLINE struct memprof_totals *find_totals_slowly(struct memprof_context 
     bool is_saved = memprof_stack_save(context);
     struct memprof_totals *totals =
         memprof_path_cache_fill(context, caller, context->heap_call.hash, is_tick);
+    if (memprof_malloc_spacing == MEMPROF_LIBC_SPACING)
+        memprof_peak_allow(context, caller.stack_pointer + MEMPROF_BELOW_CALLER,
+                           MEMPROF_ARCH_MALLOC_BYTES);
     if (is_saved)
         memprof_stack_restore(context);
     return totals;

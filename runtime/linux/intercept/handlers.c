@@ -12,6 +12,7 @@
 #include "sample/signals.h"
 #include "thread/frames.h"
 #include "thread/stack.h"
+#include "thread/stack_peak.h"
 
 #include <string.h>
 
@@ -102,6 +103,7 @@ static MEMPROF_NOINLINE void run(int signal, void *information, void *ucontext, 
     /* The handler is neither a callback of the interrupted call nor one of its tail calls. */
     MEMPROF_ABI(thread).top = memprof_without_marks(top) & ~(uintptr_t)MEMPROF_LINK_EXTERNAL;
     memprof_note_signal_frame(level, saved);
+    memprof_peak_wraps_handler(context, frame);
     ((full_handler *)(void (*)(void))handlers[index])(signal, information, ucontext);
     if ((unsigned)signal < _NSIG && delays_samples[signal])
         memprof_sampling_handler_returns((uintptr_t)handlers[index]);

@@ -25,6 +25,8 @@ enum { MEMPROF_FIRST_SIGNAL = 32, MEMPROF_SECOND_SIGNAL = 33 };
 /* The first constructor of a static program. */
 #define MEMPROF_LIBC_START_SECTION ".preinit_array"
 #define MEMPROF_JUMP_STACK_WORD MEMPROF_GLIBC_JUMP_STACK_WORD
+/* About how much stack longjmp takes. */
+#define MEMPROF_JUMP_STACK_BYTES 96
 
 #else /* musl, which has no macro of its own */
 
@@ -33,6 +35,7 @@ enum { MEMPROF_FIRST_SIGNAL = 34, MEMPROF_SECOND_SIGNAL = 33 };
 #define MEMPROF_LIBC_HAS_GNU_NAMES 0
 #define MEMPROF_LIBC_START_SECTION ".init_array.00000"
 #define MEMPROF_JUMP_STACK_WORD MEMPROF_MUSL_JUMP_STACK_WORD
+#define MEMPROF_JUMP_STACK_BYTES 0
 
 /* Its types all have 64 bits. Older releases have the other names as macros. */
 #include <fcntl.h>

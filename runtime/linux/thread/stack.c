@@ -180,7 +180,7 @@ static struct change find_change(struct memprof_context *context, struct memprof
         change.has_old_frame = has_caller && is_in_peak(context, walk);
         if (!has_caller || change.has_old_frame)
             context->stack_base =
-                has_caller ? context->peak_base : memprof_stack_use_base(context, frame.top);
+                has_caller ? context->peak_base : memprof_stack_base(context, frame.top);
         change.frames += is_gap_above(context, has_caller, frame.bottom, frame.top);
         change.frames += has_caller && walk->marks;
         if (!has_caller || change.has_old_frame)

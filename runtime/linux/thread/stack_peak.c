@@ -151,10 +151,10 @@ static void drop_innermost(struct memprof_stack_path *path)
     path->growth -= frame->frame_key.module;
 }
 
-struct memprof_stack_path memprof_peak_path_left_behind(const struct memprof_context *context)
+struct memprof_stack_path memprof_peak_path_left_behind(const struct memprof_context *context,
+                                                        struct memprof_stack_path path)
 {
     enum { MOST_FRAMES = 256 };
-    struct memprof_stack_path path = memprof_peak_probed_path(context);
     bool is_sure = true;
     for (unsigned i = 0; path.count > 0 && i < MOST_FRAMES; i++, drop_innermost(&path)) {
         const struct memprof_frame_record *record = record_left_behind(context, path);
@@ -211,7 +211,7 @@ void memprof_peak_check_dead_frames(struct memprof_context *context)
     size_t growth = 0, callers_growth = 0, found_growth = 0, most = 0;
     uintptr_t top = context->peak_base;
     uint32_t judged_site = 0;
-    bool is_caller = false;
+    bool is_caller = false, has_lost_one = false;
     /* The innermost may have had no record. */
     for (const struct memprof_stack_frame *frame = path.frames;
          frame + 1 < path.frames + path.count; top -= frame++->bytes) {
@@ -221,7 +221,10 @@ void memprof_peak_check_dead_frames(struct memprof_context *context)
         size_t known = callers_growth > found_growth ? callers_growth : found_growth;
         if (is_searched && found == 0 && depth > MEMPROF_EXIT_BYTES && depth > most + known)
             most = depth - known;
-        found_growth += found;
+        /* A record of the path itself may survive in a buffer of that call. */
+        const struct memprof_stack_path own = {frame, 1, .bottom = bottom};
+        found_growth += found && has_lost_one && record_left_behind(context, own) ? 0 : found;
+        has_lost_one |= is_searched && found == 0;
         growth += frame->frame_key.module;
         if (site_of(frame) != judged_site)
             is_caller = makes_other_calls(context, judged_site = site_of(frame));
@@ -230,4 +233,37 @@ void memprof_peak_check_dead_frames(struct memprof_context *context)
     size_t peak = memprof_peak_bytes(context);
     if (most > peak + peak / 16)
         memprof_peak_offer(context, (struct memprof_stack_path){0}, context->peak_base - most);
+}
+
+static uintptr_t allow(uintptr_t stack_pointer, uintptr_t bytes)
+{
+    struct memprof_context *context = memprof_running_context;
+    memprof_lock();
+    struct memprof_stack_path path = memprof_running_path(context, stack_pointer);
+    if (path.count > 0)
+        memprof_peak_offer(context, path, stack_pointer - bytes);
+    memprof_unlock();
+    return 0;
+}
+
+void memprof_peak_allow(struct memprof_context *context, uintptr_t stack_pointer, size_t bytes)
+{
+    enum { MOST_TIMES = 128, NEGLIGIBLE_PART = 16 };
+    struct memprof_stack_use_state *use = &context->stack_use;
+    if (use->allowances >= MOST_TIMES || stack_pointer <= use->paint.floor ||
+        stack_pointer > use->paint.top || context->noting_stack)
+        return;
+    size_t peak = memprof_peak_bytes(context);
+    if (peak >= use->extent.entry - stack_pointer + bytes || peak / NEGLIGIBLE_PART > bytes)
+        return;
+    use->allowances++;
+    memprof_on_runtime_stack(allow, stack_pointer, bytes);
+}
+
+void memprof_peak_wraps_handler(struct memprof_context *context, uintptr_t frame_top)
+{
+    struct memprof_stack_use_state *use = &context->stack_use;
+    if (frame_top > use->paint.floor && frame_top < use->mark &&
+        (!use->wrapper.end || frame_top < use->wrapper.end))
+        use->wrapper = (struct memprof_range){(uintptr_t)__builtin_dwarf_cfa(), frame_top};
 }

@@ -26,10 +26,18 @@ void memprof_peak_offer(struct memprof_context *context, struct memprof_stack_pa
    takes the lock itself. */
 void memprof_peak_keep(struct memprof_context *context);
 
-/* These two read the stack where the deepest frames that have probes were. */
-/* Their path, up to the innermost whose record is still there and shows a call that the path does
+/* These two read the stack where frames that have probes were. */
+/* PATH, up to the innermost whose record is still there and shows a call that the path does
    not go on with. If an inner record is gone, it has no frames, but only their growth. */
-struct memprof_stack_path memprof_peak_path_left_behind(const struct memprof_context *context);
+struct memprof_stack_path memprof_peak_path_left_behind(const struct memprof_context *context,
+                                                        struct memprof_stack_path path);
 void memprof_peak_check_dead_frames(struct memprof_context *context);
+
+/* These two correct for the frames of interceptors, and need no lock. */
+/* Code at STACK_POINTER calls a function that takes about BYTES, where its interceptor writes too
+   and so no look can tell. */
+void memprof_peak_allow(struct memprof_context *context, uintptr_t stack_pointer, size_t bytes);
+/* The caller, whose frame ends at FRAME_TOP, is about to call a signal handler. */
+void memprof_peak_wraps_handler(struct memprof_context *context, uintptr_t frame_top);
 
 #endif

@@ -47,12 +47,13 @@ struct memprof_stack_use_state {
     uintptr_t low_mark;  /* the mark, while a watch has raised that; or 0 */
     uintptr_t next_look; /* a new peak below this is worth a look */
     uintptr_t limit;     /* the context's stack limit, while a watch has raised that */
-    unsigned looks, guarded_looks, pauses, ticks, times_saved, new_functions, descents;
+    unsigned looks, guarded_looks, pauses, ticks, times_saved, new_functions, descents, allowances;
     /* For pushes that are no deeper than the deepest, but may be so in the plain build. */
     unsigned spare_checks, spare_grants;
     bool has_begun, is_main, wants_watch, is_watched, is_guarded, is_saved_for_guard, was_forked;
-    bool follows_peak;          /* no function has pushed a record since the deepest did */
-    struct memprof_range saved; /* see thread/stack_saving.h; its end is 0 if nothing is */
+    bool follows_peak;            /* no function has pushed a record since the deepest did */
+    struct memprof_range saved;   /* see thread/stack_saving.h; its end is 0 if nothing is */
+    struct memprof_range wrapper; /* the runtime's frame above the deepest signal handler */
     size_t peak_at_start;
     uint64_t spoiled_peak; /* the depth of a path whose dead frames the runtime has overwritten */
 

@@ -8,15 +8,11 @@
 #include "thread/stack_saving.h"
 
 #include <string.h>
-#include <sys/auxv.h>
 
 enum {
     SLACK = MEMPROF_ARCH_RUNTIME_BYTES,
     /* Leftovers are seldom deeper, and blanking them copies a forked child's pages. */
-    MOST_BLANKED = 64 << 10,
-    /* The frames that lead to main: about this much, and at most that. */
-    LIBC_START_BYTES = 256,
-    MOST_LIBC_START_BYTES = 2 * SLACK
+    MOST_BLANKED = 64 << 10
 };
 
 __thread struct memprof_stack_extent memprof_thread_extent;
@@ -76,9 +72,13 @@ static struct memprof_stack_path likely_path(const struct memprof_context *conte
     const struct memprof_stack_use_state *use = &context->stack_use;
     uintptr_t beyond = use->mark - written.start;
     struct memprof_stack_path path = {0}, marked = {.growth = use->written_growth};
-    if (written.end + NEARBY >= use->mark &&
+    bool is_nearby = written.end + NEARBY >= use->mark;
+    /* A call that is always made has no counter of its own. */
+    if (is_nearby && use->is_watched && !use->follows_peak)
+        path = memprof_peak_path_left_behind(context, memprof_watched_path(context));
+    if (is_nearby && path.count == 0 &&
         (use->follows_peak || beyond <= SLACK + (use->extent.entry - use->mark) / 8))
-        path = memprof_peak_path_left_behind(context);
+        path = memprof_peak_path_left_behind(context, memprof_peak_probed_path(context));
     if (use->mark != use->extent.entry - use->written)
         marked = memprof_peak_probed_path(context);
     return beyond <= SLACK && path.growth + FEW_BYTES < marked.growth ? marked : path;
@@ -96,7 +96,10 @@ static void account(struct memprof_context *context, struct memprof_range writte
         path = likely_path(context, written);
     if (path.count > 0 && path.bottom <= written.start)
         path = (struct memprof_stack_path){0};
-    memprof_peak_offer(context, path, written.start);
+    bool is_handlers = use->wrapper.start - written.start <= SLACK &&
+                       (path.count == 0 || path.bottom >= use->wrapper.end);
+    memprof_peak_offer(context, path,
+                       written.start + (is_handlers ? use->wrapper.end - use->wrapper.start : 0));
     lower_mark(use, written.start);
     use->written = use->extent.entry - written.start;
     use->written_growth = path.growth;
@@ -107,8 +110,10 @@ static void look(struct memprof_context *context, struct memprof_range in_use,
 {
     struct memprof_stack_use_state *use = &context->stack_use;
     if (context == memprof_running_context && memprof_stack_mapped_at > use->paint.floor &&
-        memprof_stack_mapped_at < use->paint.top)
-        memprof_stack_use_reached(context, memprof_stack_mapped_at - SLACK);
+        memprof_stack_mapped_at < use->paint.top) {
+        memprof_paint_forget(&use->paint, around(memprof_stack_mapped_at - SLACK));
+        memprof_stack_mapped_at = 0;
+    }
     if (use->paint.top && !context->noting_stack)
         account(context, memprof_paint_look(&use->paint, use->mark, in_use), top);
 }
@@ -118,41 +123,6 @@ static void take_for_paint(struct memprof_context *context)
     struct memprof_stack_use_state *use = &context->stack_use;
     if (use->paint.top)
         memprof_paint_look(&use->paint, use->mark, own_frames(context));
-}
-
-static size_t main_stack_size(void)
-{
-    struct rlimit64 limit;
-    return getrlimit64(RLIMIT_STACK, &limit) == 0 && limit.rlim_cur < SIZE_MAX / 2
-               ? (size_t)limit.rlim_cur
-               : 0;
-}
-
-static uintptr_t floor_of(const struct memprof_stack_extent *extent)
-{
-    return extent->size && extent->size < extent->top ? extent->top - extent->size : 0;
-}
-
-/* Its entry is only roughly known, until main turns out to have probes. */
-static struct memprof_stack_extent main_extent(void)
-{
-    const char *name = (const char *)getauxval(AT_EXECFN);
-    uintptr_t top = memprof_whole_pages((uintptr_t)name + (name ? strlen(name) : 0));
-    uintptr_t entry = memprof_libc_main_stack_top() - LIBC_START_BYTES;
-    return top > entry
-               ? (struct memprof_stack_extent){top, main_stack_size(), entry, top - entry, 0}
-               : (struct memprof_stack_extent){0};
-}
-
-uintptr_t memprof_stack_use_base(struct memprof_context *context, uintptr_t frame_top)
-{
-    struct memprof_stack_use_state *use = &context->stack_use;
-    if (use->is_main && use->record && use->extent.entry) {
-        uintptr_t start = memprof_libc_main_stack_top();
-        use->extent.entry =
-            frame_top + MOST_LIBC_START_BYTES >= start ? frame_top : start - LIBC_START_BYTES;
-    }
-    return use->extent.entry > frame_top ? use->extent.entry : frame_top;
 }
 
 static void blank_below(uintptr_t end, uintptr_t floor)
@@ -176,7 +146,7 @@ static void begin(struct memprof_context *context, struct memprof_range leftover
     context->peak_base = extent->entry;
     if (state == UNDER_VALGRIND) /* which forbids reading below the stack pointer */
         return;
-    uintptr_t floor = floor_of(extent);
+    uintptr_t floor = memprof_extent_floor(extent);
     memprof_paint_begin(&use->paint, (struct memprof_range){floor, extent->entry},
                         !use->is_main       ? floor
                         : use->paint.mapped ? use->paint.mapped
@@ -202,7 +172,7 @@ static void begin_life(struct memprof_context *context)
     }
     struct memprof_stack_use_state *use = &context->stack_use;
     if (use->is_main)
-        use->extent = main_extent();
+        use->extent = memprof_main_extent();
     const struct memprof_range *before = used_before_at(use->extent.top);
     begin(context, before->end == use->extent.top ? *before : (struct memprof_range){0});
 }
@@ -226,9 +196,10 @@ static uintptr_t blank_own_stack(uintptr_t unused, uintptr_t also_unused)
     (void)unused;
     (void)also_unused;
     struct memprof_stack_extent *extent = &memprof_thread_extent;
-    extent->blank_from = memprof_paint_blank(
-        (struct memprof_range){floor_of(extent), around(memprof_stack_left_at).start + SLACK / 2},
-        false);
+    extent->blank_from =
+        memprof_paint_blank((struct memprof_range){memprof_extent_floor(extent),
+                                                   around(memprof_stack_left_at).start + SLACK / 2},
+                            false);
     return 0;
 }
 
@@ -271,6 +242,11 @@ static void raise_mark(struct memprof_context *context, struct memprof_stack_pat
         return;
     use->low_mark = use->mark;
     use->mark = mark;
+    /* A call may write what an earlier one left there. The records of dead frames must stay. */
+    struct memprof_range worn = {use->extent.entry - use->written,
+                                 MIN(mark, memprof_peak_bottom(context) - SLACK)};
+    if (worn.start < worn.end)
+        memprof_paint_blank(worn, false);
     take_for_paint(context);
 }
 
@@ -400,10 +376,10 @@ static void settle(struct memprof_context *context)
     bool is_suspended = !context->thread && !context->running_in;
     struct memprof_stack_use_state *use = &context->stack_use;
     if (use->is_main && use->record) {
-        use->extent.size = main_stack_size();
-        if (use->paint.top && floor_of(&use->extent) < use->paint.floor && use->extent.size &&
-            use->extent.size < INT32_MAX)
-            use->paint.floor = floor_of(&use->extent);
+        use->extent.size = memprof_main_stack_size();
+        if (use->paint.top && memprof_extent_floor(&use->extent) < use->paint.floor &&
+            use->extent.size && use->extent.size < INT32_MAX)
+            use->paint.floor = memprof_extent_floor(&use->extent);
     }
     if (use->paint.top && is_suspended) {
         look_at_suspended(context);

@@ -46,9 +46,17 @@ void memprof_stack_use_after_fork(struct memprof_context *context);
 void memprof_stack_use_reached(struct memprof_context *context, uintptr_t stack_pointer);
 /* Whether a check at STACK_POINTER can do without the two functions above. */
 bool memprof_stack_use_is_quiet(const struct memprof_context *context, uintptr_t stack_pointer);
-/* Where the peak counts from, if the outermost frame that has probes ends at FRAME_TOP. */
-uintptr_t memprof_stack_use_base(struct memprof_context *context, uintptr_t frame_top);
 /* Probes get their limit back. */
 void memprof_stack_use_end_watch(struct memprof_context *context);
+
+/* stack_extent.c */
+/* 0 if it has no limit. */
+size_t memprof_main_stack_size(void);
+/* Its entry is only roughly known, until main turns out to have probes. */
+struct memprof_stack_extent memprof_main_extent(void);
+/* 0 if it has none. */
+uintptr_t memprof_extent_floor(const struct memprof_stack_extent *extent);
+/* Where the peak counts from, if the outermost frame that has probes ends at FRAME_TOP. */
+uintptr_t memprof_stack_base(struct memprof_context *context, uintptr_t frame_top);
 
 #endif

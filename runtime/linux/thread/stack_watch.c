@@ -59,10 +59,9 @@ static struct memprof_stack_path path_to(const struct watch *watch, size_t last)
     return path;
 }
 
-struct memprof_stack_path memprof_watch_begin(struct memprof_context *context,
-                                              struct memprof_new_frame frame)
+static struct memprof_stack_path take_down(struct watch *watch, struct memprof_context *context,
+                                           struct memprof_new_frame frame)
 {
-    struct watch *watch = &watches[context->index % WATCHES];
     watch->context = NULL;
     watch->first = MOST_FRAMES;
     struct memprof_walk walk;
@@ -96,6 +95,27 @@ struct memprof_stack_path memprof_watch_begin(struct memprof_context *context,
         return (struct memprof_stack_path){0};
     watch->context = context;
     return path_to(watch, MOST_FRAMES - 1);
+}
+
+struct memprof_stack_path memprof_watch_begin(struct memprof_context *context,
+                                              struct memprof_new_frame frame)
+{
+    return take_down(&watches[context->index % WATCHES], context, frame);
+}
+
+struct memprof_stack_path memprof_running_path(struct memprof_context *context,
+                                               uintptr_t stack_pointer)
+{
+    static struct watch scratch;
+    return take_down(&scratch, context,
+                     (struct memprof_new_frame){NULL, stack_pointer, stack_pointer});
+}
+
+struct memprof_stack_path memprof_watched_path(const struct memprof_context *context)
+{
+    const struct watch *watch = &watches[context->index % WATCHES];
+    return watch->context == context ? path_to(watch, MOST_FRAMES - 1)
+                                     : (struct memprof_stack_path){0};
 }
 
 static bool recurs_inside(const struct watch *watch, size_t index)

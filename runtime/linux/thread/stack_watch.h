@@ -53,6 +53,12 @@ MEMPROF_INLINE struct memprof_stack_frame memprof_peak_frame(unsigned kind, uint
 struct memprof_stack_path memprof_watch_begin(struct memprof_context *context,
                                               struct memprof_new_frame frame);
 
+/* The same again, unless another context has taken the watch over. */
+struct memprof_stack_path memprof_watched_path(const struct memprof_context *context);
+/* The path of the code at STACK_POINTER. It leaves the watch as it is. */
+struct memprof_stack_path memprof_running_path(struct memprof_context *context,
+                                               uintptr_t stack_pointer);
+
 /* The path up to the one function that has made calls since, or an empty one. TOP is the record of
    a function whose latest call is the one that ends the watch, or null. */
 struct memprof_stack_path memprof_watch_verdict(const struct memprof_context *context,
