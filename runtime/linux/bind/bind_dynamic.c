@@ -236,12 +236,35 @@ static bool redirect_symbols(struct memprof_object *object, MEMPROF_UNUSED void 
     return false;
 }
 
+static bool watches_new_objects;
+
+/* Under the standard names, a later library comes after libc in the search. */
+static bool has_missed_allocator(struct memprof_object *object, MEMPROF_UNUSED void *data)
+{
+    for (size_t i = 0; !object->is_program && i < MEMPROF_ALLOCATOR_FAMILIES; i++) {
+        size_t index = memprof_default_definition(object, signs[i][0]);
+        if (!memprof_allocator_families[i].is_standard && index && function_of(object, index))
+            return true;
+    }
+    return false;
+}
+
+/* musl tells nobody of a new library, but it unloads none either. */
+static __attribute__((destructor)) void look_for_missed_allocators(void)
+{
+    if (!watches_new_objects && signs[0][0].text && !memprof_is_off &&
+        !(memprof_header->flags & MEMPROF_FORKED) &&
+        memprof_visit_objects(has_missed_allocator, NULL))
+        memprof_lose(MEMPROF_LOST_INTERCEPTORS);
+}
+
 static bool rebind_references(struct memprof_object *object, void *is_late)
 {
     memprof_rebind_references(object);
     if (object->info->dlpi_addr == memprof_libc_loader()->r_ldbase) {
         uintptr_t *malloc = memprof_rebind_loader(object);
-        if (malloc && !memprof_is_off)
+        watches_new_objects = malloc && !memprof_is_off;
+        if (watches_new_objects)
             memprof_watch_new_objects(object, malloc, meet_new_object);
     } else if (*(const bool *)is_late && !holds(object, (uintptr_t)sought)) {
         /* Code has run, and may have stored a pointer anywhere. */
