@@ -77,6 +77,28 @@ exclusive_role role_of(rtx_insn *instruction)
                                              : PLAIN;
 }
 
+/* Assembly files are out of sight, so only its name tells what such a function does. */
+bool calls_exclusive_load(rtx_insn *instruction)
+{
+    rtx call = CALL_P(instruction) ? get_call_rtx_from(instruction) : NULL_RTX;
+    rtx target = call ? XEXP(XEXP(call, 0), 0) : NULL_RTX;
+    return target && SYMBOL_REF_P(target) &&
+           has_any(lower_case(XSTR(target, 0)), {"ldrex", "ldaex", "load_excl", "load_linked"});
+}
+
+/* Whether assembly outside any function returns between an exclusive load and the next store. */
+bool returns_with_open_exclusive()
+{
+    for (asm_node *node = symtab->first_asm_symbol(); node;
+         node = static_cast<asm_node *>(node->next)) {
+        std::string text = lower_case(TREE_STRING_POINTER(node->asm_str));
+        for (size_t at = 0; (at = text.find("ldrex", at)) != std::string::npos; at++)
+            if (has_any(text.substr(at, text.find("strex", at) - at), {"bx", "pop"}))
+                return true;
+    }
+    return false;
+}
+
 /* Whether a call, or the function's entry, can come before STORE and after its load. */
 bool follows_call(rtx_insn *store)
 {
@@ -191,6 +213,9 @@ void note_unmaskable_code(cgraph_node *node)
     static bool has_asked;
     if (user_options.cores > 1 && !has_asked)
         ask_link_for("memprof_with_several_cores");
+    if (!has_asked && is_cortex_m() && !has_cores_probes(node->decl) &&
+        returns_with_open_exclusive())
+        ask_link_for("memprof_without_exclusives");
     has_asked = true;
     if (!is_cortex_m() || has_cores_probes(node->decl))
         return;
@@ -221,7 +246,7 @@ void note_open_exclusives()
         exclusive_role role = role_of(each);
         loads |= role == LOADS;
         stores |= role == STORES;
-        spans_call |= role == STORES && follows_call(each);
+        spans_call |= (role == STORES && follows_call(each)) || calls_exclusive_load(each);
     }
     if (spans_call || (loads && !stores))
         fputs("\t.globl\tmemprof_without_exclusives\n", asm_out_file);
