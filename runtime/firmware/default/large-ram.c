@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: 0BSD */
 /* The RAM of a firmware that keeps all of a kernel's tasks and heaps there, or that has a transport
-   and several cores, which go on recording while one sends. multilib.mk says how the link chooses.
+   and either NuttX or several cores. multilib.mk says how the link chooses.
  */
 #define MEMPROF_ENABLE
 #define MEMPROF_RAM (4096 * __SIZEOF_POINTER__)
