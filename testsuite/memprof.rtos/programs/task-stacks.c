@@ -84,8 +84,12 @@ static void allocator(void *unused)
 {
     (void)unused;
     SHOW_SWITCHES();
-    for (;; vTaskDelay(1))
+    for (;; vTaskDelay(1)) {
+        /* A tick in the allocator would lead only one of the two builds down a deeper path. */
+        taskENTER_CRITICAL();
         vPortFree(pvPortMalloc(24));
+        taskEXIT_CRITICAL();
+    }
 }
 
 static struct {
