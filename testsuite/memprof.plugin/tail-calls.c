@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* { dg-do run } */
 /* { dg-require native } */
+/* { dg-options -Wl,-z,now } */
 /* { dg-variants {-O2 -Os {-O2 -flto}} } */
 #include "programs/leak.h"
 
@@ -41,4 +42,4 @@ int main(void)
 /* { dg-final { arc-is is_even is_odd 5000000 } } */
 /* { dg-final { path-is {is_odd is_even main} live_bytes 1 } } */
 /* { dg-final { path-is {wrapper main} live_bytes 2 } } */
-/* { dg-final { jq-true {[.threads[0].stack_peak_frames[] | select(.without_probes | not).bytes] | add < 1000} } } */
+/* { dg-final { jq-true {.threads[0].stack_peak_bytes < 1000} } } */
