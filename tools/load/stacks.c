@@ -60,7 +60,8 @@ static bool next_frame(struct reading *reading, struct frame_list *list,
     }
     if (!next_short_frame(list, &found))
         return false;
-    *frame = (struct memprof_stack_frame){{found.function, 0, MEMPROF_KEY_FUNCTION}, found.bytes};
+    *frame = (struct memprof_stack_frame){.frame_key = {found.function, 0, MEMPROF_KEY_FUNCTION},
+                                          .bytes = found.bytes};
     if (found.function == 0) {
         frame->frame_key.kind = MEMPROF_KEY_SITE; /* an unknown frame */
         builder_say(reading->builder, LIST_NOTES,
@@ -106,8 +107,8 @@ static GArray *read_frames(struct reading *reading, struct frame_list list, uint
         int64_t found = knows_growth ? frame_growth_at(reading, key_address(frame.frame_key)) : 0;
         uint32_t growth = (uint32_t)CLAMP(found, 0, frame.bytes);
         if (frame.frame_key.kind == MEMPROF_KEY_SITE) {
-            growth = MIN(frame.frame_key.module, frame.bytes);
-            frame.frame_key.module = 0;
+            growth = MIN(frame.growth, frame.bytes);
+            frame.growth = 0;
         }
         frame.bytes -= growth;
         *peak -= MIN(*peak, growth);

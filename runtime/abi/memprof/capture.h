@@ -271,9 +271,14 @@ struct memprof_context_record {
 /* A frame of a SLOTS table is this many target words, of which the first is its site. */
 enum { MEMPROF_SLOT_WORDS = 5 };
 
-/* The module of a SITE is how many of the bytes the probes have added. */
 struct memprof_stack_frame {
-    struct memprof_frame_key frame_key;
+    __extension__ union {
+        struct memprof_frame_key frame_key;
+        struct { /* a SITE has no module */
+            uint32_t site;
+            uint16_t growth; /* how many of the bytes the probes have added */
+        };
+    };
     uint32_t bytes; /* its share, with whatever lies between it and the frame outside it */
 };
 

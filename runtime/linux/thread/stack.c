@@ -120,7 +120,7 @@ static size_t growth_from(const struct memprof_context *context, size_t first, s
 {
     size_t growth = 0;
     for (size_t i = first; i < end; i++)
-        growth += peak_frames(context)[i].frame_key.module;
+        growth += peak_frames(context)[i].growth;
     return growth;
 }
 

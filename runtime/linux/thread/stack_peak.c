@@ -148,7 +148,7 @@ static void drop_innermost(struct memprof_stack_path *path)
 {
     const struct memprof_stack_frame *frame = &path->frames[--path->count];
     path->bottom += frame->bytes;
-    path->growth -= frame->frame_key.module;
+    path->growth -= frame->growth;
 }
 
 struct memprof_stack_path memprof_peak_path_left_behind(const struct memprof_context *context,
@@ -215,7 +215,7 @@ void memprof_peak_check_dead_frames(struct memprof_context *context)
     /* The innermost may have had no record. */
     for (const struct memprof_stack_frame *frame = path.frames;
          frame + 1 < path.frames + path.count; top -= frame++->bytes) {
-        bool is_searched = frame->bytes <= SEARCHED_BYTES && frame->frame_key.module > 0;
+        bool is_searched = frame->bytes <= SEARCHED_BYTES && frame->growth > 0;
         uintptr_t bottom = top - frame->bytes, depth = context->peak_base - bottom;
         size_t found = is_searched ? growth_of_records((struct memprof_range){bottom, top}) : 0;
         size_t known = callers_growth > found_growth ? callers_growth : found_growth;
@@ -225,7 +225,7 @@ void memprof_peak_check_dead_frames(struct memprof_context *context)
         const struct memprof_stack_path own = {frame, 1, .bottom = bottom};
         found_growth += found && has_lost_one && record_left_behind(context, own) ? 0 : found;
         has_lost_one |= is_searched && found == 0;
-        growth += frame->frame_key.module;
+        growth += frame->growth;
         if (site_of(frame) != judged_site)
             is_caller = makes_other_calls(context, judged_site = site_of(frame));
         callers_growth = is_caller ? growth : callers_growth;

@@ -55,7 +55,7 @@ static struct memprof_stack_path path_to(const struct watch *watch, size_t last)
     struct memprof_stack_path path = {&watch->frames[watch->first], last + 1 - watch->first,
                                       .bottom = watch->details[last].bottom};
     for (size_t i = 0; i < path.count; i++)
-        path.growth += path.frames[i].frame_key.module;
+        path.growth += path.frames[i].growth;
     return path;
 }
 

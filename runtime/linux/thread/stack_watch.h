@@ -45,8 +45,9 @@ MEMPROF_INLINE struct memprof_stack_frame memprof_peak_frame(unsigned kind, uint
                                                              uint32_t flags, size_t bytes)
 {
     size_t growth = memprof_frame_growth(flags);
-    return (struct memprof_stack_frame){{site, (uint16_t)MIN(growth, bytes), (uint16_t)kind},
-                                        (uint32_t)bytes};
+    return (struct memprof_stack_frame){
+        .frame_key = {site, (uint16_t)MIN(growth, bytes), (uint16_t)kind},
+        .bytes = (uint32_t)bytes};
 }
 
 /* Returns the running path, which is empty if it is too long to watch. */
