@@ -102,7 +102,8 @@ static void start_first(MEMPROF_UNUSED int count, MEMPROF_UNUSED char **argument
 {
     int error = errno;
     start(environment);
-    if (memprof_is_preloaded)
+    /* A thread that loads us later may have little stack. */
+    if (!(memprof_header->flags & MEMPROF_JOINED_LATE))
         clear_leftovers();
     errno = error;
 }
