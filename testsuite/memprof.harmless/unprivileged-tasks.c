@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Two unprivileged tasks preempt each other under an MPU that leaves the RAM open. With a lock that
-   masks interrupts through a supervisor call, as the manual shows it, all that they do is recorded. */
+   masks interrupts through a supervisor call, as the manual shows it, all that they do is
+   recorded. lint: GCC only */
 /* { dg-do run } */
 /* { dg-require thumb2 } */
 /* { dg-options "-fplugin-arg-memprof-rules=@DIR@/programs/open-mpu.rules" } */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: 0BSD */
 /* In firmware that has the guard, these replace the ways into the runtime that are written in C.
-   They do nothing for code that the MPU may keep from the runtime's RAM. */
+   They do nothing for code that the MPU may keep from the runtime's RAM. lint: GCC only */
 #include "frames.h"
 
 const char memprof_checked_calls = 0;
