@@ -151,8 +151,9 @@ static void follow_calls(struct search *search, struct place from)
 static void try_paths(struct search *search)
 {
     g_autoptr(GArray) pending = search->pending = g_array_new(FALSE, FALSE, sizeof(struct place));
-    g_autoptr(GHashTable) least_growth = search->least_growth =
+    g_autoptr(GHashTable) least_growth =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    search->least_growth = least_growth;
     for (guint i = 0; i < search->path->len; i++) {
         struct place place = g_array_index(search->path, struct place, i);
         try_end(search, place, 0);
