@@ -280,7 +280,8 @@ tree describe_function(probed_function &probed)
                  MEMPROF_INDIRECT_SITE_COUNTERS);
     return build_descriptor(counters +
                                 (probed.mode == MODE_HEAP ? MEMPROF_DESCRIPTOR_HEAP_ONLY : 0) +
-                                (probed.fun->calls_alloca ? MEMPROF_DESCRIPTOR_MOVES_STACK : 0),
+                                (probed.fun->calls_alloca ? MEMPROF_DESCRIPTOR_MOVES_STACK : 0) +
+                                (flag_split_stack ? MEMPROF_DESCRIPTOR_SPLITS_STACK : 0),
                             site_table_key());
 }
 

@@ -53,6 +53,8 @@ enum {
     /* It counts nothing. Its offset has this bit too, and stands for its counters. */
     MEMPROF_DESCRIPTOR_HEAP_ONLY = 1 << 30
 };
+/* With -fsplit-stack, its frame may be on another segment than its caller's. */
+#define MEMPROF_DESCRIPTOR_SPLITS_STACK (UINT32_C(1) << 31)
 
 /* The offset of a function that has not run, and the counters of a thread that has none. */
 enum { MEMPROF_NOT_YET = -1 };

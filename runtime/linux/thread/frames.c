@@ -117,6 +117,7 @@ void memprof_walk_begin(struct memprof_walk *walk, const struct memprof_context 
     walk->readable_end =
         is_own(context, stack_pointer) ? context->stack.ceiling : end_of_page(stack_pointer);
     walk->record = NULL;
+    walk->segments = 0;
     walk->hooked_frames = context->hooked.count;
     walk->level = (uint8_t)context->counters.level;
     walk->is_unbroken = walk->is_straight = stack_pointer;
@@ -141,6 +142,14 @@ static bool leaves_new_stack(const struct memprof_walk *walk, const struct mempr
 {
     return address == context->top_on_old_stack && is_own(context, address) &&
            !is_own(context, walk->floor);
+}
+
+/* Such links lead up or down, so only a limit on their number rules out a circle of stale ones. */
+static bool leaves_segment(struct memprof_walk *walk, const struct memprof_context *context)
+{
+    enum { MOST_SEGMENTS = 1 << 20 };
+    return walk->record && walk->flags & MEMPROF_DESCRIPTOR_SPLITS_STACK &&
+           !is_own(context, walk->floor) && walk->segments++ < MOST_SEGMENTS;
 }
 
 void memprof_frames_go_on_elsewhere(void)
@@ -272,7 +281,8 @@ bool memprof_walk_step(struct memprof_walk *walk, const struct memprof_context *
         }
         bool is_in_reach = address >= walk->floor && end_of_record(address) <= walk->readable_end;
         bool is_trusted = !walk->floor || leaves_handler(walk, context, address) ||
-                          leaves_new_stack(walk, context, address);
+                          leaves_new_stack(walk, context, address) ||
+                          (!is_in_reach && leaves_segment(walk, context));
         if (address % sizeof(void *) != 0 || end_of_record(address) < address)
             break;
         if (!is_trusted && address < walk->floor) {

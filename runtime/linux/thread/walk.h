@@ -25,7 +25,7 @@ struct memprof_walk {
 
     bool is_unbroken;
     uint8_t level;
-    uint32_t hooked_frames;
+    uint32_t hooked_frames, segments;
     uintptr_t link, floor, readable_end;
 };
 

@@ -55,7 +55,8 @@ static enum unwound_kind kind_in_binary(struct reading *reading, struct memprof_
         g_hash_table_size(binary->sites.excluded) == 0)
         return UNWOUND_SHOWN;
     const struct symbol *symbol = symbol_table_at(&binary->symbols, key_address(frame_key));
-    if (!symbol || is_excluded(binary, symbol))
+    /* With -fsplit-stack, that one comes wherever a segment happens to end. */
+    if (!symbol || is_excluded(binary, symbol) || g_str_has_prefix(symbol->name, "__morestack"))
         return UNWOUND_HIDDEN;
     const struct function *function = function_of(reading, key_function(reading, frame_key, NULL));
     if (strcmp(function->symbol, RUNTIME_FUNCTION) == 0)
