@@ -15,7 +15,8 @@ enum { MEMPROF_CONTEXT_REGISTER_COUNT = REG_RSP + 1 };
 enum { MEMPROF_GLIBC_JUMP_STACK_WORD = 6, MEMPROF_MUSL_JUMP_STACK_WORD = 6 };
 
 #define MEMPROF_ARCH_RUNTIME_BYTES 288
-#define MEMPROF_ARCH_MALLOC_BYTES 176
+/* From 104 to 232, with the version of glibc and the state of the arena. */
+#define MEMPROF_ARCH_MALLOC_BYTES 168
 #define MEMPROF_FRAME_POINTER_GIVES_CFA 1
 #define MEMPROF_ARCH_ALWAYS_GIVES_UCONTEXT 1
 #define memprof_arch_relax() __builtin_ia32_pause()

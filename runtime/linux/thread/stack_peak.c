@@ -118,9 +118,11 @@ static uint32_t site_of(const struct memprof_stack_frame *frame)
     return frame->frame_key.kind == MEMPROF_KEY_SITE ? frame->frame_key.key : 0;
 }
 
-/* The record of the innermost frame of PATH, or null if that has been overwritten or has none. */
+/* The record of the innermost frame of PATH, or null if that has been overwritten or has none.
+   The kernel has just confirmed the range READABLE. */
 static const struct memprof_frame_record *record_left_behind(const struct memprof_context *context,
-                                                             struct memprof_stack_path path)
+                                                             struct memprof_stack_path path,
+                                                             struct memprof_range readable)
 {
     const struct memprof_stack_frame *frame = &path.frames[path.count - 1];
     struct memprof_function_shape shape;
@@ -129,8 +131,10 @@ static const struct memprof_frame_record *record_left_behind(const struct mempro
                             ? path.bottom + frame->bytes - shape.above
                             : path.bottom + shape.below;
     const struct memprof_frame_record *record = (const void *)address;
+    uintptr_t end = address + sizeof *record;
     return shape.above &&
-                   is_readable(&context->stack_use.paint, address, address + sizeof *record) &&
+                   ((memprof_range_holds(readable, address) && end <= readable.end) ||
+                    is_readable(&context->stack_use.paint, address, end)) &&
                    memprof_could_be_record(record) &&
                    memprof_counter_offset(record->counters) == function
                ? record
@@ -157,7 +161,8 @@ struct memprof_stack_path memprof_peak_path_left_behind(const struct memprof_con
     enum { MOST_FRAMES = 256 };
     bool is_sure = true;
     for (unsigned i = 0; path.count > 0 && i < MOST_FRAMES; i++, drop_innermost(&path)) {
-        const struct memprof_frame_record *record = record_left_behind(context, path);
+        const struct memprof_frame_record *record =
+            record_left_behind(context, path, (struct memprof_range){0});
         uint32_t number = record ? record->site & MEMPROF_RECORD_SITE_MASK : 0;
         is_sure &= record || !has_record(&path.frames[path.count - 1]);
         if (number == 0)
@@ -204,9 +209,10 @@ void memprof_peak_check_dead_frames(struct memprof_context *context)
     enum { SEARCHED_BYTES = 1024 };
     const struct memprof_stack_use_state *use = &context->stack_use;
     const struct memprof_stack_path path = memprof_peak_probed_path(context);
+    const struct memprof_range searched = {path.bottom, context->peak_base};
     if (use->spoiled_peak == context->record->stack_peak_bytes ||
         !memprof_peak_may_hide_another(context) ||
-        !is_readable(&use->paint, path.bottom, context->peak_base))
+        !is_readable(&use->paint, searched.start, searched.end))
         return;
     size_t growth = 0, callers_growth = 0, found_growth = 0, most = 0;
     uintptr_t top = context->peak_base;
@@ -223,7 +229,8 @@ void memprof_peak_check_dead_frames(struct memprof_context *context)
             most = depth - known;
         /* A record of the path itself may survive in a buffer of that call. */
         const struct memprof_stack_path own = {frame, 1, .bottom = bottom};
-        found_growth += found && has_lost_one && record_left_behind(context, own) ? 0 : found;
+        found_growth +=
+            found && has_lost_one && record_left_behind(context, own, searched) ? 0 : found;
         has_lost_one |= is_searched && found == 0;
         growth += frame->growth;
         if (site_of(frame) != judged_site)
