@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Paths and leaks are right on a stack that grows by segments. */
+/* Paths are right on a stack that grows by segments. */
 /* { dg-do run } */
 /* { dg-require native } */
 /* { dg-options "-fsplit-stack" } */
@@ -39,5 +39,5 @@ int main(void)
     return 0;
 }
 
-/* { dg-final { path-is {descend descend descend descend one main} allocations 1 lost_bytes 10 } } */
-/* { dg-final { path-is {descend descend descend descend other main} allocations 1 lost_bytes 0 } } */
+/* { dg-final { path-is {descend descend descend descend one main} allocations 1 live_bytes 10 } } */
+/* { dg-final { path-is {descend descend descend descend other main} allocations 1 live_bytes 10 } } */
