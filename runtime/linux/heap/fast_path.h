@@ -43,32 +43,31 @@ MEMPROF_INLINE memprof_count *memprof_own_headroom(struct memprof_context *conte
     return memprof_quota_open(context, needed) ? &context->quota : NULL;
 }
 
-/* Returns the totals that it has counted in, or null. IS_YOUNG is that of heap/old_pointers.h. */
-MEMPROF_INLINE struct memprof_totals *memprof_allocate_quickly(struct memprof_context *context,
-                                                               void *block, size_t size,
-                                                               uint32_t number, size_t spacing,
-                                                               bool *is_young)
+/* If it counts the block, IS_YOUNG says whether the path was: see heap/old_pointers.h. */
+MEMPROF_INLINE bool memprof_allocate_quickly(struct memprof_context *context, void *block,
+                                             size_t size, uint32_t number, size_t spacing,
+                                             bool *is_young)
 {
     uintptr_t address = (uintptr_t)block;
     const struct memprof_leaf *leaf = memprof_find_leaf(address);
     if (unlikely(!leaf))
-        return NULL;
+        return false;
     uint32_t *entry = memprof_main_entry(leaf, address);
     if (memprof_goes_aside(address, MAX(size, spacing)) &&
         !(entry = memprof_side_entry(leaf, address)))
-        return NULL;
+        return false;
     memprof_count *headroom;
     if (unlikely(*entry & MEMPROF_BLOCK_LIVE || !memprof_tick_can_wait(context, size) ||
                  !(headroom = memprof_own_headroom(context, size))))
-        return NULL;
+        return false;
     memprof_prefetch_around(entry);
     memprof_block_write(entry, address, number, size);
     struct memprof_totals *totals = memprof_numbered_totals(number);
     /* To read the totals again after their update would stall. */
-    *is_young = memprof_path_is_young(totals, 0);
+    *is_young = memprof_path_is_young(totals->bytes_allocated);
     memprof_book_allocation(context, headroom, totals, block, size);
     memprof_quota_close(context);
-    return totals;
+    return true;
 }
 
 MEMPROF_INLINE bool memprof_free_entry_quickly(struct memprof_context *context, void *block,
@@ -114,17 +113,16 @@ MEMPROF_INLINE void *memprof_count_block(struct memprof_context *context, void *
 {
     uint64_t hash = context->heap_call.hash = memprof_hash_records(context, caller.stack_pointer);
     uint32_t number;
-    const struct memprof_totals *totals;
     bool is_young;
     if (unlikely(!memprof_path_cache_find(context, hash, &number) ||
-                 !(totals = memprof_allocate_quickly(context, block, size, number, spacing,
-                                                     &is_young)))) {
+                 !memprof_allocate_quickly(context, block, size, number, spacing, &is_young))) {
         context->heap_call.filled = filled;
         return memprof_heap_allocated_hashed(context, block, size, caller, spacing);
     }
     memprof_keep_order();
     if (unlikely(is_young || context->has_deferred_signals))
-        return memprof_heap_finish_block(context, block, size, filled, totals);
+        return memprof_heap_finish_block(context, block, size, filled,
+                                         memprof_numbered_totals(number));
     context->in_allocator = 0;
     return block;
 }

@@ -13,17 +13,18 @@ extern memprof_count memprof_young_path_bytes MEMPROF_HIDDEN;
 /* Once it is known which allocator the program has. */
 void memprof_old_pointers_start(void);
 
-/* These two bound the cost for each path. Its TOTALS include the new block, of SIZE bytes. */
-MEMPROF_INLINE bool memprof_path_is_young(const struct memprof_totals *totals, size_t size)
+/* These two bound the cost for each path. */
+MEMPROF_INLINE bool memprof_path_is_young(memprof_count bytes_allocated_before)
 {
-    return totals->bytes_allocated - size < memprof_young_path_bytes;
+    return bytes_allocated_before < memprof_young_path_bytes;
 }
 
-/* The blocks of a path that has freed much are seldom there at the end. */
+/* The blocks of a path that has freed much are seldom there at the end. TOTALS include the new
+   block, of SIZE bytes. */
 MEMPROF_INLINE bool memprof_may_keep_block(const struct memprof_totals *totals, size_t size)
 {
     enum { MUCH = 256 << 10 };
-    return memprof_path_is_young(totals, size) &&
+    return memprof_path_is_young(totals->bytes_allocated - size) &&
            totals->bytes_allocated - totals->live_bytes < MUCH;
 }
 

@@ -59,7 +59,7 @@ static void exclude_variables(void)
 }
 
 /* By the number of their totals: the blocks that the library took for itself. It does so early. */
-static bool is_librarys[1024];
+static bool is_from_library[1024];
 
 static bool goes_through_library(const struct memprof_cct_node *node)
 {
@@ -77,8 +77,8 @@ static void list_totals_of_library(void)
         first = first->next;
     for (const struct memprof_cct_node *node = NULL;
          (node = memprof_hash_next(&first->nodes, node ? &node->link : NULL));)
-        if (node->totals && memprof_totals_number(node->totals) < sizeof is_librarys)
-            is_librarys[memprof_totals_number(node->totals)] = goes_through_library(node);
+        if (node->totals && memprof_totals_number(node->totals) < sizeof is_from_library)
+            is_from_library[memprof_totals_number(node->totals)] = goes_through_library(node);
 }
 
 static void mark_from_library_piece(struct memprof_range piece)
@@ -86,8 +86,8 @@ static void mark_from_library_piece(struct memprof_range piece)
     for (const uintptr_t *word = (const uintptr_t *)piece.start; (uintptr_t)word < piece.end;
          word++) {
         const uint32_t *entry = *word ? memprof_counted_block(*word) : NULL;
-        if (entry && memprof_entry_number(*entry) < sizeof is_librarys &&
-            is_librarys[memprof_entry_number(*entry)])
+        if (entry && memprof_entry_number(*entry) < sizeof is_from_library &&
+            is_from_library[memprof_entry_number(*entry)])
             memprof_mark_later(*word);
     }
 }
