@@ -43,7 +43,12 @@ const link = {
             link.choices.delete(key);
         // Browsers refuse many changes in a short time, as a held key or a slider makes.
         clearTimeout(link.timer);
-        link.timer = setTimeout(() => history.replaceState(null, "", link.hash), 60);
+        const address = location.hash;
+        link.timer = setTimeout(() => {
+            // A link may have been followed whose "hashchange" is still to come.
+            if (location.hash === address)
+                history.replaceState(null, "", link.hash);
+        }, 60);
         dispatchEvent(new Event("choice"));
     },
     timer: 0,
