@@ -24,5 +24,6 @@ int main(void)
     descend(70000);
 }
 
-/* { dg-final { time-share-is total descend 100 5; time-share-is total main 100 5 } } */
+/* { dg-final { program-share-is descend 100 5; program-share-is main 100 5 } } */
+/* { dg-final { jq-true {.functions[] | select(.name == "descend").total_seconds >= 0.95 * 0.4} } } */
 /* { dg-final { jq-true {[.time_paths[] | select(.frames[0].function == "bottom").frames | length] | max == 13} } } */

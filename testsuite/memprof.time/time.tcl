@@ -3,20 +3,35 @@
 
 proc share-of {filter} {
     report-field complete
-    set seconds [must-run jq "($filter) // 0" report.json]
-    set whole [must-run jq {[.time_paths[].seconds] | add // 0} report.json]
+    lassign [must-run jq "(\[.time_paths\[\].seconds\] | add // 0), (\[$filter\] | add // 0)" \
+        report.json] whole seconds
     expr {$whole > 0 ? 100.0 * $seconds / $whole : -100}
+}
+
+# The log has every figure, so that repeated runs show how close to its bound each one comes.
+proc check-near {what got expected tolerance} {
+    verbose -log "near: $::test_name: $what: got $got, wanted $expected within $tolerance"
+    check $what {abs($got - $expected) <= $tolerance}
 }
 
 proc check-share {what filter expected points} {
     set share [share-of $filter]
-    check "$what is $expected% of the time" [expr {abs($share - $expected) <= $points}] "got $share%"
+    check-near "$what is $expected% of the time" $share $expected $points
 }
 
 # KIND is self or total.
 proc time-share-is {kind name expected {points 3}} {
     check-share "$kind time of $name" \
         "\[.functions\[\] | select(.name == \"$name\").${kind}_seconds\] | add" $expected $points
+}
+
+# Likewise for total time, without the runtime's own. How long that takes depends on the machine.
+proc program-share-is {name expected points} {
+    lassign [lmap each [list $name (memprof)] {
+        share-of ".functions\[\] | select(.name == \"$each\").total_seconds"
+    }] share own
+    check-near "$name has $expected% of the program's time" \
+        [expr {100 * $share / (100 - $own)}] $expected $points
 }
 
 # FRAMES, innermost first, are matched whole. A frame is NAME or NAME:LINE.
@@ -45,5 +60,5 @@ proc function-seconds-are {name expected tolerance} {
     report-field complete
     set seconds [must-run jq "\[.functions\[\] | select(.name == \"$name\").total_seconds\] |
         add // 0" report.json]
-    check "$name has $expected s" [expr {abs($seconds - $expected) <= $tolerance}] "got $seconds"
+    check-near "$name has $expected s" $seconds $expected $tolerance
 }
