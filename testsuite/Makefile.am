@@ -7,13 +7,14 @@ BOARDS = native
 TOPICS = *
 CASES = *
 JOBS = $$(nproc)
+REPEAT = 1
 
 environment = \
 	MEMPROF_SOURCE='$(abs_top_srcdir)' MEMPROF_BUILD='$(abs_top_builddir)' \
 	MEMPROF_STAGE='$(or $(STAGE),$(abs_top_builddir)/stage)' MEMPROF_PREFIX='$(prefix)' \
 	MEMPROF_BINDIR='$(bindir)' MEMPROF_LIBDIR='$(libdir)' MEMPROF_CASES='$(CASES)' \
 	MEMPROF_HOST_CC='$(CC)' MEMPROF_HOST_CXX='$(CXX)' MEMPROF_TARGET_CC='$(CC_FOR_TARGET)' \
-	MEMPROF_WARNINGS='$(WARN_CFLAGS)' MAKE='$(MAKE_COMMAND)'
+	MEMPROF_WARNINGS='$(WARN_CFLAGS)' MEMPROF_REPEAT='$(REPEAT)' MAKE='$(MAKE_COMMAND)'
 
 check-local:
 	@$(environment) $(srcdir)/run-tests "$(JOBS)" '$(BOARDS)' '$(TOPICS)'

@@ -22,7 +22,7 @@ proc run-cases {files {variants -O2}} {
             }
         }
         foreach variant [board-setting memprof,variants $own] {
-            run-case $file $variant
+            repeatedly {run-case $file $variant}
         }
     }
 }
@@ -104,7 +104,7 @@ proc memprof-dg-test {file action options} {
     set output [dict get {preprocess case.i compile case.s assemble case.o link case run case} \
         $action]
     set step [dict get {preprocess -E compile -S assemble -c link "" run ""} $action]
-    set result [run $::memprof cc {*}[compile-command {*}$step $file {*}$::case(sources) \
+    set result [build-once run $::memprof cc {*}[compile-command {*}$step $file {*}$::case(sources) \
         {*}[build-libraries compile $flags] {*}$flags -o $output]]
     set messages [dict get $result err]
     if {[dict get $result status] != 0 && $messages eq ""} {

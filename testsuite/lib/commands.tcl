@@ -155,12 +155,14 @@ proc in-test-directory {name body} {
     set ::test_name ""
     if {[failure-count] == $failures} {
         file delete -force $directory
+    } elseif {$::env(MEMPROF_REPEAT) > 1} {
+        file rename $directory $directory.[failure-count]
     }
 }
 
 # A test written as a script. An error in BODY fails it; "return" leaves it.
 proc scenario {name body} {
     if {[selected $name]} {
-        uplevel 1 [list in-test-directory "[file tail $::testdir]/$name" $body]
+        uplevel 1 [list repeatedly [list in-test-directory "[file tail $::testdir]/$name" $body]]
     }
 }

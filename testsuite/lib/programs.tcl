@@ -51,11 +51,12 @@ proc compile-command {args} {
 }
 
 proc compile {args} {
-    must-run $::memprof cc {*}[compile-command {*}$args]
+    build-once must-run $::memprof cc {*}[compile-command {*}$args]
 }
 
 proc compile-plain {args} {
-    must-run {*}[compile-command -I$::srcdir/../runtime/include -I$::srcdir/../runtime/abi {*}$args]
+    build-once must-run \
+        {*}[compile-command -I$::srcdir/../runtime/include -I$::srcdir/../runtime/abi {*}$args]
 }
 
 # Runs PROGRAM on the board and returns what "run" does. The capture is then ./memprof.cap.
