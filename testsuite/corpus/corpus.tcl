@@ -12,7 +12,7 @@ variant not-rebuilt [dict merge $variants(memprof-run) {flavour plain}]
 # README.md describes the keys of a file.
 set corpus_defaults {
     configure {} needs {} repeatable 1 forks 0 dlopens 0 crashes 0 brief_children 0 preloads 1
-    heaptrack_fault {}
+    heaptrack_fault {} set_aside 0
 }
 
 proc declare_corpus_program {file} {

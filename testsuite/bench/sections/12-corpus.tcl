@@ -31,7 +31,7 @@ proc corpus_cells {row {names {}}} {
 
 proc corpus_rows {} {
     set names [lsort [array names ::corpus]]
-    set aside [lmap {- - third} $names {if {$third eq ""} continue; set third}]
+    set aside [lmap name $names {if {![dict get $::corpus($name) set_aside]} continue; set name}]
     foreach name $names {
         dict set rows $name [list [expr {$name in $aside ? "$name \u2020" : $name}]]
     }
@@ -41,8 +41,8 @@ proc corpus_rows {} {
 
 section corpus [list rows [corpus_rows] {*}{
     title "The corpus"
-    text "Slowdown of the default mode on the programs of `make check-corpus`. Every third one,\
-        marked \u2020, is set aside: memprof is not tuned on it."
+    text "Slowdown of the default mode on the programs of `make check-corpus`. A third of them,\
+        marked \u2020, are set aside: memprof is not tuned on them."
     columns {Plain Default}
     cells corpus_cells
     meters time

@@ -12,3 +12,4 @@ brief_children 1
 # The tests of long double fail under Valgrind.
 variables @N@
 sizes {small {CK_RUN_SUITE Exit} full {}}
+set_aside 1

@@ -10,3 +10,4 @@ setup {
 arguments text
 products edited
 sizes {small 1000 full 200000}
+set_aside 1

@@ -14,3 +14,4 @@ arguments case
 sizes {small 1000 full 150000}
 # It uses addresses, written out, as keys.
 repeatable 0
+set_aside 1

@@ -6,3 +6,4 @@ setup {for i in $(seq @N@); do sed "s/e/$i/" "$source"/lib/*.c; done >input}
 arguments {-12 -n -k input}
 products input.gz
 sizes {small 1 full 20}
+set_aside 1

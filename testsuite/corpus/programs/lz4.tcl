@@ -6,3 +6,4 @@ setup {for i in $(seq @N@); do sed "s/e/$i/" "$source"/lib/*.c; done >input}
 arguments {-12 -q input output}
 products output
 sizes {small 1 full 40}
+set_aside 1

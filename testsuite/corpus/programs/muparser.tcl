@@ -6,3 +6,4 @@ build {make -C out example2}
 executable out/example2
 setup {seq @N@ | sed 's/.*/sin(a * &) + min(b, 2)\n(& + * 3/' >stdin}
 sizes {small 200 full 60000}
+set_aside 1

@@ -22,3 +22,4 @@ client {
 sizes {small 2000 full 150000}
 threaded 1
 repeatable 0
+set_aside 1

@@ -9,3 +9,4 @@ setup {
 variables {TINYSCHEMEINIT init.scm}
 arguments load.scm
 sizes {small 12 full 26}
+set_aside 1
