@@ -12,7 +12,7 @@
 #ifndef MEMPROF_HEAP_QUOTAS_H
 #define MEMPROF_HEAP_QUOTAS_H
 
-#include "thread/context.h"
+#include "heap/deferred_signals.h"
 
 enum { MEMPROF_NO_QUOTA, MEMPROF_SHARE_OF_HEADROOM, MEMPROF_WHOLE_HEADROOM };
 
@@ -31,21 +31,8 @@ extern atomic_bool memprof_quotas_need_fence MEMPROF_HIDDEN;
 void memprof_heap_lock(const struct memprof_context *context);
 void memprof_heap_unlock(void);
 
-/* Other threads may wait for the heap lock or for a quota, and a handler may wait for them, as when
-   a garbage collector stops the world. So a signal that finds either in use is raised again, and
-   stays blocked until that is over. Whoever ends such a use takes the signals. */
+/* Whether it has the heap lock or its quota in use: see heap/deferred_signals.h. */
 bool memprof_holds_up_others(const struct memprof_context *context);
-bool memprof_may_defer(int signal);
-/* For a handler, under the guard. MASK is the one that it returns to. */
-void memprof_defer_signals(struct memprof_context *context, sigset_t *mask);
-void memprof_take_signals(struct memprof_context *context);
-
-MEMPROF_INLINE void memprof_take_any_signals(struct memprof_context *context)
-{
-    memprof_keep_order();
-    if (unlikely(context->has_deferred_signals))
-        memprof_take_signals(context);
-}
 
 /* For the holder of the heap lock. */
 void memprof_quotas_reclaim(void);

@@ -61,7 +61,7 @@ static bool may_raise_again(int signal, const siginfo_t *information)
            memprof_swap_action(signal, NULL, &action) && !(action.flags & SA_RESETHAND);
 }
 
-/* See memprof_holds_up_others. */
+/* See heap/deferred_signals.h. */
 static MEMPROF_COLD bool defer(int signal, const siginfo_t *information, ucontext_t *ucontext)
 {
     memprof_guard();
