@@ -3,6 +3,7 @@
 
 #include "heap/blocks.h"
 #include "heap/heap.h"
+#include "sys/resident_pages.h"
 #include "sys/runtime_stack.h"
 #include "thread/stack_saving.h"
 
@@ -37,16 +38,10 @@ MEMPROF_INLINE void clear_words(uintptr_t start, uintptr_t end)
 /* Reading the other pages would map them. */
 static uintptr_t clear_resident_pages(uintptr_t start, uintptr_t end)
 {
-    unsigned char is_resident[1024];
-    uintptr_t page = memprof_whole_pages(1);
-    for (uintptr_t at = start & -page; at < end;) {
-        size_t count = MIN((end - at - 1) / page + 1, sizeof is_resident);
-        if (mincore(at, count * page, is_resident) != 0)
-            break;
-        for (size_t i = 0; i < count; i++, at += page)
-            if (is_resident[i] & 1)
-                clear_words(MAX(at, start), MIN(at + page, end));
-    }
+    uintptr_t flags[1024 / WORD];
+    struct memprof_resident_pages pages = {{start, end}, flags, .capacity = sizeof flags};
+    for (struct memprof_range run; memprof_next_resident_run(&pages, &run) && !pages.error;)
+        clear_words(run.start, run.end);
     return 0;
 }
 

@@ -3,6 +3,7 @@
 
 #include "sys/page_scan.h"
 #include "sys/proc.h"
+#include "sys/resident_pages.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -19,7 +20,7 @@ static bool has_pipe, is_swapped, has_failed;
 /* In the arena, as it holds addresses. */
 static union workspace {
     char status[MOST_PAGES];
-    uintptr_t is_present[MOST_PAGES / sizeof(uintptr_t)];
+    uintptr_t flags[MOST_PAGES / sizeof(uintptr_t)];
     struct page_region regions[MOST_REGIONS];
 } * workspace;
 
@@ -104,12 +105,6 @@ size_t memprof_copy_safely(void *to, uintptr_t from, size_t size)
     return 0;
 }
 
-static void visit_within(struct memprof_range range, uintptr_t start, uintptr_t end,
-                         void (*visit)(struct memprof_range))
-{
-    visit((struct memprof_range){MAX(start, range.start), MIN(end, range.end)});
-}
-
 static bool visit_by_page_tables(struct memprof_range range, enum memprof_memory_kind kind,
                                  void (*visit)(struct memprof_range))
 {
@@ -129,41 +124,20 @@ static bool visit_by_page_tables(struct memprof_range range, enum memprof_memory
         if (count < 0)
             return false;
         for (const struct page_region *region = workspace->regions; count-- > 0; region++)
-            visit_within(range, (uintptr_t)region->start, (uintptr_t)region->end, visit);
+            visit((struct memprof_range){MAX((uintptr_t)region->start, range.start),
+                                         MIN((uintptr_t)region->end, range.end)});
     }
     return pagemap >= 0;
 }
 
-/* The first page from FIRST on that is present, or absent; or COUNT. */
-static size_t find_page(bool is_present, size_t first, size_t count)
-{
-    enum { STRIDE = sizeof(uintptr_t) };
-    const unsigned char *flags = (const unsigned char *)workspace->is_present;
-    while (first < count && (flags[first] & 1) != is_present)
-        first += is_present && first % STRIDE == 0 && !workspace->is_present[first / STRIDE]
-                     ? STRIDE
-                     : 1;
-    return MIN(first, count);
-}
-
 static void visit_by_mincore(struct memprof_range range, void (*visit)(struct memprof_range))
 {
-    uintptr_t page = (uintptr_t)getpagesize();
-    for (uintptr_t start = range.start & -page, count; start < range.end; start += count * page) {
-        count = (range.end - start - 1) / page + 1;
-        count = MIN(count, MOST_PAGES);
-        if (mincore(start, count * page, workspace->is_present) != 0) {
-            if (range.end - range.start <= HUGE_RANGE)
-                visit_within(range, start, start + count * page, visit);
-            else
-                has_failed |= errno != ENOMEM;
-            continue;
-        }
-        for (size_t first, end = 0; (first = find_page(true, end, count)) < count;) {
-            end = find_page(false, first, count);
-            visit_within(range, start + first * page, start + end * page, visit);
-        }
-    }
+    struct memprof_resident_pages pages = {range, workspace->flags, .capacity = MOST_PAGES};
+    for (struct memprof_range run; memprof_next_resident_run(&pages, &run);)
+        if (!pages.error || range.end - range.start <= HUGE_RANGE)
+            visit(run);
+        else
+            has_failed |= pages.error != ENOMEM;
 }
 
 void memprof_visit_touched(struct memprof_range range, enum memprof_memory_kind kind,

@@ -13,6 +13,7 @@
 #include "resident/census.h"
 #include "sample/sampling.h"
 #include "sys/proc.h"
+#include "sys/resident_pages.h"
 #include "sys/runtime_stack.h"
 
 #include <sys/auxv.h>
@@ -77,16 +78,12 @@ static bool list_runs_of(const struct memprof_mapping *mapping, void *data)
         (mapping->end - mapping->start) / census->page_size > CENSUS_MOST_LISTED_PAGES ||
         (region && region->start <= mapping->start && region->kind == MEMPROF_FILE_REGION))
         return true;
-    unsigned char *flags = (unsigned char *)census->buffer;
-    for (uintptr_t at = mapping->start; at < mapping->end;) {
-        size_t count =
-            census_least((mapping->end - at) / census->page_size, sizeof *census->buffer);
-        if (mincore(at, count * census->page_size, flags) != 0)
-            return true;
-        for (size_t i = 0; i < count; i++, at += census->page_size)
-            if (flags[i] & 1 && !census_add_run(census, at, at + census->page_size, is_shared))
-                return false;
-    }
+    struct memprof_resident_pages pages = {{mapping->start, mapping->end},
+                                           (uintptr_t *)census->buffer,
+                                           .capacity = sizeof *census->buffer};
+    for (struct memprof_range run; memprof_next_resident_run(&pages, &run) && !pages.error;)
+        if (!census_add_run(census, run.start, run.end, is_shared))
+            return false;
     return true;
 }
 

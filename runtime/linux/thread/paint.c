@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "thread/paint.h"
 
+#include "sys/resident_pages.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -47,52 +49,43 @@ void memprof_paint_begin(struct memprof_paint *paint, struct memprof_range stack
 
 /* Goes up through the pages of a range that are in memory and can be read. */
 struct pages {
-    uintptr_t next, end;
-    uintptr_t asked_from, asked_to;
+    struct memprof_resident_pages resident;
+    struct memprof_range run;
     bool is_guess; /* the kernel would not say */
-    unsigned char is_present[2048];
+    uintptr_t flags[2048 / WORD];
 };
 
 static void begin_pages(struct pages *pages, struct memprof_range range)
 {
-    pages->next = range.start;
-    pages->end = range.end;
-    pages->asked_to = 0;
+    pages->resident =
+        (struct memprof_resident_pages){range, pages->flags, .capacity = sizeof pages->flags};
+    pages->run = (struct memprof_range){0};
     pages->is_guess = false;
 }
 
-static void ask_about_pages(struct pages *pages, uintptr_t first, uintptr_t size)
+static bool next_run(struct pages *pages)
 {
     enum { GUESSED_BYTES = 64 << 10 };
-    size_t count = (pages->end - first - 1) / size + 1;
-    count = count < sizeof pages->is_present ? count : sizeof pages->is_present;
-    pages->asked_from = first;
-    pages->asked_to = first + count * size;
-    if (mincore(first, count * size, pages->is_present) == 0)
-        return;
-    pages->is_guess = true;
-    for (size_t i = 0; i < count; i++)
-        pages->is_present[i] = pages->end - (first + i * size) <= GUESSED_BYTES;
+    const uintptr_t end = pages->resident.left.end;
+    if (!memprof_next_resident_run(&pages->resident, &pages->run))
+        return false;
+    pages->is_guess |= pages->resident.error != 0;
+    if (pages->resident.error && end - pages->run.start > GUESSED_BYTES)
+        pages->run.start = memprof_whole_pages(end - GUESSED_BYTES);
+    return true;
 }
 
 /* An empty range at the end. */
 static struct memprof_range next_page(struct pages *pages)
 {
-    enum { STRIDE = sizeof(uint64_t) };
-    const uintptr_t size = memprof_whole_pages(1);
-    for (uintptr_t page = pages->next & -size; pages->next < pages->end; pages->next = page) {
-        if (page >= pages->asked_to)
-            ask_about_pages(pages, page, size);
-        const unsigned char *flag = &pages->is_present[(page - pages->asked_from) / size];
-        for (; page + STRIDE * size < pages->asked_to && !memcmp(flag, &(uint64_t){0}, STRIDE);
-             flag += STRIDE)
-            pages->next = page += STRIDE * size;
-        page += size;
-        if (*flag & 1 && memprof_access((const void *)pages->next, 1) == MEMPROF_READABLE) {
-            struct memprof_range piece = {pages->next, page < pages->end ? page : pages->end};
-            pages->next = page;
-            return piece;
-        }
+    struct memprof_range *run = &pages->run;
+    while (run->start < run->end || next_run(pages)) {
+        struct memprof_range page = {run->start,
+                                     MIN(memprof_whole_pages(run->start + 1), run->end)};
+        run->start = page.end;
+        if (page.start < page.end &&
+            memprof_access((const void *)page.start, 1) == MEMPROF_READABLE)
+            return page;
     }
     return (struct memprof_range){0};
 }
@@ -200,7 +193,7 @@ static void add_words(struct look *look, const uintptr_t *word, const uintptr_t 
     uint32_t sum = look->sum;
     for (; word < end; word++) {
         uintptr_t value = *(const volatile uintptr_t *)word;
-        if (!value || value == BLANK)
+        if (likely(!value || value == BLANK))
             continue;
         uint64_t mixed = ((uint64_t)value ^ (uintptr_t)word << 5) * UINT64_C(0x9e3779b97f4a7c15);
         sum += (uint32_t)(mixed >> 32) * (uint32_t)(mixed >> 16 | 1);
