@@ -30,8 +30,7 @@ static MEMPROF_NOINLINE void end_on_system_heap(struct memprof_allocator_call *c
     }
     memprof_note_if_static(result, call->size);
     memprof_heap_moved(call->context, &call->move, result, call->size);
-    memprof_heap_allocated(call->context, result, call->size, call->size,
-                           memprof_known_caller(call->path), 0);
+    memprof_heap_allocated_at(call->context, result, call->size, call->path);
     memprof_heap_move_ends(&call->move);
 }
 

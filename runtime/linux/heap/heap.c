@@ -71,13 +71,16 @@ void memprof_fault(struct memprof_context *context, struct memprof_cct_node *pat
         context, (struct memprof_event_record){MEMPROF_EVENT_FAULT, heap, node->path, block, size});
 }
 
+/* At the context's heap_call. */
 static MEMPROF_COLD void fault_here(struct memprof_context *context, enum memprof_key_kind kind,
-                                    const void *block, size_t size, struct memprof_caller caller)
+                                    const void *block, size_t size)
 {
+    const struct memprof_heap_call *call = &context->heap_call;
     if (context->recording)
         return;
     memprof_set_recording(context, true);
-    memprof_fault(context, memprof_path_here(context, caller), kind, 0, block, size);
+    memprof_fault(context, call->path ? call->path : memprof_path_here(context, call->caller), kind,
+                  0, block, size);
     memprof_set_recording(context, false);
 }
 
@@ -158,8 +161,8 @@ static MEMPROF_COLD void clear_the_way(struct memprof_context *context, uintptr_
 }
 
 /* A block that an inner allocator made, or that there is no room to count. */
-static __attribute__((noinline)) void *leave_uncounted(struct memprof_context *context, void *block,
-                                                       size_t extent)
+static MEMPROF_NOINLINE void *leave_uncounted(struct memprof_context *context, void *block,
+                                              size_t extent)
 {
     uint32_t *entry = block ? memprof_block_place((uintptr_t)block, extent) : NULL;
     if (entry &&
@@ -173,15 +176,23 @@ static __attribute__((noinline)) void *leave_uncounted(struct memprof_context *c
     return block;
 }
 
-/* This goes deep every time, and takes long anyway. */
-MEMPROF_INLINE struct memprof_totals *find_totals_slowly(struct memprof_context *context,
-                                                         struct memprof_caller caller, bool is_tick)
+MEMPROF_INLINE struct memprof_totals *totals_of_call(struct memprof_context *context, bool is_tick)
 {
+    const struct memprof_heap_call *call = &context->heap_call;
+    uint32_t number;
+    if (call->path) {
+        memprof_begin_history_if_due(context);
+        return memprof_totals_of(context, call->path);
+    }
+    /* Going the long way now and then keeps the walks short. */
+    if (!is_tick && memprof_path_cache_find(context, call->hash, &number))
+        return memprof_numbered_totals(number);
+    /* That goes deep every time, and takes long anyway. */
     bool is_saved = memprof_stack_save(context);
     struct memprof_totals *totals =
-        memprof_path_cache_fill(context, caller, context->heap_call.hash, is_tick);
+        memprof_path_cache_fill(context, call->caller, call->hash, is_tick);
     if (memprof_malloc_spacing == MEMPROF_LIBC_SPACING)
-        memprof_peak_allow(context, caller.stack_pointer + MEMPROF_BELOW_CALLER,
+        memprof_peak_allow(context, call->caller.stack_pointer + MEMPROF_BELOW_CALLER,
                            MEMPROF_ARCH_MALLOC_BYTES);
     if (is_saved)
         memprof_stack_restore(context);
@@ -199,26 +210,19 @@ void *memprof_heap_finish_block(struct memprof_context *context, void *block, si
     return block;
 }
 
-static __attribute__((noinline)) void *record_allocation(struct memprof_context *context,
-                                                         void *block, size_t size,
-                                                         struct memprof_caller caller,
-                                                         size_t spacing)
+static MEMPROF_NOINLINE void *record_allocation(struct memprof_context *context, void *block,
+                                                size_t size)
 {
-    size_t extent = size > spacing ? size : spacing;
     if (unlikely(!block)) {
         if (size > 0)
-            fault_here(context, MEMPROF_KEY_FAILED, NULL, size, caller);
+            fault_here(context, MEMPROF_KEY_FAILED, NULL, size);
         memprof_heap_leave(context);
         return NULL;
     }
     memprof_set_recording(context, true);
-    /* Going the long way now and then keeps the walks short. */
     bool is_tick = !memprof_tick_can_wait(context, size);
-    uint32_t number;
-    uint64_t hash = context->heap_call.hash;
-    struct memprof_totals *totals = !is_tick && memprof_path_cache_find(context, hash, &number)
-                                        ? memprof_numbered_totals(number)
-                                        : find_totals_slowly(context, caller, is_tick);
+    struct memprof_totals *totals = totals_of_call(context, is_tick);
+    size_t spacing = context->heap_call.spacing, extent = MAX(size, spacing);
     uint32_t *entry = memprof_block_place((uintptr_t)block, extent);
     if (unlikely(!totals || !entry)) {
         memprof_set_recording(context, false);
@@ -237,56 +241,59 @@ static __attribute__((noinline)) void *record_allocation(struct memprof_context 
     return memprof_heap_finish_block(context, block, size, context->heap_call.filled, totals);
 }
 
-/* The call waits in the context, which the caller has entered, and takes no room on the stack. */
 static uintptr_t record_allocation_elsewhere(uintptr_t block, uintptr_t size)
 {
-    struct memprof_context *context = memprof_running_context;
-    struct memprof_caller caller = {.stack_pointer = context->heap_call.stack_pointer,
-                                    .address = context->heap_call.address};
-    return (uintptr_t)record_allocation(context, (void *)block, size, caller,
-                                        context->heap_call.spacing);
+    return (uintptr_t)record_allocation(memprof_running_context, (void *)block, size);
 }
 
-MEMPROF_INLINE bool leaves_stack(struct memprof_context *context, struct memprof_caller caller)
-{
-    if (likely(!context || context->recording || !memprof_stack_is_nearly_full(context)))
-        return false;
-    context->heap_call.stack_pointer = caller.stack_pointer;
-    context->heap_call.address = caller.address;
-    return true;
-}
-
-static __attribute__((noinline)) void *record_allocation_saved(struct memprof_context *context,
-                                                               void *block, size_t size,
-                                                               struct memprof_caller caller,
-                                                               size_t spacing)
+static MEMPROF_NOINLINE void *record_allocation_saved(struct memprof_context *context, void *block,
+                                                      size_t size)
 {
     bool is_saved = memprof_stack_save_at_first(context);
-    record_allocation(context, block, size, caller, spacing);
+    record_allocation(context, block, size);
     if (is_saved)
         memprof_stack_restore(context);
     return block;
 }
 
-void *memprof_heap_allocated_hashed(struct memprof_context *context, void *block, size_t size,
-                                    struct memprof_caller caller, size_t spacing)
+MEMPROF_INLINE bool must_leave_stack(const struct memprof_context *context)
 {
-    if (!leaves_stack(context, caller))
-        return memprof_stack_may_need_saving(context)
-                   ? record_allocation_saved(context, block, size, caller, spacing)
-                   : record_allocation(context, block, size, caller, spacing);
-    context->heap_call.spacing = spacing;
-    return (void *)memprof_on_runtime_stack(record_allocation_elsewhere, (uintptr_t)block, size);
+    return unlikely(!context->recording && memprof_stack_is_nearly_full(context));
+}
+
+void *memprof_heap_call_ends(struct memprof_context *context, void *block, size_t size)
+{
+    if (must_leave_stack(context))
+        return (void *)memprof_on_runtime_stack(record_allocation_elsewhere, (uintptr_t)block,
+                                                size);
+    return memprof_stack_may_need_saving(context) ? record_allocation_saved(context, block, size)
+                                                  : record_allocation(context, block, size);
+}
+
+static bool may_count(const struct memprof_context *context, const void *block)
+{
+    return context && !(block && (context->recording || memprof_is_paused));
 }
 
 void *memprof_heap_allocated(struct memprof_context *context, void *block, size_t size,
                              size_t filled, struct memprof_caller caller, size_t spacing)
 {
-    if (!context || (block && (context->recording || memprof_is_paused)))
-        return leave_uncounted(context, block, size > spacing ? size : spacing);
-    context->heap_call.hash = memprof_hash_records(context, caller.stack_pointer);
-    context->heap_call.filled = filled;
-    return memprof_heap_allocated_hashed(context, block, size, caller, spacing);
+    if (!may_count(context, block))
+        return leave_uncounted(context, block, MAX(size, spacing));
+    context->heap_call = (struct memprof_heap_call){
+        caller, NULL, memprof_hash_records(context, caller.stack_pointer), filled, spacing};
+    return memprof_heap_call_ends(context, block, size);
+}
+
+void memprof_heap_allocated_at(struct memprof_context *context, void *block, size_t size,
+                               struct memprof_cct_node *path)
+{
+    if (!may_count(context, block)) {
+        leave_uncounted(context, block, size);
+        return;
+    }
+    context->heap_call = (struct memprof_heap_call){.path = path, .filled = size};
+    memprof_heap_call_ends(context, block, size);
 }
 
 void *memprof_heap_enter_allocated(void *block, size_t size, size_t filled,
@@ -296,9 +303,8 @@ void *memprof_heap_enter_allocated(void *block, size_t size, size_t filled,
                                   MEMPROF_LIBC_SPACING);
 }
 
-static __attribute__((noinline)) void release_uncounted(struct memprof_context *context,
-                                                        void *block, uint32_t *entry,
-                                                        struct memprof_caller caller)
+static MEMPROF_NOINLINE void release_uncounted(struct memprof_context *context, void *block,
+                                               uint32_t *entry)
 {
     if (!entry && context && *memprof_single_threaded)
         cannot_ask_libc = true;
@@ -308,15 +314,14 @@ static __attribute__((noinline)) void release_uncounted(struct memprof_context *
         fault_here(context,
                    memprof_block_was_freed((uintptr_t)block) ? MEMPROF_KEY_DOUBLE_FREE
                                                              : MEMPROF_KEY_UNKNOWN_FREE,
-                   block, 0, caller);
+                   block, 0);
 }
 
-static __attribute__((noinline)) void record_free(struct memprof_context *context, void *block,
-                                                  struct memprof_caller caller)
+static MEMPROF_NOINLINE void record_free(struct memprof_context *context, void *block)
 {
     uint32_t *entry = memprof_block_find((uintptr_t)block);
     if (unlikely(!entry || !memprof_entry_is_counted(*entry))) {
-        release_uncounted(context, block, entry, caller);
+        release_uncounted(context, block, entry);
         return;
     }
     /* Even inside an allocator a counted block can go: a new-handler frees them. */
@@ -332,21 +337,16 @@ static __attribute__((noinline)) void record_free(struct memprof_context *contex
     memprof_set_recording(context, false);
 }
 
-static uintptr_t record_free_elsewhere(uintptr_t block, uintptr_t unused)
+static uintptr_t record_free_elsewhere(uintptr_t block, MEMPROF_UNUSED uintptr_t second)
 {
-    (void)unused;
-    struct memprof_context *context = memprof_running_context;
-    record_free(context, (void *)block,
-                (struct memprof_caller){.stack_pointer = context->heap_call.stack_pointer,
-                                        .address = context->heap_call.address});
+    record_free(memprof_running_context, (void *)block);
     return 0;
 }
 
-static __attribute__((noinline)) void record_free_saved(struct memprof_context *context,
-                                                        void *block, struct memprof_caller caller)
+static MEMPROF_NOINLINE void record_free_saved(struct memprof_context *context, void *block)
 {
     bool is_saved = memprof_stack_save_at_first(context);
-    record_free(context, block, caller);
+    record_free(context, block);
     if (is_saved)
         memprof_stack_restore(context);
 }
@@ -354,12 +354,14 @@ static __attribute__((noinline)) void record_free_saved(struct memprof_context *
 void memprof_heap_freeing(struct memprof_context *context, void *block,
                           struct memprof_caller caller)
 {
-    if (leaves_stack(context, caller))
+    if (context)
+        context->heap_call = (struct memprof_heap_call){.caller = caller};
+    if (context && must_leave_stack(context))
         memprof_on_runtime_stack(record_free_elsewhere, (uintptr_t)block, 0);
     else if (context && memprof_stack_may_need_saving(context))
-        record_free_saved(context, block, caller);
+        record_free_saved(context, block);
     else
-        record_free(context, block, caller);
+        record_free(context, block);
 }
 
 void memprof_heap_freeing_range(struct memprof_context *context, void *start, size_t size,

@@ -47,10 +47,11 @@ MEMPROF_INLINE void memprof_heap_leave(struct memprof_context *context)
    bytes a value. Returns BLOCK. */
 void *memprof_heap_allocated(struct memprof_context *context, void *block, size_t size,
                              size_t filled, struct memprof_caller caller, size_t spacing);
-/* The same for a block that is to be counted, with the records' hash and FILLED in the context's
-   heap_call. */
-void *memprof_heap_allocated_hashed(struct memprof_context *context, void *block, size_t size,
-                                    struct memprof_caller caller, size_t spacing);
+/* The same for an allocator that has probes, whose PATH was taken before it ran. */
+void memprof_heap_allocated_at(struct memprof_context *context, void *block, size_t size,
+                               struct memprof_cct_node *path);
+/* The same for the context's heap_call, whose block is to be counted. */
+void *memprof_heap_call_ends(struct memprof_context *context, void *block, size_t size);
 /* The same with memprof_heap_enter, after libc's own allocator has run. */
 void *memprof_heap_enter_allocated(void *block, size_t size, size_t filled,
                                    struct memprof_caller caller);

@@ -231,8 +231,7 @@ void memprof_pool_count(struct memprof_context *context, uint32_t heap, enum mem
 
 static struct memprof_cct_node *path_of(const struct memprof_allocator_call *call)
 {
-    /* Just below the frame that holds the call, as MEMPROF_CALLER would give. */
-    struct memprof_caller caller = {call->stack_pointer - 2 * sizeof(void *), 0};
+    struct memprof_caller caller = {call->stack_pointer - MEMPROF_BELOW_CALLER, 0};
     return memprof_path_in_heap(call->context, caller, call->heap);
 }
 

@@ -152,7 +152,7 @@ MEMPROF_EXPORT uintptr_t MEMPROF_ABI(call_allocator)(const struct memprof_alloca
     void *block = signature.block ? (void *)arguments[signature.block - 1] : NULL;
     size_t size = signature.size ? arguments[signature.size - 1] : 0;
     size_t count = signature.count ? arguments[signature.count - 1] : 1;
-    struct memprof_caller caller = {(uintptr_t)frame - 2 * sizeof(void *),
+    struct memprof_caller caller = {(uintptr_t)frame - MEMPROF_BELOW_CALLER,
                                     (uintptr_t)return_address};
     __attribute__((cleanup(end))) struct call call = {
         .context = is_known_loss() ? NULL : memprof_heap_enter(caller),

@@ -193,8 +193,6 @@ static struct memprof_cct_node *finish_path(struct memprof_context *context,
 struct memprof_cct_node *memprof_path_here(struct memprof_context *context,
                                            struct memprof_caller caller)
 {
-    if (caller.stack_pointer == UINTPTR_MAX)
-        return (struct memprof_cct_node *)caller.address;
     bool is_saved = memprof_stack_save(context);
     struct memprof_cct_node *known = list_new_frames(context, caller);
     struct memprof_cct_node *node =
@@ -345,7 +343,7 @@ static MEMPROF_NOINLINE struct memprof_totals *walk_and_fill(struct memprof_cont
 {
     /* A hit marks no record, so a long key would stay long. */
     enum { LONGEST = 24 };
-    if (caller.stack_pointer == UINTPTR_MAX || hash == MEMPROF_NO_HASH)
+    if (hash == MEMPROF_NO_HASH)
         return memprof_totals_of(context, memprof_path_here(context, caller));
     grow_whole_path_cache(context);
     struct memprof_cct_node *known = list_new_frames(context, caller);
@@ -380,8 +378,7 @@ struct memprof_totals *memprof_path_cache_fill(struct memprof_context *context,
 {
     if (unlikely(memprof_between_updates))
         memprof_between_updates(context);
-    bool may_look = caller.stack_pointer != UINTPTR_MAX && hash != MEMPROF_NO_HASH &&
-                    (!walks || hash == MEMPROF_NO_RECORDS);
+    bool may_look = hash != MEMPROF_NO_HASH && (!walks || hash == MEMPROF_NO_RECORDS);
     uint64_t key = may_look ? key_with_gap(context, caller, hash) : 0;
     const struct memprof_path_cache_entry *with_gap = entry_with_gap(context, key);
     return key && with_gap->hash == key ? memprof_numbered_totals(with_gap->number)

@@ -35,23 +35,6 @@ memprof_extend_by_frame(struct memprof_context *context, struct memprof_cct_node
 /* In a forked child, whose paths start afresh. */
 void memprof_forget_paths_in_records(void);
 
-/* Where an allocator was called from. */
-struct memprof_caller {
-    uintptr_t stack_pointer;
-    uintptr_t address; /* the return address, or 0 */
-};
-
-/* The allocator's own frame is below its caller's, and close enough to it. */
-#define MEMPROF_CALLER()                                                                           \
-    ((struct memprof_caller){(uintptr_t)__builtin_dwarf_cfa() - 2 * sizeof(void *),                \
-                             (uintptr_t)__builtin_return_address(0)})
-
-/* Stands for a path that was taken earlier. No stack pointer is as high. */
-MEMPROF_INLINE struct memprof_caller memprof_known_caller(struct memprof_cct_node *path)
-{
-    return (struct memprof_caller){UINTPTR_MAX, (uintptr_t)path};
-}
-
 /* The probed frames, then what else belongs to the moment: origin and tags. A record keeps the path
    of the frames outside it, so the cost does not depend on the depth. */
 struct memprof_cct_node *memprof_path_here(struct memprof_context *context,

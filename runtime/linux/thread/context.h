@@ -30,6 +30,15 @@ struct memprof_path_cache_entry {
     uint32_t number; /* of totals, or of a node */
 };
 
+/* The call on the system heap that a context has entered, once it has left the fast path. Here it
+   takes no room on the program's stack, and its work can move to another stack. */
+struct memprof_heap_call {
+    struct memprof_caller caller;
+    struct memprof_cct_node *path; /* if that is known already; otherwise CALLER and HASH tell */
+    uint64_t hash;                 /* of the records */
+    size_t filled, spacing;        /* see memprof_heap_allocated */
+};
+
 /* A sample names its context in 16 bits. */
 enum { MEMPROF_MOST_CONTEXTS = UINT16_MAX };
 enum { MEMPROF_MOST_TAGS = 64, MEMPROF_PATH_CACHE_BITS = 12 };
@@ -42,7 +51,7 @@ struct memprof_context {
     volatile bool recording;
     /* A signal handler runs, and its thread was inside the system heap. */
     bool interrupts_allocator;
-    bool has_deferred_signals; /* see memprof_defer_signals */
+    bool has_deferred_signals; /* see heap/deferred_signals.h */
     bool has_strays;           /* see met_stray in thread/walk.h */
     uint32_t index;
     size_t tag_depth;
@@ -50,13 +59,7 @@ struct memprof_context {
     memprof_count *sizes;
     struct memprof_hash nodes, arcs;
 
-    /* heap/heap.c */
-    struct {
-        uintptr_t stack_pointer, address;
-        size_t spacing;
-        size_t filled; /* the bytes that the allocator has given a value */
-        uint64_t hash; /* of the records */
-    } heap_call;
+    struct memprof_heap_call heap_call;
 
     /* heap/timeline.c */
     intptr_t until_tick, tick_interval;

@@ -7,8 +7,17 @@
 
 #include <memprof/abi.h>
 
-/* A walk from a call of the runtime starts this far below the caller's frame. */
+/* Where an allocator was called from. */
+struct memprof_caller {
+    uintptr_t stack_pointer; /* MEMPROF_BELOW_CALLER under the caller's frame */
+    uintptr_t address;       /* the return address, or 0 */
+};
 enum { MEMPROF_BELOW_CALLER = 2 * sizeof(void *) };
+
+/* The allocator's own frame is below its caller's, and close enough to it. */
+#define MEMPROF_CALLER()                                                                           \
+    ((struct memprof_caller){(uintptr_t)__builtin_dwarf_cfa() - MEMPROF_BELOW_CALLER,              \
+                             (uintptr_t)__builtin_return_address(0)})
 
 struct memprof_walk {
     /* The frame in hand. */
