@@ -3,7 +3,7 @@
 #ifndef MEMPROF_LINUX_CORE_PORT_H
 #define MEMPROF_LINUX_CORE_PORT_H
 
-#include "sys/hash.h"
+#include "containers/hash.h"
 
 #include <memprof/capture.h>
 

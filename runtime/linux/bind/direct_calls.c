@@ -2,7 +2,7 @@
 #include "bind/direct_calls.h"
 
 #include "arch.h"
-#include "sys/ranges.h"
+#include "containers/ranges.h"
 
 #include <memprof/allocators.h>
 #include <string.h>

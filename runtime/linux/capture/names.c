@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 /* The NAMES table. Equal names share an offset. */
 #include "capture/storage.h"
-#include "sys/hash.h"
+#include "containers/hash.h"
 #include "sys/runtime_stack.h"
 
 #include <string.h>

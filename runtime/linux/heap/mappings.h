@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: 0BSD */
-/* Keeps sys/regions.h up to date, and counts the program's anonymous mappings as the heap "mmap".
-   What is left of a mapping that is partly unmapped counts as a new block of the same path. */
+/* Keeps containers/regions.h up to date, and counts the program's anonymous mappings as the heap
+   "mmap". What is left of a mapping that is partly unmapped counts as a new block of the same path.
+ */
 #ifndef MEMPROF_HEAP_MAPPINGS_H
 #define MEMPROF_HEAP_MAPPINGS_H
 
+#include "containers/regions.h"
 #include "record/paths.h"
-#include "sys/regions.h"
 
 /* The totals for an anonymous mapping that is made here, or null if it is not to be counted. */
 struct memprof_totals *memprof_mapping_totals(struct memprof_caller caller);

@@ -4,7 +4,7 @@
 #ifndef MEMPROF_HEAP_TIMELINE_H
 #define MEMPROF_HEAP_TIMELINE_H
 
-#include "sys/ranges.h"
+#include "containers/ranges.h"
 #include "thread/context.h"
 
 bool memprof_timeline_start(void);

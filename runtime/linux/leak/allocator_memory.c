@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "leak/allocator_memory.h"
 
+#include "containers/regions.h"
 #include "leak/mark.h"
 #include "leak/stacks.h"
 #include "record/paths.h"
-#include "sys/regions.h"
 
 #include <memprof/allocators.h>
 

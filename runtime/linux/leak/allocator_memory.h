@@ -4,7 +4,7 @@
 #ifndef MEMPROF_LEAK_ALLOCATOR_MEMORY_H
 #define MEMPROF_LEAK_ALLOCATOR_MEMORY_H
 
-#include "sys/ranges.h"
+#include "containers/ranges.h"
 
 /* A shared library that is an allocator and no more. Zeros if there is none. */
 extern struct memprof_allocator_library {
@@ -16,7 +16,8 @@ extern struct memprof_allocator_library {
 /* Before the first allocation. */
 void memprof_allocator_memory_start(void);
 
-/* From the first break to the present one. What sys/regions.h lacks of it is the allocator's. */
+/* From the first break to the present one. What containers/regions.h lacks of it is the
+ * allocator's. */
 struct memprof_range memprof_break_range(void);
 
 /* Adds it all to memprof_not_roots. WRITABLE has the private, writable mappings. False if some is

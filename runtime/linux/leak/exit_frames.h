@@ -4,7 +4,7 @@
 #ifndef MEMPROF_LEAK_EXIT_FRAMES_H
 #define MEMPROF_LEAK_EXIT_FRAMES_H
 
-#include "sys/ranges.h"
+#include "containers/ranges.h"
 
 #include <ucontext.h>
 

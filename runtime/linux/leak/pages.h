@@ -4,7 +4,7 @@
 #ifndef MEMPROF_LEAK_PAGES_H
 #define MEMPROF_LEAK_PAGES_H
 
-#include "sys/ranges.h"
+#include "containers/ranges.h"
 
 bool memprof_pages_open(bool is_final);
 void memprof_pages_close(void);

@@ -2,11 +2,11 @@
 #include "leak/stacks.h"
 
 #include "arch.h"
+#include "containers/regions.h"
 #include "heap/blocks.h"
 #include "heap/heap.h"
 #include "leak/mark.h"
 #include "leak/other_threads.h"
-#include "sys/regions.h"
 #include "sys/runtime_stack.h"
 #include "thread/frames.h"
 

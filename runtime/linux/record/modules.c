@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "record/modules.h"
 
+#include "containers/hash.h"
 #include "record/arcs.h"
-#include "sys/hash.h"
 #include "sys/proc.h"
 #include "sys/runtime_stack.h"
 #include "sys/segments.h"

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "record/paths.h"
 
+#include "containers/directory.h"
 #include "record/modules.h"
-#include "sys/directory.h"
 #include "thread/stack_saving.h"
 #include "unwind/gaps.h"
 

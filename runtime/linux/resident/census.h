@@ -7,10 +7,10 @@
 #ifndef MEMPROF_RESIDENT_CENSUS_H
 #define MEMPROF_RESIDENT_CENSUS_H
 
+#include "../containers/regions.h"
 #include "../heap/blocks.h"
 #include "../sys/own_mappings.h"
 #include "../sys/page_scan.h"
-#include "../sys/regions.h"
 
 #include <memprof/resident.h>
 #include <string.h>

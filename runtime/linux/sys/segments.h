@@ -3,7 +3,7 @@
 #ifndef MEMPROF_SYS_SEGMENTS_H
 #define MEMPROF_SYS_SEGMENTS_H
 
-#include "sys/ranges.h"
+#include "sys/system.h"
 
 #define FOR_EACH_SEGMENT(segment, info, type)                                                      \
     for (const ElfW(Phdr) *segment = (info)->dlpi_phdr;                                            \

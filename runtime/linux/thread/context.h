@@ -5,7 +5,7 @@
 #define MEMPROF_THREAD_CONTEXT_H
 
 #include "capture/storage.h"
-#include "sys/hash.h"
+#include "containers/hash.h"
 #include "thread/counters.h"
 #include "thread/sampler_state.h"
 #include "thread/stack_state.h"

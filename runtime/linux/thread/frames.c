@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "thread/frames.h"
 
-#include "sys/directory.h"
+#include "containers/directory.h"
 #include "sys/runtime_stack.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "thread/marks.h"
 
 #include "capture/storage.h"
-#include "sys/hash.h"
+#include "containers/hash.h"
 #include "thread/thread_state.h"
 
 #if UINTPTR_MAX == UINT32_MAX

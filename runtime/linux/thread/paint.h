@@ -6,7 +6,7 @@
 #ifndef MEMPROF_THREAD_PAINT_H
 #define MEMPROF_THREAD_PAINT_H
 
-#include "sys/ranges.h"
+#include "containers/ranges.h"
 #include "thread/stack_state.h"
 
 /* Set once the kernel may have brought in pages that nothing touched. */

@@ -4,8 +4,8 @@
 #ifndef MEMPROF_THREAD_STACK_RECORDS_H
 #define MEMPROF_THREAD_STACK_RECORDS_H
 
+#include "containers/ranges.h"
 #include "sys/proc.h"
-#include "sys/ranges.h"
 #include "thread/context.h"
 
 #include <ucontext.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: 0BSD */
-#include "sys/hash.h"
+#include "containers/hash.h"
 
 void memprof_hash_grow(struct memprof_hash *hash, struct memprof_arena *arena)
 {

@@ -2,8 +2,8 @@
 /* The mappings that the runtime has seen others make, by address. Hold the lock.
 
    The memprof command reads them from outside the process, so this includes nothing of sys/. */
-#ifndef MEMPROF_SYS_REGIONS_H
-#define MEMPROF_SYS_REGIONS_H
+#ifndef MEMPROF_CONTAINERS_REGIONS_H
+#define MEMPROF_CONTAINERS_REGIONS_H
 
 #include "core/compiler.h"
 

@@ -2,8 +2,8 @@
 /* A hash table keyed by two words. Entries begin with their link and never
    move, and outgrown buckets stay readable: a look-up that an insertion
    interrupts may miss, but does no harm. */
-#ifndef MEMPROF_SYS_HASH_H
-#define MEMPROF_SYS_HASH_H
+#ifndef MEMPROF_CONTAINERS_HASH_H
+#define MEMPROF_CONTAINERS_HASH_H
 
 #include "sys/system.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: 0BSD */
-#include "sys/directory.h"
+#include "containers/directory.h"
 
 #include "sys/runtime_stack.h"
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: 0BSD */
 /* An array of pointers that takes memory only near those that are set. Any thread may read it at
    any time, with any index. */
-#ifndef MEMPROF_SYS_DIRECTORY_H
-#define MEMPROF_SYS_DIRECTORY_H
+#ifndef MEMPROF_CONTAINERS_DIRECTORY_H
+#define MEMPROF_CONTAINERS_DIRECTORY_H
 
 #include "sys/system.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
-#include "sys/regions.h"
+#include "containers/regions.h"
 
-#include "sys/hash.h"
+#include "containers/hash.h"
 
 struct memprof_region *memprof_regions;
 bool memprof_regions_are_incomplete;

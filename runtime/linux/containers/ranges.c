@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: 0BSD */
-#include "sys/ranges.h"
+#include "containers/ranges.h"
 
 void memprof_ranges_clear(struct memprof_ranges *ranges)
 {

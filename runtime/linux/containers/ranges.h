@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: 0BSD */
 /* A set of address ranges, in the common arena. Hold the lock. */
-#ifndef MEMPROF_SYS_RANGES_H
-#define MEMPROF_SYS_RANGES_H
+#ifndef MEMPROF_CONTAINERS_RANGES_H
+#define MEMPROF_CONTAINERS_RANGES_H
 
 #include "sys/system.h"
 
