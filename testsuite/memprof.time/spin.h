@@ -39,4 +39,13 @@ static inline __attribute__((always_inline)) int has_passed(struct deadline *dea
 
 #define SPIN(milliseconds) FOR_MILLISECONDS(milliseconds) BUSY()
 
+/* Most kernels count user time in whole ticks. On a busy machine that is far from the CPU time, so
+   work for the "user" clock is measured by that clock. Linux gives the thread's this number. */
+#define user_microseconds() microseconds((clockid_t)-3)
+
+#define SPIN_IN_USER_TIME(milliseconds)                                                            \
+    for (long long end = user_microseconds() + (milliseconds)*1000LL; user_microseconds() < end;)  \
+        for (int turn = 0; turn < 200000; turn++)                                                  \
+    __asm__ volatile("")
+
 #endif

@@ -27,7 +27,7 @@ static long enter(long ring, long submitted, long awaited, long flags)
 
 static NOINLINE void compute(void)
 {
-    SPIN(100);
+    SPIN_IN_USER_TIME(100);
 }
 
 int main(int count, char **arguments)

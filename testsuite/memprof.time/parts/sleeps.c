@@ -26,7 +26,7 @@ static NOINLINE int sleep_often(void)
 #define WORKER(name, milliseconds)                                                                 \
     static NOINLINE void name(void)                                                                \
     {                                                                                              \
-        SPIN(milliseconds);                                                                        \
+        SPIN_IN_USER_TIME(milliseconds);                                                           \
     }
 
 WORKER(most, 700)
