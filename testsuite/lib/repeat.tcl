@@ -5,6 +5,9 @@
 proc repeatedly {test} {
     for {set round 0} {$round < $::env(MEMPROF_REPEAT)} {incr round} {
         set ::build_counts {}
+        if {$round > 0} {
+            unset -nocomplain ::verdicts ;# Valgrind's can vary too
+        }
         uplevel 1 $test
     }
     unset -nocomplain ::builds ::build_counts
