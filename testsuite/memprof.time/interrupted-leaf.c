@@ -11,7 +11,7 @@ static volatile char *page;
 
 static void handler(int number, siginfo_t *information, void *ucontext)
 {
-    SPIN(100);
+    SPIN(200);
     CHECK(mprotect((void *)page, 1, PROT_WRITE) == 0);
 }
 
@@ -28,7 +28,7 @@ int main(void)
     CHECK(sigaction(SIGSEGV, &action, NULL) == 0);
     page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     pointer();
-    SPIN(100);
+    SPIN(200);
 }
 
 /* { dg-final { path-share-is {handler store:20 main:30} 50 10 } } */

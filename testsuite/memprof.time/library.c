@@ -11,7 +11,7 @@ static char text[24 << 20];
 
 static NOINLINE void fill(void)
 {
-    FOR_MILLISECONDS(100) KEEP(memset(text, 'x', sizeof text - 1));
+    FOR_MILLISECONDS(200) KEEP(memset(text, 'x', sizeof text - 1));
 }
 
 static NOINLINE size_t measure(const char *string)
@@ -28,9 +28,9 @@ static int compare(const void *left, const void *right)
 int main(void)
 {
     fill();
-    FOR_MILLISECONDS(100) CHECK(measure(text) == sizeof text - 1);
-    FOR_MILLISECONDS(100) qsort(text, 4, 1, compare);
-    SPIN(100);
+    FOR_MILLISECONDS(200) CHECK(measure(text) == sizeof text - 1);
+    FOR_MILLISECONDS(200) qsort(text, 4, 1, compare);
+    SPIN(200);
 }
 
 /* { dg-options -fno-builtin-memset } */

@@ -17,18 +17,18 @@ static NOINLINE void work(int milliseconds)
 
 static NOINLINE void most(void)
 {
-    work(420);
+    work(840);
     __asm__ volatile("");
 }
 
 static NOINLINE void some(void)
 {
-    work(120);
+    work(240);
 }
 
 static NOINLINE void between(void)
 {
-    work(60);
+    work(120);
 }
 
 static NOINLINE void least(void)

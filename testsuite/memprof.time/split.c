@@ -6,17 +6,17 @@
 
 static NOINLINE void most(void)
 {
-    SPIN(420);
+    SPIN(840);
 }
 
 static inline __attribute__((always_inline)) void inlined(void)
 {
-    SPIN(120);
+    SPIN(240);
 }
 
 static NOINLINE void least(void)
 {
-    SPIN(60);
+    SPIN(120);
 }
 
 int main(void)
@@ -29,6 +29,6 @@ int main(void)
 /* { dg-final { path-share-is {most:9 main:24} 70 } } */
 /* { dg-final { path-share-is {inlined:14 main:25} 20 } } */
 /* { dg-final { time-share-is self least 10; time-share-is total main 100 } } */
-/* { dg-final { seconds-are 0.6 0.03 } } */
+/* { dg-final { seconds-are 1.2 0.06 } } */
 /* { dg-final { scan-report {Time: \d+.*\n.*\n.*%.* 1  most\n} } } */
 /* { dg-final { scan-report {most +split.c:9} --view lines --by time } } */

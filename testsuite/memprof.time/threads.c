@@ -56,6 +56,7 @@ int main(void)
     void *result;
     CHECK(pthread_cancel(asleep) == 0 && pthread_join(asleep, &result) == 0);
     CHECK(result == PTHREAD_CANCELED);
+    SPIN(20); /* takes the samples that still carry the time of the cancellation */
     alone();
     for (int i = 0; i < 100; i++)
         CHECK(pthread_create(&thread, NULL, brief, NULL) == 0 && pthread_join(thread, NULL) == 0);

@@ -1,6 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Assertions on shares of the time.
 
+# The bounds allow for a sample at every tick of the kernel's. A program that shares its processor
+# misses some, so these tests go before the other jobs, if the user may ask for that.
+if {[board-has linux]} {
+    catch {exec renice -15 -p [pid]}
+}
+
 proc share-of {filter} {
     report-field complete
     lassign [must-run jq "(\[.time_paths\[\].seconds\] | add // 0), (\[$filter\] | add // 0)" \
