@@ -65,9 +65,10 @@ struct allocator_rule {
     struct allocator allocator;
 };
 
-/* The first four are in the order in which one function's hooks run. The rest have no task. */
+/* The first five are in the order in which one function's hooks run. The rest have no task. */
 enum task_event {
     TASK_CREATE,
+    TASK_NAME,
     TASK_START,
     TASK_SWITCH,
     TASK_DELETE,

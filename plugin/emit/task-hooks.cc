@@ -87,7 +87,7 @@ void add_hook(tree decl, gbind *body, const task_rule &rule, gimple_seq *opening
         gimple_call_set_lhs(query, task);
         add(place, query, decl);
     }
-    if (rule.event != TASK_CREATE) {
+    if (rule.event > TASK_NAME) {
         tree hook = declare_runtime_function(
             rule.event == TASK_DELETE ? "memprof_task_delete" : "memprof_task_switch",
             build_function_type_list(void_type_node, word, NULL_TREE));
@@ -97,7 +97,8 @@ void add_hook(tree decl, gbind *body, const task_rule &rule, gimple_seq *opening
     /* A kernel may be configured to keep no names. */
     tree name = hold_pointer(opening, decl, rule.name);
     tree hook = declare_runtime_function(
-        "memprof_task_create", build_function_type_list(void_type_node, word, word, NULL_TREE));
+        rule.event == TASK_NAME ? "memprof_task_name" : "memprof_task_create",
+        build_function_type_list(void_type_node, word, word, NULL_TREE));
     add(place, gimple_build_call(hook, 2, task, name ? name : null_pointer_node), decl);
     if (rule.stack.given)
         add_stack_hook(decl, rule, task, place);

@@ -121,7 +121,7 @@ static bool parse_task_field(char *value, struct task_rule *rule)
     const char *key = strsep(&value, "=");
     if (!value || rule->event >= OUT_OF_MEMORY)
         return false;
-    if (rule->event == TASK_CREATE && strcmp(key, "name") == 0)
+    if (rule->event <= TASK_NAME && strcmp(key, "name") == 0)
         return parse_operand(value, &rule->name) && rule->name.argument;
     if (rule->event == TASK_CREATE && strcmp(key, "stack") == 0)
         return parse_operand(value, &rule->stack) && rule->stack.argument;
@@ -156,6 +156,8 @@ static const char *parse_task(enum task_event event, char *text, const char *ori
             return xasprintf("'%s' has no meaning in this rule", field);
     if (rule->stack.given != rule->depth.given)
         return "stack= and depth= go together";
+    if (event == TASK_NAME && !rule->name.given)
+        return "expected name=, as in name=arg2";
     user_options.tasks = rule;
     return rule->task.given || rule->query || rule->is_result || event >= OUT_OF_MEMORY
                ? NULL
@@ -245,7 +247,7 @@ static const char *parse_line(char *line, const char *origin)
         {"free-range", MEMPROF_OP_FREE_ALL, true, true},
     };
     static const char *const task_keywords[] = {
-        "task-create",   "task-start",       "task-switch",     "task-delete",
+        "task-create",   "task-name",        "task-start",      "task-switch",  "task-delete",
         "out-of-memory", "stays-privileged", "leaves-ram-open", "returns-twice"};
     char *key_end = line + strcspn(line, " \t=");
     char *value = key_end + strspn(key_end, " \t=");

@@ -72,6 +72,21 @@ void memprof_task_create(const void *task, const char *name)
     memprof_send_if_due(memprof_run((void *)task, (uintptr_t)name, create_task));
 }
 
+static void *name_task(void *task, uintptr_t name)
+{
+    struct memprof_context *context = task ? find_task(task) : memprof_state.task;
+    if (context) {
+        context->record.name = (uint16_t)memprof_intern((const char *)name);
+        memprof_publish(context);
+    }
+    return NULL;
+}
+
+void memprof_task_name(const void *task, const char *name)
+{
+    memprof_send_if_due(memprof_run((void *)task, (uintptr_t)name, name_task));
+}
+
 void memprof_task_delete(const void *task)
 {
     if (task && memprof_has_begun())

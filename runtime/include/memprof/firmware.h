@@ -18,6 +18,9 @@ extern "C" {
 void memprof_interrupt_enter(void);
 void memprof_interrupt_exit(void);
 
+/* Gives a new name to TASK, or to the running task if that is null. */
+void memprof_task_name(const void *task, const char *name);
+
 /* Names the SIZE bytes at BASE as the stack of TASK, or of main if that is null, and fills the free
    part with a pattern. Call it after memprof_task_create, and before anything is put on a new
    stack. */
@@ -42,6 +45,7 @@ void memprof_clock_wrapped(void);
 #define MEMPROF_MASK_FROM(priority) struct memprof_masked_priority
 #define memprof_interrupt_enter() ((void)0)
 #define memprof_interrupt_exit() ((void)0)
+#define memprof_task_name(task, name) (MEMPROF_UNUSED_(task), MEMPROF_UNUSED_(name))
 #define memprof_task_stack(task, base, size)                                                       \
     (MEMPROF_UNUSED_(task), MEMPROF_UNUSED_(base), MEMPROF_UNUSED_(size))
 #define memprof_clock_wrapped() ((void)0)

@@ -30,6 +30,9 @@ NOINLINE int nxsched_release_tcb(control_block *, unsigned char)
 #define DELETE() nxsched_release_tcb(&block, 0)
 
 #elif defined ZEPHYR
+#ifndef NAMES_ITSELF
+#define NAMES_ITSELF 0
+#endif
 extern "C" {
 char *z_setup_new_thread(control_block *thread, void *, size_t, void (*)(), void *, void *, void *,
                          int, unsigned, const char *)
@@ -41,11 +44,19 @@ void *z_impl_k_sched_current_thread_query()
 {
     return current;
 }
+int z_impl_k_thread_name_set(control_block *, const char *)
+{
+    return 0;
+}
 void z_thread_mark_switched_in() {}
 void z_thread_abort(control_block *) {}
 }
-#define CREATE() z_setup_new_thread(&block, 0, 0, 0, 0, 0, 0, 0, 0, "worker")
-#define SWITCH() z_thread_mark_switched_in()
+/* As k_thread_create does, this gives no name. */
+#define CREATE()                                                                                   \
+    (z_setup_new_thread(&block, 0, 0, 0, 0, 0, 0, 0, 0, nullptr),                                  \
+     z_impl_k_thread_name_set(&block, NAMES_ITSELF ? "unborn" : "worker"))
+#define SWITCH()                                                                                   \
+    (z_thread_mark_switched_in(), NAMES_ITSELF && z_impl_k_thread_name_set(nullptr, "worker"))
 #define DELETE() z_thread_abort(&block)
 
 #elif defined THREADX && defined TX_ENABLE_EXECUTION_CHANGE_NOTIFY
