@@ -41,7 +41,7 @@ MEMPROF_INLINE void memprof_block_table_count_free(const struct memprof_allocato
     discard_block(block);
 }
 
-/* The same, for all but a plain free. */
+/* The same, out of line. */
 static MEMPROF_NOINLINE void memprof_block_table_free(const struct memprof_allocator_call *call,
                                                       struct memprof_live_block *block,
                                                       enum memprof_event event)
@@ -59,7 +59,11 @@ MEMPROF_INLINE bool memprof_block_table_release(struct memprof_allocator_call *c
             note_change(call, MEMPROF_EVENT_MOVING, block, false);
         return block != NULL;
     }
+#ifdef __OPTIMIZE_SIZE__
+    memprof_block_table_free(call, block, MEMPROF_EVENT_FREE);
+#else
     memprof_block_table_count_free(call, block, MEMPROF_EVENT_FREE);
+#endif
     return true;
 }
 

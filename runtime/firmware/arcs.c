@@ -6,7 +6,8 @@
 /* The minimal build has this too, so a link of both fails on its name. */
 const char memprof_minimal_takes_only_mode_heap = 0;
 
-static void put_arc(struct memprof_call_count *to, const struct memprof_call_count *from)
+static MEMPROF_NOINLINE void put_arc(struct memprof_call_count *to,
+                                     const struct memprof_call_count *from)
 {
     to->caller = from->caller;
     to->callee = from->callee;

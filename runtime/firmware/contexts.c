@@ -9,15 +9,20 @@
 /* The minimal build has this too, so a link of both fails on its name. */
 const char memprof_minimal_has_no_tasks_tags_or_markers = 0;
 
-__attribute__((weak)) uintptr_t memprof_lock(void)
+static uintptr_t lock_port(void)
 {
     return memprof_port_lock();
 }
 
-__attribute__((weak)) void memprof_unlock(uintptr_t state)
+static void unlock_port(uintptr_t state)
 {
     memprof_port_unlock(state);
 }
+
+__typeof__(memprof_mask) memprof_mask __attribute__((weak, alias("lock_port")));
+__typeof__(memprof_unmask) memprof_unmask __attribute__((weak, alias("unlock_port")));
+__typeof__(memprof_lock) memprof_lock __attribute__((weak, alias("lock_port")));
+__typeof__(memprof_unlock) memprof_unlock __attribute__((weak, alias("unlock_port")));
 
 MEMPROF_INLINE unsigned frame_room(void)
 {
@@ -139,6 +144,14 @@ struct memprof_context *memprof_switch_context(void)
     MEMPROF_ABI(top) = context ? context->top : NOWHERE;
     memprof_pause();
     return context;
+}
+
+struct memprof_context *memprof_running_context(void)
+{
+    struct memprof_context *task = memprof_state.outside_handlers;
+    return task && task == MEMPROF_ABI(top)->context && !memprof_state.interrupt
+               ? task
+               : memprof_switch_context();
 }
 
 void memprof_disarm(struct memprof_context *context)

@@ -64,7 +64,10 @@ void memprof_events_start(void)
     unsigned slots = (memprof_layout.bucket_mask + 1U) * (memprof_task_switch ? 1 : 4);
     slots = slots < MEMPROF_KEY_SLOTS ? slots : MEMPROF_KEY_SLOTS;
     memprof_state.is_streaming = HAS_TRANSPORT;
-    uint32_t words = memprof_layout.ram_bytes / 64;
+    /* RAM that was added for more arcs does not count. */
+    uint32_t added_arcs =
+        (uint32_t)memprof_layout.arc_mask / 4 - 8U * memprof_layout.bucket_mask - 7;
+    uint32_t words = memprof_layout.ram_bytes / 64 - added_arcs / 4;
     stream.bytes = 4 * (!HAS_TRANSPORT ? 4 * words : memprof_task_switch ? words : 2 * words - 64);
     memprof_pause();
     stream.count = memprof_add_table(MEMPROF_EVENTS, 0, stream.bytes + 4);
@@ -107,18 +110,7 @@ static MEMPROF_NOINLINE void allow_quick_events(void)
     stream.quiet_end = stream.start + end;
 }
 
-/* Others may add events while these are on their way; those begin the next chunk. */
-static void *end_chunk(void *unused, __attribute__((unused)) uintptr_t number)
-{
-    memprof_state.is_due = false; /* not sooner, as other cores wait only while it is set */
-    stream.count = &stream.spare_count;
-    stream.quiet_end = NULL;
-    stream.time = stream.owner = stream.page = 0;
-    begin_chunk();
-    return unused;
-}
-
-static void *drop_chunk(void *unused, __attribute__((unused)) uintptr_t number)
+static void *drop_chunk(void *chunk, __attribute__((unused)) uintptr_t number)
 {
     stream.quiet_end = NULL;
     uint8_t *out = stream.start;
@@ -127,16 +119,23 @@ static void *drop_chunk(void *unused, __attribute__((unused)) uintptr_t number)
     stream.count = payload();
     commit(out);
     allow_quick_events();
-    return unused;
+    return chunk;
 }
 
-void memprof_send_events(void)
+/* Others may add events while these are on their way; those begin the next chunk. */
+void *memprof_offer_events(void *unused, __attribute__((unused)) uintptr_t number)
 {
-    memprof_run_for_sender(end_chunk);
-    if (*payload() > 1)
-        memprof_send_chunk((const struct memprof_chunk *)payload() - 1, payload(),
-                           *payload() + (uint32_t)sizeof *payload(), 0);
-    memprof_run_for_sender(drop_chunk);
+    memprof_state.is_due = false; /* not sooner, as other cores wait only while it is set */
+    if (*payload() <= 1)
+        return unused;
+    stream.count = &stream.spare_count;
+    stream.quiet_end = NULL;
+    stream.time = stream.owner = stream.page = 0;
+    begin_chunk();
+    memprof_pause();
+    memprof_offer_table((const struct memprof_chunk *)payload() - 1,
+                        *payload() + (uint32_t)sizeof *payload(), drop_chunk);
+    return unused;
 }
 
 /* These return the byte after those that they wrote. */

@@ -83,6 +83,11 @@ void *memprof_run(void *object, uintptr_t number, memprof_work *work)
     return job.object;
 }
 
+void *memprof_run_and_send(void *object, uintptr_t number, memprof_work *work)
+{
+    return memprof_send_if_due(memprof_run(object, number, work));
+}
+
 static void *do_nothing(void *object, __attribute__((unused)) uintptr_t number)
 {
     return object;

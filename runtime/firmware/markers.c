@@ -41,7 +41,7 @@ static void *add_named_marker(void *name, uintptr_t kind)
 
 static void mark(enum memprof_marker_kind kind, const char *name)
 {
-    memprof_send_if_due(memprof_run((void *)name, kind, add_named_marker));
+    memprof_run_and_send((void *)name, kind, add_named_marker);
 }
 
 REPLACEABLE(memprof_mark);

@@ -18,8 +18,8 @@ objects_of = $(patsubst %,$(out)/objects/%.o,$(basename $1))
 # The link chooses the recorder and the default RAM, as it searches the archive in this order, again
 # and again. The specs ask for memprof_port_emit, so without a transport the first search takes
 # ram-only.o. Unless there is a kernel, that leads by no-kernel.o to storage.o. Or else totals.o,
-# several-cores.o or nuttx.o leads to large-ram.o, or tasks.o to task-ram.o. A later search finds
-# streamed.o and storage.o.
+# several-cores.o or nuttx.o leads to large-ram.o, or tasks.o to task-ram.o, or many-calls.o to
+# many-calls-ram.o. A later search finds streamed.o and storage.o.
 first_sources := $(addprefix firmware/,default/streamed.c kernels.c default/ram-only.c \
 	default/no-kernel.c storage.c totals.c default/several-cores.c default/nuttx.c \
 	default/large-ram.c tasks.c default/task-ram.c)
@@ -30,15 +30,17 @@ optional_objects := $(call objects_of,$(call found,firmware/concurrency/*.c \
 	$(addsuffix optional/*.[cS],$(dir $(arch_sources)))))
 semihost_objects := $(call objects_of,$(call found,transport/semihost*.c))
 rtt_objects := $(call objects_of,$(call found,transport/rtt*.c))
+no_sender_objects := $(call objects_of,firmware/default/no-sender.c)
 minimal_objects := $(call objects_of,$(call found,firmware/minimal/*.c))
 
 options := minimal rtt $(if $(call found,arch/$(arch)/semihost.h),semihost)
-archives := $(patsubst %,$(out)/libmemprof-%-objects.a,usual optional $(options))
+archives := $(patsubst %,$(out)/libmemprof-%-objects.a,usual optional no-sender $(options))
 scripts := $(options:%=$(out)/libmemprof-%.a)
 all: $(archives) $(scripts) $(out)/libmemprof.a
 
 $(out)/libmemprof-usual-objects.a: $(objects)
 $(out)/libmemprof-optional-objects.a: $(optional_objects)
+$(out)/libmemprof-no-sender-objects.a: $(no_sender_objects)
 $(out)/libmemprof-semihost-objects.a: $(semihost_objects)
 $(out)/libmemprof-rtt-objects.a: $(rtt_objects)
 $(out)/libmemprof-minimal-objects.a: $(minimal_objects)
@@ -74,4 +76,5 @@ $(out)/objects/%.o: $(runtime)/%.c $(firstword $(MAKEFILE_LIST)) $(settings)
 $(out)/objects/%.o: $(runtime)/%.S $(firstword $(MAKEFILE_LIST)) $(settings)
 	$(compile)
 
--include $(patsubst %.o,%.d,$(objects) $(optional_objects) $(semihost_objects) $(rtt_objects) $(minimal_objects))
+-include $(patsubst %.o,%.d,$(objects) $(optional_objects) $(no_sender_objects) $(semihost_objects) \
+	$(rtt_objects) $(minimal_objects))

@@ -40,7 +40,7 @@ static void *change_tags(void *name, uintptr_t is_push)
 REPLACEABLE(memprof_tag_push);
 void memprof_tag_push_alone(const char *name)
 {
-    memprof_send_if_due(memprof_run((void *)name, true, change_tags));
+    memprof_run_and_send((void *)name, true, change_tags);
 }
 
 REPLACEABLE(memprof_tag_pop);

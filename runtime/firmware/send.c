@@ -3,52 +3,51 @@
    A header opens and closes each flush, so that a cut one is known.
 
    The port's function runs on the stack of whoever sends. There is only one sender at a time, so
-   its variables are static, and its frames small. */
-#include "state.h"
-
-#include "core/chunk.h"
+   its variables are static, and its frames small. What it changes, it changes in jobs, so that an
+   exit can overtake it wherever it has been preempted. */
+#include "chunks.h"
 
 static struct {
     struct memprof_chunk frame;
     const void *volatile payload;
+#if !MEMPROF_MINIMAL
+    volatile bool is_pending;   /* the host may not have it yet */
+    volatile bool is_overtaken; /* the rest of this send must have no effect */
+    memprof_work *release;      /* of the payload's table, or null */
+#endif
 } outgoing;
 
-MEMPROF_NOINLINE uint32_t memprof_sum(uint32_t so_far, const void *bytes, size_t length)
-{
-    return memprof_checksum(so_far, bytes, length);
-}
-
-MEMPROF_INLINE void complete_frame(struct memprof_chunk *chunk)
-{
-    memprof_chunk_stamp(chunk);
-    chunk->frame_checksum =
-        memprof_sum(MEMPROF_CHECKSUM_START, chunk, offsetof(struct memprof_chunk, frame_checksum));
-}
-
-void memprof_complete_frame(struct memprof_chunk *chunk)
-{
-    complete_frame(chunk);
-}
-
-void memprof_send_chunk(const struct memprof_chunk *table, const void *bytes, uint32_t length,
-                        uint32_t offset)
+MEMPROF_INLINE void fill_frame(const struct memprof_chunk *table, const void *bytes,
+                               uint32_t length, uint32_t offset)
 {
     outgoing.payload = bytes;
     outgoing.frame.length = length;
     outgoing.frame.offset = table->offset + offset;
     outgoing.frame.kind = table->kind;
     outgoing.frame.owner = table->owner;
-    outgoing.frame.payload_checksum = memprof_sum(MEMPROF_CHECKSUM_START, outgoing.payload, length);
+}
+
+MEMPROF_INLINE void seal_frame(void)
+{
+    outgoing.frame.payload_checksum =
+        memprof_sum(MEMPROF_CHECKSUM_START, outgoing.payload, outgoing.frame.length);
     if (MEMPROF_MINIMAL)
         memprof_complete_frame(&outgoing.frame);
     else
-        complete_frame(&outgoing.frame);
+        memprof_complete_frame_in_line(&outgoing.frame);
+}
+
+#if MEMPROF_MINIMAL
+void memprof_send_chunk(const struct memprof_chunk *table, const void *bytes, uint32_t length,
+                        uint32_t offset)
+{
+    fill_frame(table, bytes, length, offset);
+    seal_frame();
     memprof_port_emit(&outgoing.frame, sizeof outgoing.frame);
     outgoing.frame.sequence++;
     memprof_port_emit(outgoing.payload, outgoing.frame.length);
 }
 
-#if MEMPROF_MINIMAL
 /* With interrupts masked, nothing needs a copy. */
 void *memprof_send(void *result, enum memprof_run_state state)
 {
@@ -69,7 +68,7 @@ void *memprof_send(void *result, enum memprof_run_state state)
 #else
 /* Only firmware that asks for these has them. */
 #pragma weak memprof_forget_paths
-#pragma weak memprof_send_events
+#pragma weak memprof_offer_events
 #pragma weak memprof_send_samples
 __typeof__(MEMPROF_ABI(send_coverage)) MEMPROF_ABI(send_coverage) __attribute__((weak));
 
@@ -78,23 +77,76 @@ enum { SENDS_BETWEEN_HEADERS = 32 };
 uint64_t memprof_piece[MEMPROF_PIECE_BYTES / 8];
 
 static struct {
-    uint8_t state;    /* of this send */
-    uint8_t stated;   /* what a header says */
-    uint8_t owed;     /* the state of the next */
-    uint8_t sends;    /* since the latest flush */
-    uint8_t pass;     /* over the slabs */
-    uint32_t changes; /* when it began */
-    uint32_t offset;  /* of the piece in its table */
-    uint32_t length;  /* of the piece; 0 if the host has no need of it */
+    uint8_t state;      /* of this send */
+    uint8_t stated;     /* what a header says */
+    uint8_t owed;       /* that of a flush which has interrupted it */
+    uint8_t sends;      /* since the latest flush */
+    uint8_t pass;       /* over the slabs */
+    bool is_overtaking; /* in case the transport itself exits */
+    bool is_repaying;   /* this send was owed */
+    uint32_t changes;   /* when it began */
+    uint32_t offset;    /* of the piece in its table */
     const struct memprof_chunk *table;
+    struct memprof_context *unmeasured;
     struct memprof_job job;
     void *result;
 } sender;
 
-void memprof_run_for_sender(memprof_work *work)
+static MEMPROF_NOINLINE void offer(const struct memprof_chunk *table, const void *bytes,
+                                   uint32_t length, uint32_t offset)
 {
-    sender.job.work = work;
+    fill_frame(table, bytes, length, offset);
+    memprof_keep_order();
+    outgoing.is_pending = true;
+}
+
+void memprof_offer_table(const struct memprof_chunk *table, uint32_t length, memprof_work *release)
+{
+    outgoing.release = release;
+    offer(table, table + 1, length, 0);
+}
+
+static void *work_unless_overtaken(void *table, uintptr_t work)
+{
+    return outgoing.is_overtaken ? NULL : ((memprof_work *)work)(table, 0);
+}
+
+/* Like memprof_run, on less stack. */
+static MEMPROF_NOINLINE void take_step(memprof_work *work)
+{
+    sender.job.number = (uintptr_t)work;
+    sender.job.work = work_unless_overtaken;
     memprof_run_job(&sender.job);
+}
+
+static void *finish_chunk(void *unused, __attribute__((unused)) uintptr_t number)
+{
+    memprof_work *release = outgoing.release;
+    outgoing.release = NULL;
+    outgoing.is_pending = false;
+    outgoing.frame.flags = 0;
+    outgoing.frame.sequence++;
+    memprof_pause();
+    return release ? release((struct memprof_chunk *)outgoing.payload - 1, 0) : unused;
+}
+
+static MEMPROF_NOINLINE void send_offered_chunk(void)
+{
+    if (!outgoing.is_pending)
+        return;
+    seal_frame();
+    if (!outgoing.is_overtaken) {
+        memprof_port_emit(&outgoing.frame, sizeof outgoing.frame);
+        memprof_port_emit(outgoing.payload, outgoing.frame.length);
+    }
+    take_step(finish_chunk);
+}
+
+void memprof_send_chunk(const struct memprof_chunk *table, const void *bytes, uint32_t length,
+                        uint32_t offset)
+{
+    offer(table, bytes, length, offset);
+    send_offered_chunk();
 }
 
 /* Only a timeline has records that can go back to zero. */
@@ -110,12 +162,14 @@ static void *copy_piece(void *unused, __attribute__((unused)) uintptr_t number)
             memprof_pause();
         is_needed |= piece[i] = words[i];
     }
+    memprof_pause();
     if (table->kind == MEMPROF_HEADER) {
         struct memprof_header *header = (void *)piece;
         header->state = sender.changes == memprof_state.changes ? sender.stated : MEMPROF_RUNNING;
         header->chunks = outgoing.frame.sequence + 1;
     }
-    sender.length = is_needed ? length : 0;
+    if (is_needed)
+        offer(table, piece, length, sender.offset);
     return unused;
 }
 
@@ -124,17 +178,18 @@ void memprof_send_table(const struct memprof_chunk *table)
     sender.table = table;
     for (sender.offset = 0; sender.offset < sender.table->length;
          sender.offset += MEMPROF_PIECE_BYTES) {
-        memprof_run_for_sender(copy_piece);
-        if (sender.length)
-            memprof_send_chunk(sender.table, memprof_piece, sender.length, sender.offset);
+        take_step(copy_piece);
+        send_offered_chunk();
     }
 }
 
 /* A context that changes from here on takes another slab. */
-static void *finish_slab(void *slab, __attribute__((unused)) uintptr_t number)
+static void *finish_slab(void *object, __attribute__((unused)) uintptr_t number)
 {
-    SLAB_STATE((struct memprof_chunk *)slab) = SLAB_FINISHED;
-    return slab;
+    struct memprof_chunk *slab = object;
+    SLAB_STATE(slab) = SLAB_FINISHED;
+    memprof_offer_table(slab, slab->length, memprof_free_slab);
+    return NULL;
 }
 
 /* Paths, heaps and names go last, after all that may refer to them. */
@@ -147,9 +202,8 @@ MEMPROF_INLINE void send_slabs(void)
         if (memprof_state.is_streaming &&
             (kind == MEMPROF_SHORT_CONTEXTS || SLAB_STATE(slab) == SLAB_FINISHED)) {
             sender.job.object = slab;
-            memprof_run_for_sender(finish_slab);
-            memprof_send_chunk(slab, slab + 1, slab->length, 0);
-            memprof_run_for_sender(memprof_free_slab);
+            take_step(finish_slab);
+            send_offered_chunk();
         } else if (kind && kind != MEMPROF_PRIVATE &&
                    sender.pass == (kind == MEMPROF_SHORT_PATHS || kind == MEMPROF_NAMES ||
                                            kind == MEMPROF_HEAPS
@@ -174,120 +228,156 @@ MEMPROF_INLINE void send_fixed_tables(void)
             memprof_send_table(sender.table);
 }
 
-/* Returns null if there is nothing to do. */
-static void *start_sending(__attribute__((unused)) void *object, uintptr_t state)
+static void *begin_send(void *unused, __attribute__((unused)) uintptr_t number)
 {
-    if (memprof_state.job_depth > 1)
-        return NULL;
-    /* Asked each time: a board may set its clock up after recording has begun. */
-    struct memprof_header *header = memprof_layout.header;
-    if (memprof_port_clock_rate)
-        header->clock_rate = memprof_port_clock_rate();
-    memprof_read_clock();
-    header->state = (uint8_t)state;
-    if (!HAS_TRANSPORT)
-        return NULL;
-    /* A flush cannot wait for a sender that it has interrupted, so the next send makes it. */
-    if (state != MEMPROF_RUNNING)
-        sender.owed = (uint8_t)state;
-    if (memprof_state.sending)
-        return NULL;
-    state = sender.owed;
-    sender.owed = MEMPROF_RUNNING;
-    memprof_state.sending = true;
     memprof_pause();
     if (memprof_state.is_streaming) {
         memprof_finish_table(TABLE_ARCS);
         memprof_finish_table(TABLE_MARKERS);
     }
-    sender.state = (uint8_t)state;
-    sender.stated = MEMPROF_RUNNING;
+    memprof_pause();
+    sender.state = sender.owed;
+    sender.owed = sender.stated = MEMPROF_RUNNING;
     sender.changes = memprof_state.changes;
-    if (state != MEMPROF_RUNNING)
+    if (sender.state != MEMPROF_RUNNING) {
         sender.sends = 0;
-    return header;
+        sender.unmeasured = memprof_state.contexts;
+    }
+    return unused;
 }
 
-/* These two are functions of their own, so that no frame is above those of the step before. */
-static MEMPROF_NOINLINE void *finish_sending(void)
+/* Returns null unless the caller is now the sender. A flush cannot wait for a sender that it has
+   interrupted, so that one owes it. */
+static void *become_sender(void *unused, uintptr_t state)
 {
-    for (sender.pass = FINISHED_SLABS; sender.pass <= LAST_SLABS; sender.pass++) {
+    if (!memprof_update_header(unused, state) || !HAS_TRANSPORT)
+        return NULL;
+    if (state != MEMPROF_RUNNING)
+        sender.owed = (uint8_t)state;
+    if (memprof_state.sending)
+        return NULL;
+    memprof_state.sending = true;
+    sender.is_repaying = false;
+    return begin_send(&sender, 0);
+}
+
+MEMPROF_INLINE void send_tables(void)
+{
+    for (sender.pass = FINISHED_SLABS; sender.pass <= LAST_SLABS;) {
         if (sender.pass == OTHER_SLABS && sender.state == MEMPROF_RUNNING) {
             if (sender.sends % SENDS_BETWEEN_HEADERS != 2)
                 break;
-            continue; /* names go with the send after a header, which keeps each one short */
+            sender.pass++; /* names go with the send after a header, which keeps each one short */
         }
         if (sender.pass == OTHER_SLABS) {
             memprof_state.arcs_are_pinned = true;
             send_fixed_tables();
         }
         send_slabs();
+        /* One at a time, as each may take a slab. */
+        struct memprof_context *context = sender.unmeasured;
+        if (context) {
+            sender.unmeasured = context->next;
+            memprof_measure_stack(context);
+        } else {
+            sender.pass++;
+        }
     }
     memprof_state.arcs_are_pinned = false;
-    if (sender.state != MEMPROF_RUNNING) {
-        if (memprof_send_samples)
-            memprof_send_samples();
-        if (MEMPROF_ABI(send_coverage))
-            MEMPROF_ABI(send_coverage)();
-        sender.stated = sender.state;
-        sender.sends = 0;
-        memprof_send_table(&memprof_first_tables()->header_chunk);
-    }
-    void *result = sender.result;
-    /* Under the lock, so that other cores see one send end before the next begins. */
+}
+
+/* Returns whether a flush is to follow. Only one does, or frequent ones would keep a task here. The
+   lock lets other cores see one send end before the next begins. */
+MEMPROF_INLINE bool end_send(void)
+{
     uintptr_t lock = memprof_lock();
-    memprof_state.sending = false;
-    if (sender.owed != MEMPROF_RUNNING)
+    if (outgoing.is_overtaken)
+        outgoing.is_overtaken = outgoing.is_pending = false;
+    bool goes_on = sender.owed != MEMPROF_RUNNING;
+    if (goes_on && sender.is_repaying) {
         memprof_state.is_due = memprof_state.is_streaming;
+        goes_on = false;
+    }
+    memprof_state.sending = sender.is_repaying = goes_on;
     memprof_unlock(lock);
-    return result;
+    return goes_on;
 }
 
 static MEMPROF_NOINLINE void *send(void *result)
 {
-    sender.result = result;
-    /* The host needs these to read events that no flush follows. */
-    if (sender.sends++ % SENDS_BETWEEN_HEADERS == 0)
-        for (sender.table = &memprof_first_tables()->header_chunk;
-             sender.table->kind != MEMPROF_CALL_COUNTS; sender.table = next_table())
-            memprof_send_table(sender.table);
-    if (memprof_state.is_streaming) {
-        if (sender.state != MEMPROF_RUNNING)
-            memprof_forget_paths();
-        memprof_send_events();
+    for (sender.result = result;; take_step(begin_send)) {
+        /* The host needs these to read events that no flush follows. */
+        if (sender.sends++ % SENDS_BETWEEN_HEADERS == 0)
+            for (sender.table = &memprof_first_tables()->header_chunk;
+                 sender.table->kind != MEMPROF_CALL_COUNTS; sender.table = next_table())
+                memprof_send_table(sender.table);
+        if (memprof_state.is_streaming) {
+            if (sender.state != MEMPROF_RUNNING)
+                memprof_forget_paths();
+            take_step(memprof_offer_events);
+            send_offered_chunk();
+        }
+        send_tables();
+        if (sender.state != MEMPROF_RUNNING) {
+            if (memprof_send_samples)
+                memprof_send_samples();
+            if (MEMPROF_ABI(send_coverage))
+                MEMPROF_ABI(send_coverage)();
+            sender.stated = sender.state;
+            sender.sends = 0;
+            memprof_send_table(&memprof_first_tables()->header_chunk);
+        }
+        result = sender.result;
+        if (!end_send())
+            return result;
     }
-    return finish_sending();
+}
+
+/* The sender may never run again, so the exit sends its chunk once more, and then all the rest. But
+   it also may: the mask keeps it out until then, and what it still emits is no chunk. */
+static MEMPROF_NOINLINE void overtake(void)
+{
+    uintptr_t mask = memprof_mask();
+    sender.is_overtaking = true;
+    MEMPROF_ABI(begin)(); /* ends a job that has paused */
+    bool was_sending = memprof_state.sending;
+    const void *payload = outgoing.payload;
+    uint32_t length = outgoing.frame.length;
+    if (outgoing.is_overtaken)
+        outgoing.is_overtaken = outgoing.is_pending = false;
+    outgoing.frame.flags = MEMPROF_CHUNK_REPEATED;
+    send_offered_chunk();
+    memprof_state.sending = false;
+    if (memprof_run(NULL, MEMPROF_EXITED, become_sender))
+        send(sender.result);
+    memprof_state.sending = outgoing.is_overtaken = was_sending;
+    outgoing.payload = payload;
+    outgoing.frame.length = length;
+    outgoing.frame.magic[0] = 0;
+    sender.is_overtaking = false;
+    memprof_unmask(mask);
+}
+
+/* If a second sender comes while this waits for another core, that one makes the flush. */
+static MEMPROF_NOINLINE void *send_last(void)
+{
+    for (unsigned tries = 2; tries > 0 && !sender.is_overtaking; tries--) {
+        if (memprof_run(NULL, MEMPROF_EXITED, become_sender))
+            return send(NULL);
+        if (!memprof_wait_for_sender || !memprof_wait_for_sender()) {
+            overtake();
+            break;
+        }
+    }
+    return NULL;
 }
 
 void *memprof_send(void *result, enum memprof_run_state state)
 {
+    if (state == MEMPROF_EXITED)
+        return send_last();
     if (state == MEMPROF_RUNNING && memprof_state.sending)
         return result;
-    return memprof_run(NULL, state, start_sending) ? send(result) : result;
+    return memprof_run(NULL, state, become_sender) ? send(result) : result;
 }
 #endif
-
-static void flush(enum memprof_run_state state)
-{
-#if !MEMPROF_MINIMAL
-    if (memprof_fail_open_call)
-        memprof_fail_open_call();
-    FOR_EACH_CONTEXT (context) {
-        memprof_measure_stack(context);
-        memprof_send_if_due(NULL);
-    }
-#endif
-    memprof_send(NULL, state);
-}
-
-REPLACEABLE(memprof_flush);
-void memprof_flush_alone(void)
-{
-    flush(MEMPROF_FLUSHED);
-}
-
-void MEMPROF_ABI(end)(void)
-{
-    if (memprof_has_begun())
-        flush(MEMPROF_EXITED);
-}

@@ -63,7 +63,7 @@ static void paint(struct request *request, uintptr_t floor, uintptr_t top, uintp
     request->stack.words = (uint16_t)((top - floor) / 4);
     while ((uintptr_t)(word + 1) <= end)
         *word++ = pattern;
-    memprof_send_if_due(memprof_run(request, size, adopt));
+    memprof_run_and_send(request, size, adopt);
 }
 
 void memprof_task_stack(const void *task, void *base, size_t size)

@@ -4,9 +4,7 @@
    Probes cannot tell when .data and .bss are ready, so none of them begins it.
    That is left to whatever comes first of a constructor, main, an allocation
    and a call of the API. */
-#include "state.h"
-
-#include "core/chunk.h"
+#include "chunks.h"
 
 #ifndef MEMPROF_TARGET
 #define MEMPROF_TARGET "none"

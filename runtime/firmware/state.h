@@ -178,6 +178,9 @@ extern struct memprof_frame memprof_nowhere;
 #else
 uintptr_t memprof_lock(void);
 void memprof_unlock(uintptr_t state);
+/* These only mask the interrupts that the critical section masks. */
+uintptr_t memprof_mask(void);
+void memprof_unmask(uintptr_t state);
 #endif
 /* Only the guard has these. With it, handlers may come in the middle of the critical section. */
 #if !MEMPROF_MINIMAL
@@ -229,6 +232,8 @@ extern struct memprof_coroutine {
    end in another context than its own, so it must not ask the port who is running. */
 void memprof_run_job(struct memprof_job *job);
 void *memprof_run(void *object, uintptr_t number, memprof_work *work);
+/* The same, and then sends what is due. */
+void *memprof_run_and_send(void *object, uintptr_t number, memprof_work *work);
 
 /* Enters the critical section with no job half done, for work that stays on its caller's stack. */
 uintptr_t memprof_settle_and_lock(void);
@@ -321,6 +326,8 @@ struct memprof_context *memprof_add_context(enum memprof_context_kind kind,
 struct memprof_chunk *memprof_publish(struct memprof_context *context);
 /* Makes the top that of whatever is running, and returns its context or null. */
 struct memprof_context *memprof_switch_context(void);
+/* The same, but quick if the top is right already. */
+struct memprof_context *memprof_running_context(void);
 /* Sends the next entry through each of the context's frames down the slow path. */
 void memprof_disarm(struct memprof_context *context);
 
@@ -338,16 +345,6 @@ MEMPROF_INLINE unsigned memprof_running_interrupt(void)
                : interrupt;
 #endif
 }
-
-#if !MEMPROF_MINIMAL
-MEMPROF_INLINE struct memprof_context *memprof_running_context(void)
-{
-    struct memprof_context *task = memprof_state.outside_handlers;
-    return task && task == MEMPROF_ABI(top)->context && !memprof_state.interrupt
-               ? task
-               : memprof_switch_context();
-}
-#endif
 
 /* allocator.c; outside any job. An allocator's call goes: open; fill in the block, the size and the
    caller; begin, unless it only allocates; then end if it makes a block, or else close. */
@@ -402,6 +399,9 @@ MEMPROF_INLINE void memprof_free_call(struct memprof_allocator_call *call)
 }
 #endif
 
+/* flush.c. Its number is the state of the run. Returns null if the job is inside another. */
+memprof_work memprof_update_header;
+
 /* send.c; outside any job, so that interrupts are on. */
 /* Sends everything, or for MEMPROF_RUNNING only what the host can take off the firmware's hands.
    Returns RESULT. */
@@ -412,17 +412,17 @@ MEMPROF_INLINE void *memprof_send_if_due(void *result)
     return unlikely(memprof_state.is_due) ? memprof_send(result, MEMPROF_RUNNING) : result;
 }
 #endif
-/* The one copy of each of core/chunk.h's functions. */
-uint32_t memprof_sum(uint32_t so_far, const void *bytes, size_t length);
-void memprof_complete_frame(struct memprof_chunk *chunk);
+/* cores.c. Returns false at once if no other core has run, as a wait would be in vain. */
+__attribute__((weak)) bool memprof_wait_for_sender(void);
 /* The rest is for the one who is sending. This is the copy that is on its way. */
 extern uint64_t memprof_piece[MEMPROF_PIECE_BYTES / 8];
-/* Like memprof_run, on less stack. */
-void memprof_run_for_sender(memprof_work *work);
 void memprof_send_table(const struct memprof_chunk *table);
 /* OFFSET counts from the table's own. */
 void memprof_send_chunk(const struct memprof_chunk *table, const void *bytes, uint32_t length,
                         uint32_t offset);
+/* In a job: has the table's first LENGTH bytes sent from where they are. Then another job gives the
+   table to RELEASE. */
+void memprof_offer_table(const struct memprof_chunk *table, uint32_t length, memprof_work *release);
 
 /* samples.c, for the sender. */
 void memprof_send_samples(void);
@@ -451,7 +451,11 @@ bool memprof_is_same(const char *one, const char *other);
 void memprof_mark_failure(const struct memprof_context *context, unsigned path);
 
 /* events.c, which only a firmware that keeps events links; for the sender. */
+#if MEMPROF_MINIMAL
 void memprof_send_events(void);
+#else
+memprof_work memprof_offer_events;
+#endif
 
 /* The host has lost some definitions of paths, or has only just joined. */
 void memprof_forget_paths(void);

@@ -69,7 +69,7 @@ static void *create_task(void *task, uintptr_t name)
 
 void memprof_task_create(const void *task, const char *name)
 {
-    memprof_send_if_due(memprof_run((void *)task, (uintptr_t)name, create_task));
+    memprof_run_and_send((void *)task, (uintptr_t)name, create_task);
 }
 
 static void *name_task(void *task, uintptr_t name)
@@ -84,7 +84,7 @@ static void *name_task(void *task, uintptr_t name)
 
 void memprof_task_name(const void *task, const char *name)
 {
-    memprof_send_if_due(memprof_run((void *)task, (uintptr_t)name, name_task));
+    memprof_run_and_send((void *)task, (uintptr_t)name, name_task);
 }
 
 void memprof_task_delete(const void *task)
@@ -93,7 +93,7 @@ void memprof_task_delete(const void *task)
         FOR_EACH_CONTEXT (context)
             if (context->task == task)
                 memprof_measure_stack(context);
-    memprof_send_if_due(memprof_run((void *)task, 0, end_task));
+    memprof_run_and_send((void *)task, 0, end_task);
 }
 
 static void *switch_task(void *task, __attribute__((unused)) uintptr_t number)

@@ -64,11 +64,12 @@ __attribute__((constructor)) static void announce_channel(void)
     find_channel();
 }
 
-/* A target that nobody reads waits once, and then drops what does not fit. */
-static int has_room(const volatile struct channel *channel, uint32_t next)
+/* A target that nobody reads waits once, and then drops what does not fit. An exit may write
+   meanwhile. */
+static int has_room(const volatile struct channel *channel)
 {
     static uint32_t waited;
-    for (; next == channel->read_at; waited++)
+    for (; (channel->write_at + 1) % sizeof ring == channel->read_at; waited++)
         if (waited >= memprof_rtt_patience)
             return 0;
     waited = 0;
@@ -79,11 +80,11 @@ void memprof_port_emit(const void *bytes, size_t length)
 {
     volatile struct channel *channel = find_channel();
     for (const uint8_t *byte = bytes; channel && length > 0; length--) {
-        uint32_t at = channel->write_at, next = (at + 1) % sizeof ring;
-        if (!has_room(channel, next))
+        if (!has_room(channel))
             return;
+        uint32_t at = channel->write_at;
         ring[at] = *byte++;
         memprof_fence();
-        channel->write_at = next;
+        channel->write_at = (at + 1) % sizeof ring;
     }
 }

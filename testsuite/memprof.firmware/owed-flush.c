@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* A flush that interrupts a send is made by the next one. */
+/* A flush that interrupts a send is made as soon as that ends. */
 /* { dg-do run } */
 /* { dg-require cortex-m } */
 /* { dg-options "-Wl,--wrap=memprof_port_emit" } */
@@ -21,7 +21,7 @@ UNPROBED void __wrap_memprof_port_emit(const void *bytes, size_t length)
 int main(void)
 {
     unsigned rounds = 0;
-    for (unsigned after = 0; after < 2; after += sends != 0, rounds++) {
+    for (; !sends; rounds++) {
         void *block = malloc(8);
         KEEP(block);
         free(block);

@@ -54,6 +54,18 @@ bool chunk_decode_frame(const uint8_t *bytes, struct chunk_frame *frame, struct 
     return checksum == chunk_checksum(bytes, CHECKED_FRAME_SIZE);
 }
 
+bool chunk_is_news(struct chunk *chunk, const struct chunk_frame *frame,
+                   struct previous_chunk *previous)
+{
+    bool repeats = frame->flags & MEMPROF_CHUNK_REPEATED && previous->exists &&
+                   previous->sequence == chunk->sequence;
+    if (repeats && (!previous->damaged || chunk->damaged))
+        return false;
+    chunk->mends = repeats;
+    *previous = (struct previous_chunk){true, chunk->damaged, chunk->sequence};
+    return true;
+}
+
 static void skip_stray(struct chunk_reader *reader, size_t count)
 {
     const uint8_t *bytes = source_window(&reader->source);
@@ -111,31 +123,34 @@ static void judge_payload(struct chunk_reader *reader, const struct chunk_frame 
     chunk->damaged = !chunk->suspect;
 }
 
-static const struct chunk *take_chunk(struct chunk_reader *reader, const struct chunk_frame *frame)
+/* Returns false if it is no news. */
+static bool take_chunk(struct chunk_reader *reader, const struct chunk_frame *frame)
 {
     struct source *source = &reader->source;
     struct chunk *chunk = &reader->chunk;
-    source_skip(source, FRAME_SIZE);
-    size_t length = source_fill(source, frame->length);
+    size_t length = source_fill(source, FRAME_SIZE + (size_t)frame->length) - FRAME_SIZE;
     length = MIN(length, frame->length);
-    chunk->payload.next = source_window(source);
+    chunk->payload.next = source_window(source) + FRAME_SIZE;
     chunk->payload.end = chunk->payload.next + length;
-    chunk->run += chunk->sequence == 0 && reader->chunks_seen > 0;
-    chunk->stray_bytes_before = reader->stray_bytes;
-    reader->stray_bytes = 0;
-    reader->chunks_seen++;
     judge_payload(reader, frame);
 
+    size_t size = FRAME_SIZE + length;
     if (chunk->damaged) {
         chunk->payload.end = chunk->payload.next;
         /* If bytes were lost, the next chunk starts inside this one. Look there, unless
            so many chunks overlap that looking would take quadratic time. */
         reader->wasted_bytes += length;
         if (reader->wasted_bytes <= 4 * source->position + MAX_TABLE_BYTES)
-            return chunk;
+            size = SURE_FRAME_SIZE;
     }
-    source_skip(source, length);
-    return chunk;
+    source_skip(source, size);
+    if (!chunk_is_news(chunk, frame, &reader->previous))
+        return false;
+    chunk->run += chunk->sequence == 0 && reader->chunks_seen > 0 && !chunk->mends;
+    chunk->stray_bytes_before = reader->stray_bytes;
+    reader->stray_bytes = 0;
+    reader->chunks_seen++;
+    return true;
 }
 
 static bool accept_frame(const struct chunk_frame *frame, uint64_t position, GError **error)
@@ -169,10 +184,12 @@ const struct chunk *chunk_next(struct chunk_reader *reader, GError **error)
             continue;
         }
         /* A later version may check its frames in another way. */
-        if (sound || (source->position == 0 && frame.version > MEMPROF_FORMAT_VERSION))
-            return accept_frame(&frame, source->position, error) ? take_chunk(reader, &frame)
-                                                                 : NULL;
-        skip_stray(reader, 1);
+        if (!sound && (source->position != 0 || frame.version <= MEMPROF_FORMAT_VERSION))
+            skip_stray(reader, 1);
+        else if (!accept_frame(&frame, source->position, error))
+            return NULL;
+        else if (take_chunk(reader, &frame))
+            return &reader->chunk;
     }
     if (source->read_error)
         (void)FAIL(error, "%s", g_strerror(source->read_error));

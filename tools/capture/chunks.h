@@ -7,6 +7,7 @@
 #include "capture/source.h"
 
 #include <memprof/capture.h>
+#include <stddef.h>
 
 /* The tables that make a capture readable without its binaries. */
 enum host_chunk_kind {
@@ -26,13 +27,20 @@ struct chunk {
     uint32_t run; /* a file may hold several; each starts again at sequence 0 */
     bool damaged; /* there is no payload */
     bool suspect; /* the payload is cut short, or is a header that fails its checksum */
+    bool mends;   /* it is the whole of the one before, which was damaged */
     uint64_t stray_bytes_before;
     struct cursor payload; /* valid until the next chunk is read */
+};
+
+struct previous_chunk {
+    bool exists, damaged;
+    uint32_t sequence;
 };
 
 struct chunk_reader {
     struct source source;
     struct chunk chunk;
+    struct previous_chunk previous;
     uint64_t chunks_seen;
     uint64_t stray_bytes;  /* since the last chunk */
     uint64_t wasted_bytes; /* checksummed in vain */
@@ -59,6 +67,15 @@ struct chunk_frame {
 
 /* Returns whether the frame's own checksum holds. */
 bool chunk_decode_frame(const uint8_t *bytes, struct chunk_frame *frame, struct chunk *chunk);
+
+/* A frame's own checksum ends here. One that was cut later seems sound, and has the next one's
+   first bytes. */
+enum { SURE_FRAME_SIZE = offsetof(struct memprof_chunk, payload_checksum) };
+
+/* Sets whether CHUNK mends PREVIOUS, which it then becomes. Returns false if it only repeats a
+   whole one. */
+bool chunk_is_news(struct chunk *chunk, const struct chunk_frame *frame,
+                   struct previous_chunk *previous);
 
 /* Appends a chunk's frame to BYTES, for the payload that is to follow. */
 void chunk_put_frame(GByteArray *bytes, const struct chunk *chunk);

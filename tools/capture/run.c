@@ -118,6 +118,8 @@ static bool store_chunk(struct run *run, const struct chunk *chunk, GError **err
 {
     run->damage.stray_bytes += chunk->stray_bytes_before;
     run->damage.damaged_chunks += chunk->damaged || chunk->suspect;
+    run->damage.damaged_chunks -= chunk->mends;
+    run->has_mended_chunks |= chunk->mends;
     if (chunk->damaged)
         return true;
     if (chunk->kind == MEMPROF_HEADER)
@@ -170,7 +172,7 @@ static bool read_chunks(struct run *run, struct chunk_reader *reader, GError **e
     const struct chunk *chunk;
     while ((chunk = chunk_next(reader, &failure)) && (seen == 0 || chunk->run == run->index)) {
         run->index = chunk->run;
-        if (chunk->sequence != MEMPROF_NO_SEQUENCE) {
+        if (chunk->sequence != MEMPROF_NO_SEQUENCE && !chunk->mends) {
             seen++;
             expected = MAX(expected, (uint64_t)chunk->sequence + 1);
         }
@@ -293,7 +295,7 @@ char *run_name(const struct run *run, uint32_t name)
 static const struct chunk *next_of_kind(struct chunk_reader *reader, const struct run *run,
                                         uint32_t kind, GError **error)
 {
-    reader->trusting = run->index == 0 && !run_is_damaged(run);
+    reader->trusting = run->index == 0 && !run_is_damaged(run) && !run->has_mended_chunks;
     for (const struct chunk *chunk; (chunk = chunk_next(reader, error));) {
         reader->unread = chunk->run > run->index;
         if (reader->unread)

@@ -20,6 +20,7 @@ struct damage {
 struct run {
     uint32_t index; /* in its file */
     bool big_endian;
+    bool has_mended_chunks;       /* the file has a cut copy before each */
     struct memprof_header header; /* in the host's byte order */
     GHashTable *tables;
     size_t table_bytes;

@@ -105,6 +105,10 @@ bool recording_add(struct recording *recording, const struct chunk *chunk, GErro
 {
     if (chunk->damaged && !recording->file_name)
         return true;
+    if (chunk->mends && recording->file_name) {
+        recording->lost_chunks--;
+        recording->next_sequence--;
+    }
     if ((!recording->file_name || chunk->sequence < recording->next_sequence) &&
         !begin_run(recording, error))
         return false;

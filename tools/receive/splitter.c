@@ -28,7 +28,7 @@ static void pass_byte(struct splitter *splitter)
         (void)fputc(byte, splitter->console);
 }
 
-enum finding { TEXT, TOO_SHORT, CHUNK };
+enum finding { TEXT, TOO_SHORT, COPY, CHUNK };
 
 static enum finding examine(struct splitter *splitter, const uint8_t *bytes, size_t available)
 {
@@ -52,17 +52,18 @@ static enum finding examine(struct splitter *splitter, const uint8_t *bytes, siz
     const uint8_t *payload = bytes + FRAME_SIZE;
     chunk->damaged = is_cut || chunk_checksum(payload, length) != frame.payload_checksum;
     /* If bytes were lost, the next chunk starts inside this one. */
-    splitter->debris = chunk->damaged ? length : 0;
+    size_t size = chunk->damaged ? SURE_FRAME_SIZE : FRAME_SIZE + length;
+    splitter->debris = FRAME_SIZE + length - size;
+    splitter->next += size;
     chunk->payload.next = payload;
-    chunk->payload.end = payload + length - splitter->debris;
-    splitter->next += FRAME_SIZE + length - splitter->debris;
-    return CHUNK;
+    chunk->payload.end = chunk->damaged ? payload : payload + length;
+    return chunk_is_news(chunk, &frame, &splitter->previous) ? CHUNK : COPY;
 }
 
 const struct chunk *splitter_next(struct splitter *splitter)
 {
     enum finding finding = TEXT;
-    while (finding == TEXT && splitter->next < splitter->pending->len) {
+    while ((finding == TEXT || finding == COPY) && splitter->next < splitter->pending->len) {
         finding = examine(splitter, splitter->pending->data + splitter->next,
                           splitter->pending->len - splitter->next);
         if (finding == TEXT)

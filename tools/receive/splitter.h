@@ -15,6 +15,7 @@ struct splitter {
     FILE *console;
     bool console_is_terminal;
     struct chunk chunk;
+    struct previous_chunk previous;
 };
 
 void splitter_feed(struct splitter *splitter, const uint8_t *bytes, size_t length);

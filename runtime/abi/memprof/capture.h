@@ -27,7 +27,9 @@ enum memprof_chunk_flags {
     MEMPROF_CHUNK_BIG_ENDIAN = 1,
     /* The program changes the payload in place: the checksum holds only if the
        header says that the capture is sealed. */
-    MEMPROF_CHUNK_LIVE = 2
+    MEMPROF_CHUNK_LIVE = 2,
+    /* The chunk before it, if that has the same sequence number, is a copy that may be cut. */
+    MEMPROF_CHUNK_REPEATED = 4
 };
 
 struct memprof_chunk {

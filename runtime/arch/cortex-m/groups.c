@@ -24,12 +24,6 @@ static void *step_in_job(void *group, __attribute__((unused)) uintptr_t number)
     return take_step(group, memprof_add_call);
 }
 
-/* It is a function of its own to keep its frame small. */
-static MEMPROF_NOINLINE void *step_by_job(struct memprof_call_group *group)
-{
-    return memprof_send_if_due(memprof_run(group, 0, step_in_job));
-}
-
 static void count_or_note(uint32_t caller, uint32_t callee, uint32_t target)
 {
     memprof_count_tail_call(caller, callee, target);
@@ -45,6 +39,6 @@ void *memprof_count_group(struct memprof_call_group *group)
     uintptr_t lock = memprof_lock();
     bool is_known = memprof_add_known_call((uint32_t)(uintptr_t)group, MEMPROF_GROUP, 0);
     memprof_unlock(lock);
-    return is_known ? NULL : step_by_job(group);
+    return is_known ? NULL : memprof_run_and_send(group, 0, step_in_job);
 }
 #endif

@@ -172,6 +172,13 @@ static MEMPROF_NOINLINE void wait_for_sender(void)
     }
 }
 
+bool memprof_wait_for_sender(void)
+{
+    if (is_shared)
+        wait_for_sender();
+    return is_shared;
+}
+
 static MEMPROF_NOINLINE void unlock_shared(uintptr_t state)
 {
     struct core *core = previous_holder;

@@ -2,6 +2,7 @@
 /* Timed calls. All contexts share one run of events: a ring of blocks in the
    capture, or a single block that is sent whenever it is full. */
 #define MEMPROF_HAS_NO_JOBS
+#include "chunks.h"
 #include "state.h"
 
 #include "core/tracer.h"

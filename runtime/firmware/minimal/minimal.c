@@ -7,7 +7,9 @@
 DEFINE_NO_TRANSPORT
 
 // NOLINTBEGIN(bugprone-suspicious-include)
+#include "../chunks.c"
 #include "../common.c"
+#include "../flush.c"
 #include "../heaps.c"
 #include "../send.c"
 #include "../start.c"

@@ -234,7 +234,7 @@ static MEMPROF_NOINLINE void replay_notes(void)
             memprof_lose((i ? MEMPROF_LOST_BLOCKS : MEMPROF_LOST_CALLS) | cause);
 }
 
-static uintptr_t mask(void)
+uintptr_t memprof_mask(void)
 {
 #ifdef __thumb2__
     if (&memprof_masked_priority) {
@@ -246,7 +246,7 @@ static uintptr_t mask(void)
     return memprof_port_lock();
 }
 
-static void unmask(uintptr_t state)
+void memprof_unmask(uintptr_t state)
 {
 #ifdef __thumb2__
     if (&memprof_masked_priority) {
@@ -260,7 +260,7 @@ static void unmask(uintptr_t state)
 static MEMPROF_NOINLINE uintptr_t enter(void)
 {
     static bool has_seen_locked_out;
-    uintptr_t state = mask();
+    uintptr_t state = memprof_mask();
     guard.depth = 1;
     if (!memprof_state.capture_bytes)
         return state;
@@ -290,7 +290,7 @@ static MEMPROF_NOINLINE void leave(uintptr_t state)
     memprof_state.is_due |= guard.is_due;
     guard.is_due = false;
     guard.depth = 0;
-    unmask(state);
+    memprof_unmask(state);
 }
 
 /* What is due waits for the outermost unlock, since a send must not be part of a replay. */
