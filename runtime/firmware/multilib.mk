@@ -22,7 +22,7 @@ objects_of = $(patsubst %,$(out)/objects/%.o,$(basename $1))
 # many-calls-ram.o. A later search finds streamed.o and storage.o.
 first_sources := $(addprefix firmware/,default/streamed.c kernels.c default/ram-only.c \
 	default/no-kernel.c storage.c totals.c default/several-cores.c default/nuttx.c \
-	default/large-ram.c tasks.c default/task-ram.c)
+	default/large-ram.c tasks.c default/task-ram.c default/many-calls.c default/many-calls-ram.c)
 objects := $(call objects_of,$(first_sources) \
 	$(filter-out $(first_sources),$(call found,firmware/*.c firmware/extras/*.c firmware/wrap/*.c \
 	$(arch_sources))))
