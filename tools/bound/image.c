@@ -77,6 +77,17 @@ const struct loader_word *image_loader_word(const struct image *image, uint64_t 
     return g_hash_table_lookup(image->loader_words, GSIZE_TO_POINTER(address));
 }
 
+/* The nop that aligns a Thumb function. */
+static bool is_padding(const struct image *image, uint64_t place)
+{
+    enum { NOP = 0xbf00, OLD_NOP = 0x46c0 };
+    const struct image_function *next = image_function_around(image, place + 2);
+    uint64_t instruction = 0;
+    return image->thumb_bit && next && next->start == place + 2 &&
+           image_read(image, place, 2, &instruction) &&
+           (instruction == NOP || instruction == OLD_NOP);
+}
+
 bool image_may_start_function(const struct image *image, uint64_t address)
 {
     if (image_function_at(image, address))
@@ -84,7 +95,7 @@ bool image_may_start_function(const struct image *image, uint64_t address)
     uint64_t place = address & ~image->thumb_bit;
     const struct image_section *section = image_section_at(image, place);
     const struct image_function *around = image_function_around(image, place);
-    if (!section || !section->is_code ||
+    if (!section || !section->is_code || is_padding(image, place) ||
         (around && (around->symbol->size || around->start == place)))
         return false;
     guint next = count_up_to(image->functions, offsetof(struct image_function, start), place);
