@@ -299,19 +299,6 @@ void pass_allocator_caller(gcall *bracket, bool has_frame)
     code.finish();
 }
 
-/* Calls are slow while the busy ones do not fit in the table of arcs. Small processors cannot spare
-   the RAM for a longer one. */
-void size_arc_table(const probed_function &probed)
-{
-    enum { USUAL_PLACES = 256 };
-    static unsigned sites;
-    if (probed.mode == MODE_HEAP || !can_call_trampolines())
-        return;
-    for (const call_site &site : probed.sites)
-        if (!is_in_library(site.callee) && sites++ == USUAL_PLACES)
-            fputs("\t.globl memprof_with_many_calls\n", asm_out_file);
-}
-
 class compact_emitter
 {
   public:
@@ -535,7 +522,6 @@ void insert_compact_probes(probed_function &probed)
 {
     if (leave_counting_to_callers(probed))
         return;
-    size_arc_table(probed);
     keep_grouped_calls(probed);
     compact_emitter(probed).emit();
     for (gcall *begin : bracket_beginnings(probed.fun))

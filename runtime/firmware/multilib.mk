@@ -18,11 +18,11 @@ objects_of = $(patsubst %,$(out)/objects/%.o,$(basename $1))
 # The link chooses the recorder and the default RAM, as it searches the archive in this order, again
 # and again. The specs ask for memprof_port_emit, so without a transport the first search takes
 # ram-only.o. Unless there is a kernel, that leads by no-kernel.o to storage.o. Or else totals.o,
-# several-cores.o or nuttx.o leads to large-ram.o, or tasks.o to task-ram.o, or many-calls.o to
-# many-calls-ram.o. A later search finds streamed.o and storage.o.
+# several-cores.o or nuttx.o leads to large-ram.o, or tasks.o to task-ram.o. A later search finds
+# streamed.o and storage.o.
 first_sources := $(addprefix firmware/,default/streamed.c kernels.c default/ram-only.c \
 	default/no-kernel.c storage.c totals.c default/several-cores.c default/nuttx.c \
-	default/large-ram.c tasks.c default/task-ram.c default/many-calls.c default/many-calls-ram.c)
+	default/large-ram.c tasks.c default/task-ram.c)
 objects := $(call objects_of,$(first_sources) \
 	$(filter-out $(first_sources),$(call found,firmware/*.c firmware/extras/*.c firmware/wrap/*.c \
 	$(arch_sources))))
