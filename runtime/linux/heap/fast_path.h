@@ -105,21 +105,23 @@ MEMPROF_INLINE bool memprof_free_quickly(struct memprof_context *context, void *
            memprof_free_entry_quickly(context, block, entry);
 }
 
-/* For a context that has entered the heap and may count. BLOCK is not null. */
+/* For a context that has entered the heap and may count. BLOCK is not null, and the allocator has
+   given its first FILLED bytes a value. */
 MEMPROF_INLINE void *memprof_count_block(struct memprof_context *context, void *block, size_t size,
-                                         struct memprof_heap_call call)
+                                         size_t filled, struct memprof_caller caller,
+                                         size_t spacing)
 {
+    uint64_t hash = memprof_hash_records(context, caller.stack_pointer);
     uint32_t number;
     bool is_young;
-    if (unlikely(
-            !memprof_path_cache_find(context, call.hash, &number) ||
-            !memprof_allocate_quickly(context, block, size, number, call.spacing, &is_young))) {
-        context->heap_call = call;
+    if (unlikely(!memprof_path_cache_find(context, hash, &number) ||
+                 !memprof_allocate_quickly(context, block, size, number, spacing, &is_young))) {
+        context->heap_call = (struct memprof_heap_call){caller, NULL, hash, filled, spacing};
         return memprof_heap_call_ends(context, block, size);
     }
     memprof_keep_order();
     if (unlikely(is_young || context->has_deferred_signals))
-        return memprof_heap_finish_block(context, block, size, call.filled,
+        return memprof_heap_finish_block(context, block, size, filled,
                                          memprof_numbered_totals(number));
     context->in_allocator = 0;
     return block;
@@ -130,11 +132,9 @@ MEMPROF_INLINE void *memprof_count_allocation(struct memprof_context *context, v
                                               size_t size, size_t filled,
                                               struct memprof_caller caller, size_t spacing)
 {
-    if (unlikely(!context || !block || memprof_is_paused || context->recording))
-        return memprof_heap_allocated(context, block, size, filled, caller, spacing);
-    uint64_t hash = memprof_hash_records(context, caller.stack_pointer);
-    return memprof_count_block(context, block, size,
-                               (struct memprof_heap_call){caller, NULL, hash, filled, spacing});
+    return unlikely(!context || !block || memprof_is_paused || context->recording)
+               ? memprof_heap_allocated(context, block, size, filled, caller, spacing)
+               : memprof_count_block(context, block, size, filled, caller, spacing);
 }
 
 MEMPROF_INLINE void memprof_count_free(struct memprof_context *context, void *block,

@@ -67,28 +67,16 @@ MEMPROF_INLINE size_t memprof_product(size_t count, size_t size)
     (MEMPROF_INTERCEPTOR_IS_IDLE ? real_##name arguments                                           \
                                  : general_##name MEMPROF_AND_OWN_CALLER arguments)
 
-/* The fast path, before the real function. The hash is a chain of loads, which the processor then
-   follows while the allocator works. */
-MEMPROF_INLINE uint64_t memprof_allocating_fast(struct memprof_caller caller)
-{
-    struct memprof_context *context = memprof_running_context;
-    uint64_t hash = memprof_hash_records(context, caller.stack_pointer);
-    __builtin_prefetch(memprof_path_cache_entry_for(context, hash));
-    return hash;
-}
-
-/* And after it. */
+/* The fast path, after the real function. */
 MEMPROF_INLINE void *memprof_allocated_fast(void *block, size_t size, size_t filled,
-                                            struct memprof_caller caller, uint64_t hash)
+                                            struct memprof_caller caller)
 {
     struct memprof_context *context = memprof_running_context;
     if (unlikely(context->in_allocator || !block))
         return memprof_heap_enter_allocated(block, size, filled, caller);
     context->in_allocator = caller.stack_pointer;
     memprof_keep_order();
-    return memprof_count_block(
-        context, block, size,
-        (struct memprof_heap_call){caller, NULL, hash, filled, MEMPROF_LIBC_SPACING});
+    return memprof_count_block(context, block, size, filled, caller, MEMPROF_LIBC_SPACING);
 }
 
 MEMPROF_INLINE bool memprof_freeing_fast(void *block, struct memprof_caller caller)

@@ -33,9 +33,8 @@ MEMPROF_INLINE void end_attempt(const struct attempt *attempt)
     {                                                                                              \
         void *(*const malloc)(size_t) = memprof_malloc_under_new;                                  \
         if (likely((is_plain) && malloc && memprof_fast_path_enabled)) {                           \
-            uint64_t hash = memprof_allocating_fast(MEMPROF_CALLER());                             \
             void *block = malloc(size);                                                            \
-            return likely(block) ? memprof_allocated_fast(block, size, 0, MEMPROF_CALLER(), hash)  \
+            return likely(block) ? memprof_allocated_fast(block, size, 0, MEMPROF_CALLER())        \
                                  : real_##name arguments;                                          \
         }                                                                                          \
         return MEMPROF_GENERAL_PATH(name, arguments);                                              \

@@ -7,10 +7,9 @@
     MEMPROF_INTERCEPTOR(void *, name, parameters)                                                  \
     {                                                                                              \
         if (likely(memprof_fast_path_enabled)) {                                                   \
-            uint64_t hash = memprof_allocating_fast(MEMPROF_CALLER());                             \
             void *block = real_##name arguments;                                                   \
-            return memprof_allocated_fast(block, size, (is_zeroed) ? (size) : 0, MEMPROF_CALLER(), \
-                                          hash);                                                   \
+            return memprof_allocated_fast(block, size, (is_zeroed) ? (size) : 0,                   \
+                                          MEMPROF_CALLER());                                       \
         }                                                                                          \
         return MEMPROF_GENERAL_PATH(name, arguments);                                              \
     }                                                                                              \
@@ -36,9 +35,8 @@ MEMPROF_INTERCEPTOR(void *, realloc, (void *block, size_t size))
     if (likely(memprof_fast_path_enabled)) {
         if (block)
             return realloc_fast(block, size, MEMPROF_CALLER());
-        uint64_t hash = memprof_allocating_fast(MEMPROF_CALLER());
         block = real_malloc(size);
-        return memprof_allocated_fast(block, size, 0, MEMPROF_CALLER(), hash);
+        return memprof_allocated_fast(block, size, 0, MEMPROF_CALLER());
     }
     return MEMPROF_GENERAL_PATH(realloc, (block, size));
 }
@@ -71,7 +69,6 @@ static MEMPROF_NOINLINE void *realloc_fast(void *block, size_t size, struct memp
     if (unlikely(!*memprof_single_threaded || size >= MEMPROF_LARGE_BLOCK ||
                  !memprof_counted_block((uintptr_t)block)))
         return general_realloc(block, size, caller);
-    uint64_t hash = memprof_allocating_fast(caller);
     size_t filled = kept_bytes(block, size);
     void *result = real_realloc(block, size);
     if (likely(result || size == 0) && unlikely(!memprof_freeing_fast(block, caller))) {
@@ -79,7 +76,7 @@ static MEMPROF_NOINLINE void *realloc_fast(void *block, size_t size, struct memp
         memprof_heap_freeing(context, block, caller);
         memprof_heap_leave(context);
     }
-    return memprof_allocated_fast(result, size, filled, caller, hash);
+    return memprof_allocated_fast(result, size, filled, caller);
 }
 
 /* The others, which the shared runtime finds by itself. They come with libc's malloc, and must
