@@ -221,6 +221,7 @@ HOST_WIDE_INT bytes_above_stack_pointer(int eliminable_register);
 /* For each block's index, the block at whose start the record that it runs under is pushed, or
    null. ROOT is in no loop and dominates every site. */
 std::vector<basic_block> choose_regions(const probed_function &probed, basic_block root);
+bool is_cold_function(const function *fun);
 bool is_cold_block(basic_block block, basic_block root);
 std::vector<basic_block> reverse_postorder(function *fun);
 

@@ -39,7 +39,7 @@ std::vector<bool> blocks_in_cycles(const std::vector<basic_block> &order, size_t
 
 double region_cost(basic_block head, basic_block root)
 {
-    if (optimize_function_for_size_p(cfun) || !head->count.initialized_p() ||
+    if (is_cold_function(cfun) || !head->count.initialized_p() ||
         !root->count.nonzero_p())
         return 1;
     return head->count.to_sreal_scale(root->count).to_double() +
@@ -118,6 +118,12 @@ std::vector<basic_block> reverse_postorder(function *fun)
     for (int index : indexes)
         order.push_back(BASIC_BLOCK_FOR_FN(fun, static_cast<unsigned>(index)));
     return order;
+}
+
+/* -Os does not count: probes that call the runtime take twice the time, and save little room. */
+bool is_cold_function(const function *fun)
+{
+    return cgraph_node::get(fun->decl)->frequency == NODE_FREQUENCY_UNLIKELY_EXECUTED;
 }
 
 bool is_cold_block(basic_block block, basic_block root)

@@ -93,7 +93,7 @@ class inline_emitter
         bool reaches = has_large_frame && !root_region;
         if (reaches) {
             branching_code code(split_block_after_labels(root), start);
-            writer->reach(code, is_small());
+            writer->reach(code, is_cold_function(fun));
             code.finish();
         }
         /* A push that comes first enters as it goes. A reach needs an entry before it. */
@@ -152,7 +152,7 @@ class inline_emitter
         auto found = regions_by_head.find(head->index);
         if (found != regions_by_head.end())
             return &found->second;
-        bool is_cold = is_small() || (optimize && is_cold_block(head, root));
+        bool is_cold = is_cold_function(fun) || (optimize && is_cold_block(head, root));
         return &(regions_by_head[head->index] = {head, is_cold, false, {}});
     }
 
@@ -195,11 +195,6 @@ class inline_emitter
         }
     }
 
-    bool is_small() const
-    {
-        return optimize_function_for_size_p(fun);
-    }
-
     /* Otherwise, the one probe that needs the counters finds them itself. */
     bool wants_counters_at_entry(const std::vector<region *> &site_regions) const
     {
@@ -218,7 +213,7 @@ class inline_emitter
     void emit_entry(basic_block block)
     {
         branching_code code(single_succ_edge(block), start);
-        counters = writer->enter(code, work_at_entry(), is_small()).counters;
+        counters = writer->enter(code, work_at_entry(), is_cold_function(fun)).counters;
         code.finish();
     }
 
@@ -258,7 +253,7 @@ class inline_emitter
         if (subject.record)
             store_stack_pointer(code);
         if (reaches)
-            writer->reach(code, is_small());
+            writer->reach(code, is_cold_function(fun));
         code.finish();
     }
 
@@ -298,7 +293,7 @@ class inline_emitter
             branching_code code(
                 is_indirect ? edge_before(site.call) : edge_before_first_return(site.call), place);
             if (enters)
-                known = writer->enter(code, {}, is_small());
+                known = writer->enter(code, {}, is_cold_function(fun));
             if (is_indirect)
                 writer->indirect_call(code, known, site, plan);
             else
