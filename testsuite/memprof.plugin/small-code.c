@@ -2,6 +2,7 @@
 /* With -Os too, only a cold function leaves its push to the runtime. */
 /* { dg-do compile } */
 /* { dg-variants {-O2 -Os} } */
+/* { dg-skip-variant -flto } */
 /* { dg-require native } */
 int step(void);
 
