@@ -61,9 +61,12 @@ static void read_build_id(struct memprof_module *module, const char *notes,
 static uint32_t name_file(const char *name, uintptr_t start)
 {
     static char path[2 * PATH_MAX];
+    /* Not every libc has a name for it. */
+    if (start == getauxval(AT_SYSINFO_EHDR))
+        return memprof_name("linux-vdso.so.1");
     if (memprof_libc_names_program(name))
         name = "";
-    if (*name == '/' || start == getauxval(AT_SYSINFO_EHDR))
+    if (*name == '/')
         return memprof_name(name);
     /* If the loader was run as a command, it is the kernel's idea of the program. */
     bool by_loader = !getauxval(AT_BASE) && memprof_libc_loader()->r_ldbase;
