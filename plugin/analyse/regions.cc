@@ -39,8 +39,7 @@ std::vector<bool> blocks_in_cycles(const std::vector<basic_block> &order, size_t
 
 double region_cost(basic_block head, basic_block root)
 {
-    if (is_cold_function(cfun) || !head->count.initialized_p() ||
-        !root->count.nonzero_p())
+    if (is_cold_function(cfun) || !head->count.initialized_p() || !root->count.nonzero_p())
         return 1;
     return head->count.to_sreal_scale(root->count).to_double() +
            (is_cold_block(head, root) ? cold_region_size_cost : region_size_cost);

@@ -66,8 +66,8 @@ struct memprof_wrapper {
 #define MEMPROF_ALLOCATOR_VARIABLES                                                                \
     "je_tsd_tls", "_ZN8tcmalloc6Static14central_cache_E", "_ZN8tcmalloc6Static9pageheap_E",        \
         "TCMalloc_SystemTaken", "_ZN8tcmalloc11ThreadCache22unclaimed_cache_space_E",              \
-        "_ZN61FLAG__namespace_do_not_use_directly_use_DECLARE_int64_instead43"                     \
-        "FLAGS_tcmalloc_large_alloc_report_thresholdE",                                            \
+        ("_ZN61FLAG__namespace_do_not_use_directly_use_DECLARE_int64_instead43"                    \
+         "FLAGS_tcmalloc_large_alloc_report_thresholdE"),                                          \
         "_mi_heap_main"
 typedef void memprof_variable_visitor(const void *start, uintptr_t size, int is_thread_local);
 void MEMPROF_ABI(visit_allocator_variables)(memprof_variable_visitor *visit)
