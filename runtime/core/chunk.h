@@ -10,13 +10,16 @@
 
 enum { MEMPROF_CHECKSUM_START = 1 };
 
-/* Small cores have no division. */
 MEMPROF_INLINE uint32_t memprof_checksum_remainder(uint32_t sum)
 {
     enum { MODULUS = 65521 };
+#ifdef MEMPROF_CANNOT_DIVIDE
     sum -= (sum >> 16) * MODULUS;
     sum -= (sum >> 16) * MODULUS;
     return sum >= MODULUS ? sum - MODULUS : sum;
+#else
+    return sum % MODULUS;
+#endif
 }
 
 /* Adler-32. The sums are reduced only when they could overflow. */

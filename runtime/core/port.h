@@ -9,6 +9,7 @@
    memprof_hide_address(address)   how a block's address is kept; its own inverse, and 0 for 0
    memprof_hash_words(one, other)  only if it packs events
    MEMPROF_SUMS_QUICKLY            only to spend code on faster checksums
+   MEMPROF_CANNOT_DIVIDE           only if a division may call the compiler's library
    MEMPROF_PAUSES                  only if long work must let interrupts in, which it does by
                                    memprof_pause(), and in each turn of a loop memprof_pause_soon()
 

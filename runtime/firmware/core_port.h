@@ -7,6 +7,7 @@
 
 #include <memprof/layout.h>
 
+#include "arch/division.h"
 #include "arch/own-stack.h"
 
 #define MEMPROF_PACKS_EVENTS 0

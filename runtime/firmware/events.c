@@ -9,6 +9,8 @@
 #include "core/bracket.h"
 
 #pragma weak memprof_task_switch
+/* Brings optional/streamed-slabs.c into the link. */
+__asm__(".globl memprof_offer_slab");
 
 /* The path of a frame that the host has is its mark: its depth there, plus the epoch. */
 enum { EPOCH_SPAN = 1 << 20 };
@@ -33,6 +35,7 @@ static struct {
     uintptr_t *blocks;
     uintptr_t salt; /* changes to forget them */
     uintptr_t epoch;
+    uintptr_t has_clock;           /* nearer than HAS_CLOCK */
     volatile uint32_t definitions; /* of keys, so far */
     /* What this chunk has told the host. */
     uintptr_t owner, page;
@@ -76,6 +79,7 @@ void memprof_events_start(void)
     stream.blocks = (uintptr_t *)(stream.keys + slots);
     stream.mask = slots - 1;
     stream.epoch = EPOCH_SPAN;
+    stream.has_clock = HAS_CLOCK;
 }
 
 /* Each store is safe by itself, so this needs no lock. */
@@ -216,13 +220,14 @@ MEMPROF_INLINE uintptr_t block_tag(const struct memprof_allocator_call *call, ui
     return address ^ stream.salt ^ (uintptr_t)call->heap << 24;
 }
 
-static MEMPROF_NOINLINE uint8_t *encode_time(void)
+/* default/no-clock.c replaces this. */
+__attribute__((weak)) void memprof_put_time(void)
 {
     memprof_read_clock();
     uint64_t now = memprof_layout.header->duration, ticks = now - stream.time;
     memprof_pause();
     stream.time = now;
-    return encode(stream.out, MEMPROF_MIRRORED_TIME, ticks);
+    commit(encode(stream.out, MEMPROF_MIRRORED_TIME, ticks));
 }
 
 /* What follows is for jobs, which write the rare events. */
@@ -273,8 +278,8 @@ static MEMPROF_NOINLINE bool put_key(uintptr_t caller, uintptr_t function)
 
 MEMPROF_INLINE void put_time(void)
 {
-    if (HAS_CLOCK && has_room())
-        commit(encode_time());
+    if (stream.has_clock && has_room())
+        memprof_put_time();
 }
 
 static void put_at(unsigned code, uintptr_t address)
@@ -321,27 +326,13 @@ MEMPROF_INLINE void record_allocation(struct memprof_allocator_call *call, uintp
     put_at(MEMPROF_MIRRORED_ALLOCATE, address);
 }
 
-/* Only a path's first failure gets a marker. A hash tells the path. */
+/* The host adds the marker that shows who held the heap. */
 MEMPROF_INLINE void record_failure(struct memprof_allocator_call *call)
 {
-    static struct failure {
-        struct failure *next;
-        uintptr_t hash;
-    } * failures;
     if (memprof_state.stopped || call->has_failed)
         return;
     put(MEMPROF_MIRRORED_FIRST, call->size);
     put(MEMPROF_MIRRORED_FAILURE, call->block);
-    uint32_t hash = memprof_hash_path(call, false);
-    struct failure *failure = failures;
-    for (memprof_pause(); failure; failure = failure->next, memprof_pause_soon())
-        if (failure->hash == hash)
-            return;
-    memprof_mark_failure(memprof_context_of(call), MEMPROF_STACK_PATH);
-    if ((failure = memprof_take_private(sizeof *failure)) != NULL) {
-        *failure = (struct failure){failures, hash};
-        failures = failure;
-    }
 }
 
 static bool must_send(void)
@@ -491,7 +482,7 @@ static MEMPROF_NOINLINE void put_time_quickly(void)
 {
     uintptr_t lock = memprof_lock();
     if (stream.out < stream.quiet_end)
-        commit(encode_time());
+        memprof_put_time();
     memprof_unlock(lock);
 }
 
@@ -531,7 +522,7 @@ void memprof_events_begin(struct memprof_allocator_call *call)
     if (likely(call->operation != MEMPROF_OP_FREE_ALL)) {
         if (!call->block)
             return;
-        if (HAS_CLOCK)
+        if (stream.has_clock)
             put_time_quickly();
         if (likely(release_known_block(call, code)))
             return;
@@ -549,7 +540,7 @@ void *memprof_events_end(void *result, struct memprof_allocator_call *call)
     if (unlikely(!result || call->size >= MEMPROF_MIRRORED_SMALL_BYTES || memprof_state.stopped))
         return record(call, NEEDS_JOB);
     *block_slot((uintptr_t)result) = block_tag(call, (uintptr_t)result);
-    if (HAS_CLOCK)
+    if (stream.has_clock)
         put_time_quickly();
     return record(call, NEEDS_ANOTHER_TRY);
 }

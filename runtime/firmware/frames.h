@@ -42,29 +42,6 @@ MEMPROF_INLINE unsigned memprof_kept_tags(const struct memprof_context *context)
     return MEMPROF_DEEPEST_TAG;
 }
 
-/* Tells the call's path from others. With totals, each step that has no record is added to what RAM
-   lacks. */
-MEMPROF_INLINE uint32_t memprof_hash_path(const struct memprof_allocator_call *call,
-                                          bool has_totals)
-{
-    const struct memprof_frame *top = memprof_call_top(call);
-    const struct memprof_context *context = top->context;
-    uint32_t hash = 0;
-    memprof_pause();
-    for (const struct memprof_frame *frame = &context->first; frame != top; frame = frame->next) {
-        memprof_pause_soon();
-        hash = (hash + (frame->previous ? (uint32_t)frame->caller : 0)) * 0x9e3779b1 +
-               (uint32_t)frame->function;
-        if (has_totals && frame->path == MEMPROF_NO_PATH)
-            memprof_sketch(memprof_room()->wanted, hash + context->index);
-    }
-    for (unsigned i = 0; i < context->tag_depth && i < MEMPROF_DEEPEST_TAG; i++) {
-        memprof_pause_soon();
-        hash = hash * 0x9e3779b1 + context->tags[i];
-    }
-    return hash * 31 + (uint32_t)call->caller + call->heap;
-}
-
 /* paths.c: the table of call paths that totals need. */
 void memprof_start_path_table(void);
 /* Takes the fields of a memprof_short_path. Returns MEMPROF_NO_PATH if the

@@ -3,24 +3,6 @@
 #include "state.h"
 
 #if !MEMPROF_MINIMAL
-/* Totals matter more, so these leave them half of the RAM. The host knows what is absent. */
-static void *take_history(unsigned kind, unsigned owner, uint32_t offset, unsigned bytes)
-{
-    return memprof_private_room() > memprof_state.shared_bytes / 2
-               ? memprof_take_slab(kind, owner, offset, bytes) + 1
-               : NULL;
-}
-
-MEMPROF_INLINE void start_history(struct memprof_history *history, unsigned index)
-{
-    history->sizes =
-        take_history(MEMPROF_SIZES, 0,
-                     index * MEMPROF_SIZE_CLASSES * (unsigned)sizeof(memprof_count), SIZES_BYTES);
-    if (HAS_CLOCK &&
-        (history->timeline = take_history(MEMPROF_TIMELINE, index, 0, TIMELINE_BYTES)) != NULL)
-        history->timeline->bucket_ticks = FIRST_BUCKET_TICKS;
-}
-
 unsigned memprof_add_heap(const char *name)
 {
     unsigned index = 1;
@@ -38,8 +20,12 @@ unsigned memprof_add_heap(const char *name)
         return 0;
     }
     heap->record->name = memprof_name(heap->name = name);
-    if (memprof_layout.header->flags & MEMPROF_HAS_TOTALS)
-        start_history(&heap->history, index);
+    if (memprof_layout.header->flags & MEMPROF_HAS_TOTALS && memprof_has_room_for_history())
+        heap->sizes = (memprof_count *)(memprof_take_slab(MEMPROF_SIZES, 0,
+                                                          index * MEMPROF_SIZE_CLASSES *
+                                                              (unsigned)sizeof(memprof_count),
+                                                          SIZES_BYTES) +
+                                        1);
     memprof_keep_order(); /* memprof_find_heap takes no lock */
     last->next = heap;
     heap = NULL;

@@ -7,16 +7,17 @@
  */
 #include "state.h"
 
-/* The port's, if it has them. The first calls FUNCTION with the stack pointer at TOP, and the
-   second goes on with the job that has paused. Both return when it ends or pauses. */
-__attribute__((weak)) void memprof_call_on_stack(struct memprof_job *job,
-                                                 void (*function)(struct memprof_job *), void *top);
-__attribute__((weak)) void memprof_resume_job(void *top);
+/* The port's. The first calls FUNCTION with the stack pointer at TOP, and the second goes on with
+   the job that has paused. Both return when it ends or pauses. */
+void memprof_call_on_stack(struct memprof_job *job, void (*function)(struct memprof_job *),
+                           void *top);
+void memprof_resume_job(void *top);
 
 #ifdef MEMPROF_PAUSES
-/* For a port that has neither. */
-__attribute__((weak)) void(memprof_pause)(void) {}
-__attribute__((weak)) void(memprof_pause_soon)(void) {}
+#define CAN_CHANGE_STACKS true
+#else
+#pragma weak memprof_call_on_stack
+#define CAN_CHANGE_STACKS memprof_call_on_stack
 #endif
 
 /* Other cores would wait for a job that had paused. */
@@ -51,22 +52,36 @@ static MEMPROF_NOINLINE void perform_in_place(struct memprof_job *job)
     memprof_coroutine.caller = caller;
 }
 
-static MEMPROF_NOINLINE bool starts_on_own_stack(void)
+MEMPROF_INLINE bool starts_on_own_stack(void)
 {
-    return !memprof_state.job_depth && memprof_call_on_stack && memprof_layout.stack &&
+    return !memprof_state.job_depth && CAN_CHANGE_STACKS && memprof_layout.stack &&
            !&memprof_with_guard && memprof_masks_everything();
+}
+
+/* With pauses its calls are all tail calls, so one copy takes no more stack than two. */
+#ifdef MEMPROF_PAUSES
+static MEMPROF_NOINLINE
+#else
+MEMPROF_INLINE
+#endif
+    void
+    advance(struct memprof_job *job)
+{
+    if (HAS_PAUSED_JOB)
+        memprof_resume_job(memprof_layout.stack);
+    else if (!job->work) /* another has finished it */
+        return;
+    else if (starts_on_own_stack())
+        memprof_call_on_stack(job, perform, memprof_layout.stack);
+    else
+        perform_in_place(job);
 }
 
 MEMPROF_INLINE void run(struct memprof_job *job)
 {
     do {
         uintptr_t lock = memprof_lock();
-        if (HAS_PAUSED_JOB)
-            memprof_resume_job(memprof_layout.stack);
-        else if (job->work && starts_on_own_stack()) /* unless another has finished it */
-            memprof_call_on_stack(job, perform, memprof_layout.stack);
-        else if (job->work)
-            perform_in_place(job);
+        advance(job);
         memprof_unlock(lock);
     } while (job->work);
 }

@@ -2,8 +2,8 @@
 /* The API that marks moments and pauses the recording. */
 #include "state.h"
 
-static void add_marker(const struct memprof_context *context, unsigned path, uint32_t name,
-                       enum memprof_marker_kind kind)
+void memprof_add_marker(const struct memprof_context *context, unsigned path, uint32_t name,
+                        enum memprof_marker_kind kind)
 {
     if (!context) /* which has counted as a loss */
         return;
@@ -28,14 +28,10 @@ static void add_marker(const struct memprof_context *context, unsigned path, uin
         memprof_totals_mark(marker);
 }
 
-void memprof_mark_failure(const struct memprof_context *context, unsigned path)
-{
-    add_marker(context, path, 0, MEMPROF_MARK_FAILURE);
-}
-
 static void *add_named_marker(void *name, uintptr_t kind)
 {
-    add_marker(memprof_running_context(), 0, memprof_intern(name), (enum memprof_marker_kind)kind);
+    memprof_add_marker(memprof_running_context(), 0, memprof_intern(name),
+                       (enum memprof_marker_kind)kind);
     return NULL;
 }
 

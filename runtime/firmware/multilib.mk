@@ -26,21 +26,23 @@ first_sources := $(addprefix firmware/,default/streamed.c kernels.c default/ram-
 objects := $(call objects_of,$(first_sources) \
 	$(filter-out $(first_sources),$(call found,firmware/*.c firmware/extras/*.c firmware/wrap/*.c \
 	$(arch_sources))))
-optional_objects := $(call objects_of,$(call found,firmware/concurrency/*.c \
+optional_objects := $(call objects_of,$(call found,firmware/concurrency/*.c firmware/optional/*.c \
 	$(addsuffix optional/*.[cS],$(dir $(arch_sources)))))
 semihost_objects := $(call objects_of,$(call found,transport/semihost*.c))
 rtt_objects := $(call objects_of,$(call found,transport/rtt*.c))
-no_sender_objects := $(call objects_of,firmware/default/no-sender.c)
+# Only memprof cc links these, after all that is the firmware's own. It asks for memprof_port_clock
+# too. Then it names libmemprof-clock.a, which leads to with-clock.o unless no-clock.o has come in.
+absence_objects := $(call objects_of,firmware/default/no-sender.c firmware/default/no-clock.c)
 minimal_objects := $(call objects_of,$(call found,firmware/minimal/*.c))
 
 options := minimal rtt $(if $(call found,arch/$(arch)/semihost.h),semihost)
-archives := $(patsubst %,$(out)/libmemprof-%-objects.a,usual optional no-sender $(options))
+archives := $(patsubst %,$(out)/libmemprof-%-objects.a,usual optional absence $(options))
 scripts := $(options:%=$(out)/libmemprof-%.a)
-all: $(archives) $(scripts) $(out)/libmemprof.a
+all: $(archives) $(scripts) $(out)/libmemprof.a $(out)/libmemprof-clock.a
 
 $(out)/libmemprof-usual-objects.a: $(objects)
 $(out)/libmemprof-optional-objects.a: $(optional_objects)
-$(out)/libmemprof-no-sender-objects.a: $(no_sender_objects)
+$(out)/libmemprof-absence-objects.a: $(absence_objects)
 $(out)/libmemprof-semihost-objects.a: $(semihost_objects)
 $(out)/libmemprof-rtt-objects.a: $(rtt_objects)
 $(out)/libmemprof-minimal-objects.a: $(minimal_objects)
@@ -52,6 +54,9 @@ $(archives):
 # names of their own.
 $(out)/libmemprof.a: $(out)/libmemprof-usual-objects.a
 	echo 'GROUP(-lmemprof-usual-objects -lmemprof-optional-objects)' >$@
+
+$(out)/libmemprof-clock.a: $(out)/libmemprof-optional-objects.a
+	echo 'EXTERN(memprof_clock_or_none)' >$@
 
 # Nothing needs an option's objects, so its library is a linker script that asks for them.
 $(scripts): $(out)/libmemprof-%.a: $(out)/libmemprof-%-objects.a
@@ -76,5 +81,5 @@ $(out)/objects/%.o: $(runtime)/%.c $(firstword $(MAKEFILE_LIST)) $(settings)
 $(out)/objects/%.o: $(runtime)/%.S $(firstword $(MAKEFILE_LIST)) $(settings)
 	$(compile)
 
--include $(patsubst %.o,%.d,$(objects) $(optional_objects) $(no_sender_objects) $(semihost_objects) \
+-include $(patsubst %.o,%.d,$(objects) $(optional_objects) $(absence_objects) $(semihost_objects) \
 	$(rtt_objects) $(minimal_objects))

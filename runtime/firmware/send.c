@@ -67,8 +67,10 @@ void *memprof_send(void *result, enum memprof_run_state state)
 }
 #else
 /* Only firmware that asks for these has them. */
+#pragma weak memprof_finish_tables
 #pragma weak memprof_forget_paths
 #pragma weak memprof_offer_events
+#pragma weak memprof_offer_slab
 #pragma weak memprof_send_samples
 __typeof__(MEMPROF_ABI(send_coverage)) MEMPROF_ABI(send_coverage) __attribute__((weak));
 
@@ -183,15 +185,6 @@ void memprof_send_table(const struct memprof_chunk *table)
     }
 }
 
-/* A context that changes from here on takes another slab. */
-static void *finish_slab(void *object, __attribute__((unused)) uintptr_t number)
-{
-    struct memprof_chunk *slab = object;
-    SLAB_STATE(slab) = SLAB_FINISHED;
-    memprof_offer_table(slab, slab->length, memprof_free_slab);
-    return NULL;
-}
-
 /* Paths, heaps and names go last, after all that may refer to them. */
 enum { FINISHED_SLABS, OTHER_SLABS, LAST_SLABS };
 
@@ -202,7 +195,7 @@ MEMPROF_INLINE void send_slabs(void)
         if (memprof_state.is_streaming &&
             (kind == MEMPROF_SHORT_CONTEXTS || SLAB_STATE(slab) == SLAB_FINISHED)) {
             sender.job.object = slab;
-            take_step(finish_slab);
+            take_step(memprof_offer_slab);
             send_offered_chunk();
         } else if (kind && kind != MEMPROF_PRIVATE &&
                    sender.pass == (kind == MEMPROF_SHORT_PATHS || kind == MEMPROF_NAMES ||
@@ -231,10 +224,8 @@ MEMPROF_INLINE void send_fixed_tables(void)
 static void *begin_send(void *unused, __attribute__((unused)) uintptr_t number)
 {
     memprof_pause();
-    if (memprof_state.is_streaming) {
-        memprof_finish_table(TABLE_ARCS);
-        memprof_finish_table(TABLE_MARKERS);
-    }
+    if (memprof_state.is_streaming)
+        memprof_finish_tables();
     memprof_pause();
     sender.state = sender.owed;
     sender.owed = sender.stated = MEMPROF_RUNNING;

@@ -25,19 +25,19 @@ void memprof_frame_live_chunk(struct memprof_chunk *chunk, uint32_t length)
     chunk->flags = MEMPROF_CHUNK_LIVE;
     chunk->sequence = memprof_layout.header->chunks++;
     chunk->length = length;
-#ifdef MEMPROF_PAUSES
-    enum { PART = 2 };
-    uint32_t sum = MEMPROF_CHECKSUM_START;
+#if MEMPROF_MINIMAL
+    memprof_complete_frame(chunk);
+#else
+    /* This sum is too short to overflow, and a firmware without a transport needs no other. */
+    uint32_t low = MEMPROF_CHECKSUM_START, high = 0;
     memprof_pause();
     memprof_chunk_stamp(chunk);
-    for (size_t at = 0; at < offsetof(struct memprof_chunk, frame_checksum); at += PART) {
-        memprof_pause();
-        sum = memprof_sum(sum, (uint8_t *)chunk + at, PART);
+    for (const uint8_t *byte = chunk->magic; byte < (uint8_t *)&chunk->frame_checksum; byte++) {
+        memprof_pause_soon();
+        high += low += *byte;
     }
-    chunk->frame_checksum = sum;
+    chunk->frame_checksum = memprof_checksum_remainder(high) << 16 | low;
     memprof_pause();
-#else
-    memprof_complete_frame(chunk);
 #endif
 }
 
@@ -79,7 +79,8 @@ unsigned memprof_name(const char *name)
     return end - length - 1;
 }
 
-void memprof_read_clock(void)
+/* default/no-clock.c replaces this. */
+__attribute__((weak)) void memprof_read_clock(void)
 {
     if (HAS_CLOCK) {
         memprof_pause();
@@ -126,6 +127,7 @@ static void add_tables(void)
     memprof_add_table(MEMPROF_ROOM, 0, sizeof(struct memprof_room));
     memprof_room()->ram_bytes = memprof_layout.ram_bytes;
     memprof_add_table(MEMPROF_CALL_COUNTS, 0, 4 * (uint32_t)memprof_layout.arc_mask + 16);
+    memprof_state.has_clock = memprof_port_clock != memprof_no_clock;
     memprof_recorder_start();
     memprof_layout.header->flags |= MEMPROF_SHORT_RECORDS;
     memprof_state.system_heap.record = memprof_take(TABLE_HEAPS, sizeof(struct memprof_heap));

@@ -20,7 +20,9 @@
 /* A port may leave these out. */
 #pragma weak memprof_port_clock
 #pragma weak memprof_port_clock_rate
-#define HAS_CLOCK (!MEMPROF_MINIMAL && memprof_port_clock)
+#define HAS_CLOCK (!MEMPROF_MINIMAL && memprof_state.has_clock)
+/* default/no-clock.c says what this is. */
+__attribute__((weak)) __typeof__(memprof_port_clock) memprof_no_clock;
 
 /* Stands in for memprof_port_emit in a firmware that has none. */
 __attribute__((weak)) __typeof__(memprof_port_emit) memprof_no_transport;
@@ -55,13 +57,6 @@ enum { SIZE_CLASSES = 8 * sizeof(memprof_count) + 1, TIMELINE_BUCKETS = 16 };
 enum { SIZES_BYTES = SIZE_CLASSES * sizeof(memprof_count), FIRST_BUCKET_TICKS = 1024 };
 enum { TIMELINE_BYTES = offsetof(struct memprof_timeline, buckets[TIMELINE_BUCKETS]) };
 
-/* With totals. The tables are null if they found no room, and the second also without a clock. */
-struct memprof_history {
-    memprof_count *sizes;
-    struct memprof_timeline *timeline;
-    struct memprof_timeline_cursor cursor;
-};
-
 struct memprof_live_block {
     struct memprof_live_block *next;
     struct memprof_totals *totals;
@@ -76,9 +71,13 @@ struct memprof_known_heap {
     const char *name;
     /* The rest is for totals. */
     struct memprof_totals *rest; /* for blocks whose own find no room */
-    struct memprof_history history;
+    /* These tables are null if they found no room, and the second also without a clock. */
+    memprof_count *sizes;
+    struct memprof_timeline *timeline;
+    struct memprof_timeline_cursor cursor;
 };
 
+/* Thumb's short instructions reach the bytes that come first, and the first 32 words. */
 struct memprof_state {
     struct memprof_context *task; /* null if the running task found no context */
     /* Its own address once recording has begun. It comes second because a RAM
@@ -89,29 +88,32 @@ struct memprof_state {
     struct memprof_context *outside_handlers; /* the task, or null while nesting is not 0 */
     uint8_t nesting;                          /* of memprof_interrupt_enter */
     uint8_t busy; /* a probe is at work; only an unmaskable interrupt or the clock can see this */
-    uint8_t sending;
     uint8_t stopped;
+    uint8_t has_clock;
+    uint8_t sending;
     uint8_t calloc_frame_bytes; /* the C library's, as far as nested calls have shown */
-    uint32_t capture_bytes;     /* of the tables that are not slabs */
 #if !MEMPROF_MINIMAL
     uint8_t job_depth;       /* a paused job counts too */
     uint8_t is_streaming;    /* events go to a transport, and so do finished slabs */
     uint8_t is_due;          /* and it is time to send them */
     uint8_t arcs_are_pinned; /* a flush would send one twice if it moved */
     uint8_t evictions;
-    uint8_t has_switched;             /* from one task to another */
-    uint16_t interrupt;               /* the port's, when the job began */
-    uint16_t replayed_interrupt;      /* the guard is doing its work */
+    uint8_t has_switched;        /* from one task to another */
+    uint16_t interrupt;          /* the port's, when the job began */
+    uint16_t replayed_interrupt; /* the guard is doing its work */
+#endif
+    uint32_t capture_bytes; /* of the tables that are not slabs */
+#if !MEMPROF_MINIMAL
     struct memprof_context *contexts; /* interrupts first */
     struct memprof_chunk *first_slab, *unused_slab;
     uint8_t *private_records; /* the lowest */
     uint32_t shared_bytes;    /* of slabs and private records together */
     uint32_t private_bytes;
     uint32_t free_slabs; /* that have been sent */
-    struct memprof_known_heap system_heap;
     uint32_t context_count, markers;
     uint32_t changes; /* of what must stand still for a flush to add up */
     uint32_t clock, first_clock, clock_wraps;
+    struct memprof_known_heap system_heap;
     struct memprof_table tables[TABLE_COUNT];
 #endif
 };
@@ -255,15 +257,18 @@ void *memprof_take_private(unsigned bytes);
 uintptr_t memprof_private_room(void);
 struct memprof_chunk *memprof_take_slab(unsigned kind, unsigned owner, uint32_t offset,
                                         unsigned length);
-/* With a transport. The first lets the table's latest slab be sent, however little it has. The
-   second takes a slab that has been sent. */
-void memprof_finish_table(enum memprof_table_index index);
-memprof_work memprof_free_slab;
+/* Returns one that is all zeros, or null. */
+struct memprof_chunk *memprof_find_slab(unsigned kind);
 /* Counts a loss for want of BYTES. Equal keys would have shared them. */
 void memprof_want(uint32_t key, unsigned bytes, unsigned loss);
 /* The same, but it is no loss yet. */
 void memprof_sketch_wanted(uint32_t key, unsigned bytes);
 void memprof_sketch(uint16_t *sketch, uint32_t key);
+
+/* optional/streamed-slabs.c, for the sender. The first lets the latest arcs and markers be sent,
+   however few they are. The second offers a slab, which is used again once it has been sent. */
+void memprof_finish_tables(void);
+memprof_work memprof_offer_slab;
 
 /* A live chunk has no other use for this field. */
 #define SLAB_STATE(slab) ((slab)->payload_checksum)
@@ -277,6 +282,33 @@ enum { SLAB_IN_USE, SLAB_FINISHED };
 MEMPROF_INLINE struct memprof_chunk *memprof_next_slab(struct memprof_chunk *slab)
 {
     return (struct memprof_chunk *)((uint8_t *)(slab + 1) + memprof_layout.slab_bytes);
+}
+
+MEMPROF_INLINE unsigned memprof_slab_span(void)
+{
+    return (unsigned)sizeof(struct memprof_chunk) + memprof_layout.slab_bytes;
+}
+
+/* Between the slabs and the private records. */
+MEMPROF_INLINE uintptr_t memprof_free_bytes(void)
+{
+    return (uintptr_t)memprof_state.private_records - (uintptr_t)memprof_state.unused_slab;
+}
+
+MEMPROF_INLINE struct memprof_chunk *memprof_take_unused_slab(void)
+{
+    struct memprof_chunk *slab = memprof_state.unused_slab;
+    if (memprof_free_bytes() < memprof_slab_span())
+        return NULL;
+    memprof_state.unused_slab = memprof_next_slab(slab);
+    return slab;
+}
+
+/* For the sizes and timelines of declared heaps. Totals matter more, so these leave them half of
+   the RAM. The host knows what is absent. */
+MEMPROF_INLINE bool memprof_has_room_for_history(void)
+{
+    return memprof_free_bytes() > memprof_state.shared_bytes / 2;
 }
 
 MEMPROF_INLINE struct memprof_first_tables *memprof_first_tables(void)
@@ -372,6 +404,11 @@ unsigned memprof_add_heap(const char *name);
 struct memprof_live_block **memprof_find_block(uintptr_t address, unsigned heap);
 /* Counts one end of the call. The number is its result, or MEMPROF_BEGINS. */
 memprof_work memprof_count_totals, memprof_count_totals_alone;
+/* The recorder's two ends without their quick ways; outside any job. */
+__typeof__(memprof_totals_begin) memprof_totals_begin_by_job;
+__typeof__(memprof_totals_end) memprof_totals_end_by_job;
+/* Adds the heap's live bytes to its timeline. */
+void memprof_note_time(const struct memprof_allocator_call *call, bool is_peak);
 
 /* An allocator that flushes or exits has run out, and may never return. */
 __attribute__((weak)) void memprof_fail_open_call(void);
@@ -448,13 +485,16 @@ unsigned memprof_intern(const char *name);
 bool memprof_is_same(const char *one, const char *other);
 
 /* markers.c */
-void memprof_mark_failure(const struct memprof_context *context, unsigned path);
+void memprof_add_marker(const struct memprof_context *context, unsigned path, uint32_t name,
+                        enum memprof_marker_kind kind);
 
 /* events.c, which only a firmware that keeps events links; for the sender. */
 #if MEMPROF_MINIMAL
 void memprof_send_events(void);
 #else
 memprof_work memprof_offer_events;
+/* Writes the ticks since the last; in a job or under the lock. */
+void memprof_put_time(void);
 #endif
 
 /* The host has lost some definitions of paths, or has only just joined. */

@@ -23,12 +23,7 @@ static struct {
 void memprof_totals_start(void)
 {
     unsigned buckets = memprof_layout.bucket_mask + 1U;
-    memprof_state.system_heap.history.sizes = memprof_add_table(MEMPROF_SIZES, 0, SIZES_BYTES);
-    if (HAS_CLOCK) {
-        memprof_state.system_heap.history.timeline =
-            memprof_add_table(MEMPROF_TIMELINE, 0, TIMELINE_BYTES);
-        memprof_state.system_heap.history.timeline->bucket_ticks = FIRST_BUCKET_TICKS;
-    }
+    memprof_state.system_heap.sizes = memprof_add_table(MEMPROF_SIZES, 0, SIZES_BYTES);
     memprof_layout.header->flags = MEMPROF_HAS_TOTALS;
     memprof_start_slabs();
     memprof_start_path_table();
@@ -40,8 +35,7 @@ void memprof_totals_start(void)
 /* COUNT is in the totals or the sizes. */
 static void *add_carry(void *count, __attribute__((unused)) uintptr_t number)
 {
-    const struct memprof_chunk *table =
-        (struct memprof_chunk *)memprof_state.system_heap.history.sizes - 1;
+    const struct memprof_chunk *table = (struct memprof_chunk *)memprof_state.system_heap.sizes - 1;
     FOR_EACH_SLAB (slab) {
         memprof_pause();
         if ((uintptr_t)slab < (uintptr_t)count)
@@ -105,6 +99,27 @@ static struct memprof_totals *find_totals(const struct memprof_allocator_call *c
     return link->totals;
 }
 
+/* Tells the call's path from others, and adds each step that has no record to what RAM lacks. */
+MEMPROF_INLINE uint32_t sketch_path(const struct memprof_allocator_call *call)
+{
+    const struct memprof_frame *top = memprof_call_top(call);
+    const struct memprof_context *context = top->context;
+    uint32_t hash = 0;
+    memprof_pause();
+    for (const struct memprof_frame *frame = &context->first; frame != top; frame = frame->next) {
+        memprof_pause_soon();
+        hash = (hash + (frame->previous ? (uint32_t)frame->caller : 0)) * 0x9e3779b1 +
+               (uint32_t)frame->function;
+        if (frame->path == MEMPROF_NO_PATH)
+            memprof_sketch(memprof_room()->wanted, hash + context->index);
+    }
+    for (unsigned i = 0; i < context->tag_depth && i < MEMPROF_DEEPEST_TAG; i++) {
+        memprof_pause_soon();
+        hash = hash * 0x9e3779b1 + context->tags[i];
+    }
+    return hash * 31 + (uint32_t)call->caller + call->heap + context->index;
+}
+
 /* A call whose whole path finds no room gets that of its innermost frames, or of the call alone. */
 static struct memprof_totals *totals_of(const struct memprof_allocator_call *call, unsigned fault)
 {
@@ -113,8 +128,7 @@ static struct memprof_totals *totals_of(const struct memprof_allocator_call *cal
         (uint32_t)call->heap << MEMPROF_PATH_HEAP_SHIFT | fault << MEMPROF_PATH_FAULT_SHIFT;
     struct memprof_totals *totals = find_totals(call, memprof_call_path(call) | heap_and_fault);
     if (!totals)
-        memprof_want(memprof_hash_path(call, true) + memprof_context_of(call)->index,
-                     2 * sizeof *totals, MEMPROF_LOST_PATHS);
+        memprof_want(sketch_path(call), 2 * sizeof *totals, MEMPROF_LOST_PATHS);
     for (int frames = SHORTENED_FRAMES; !totals && frames >= 0; frames -= SHORTENED_FRAMES)
         totals = find_totals(call, memprof_shortened_path(call, (unsigned)frames) | heap_and_fault);
     memprof_pause();
@@ -128,10 +142,11 @@ static MEMPROF_NOINLINE void count_fault(const struct memprof_allocator_call *ca
         return;
     memprof_ledger_fault(totals, call->size);
     if (totals->allocations == 1 && fault == MEMPROF_KEY_FAILED)
-        memprof_mark_failure(
+        memprof_add_marker(
             memprof_context_of(call),
             memprof_extend_path(PATH_FROM((uint16_t)totals->path, MEMPROF_KEY_FAILED),
-                                totals->caller, 0));
+                                totals->caller, 0),
+            0, MEMPROF_MARK_FAILURE);
 }
 
 void memprof_totals_mark(struct memprof_marker *marker)
@@ -248,23 +263,30 @@ MEMPROF_INLINE struct memprof_account account_of(const struct memprof_allocator_
 {
     struct memprof_heap *heap = call->known_heap->record;
     return (struct memprof_account){call->heap, heap, &heap->headroom, &call->context->latest,
-                                    call->known_heap->history.sizes};
+                                    call->known_heap->sizes};
 }
 
-static MEMPROF_NOINLINE void note_time(const struct memprof_allocator_call *call, bool is_peak)
+/* default/no-clock.c replaces this. */
+__attribute__((weak)) void memprof_note_time(const struct memprof_allocator_call *call,
+                                             bool is_peak)
 {
+    struct memprof_known_heap *known = call->known_heap;
+    struct memprof_chunk *slab;
+    if (!known->timeline && (!call->heap || memprof_has_room_for_history()) &&
+        (slab = memprof_take_slab(MEMPROF_TIMELINE, call->heap, 0, TIMELINE_BYTES)) != NULL) {
+        known->timeline = (struct memprof_timeline *)(slab + 1);
+        known->timeline->bucket_ticks = FIRST_BUCKET_TICKS;
+    }
     memprof_read_clock();
     memprof_pause();
     uint64_t now = memprof_layout.header->duration;
-    struct memprof_known_heap *known = call->known_heap;
     struct memprof_heap *heap = known->record;
     if (is_peak)
         heap->peak_time = now;
     memprof_count live_bytes = heap->peak_bytes - heap->headroom;
     memprof_pause();
-    struct memprof_history *history = &known->history;
-    if (history->timeline)
-        memprof_timeline_add(history->timeline, TIMELINE_BUCKETS, &history->cursor, now, live_bytes,
+    if (known->timeline)
+        memprof_timeline_add(known->timeline, TIMELINE_BUCKETS, &known->cursor, now, live_bytes,
                              live_bytes);
 }
 
@@ -282,7 +304,7 @@ MEMPROF_INLINE void note_change(const struct memprof_allocator_call *call, enum 
     memprof_pause();
     count_peak(is_peak);
     if (event != MEMPROF_EVENT_MOVING && event != MEMPROF_EVENT_UNMOVED && HAS_CLOCK)
-        note_time(call, is_peak);
+        memprof_note_time(call, is_peak);
 }
 
 static MEMPROF_NOINLINE void release_unknown(const struct memprof_allocator_call *call)
@@ -390,7 +412,12 @@ MEMPROF_INLINE struct memprof_totals *known_totals(const struct memprof_allocato
     return NULL;
 }
 
-static MEMPROF_NOINLINE void *end_by_job(void *result, struct memprof_allocator_call *call)
+void memprof_totals_begin_by_job(struct memprof_allocator_call *call)
+{
+    memprof_run(call, MEMPROF_BEGINS(call), memprof_count_totals);
+}
+
+MEMPROF_NOINLINE void *memprof_totals_end_by_job(void *result, struct memprof_allocator_call *call)
 {
     memprof_run(call, (uintptr_t)result, memprof_count_totals);
     memprof_free_call(call);
@@ -406,7 +433,7 @@ static MEMPROF_NOINLINE void *end_quickly(void *result, struct memprof_allocator
     struct memprof_live_block *block = kept.free_block;
     if (unlikely(!guess_holds(call) || *link || !block)) {
         memprof_unlock(lock);
-        return end_by_job(result, call);
+        return memprof_totals_end_by_job(result, call);
     }
     kept.free_block = block->next;
     *block = (struct memprof_live_block){NULL, totals, address, call->block, call->size};
@@ -432,18 +459,19 @@ MEMPROF_INLINE bool free_quickly(struct memprof_allocator_call *call)
     return true;
 }
 
-void memprof_totals_begin(struct memprof_allocator_call *call)
+/* default/with-clock.c replaces these two. */
+__attribute__((weak)) void memprof_totals_begin(struct memprof_allocator_call *call)
 {
     if (unlikely(call->operation != MEMPROF_OP_FREE ||
                  (call->block && (HAS_CLOCK || !free_quickly(call)))))
-        memprof_run(call, MEMPROF_BEGINS(call), memprof_count_totals);
+        memprof_totals_begin_by_job(call);
 }
 
-void *memprof_totals_end(void *result, struct memprof_allocator_call *call)
+__attribute__((weak)) void *memprof_totals_end(void *result, struct memprof_allocator_call *call)
 {
     struct memprof_totals *totals;
     if (unlikely(!result || call->operation != MEMPROF_OP_ALLOCATE || memprof_state.stopped ||
                  HAS_CLOCK || !(totals = known_totals(call))))
-        return end_by_job(result, call);
+        return memprof_totals_end_by_job(result, call);
     return end_quickly(result, call, totals);
 }

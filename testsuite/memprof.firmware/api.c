@@ -50,3 +50,4 @@ int main(void)
 /* { dg-final { jq-is {[.faults[] | [.count, .bytes, .frames[].function]]} {[[10,2684354560,"impossible","main"]]} } } */
 /* { dg-final { jq-is {[.markers[] | [.name, .live_bytes, .frames[0].function]]} {[["loaded",100,null],["",100,"impossible"],["done",50,null]]} } } */
 /* { dg-final { jq-is {[.paths[.markers[0, 1].holdings[].path].frames[0].function]} {["holder","holder"]} } } */
+/* { dg-final { if {![variant-has KEEP_EVENTS]} { load-report memprof.cap --elf case --from loaded --until done; heap-is allocations 2; jq-is {[.markers[].kind]} {["snapshot","failure","mark"]} } } } */

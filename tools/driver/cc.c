@@ -149,7 +149,8 @@ static void link_statically(struct invocation *invocation, const char *directory
     if (!links_default_libraries(plan) || target_is_bare_metal(plan)) {
         g_strv_builder_add(invocation->before, "-Wl,--start-group");
         if (target_is_bare_metal(plan))
-            g_strv_builder_add(invocation->after, "-lmemprof-no-sender-objects");
+            g_strv_builder_add_many(invocation->after, "-umemprof_port_clock",
+                                    "-lmemprof-absence-objects", "-lmemprof-clock", NULL);
         g_strv_builder_add_many(invocation->after, "-lmemprof", "-Wl,--end-group", NULL);
     }
 }

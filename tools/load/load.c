@@ -23,7 +23,9 @@ static struct reading *reading_new(struct builder *builder, struct run *run)
         .unwound_numbers = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
         .heaps = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
         .threads = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
-        .markers = g_array_new(FALSE, FALSE, sizeof(struct marker_origin))};
+        .markers = g_array_new(FALSE, FALSE, sizeof(struct marker_origin)),
+        .first_marker = COUNT(builder, LIST_MARKERS),
+        .failure_markers = g_hash_table_new(NULL, NULL)};
     return reading;
 }
 
@@ -51,6 +53,7 @@ static void reading_free(struct reading *reading)
     g_array_unref(reading->heaps);
     g_array_unref(reading->threads);
     g_array_unref(reading->markers);
+    g_hash_table_unref(reading->failure_markers);
     g_clear_error(&reading->error);
     run_free(reading->run);
     g_free(reading);

@@ -81,6 +81,8 @@ struct reading {
     GHashTable *regions;                    /* null if no heap has any */
     GArray *threads;                        /* likewise, from contexts */
     GArray *markers;                        /* of marker_origin */
+    uint32_t first_marker;                  /* of this run, in the profile */
+    GHashTable *failure_markers;            /* path to marker, of those that a replay has added */
     GHashTable *carries;                    /* of the counts that have wrapped */
     struct tail_calls *tail_calls;
     uint64_t key_locations;
@@ -161,6 +163,10 @@ void read_times(struct reading *reading);
 void read_heaps(struct reading *reading);
 uint32_t reading_heap(struct reading *reading, uint32_t index);
 void read_markers(struct reading *reading);
+/* The marker of the first failure on PATH, or PROFILE_NONE. The first replay adds it at INDEX, and
+   later ones find it. */
+uint32_t failure_marker(struct reading *reading, uint32_t path, uint32_t index, uint32_t thread,
+                        uint64_t time);
 void read_totals(struct reading *reading);
 void read_leaks(struct reading *reading);
 /* TOTALS has its share of the peak in bytes_at_peak, whatever its stamp. */

@@ -51,6 +51,7 @@ struct replay {
     uint32_t reallocating_thread;
     struct live_block unmoved; /* the latest that realloc failed to move */
     uint64_t arena;            /* of the next allocation */
+    uint32_t next_marker;      /* in the profile: the one after the latest that has passed */
     bool sees_all_blocks;
     uint64_t time;
     bool window_open, stopped, out_of_memory;
@@ -264,17 +265,13 @@ static void advance_time(struct replay *replay, uint64_t ticks)
     replay->window_open |= reading->from.marker == PROFILE_NONE && time >= reading->from.time;
 }
 
-static void pass_marker(struct replay *replay, uint64_t index)
+static void pass_marker_at(struct replay *replay, struct marker_origin origin)
 {
     struct reading *reading = replay->reading;
-    if (index >= reading->markers->len)
-        return;
-    struct marker_origin origin = g_array_index(reading->markers, struct marker_origin, index);
-    if (origin.marker == PROFILE_NONE)
-        return;
     struct marker *marker = ITEM(reading->builder, LIST_MARKERS, struct marker, origin.marker);
     if (!reading->builder->sealed)
         marker->node = resolved_stack_at(replay, origin.path)->node;
+    replay->next_marker = MAX(replay->next_marker, origin.marker + 1);
     replay->window_open |= origin.marker == reading->from.marker;
     const struct event event = {.kind = EVENT_MARKER,
                                 .thread = replay->thread,
@@ -283,6 +280,14 @@ static void pass_marker(struct replay *replay, uint64_t index)
     if (replay->window_open && !replay->stopped && !replay->visit(&event, replay->data))
         replay->stopped = true;
     replay->stopped |= origin.marker == reading->until.marker;
+}
+
+static void pass_marker(struct replay *replay, uint64_t index)
+{
+    const GArray *origins = replay->reading->markers;
+    if (index < origins->len &&
+        g_array_index(origins, struct marker_origin, index).marker != PROFILE_NONE)
+        pass_marker_at(replay, g_array_index(origins, struct marker_origin, index));
 }
 
 static void define_path(struct replay *replay, struct cursor *events)
@@ -331,7 +336,12 @@ static void fail_allocation(struct replay *replay, uint64_t block, uint64_t size
 {
     uint64_t arena = block == replay->unmoved.address ? replay->unmoved.arena : block;
     replay->unmoved = (struct live_block){0};
-    report_fault(replay, current_path(replay, FAULT_FAILED_ALLOCATION, arena), 0, size);
+    uint32_t path = current_path(replay, FAULT_FAILED_ALLOCATION, arena);
+    report_fault(replay, path, 0, size);
+    uint32_t marker =
+        failure_marker(replay->reading, path, replay->next_marker, replay->thread, replay->time);
+    if (marker != PROFILE_NONE && marker >= replay->next_marker)
+        pass_marker_at(replay, (struct marker_origin){marker, MEMPROF_STACK_PATH});
 }
 
 /* Takes the rest of the chunk. */
@@ -524,6 +534,7 @@ bool replay(struct reading *reading, struct chunk_reader *reader, event_visitor 
                            .wanted_paths = builder->wanted_paths,
                            .address_mask = UINT64_MAX >> (64 - 8 * reading->run->header.word_size),
                            .threads = threads,
+                           .next_marker = reading->first_marker,
                            .sees_all_blocks = sees_all_blocks(reading->run)};
     for (uint32_t i = first; i < thread_count; i++)
         threads[i].selected =

@@ -160,6 +160,38 @@ void read_markers(struct reading *reading)
     add_external_snapshots(reading, external, &next_external, UINT64_MAX);
 }
 
+static void move_up(uint32_t *marker, uint32_t from)
+{
+    *marker += *marker != PROFILE_NONE && *marker >= from;
+}
+
+uint32_t failure_marker(struct reading *reading, uint32_t path, uint32_t index, uint32_t thread,
+                        uint64_t time)
+{
+    enum { MOST_FAILURE_MARKERS = 1000 };
+    struct builder *builder = reading->builder;
+    gpointer known;
+    if (g_hash_table_lookup_extended(reading->failure_markers, GUINT_TO_POINTER(path), NULL,
+                                     &known))
+        return GPOINTER_TO_UINT(known);
+    if (builder->sealed || g_hash_table_size(reading->failure_markers) >= MOST_FAILURE_MARKERS)
+        return PROFILE_NONE;
+    const struct marker marker = {
+        .name = "", .kind = MARKER_FAILURE, .thread = thread, .time = time};
+    uint32_t last = builder_append(builder, LIST_MARKERS, &marker);
+    if (builder->refusal)
+        return PROFILE_NONE;
+    struct marker *place = ITEM(builder, LIST_MARKERS, struct marker, index);
+    memmove(place + 1, place, (last - index) * sizeof *place);
+    *place = marker;
+    g_hash_table_insert(reading->failure_markers, GUINT_TO_POINTER(path), GUINT_TO_POINTER(index));
+    for (uint32_t i = 0; i < reading->markers->len; i++)
+        move_up(&g_array_index(reading->markers, struct marker_origin, i).marker, index);
+    move_up(&reading->from.marker, index);
+    move_up(&reading->until.marker, index);
+    return index;
+}
+
 void read_leaks(struct reading *reading)
 {
     static const enum metric metrics[][2] = {

@@ -44,6 +44,14 @@ struct memprof_painted_stack {
 struct memprof_context {
     uintptr_t interrupt; /* its number, or 0 */
 #if !MEMPROF_MINIMAL
+    /* Thumb's short instructions reach only the small fields that come early. */
+    uint16_t index;
+    uint16_t root; /* the path that its others extend */
+    uint16_t tag_depth;
+    uint8_t nesting; /* 1 for an interrupt of a task, and so on; 0 if it is not being served */
+    struct memprof_short_context record;
+    struct memprof_painted_stack stack;
+    uint16_t tags[MEMPROF_DEEPEST_TAG];
     struct memprof_context *next;
     struct memprof_allocator_call *open_call; /* the innermost that has not ended, or null */
     struct memprof_allocator_call *calls;     /* all its records of calls, open or not */
@@ -51,16 +59,9 @@ struct memprof_context {
     struct memprof_frame *overflow;           /* its last, if that stands for all deeper ones */
     struct memprof_latest_blocks latest;
     uintptr_t stack_base;
-    struct memprof_painted_stack stack;
-    struct memprof_short_context record;
     struct memprof_chunk *slab; /* where the record was last published */
     const void *task;
     struct memprof_traced_context *traced;
-    uint16_t index;
-    uint16_t root;   /* the path that its others extend */
-    uint8_t nesting; /* 1 for an interrupt of a task, and so on; 0 if it is not being served */
-    uint16_t tag_depth;
-    uint16_t tags[MEMPROF_DEEPEST_TAG];
     struct memprof_frame first;
 #endif
 };

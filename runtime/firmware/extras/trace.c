@@ -170,7 +170,7 @@ static void measure_cost(void)
 
 static int start_tracing(void)
 {
-    if (!memprof_port_clock)
+    if (memprof_port_clock == memprof_no_clock)
         return 0;
     setup = memprof_add_table(MEMPROF_TRACE_SETUP, 0, sizeof *setup);
     setup->tick_length = (uint64_t)1 << 32;

@@ -9,6 +9,8 @@
 
 #pragma weak memprof_port_clock
 #pragma weak memprof_port_clock_rate
+/* The runtime's stand-in for a clock that the port lacks; or null, as that is then. */
+uint32_t memprof_no_clock(void) __attribute__((weak));
 
 enum { LONGEST_WAIT = 1L << 24, PERIODS = 4 };
 
@@ -63,9 +65,10 @@ static uint32_t read_clock(void)
 
 static const char *check_clock(void)
 {
-    if (!memprof_port_clock != !memprof_port_clock_rate)
+    int lacks_clock = memprof_port_clock == memprof_no_clock;
+    if (lacks_clock != !memprof_port_clock_rate)
         return "a port needs both memprof_port_clock and its rate, or neither";
-    if (!memprof_port_clock)
+    if (lacks_clock)
         return NULL;
     if (!memprof_port_clock_rate())
         return "memprof_port_clock_rate is 0";

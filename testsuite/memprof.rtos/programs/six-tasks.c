@@ -68,7 +68,9 @@ static void manager(void *unused)
 {
     while (visits < VISITS) {
         CHECK(xTaskCreate(visitor, "visitor", STACK_WORDS, unused, 3, NULL));
-        while (uxTaskGetNumberOfTasks() > 5)
+        /* The count of tasks falls before the visitor is deleted, but its stack is freed after. */
+        for (size_t low = xPortGetFreeHeapSize();
+             uxTaskGetNumberOfTasks() > 5 || xPortGetFreeHeapSize() < low + 2 * STACK_WORDS;)
             vTaskDelay(1);
     }
     while (received < 2 * MESSAGES)
