@@ -32,16 +32,23 @@ MEMPROF_INLINE void memprof_bracket_begin(struct memprof_allocator_call *call)
         record_release(call, is_moving);
 }
 
-/* For ALLOCATE and REALLOCATE. To return null for no bytes is no failure. */
+/* To return null for no bytes is no failure. */
+MEMPROF_INLINE void memprof_bracket_end_allocation(struct memprof_allocator_call *call,
+                                                   uintptr_t result, uintptr_t arena)
+{
+    if (likely(result))
+        record_allocation(call, result, arena);
+    else if (call->size)
+        record_failure(call);
+}
+
+/* For ALLOCATE and REALLOCATE. */
 MEMPROF_INLINE void memprof_bracket_end(struct memprof_allocator_call *call, uintptr_t result)
 {
     uintptr_t arena = call->block;
     if (unlikely(call->block && call->operation == MEMPROF_OP_REALLOCATE))
         arena = record_move_end(call, !result && call->size);
-    if (likely(result))
-        record_allocation(call, result, arena);
-    else if (call->size)
-        record_failure(call);
+    memprof_bracket_end_allocation(call, result, arena);
 }
 
 #endif

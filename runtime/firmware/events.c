@@ -259,7 +259,7 @@ static bool put_owner(unsigned context, unsigned heap)
     return true;
 }
 
-static MEMPROF_NOINLINE bool put_key(uintptr_t caller, uintptr_t function)
+MEMPROF_NOINLINE bool memprof_put_key(uintptr_t caller, uintptr_t function)
 {
     if (!has_room())
         return false;
@@ -360,17 +360,17 @@ static void *put_slowly(void *object, __attribute__((unused)) uintptr_t number)
             put(MEMPROF_MIRRORED_KEEP, mark % EPOCH_SPAN);
         if (frame == top)
             break;
-        if (!put_key(frame->caller, frame->function))
+        if (!memprof_put_key(frame->caller, frame->function))
             return call;
         frame->path = kept = mark + 1;
     }
     if (top == context->overflow) {
         memprof_lose(LOSS(PATHS, FULL_RAM));
-        put_key(0, MEMPROF_KEY_CUT);
+        memprof_put_key(0, MEMPROF_KEY_CUT);
     }
-    for (unsigned i = 0, tags = memprof_kept_tags(context); i < tags; i++)
-        put_key(context->tags[i], MEMPROF_KEY_TAG);
-    put_key(call->caller, MEMPROF_KEY_RETURN);
+    if (context->tag_depth)
+        memprof_put_tags(context);
+    memprof_put_key(call->caller, MEMPROF_KEY_RETURN);
     memprof_pause();
     put_time();
     if (call->event == MEMPROF_MIRRORED_ALLOCATE)

@@ -33,14 +33,13 @@ MEMPROF_INLINE struct memprof_frame *memprof_call_top(const struct memprof_alloc
     return call->has_frame ? memprof_live_top(call->top, call->stack_pointer + 1) : call->top;
 }
 
-/* Counts a loss if some do not fit. */
-MEMPROF_INLINE unsigned memprof_kept_tags(const struct memprof_context *context)
-{
-    if (context->tag_depth <= MEMPROF_DEEPEST_TAG)
-        return context->tag_depth;
-    memprof_lose(LOSS(PATHS, FULL_TAGS));
-    return MEMPROF_DEEPEST_TAG;
-}
+/* tags.c, which is in the link if a context has any. These add them to a path, to a hash of one,
+   and to the events. */
+__attribute__((weak)) unsigned memprof_tag_path(unsigned path,
+                                                const struct memprof_context *context);
+__attribute__((weak)) uint32_t memprof_hash_tags(uint32_t hash,
+                                                 const struct memprof_context *context);
+__attribute__((weak)) void memprof_put_tags(const struct memprof_context *context);
 
 /* paths.c: the table of call paths that totals need. */
 void memprof_start_path_table(void);

@@ -3,6 +3,8 @@
 #include "state.h"
 
 #if !MEMPROF_MINIMAL
+NEEDS_ALL_OPERATIONS;
+
 unsigned memprof_add_heap(const char *name)
 {
     unsigned index = 1;

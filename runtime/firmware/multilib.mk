@@ -70,7 +70,7 @@ memprof.specs: $(runtime)/firmware/wrap $(firstword $(MAKEFILE_LIST)) $(settings
 		'%rename libgcc memprof_libgcc' '' '*libgcc:' '-lmemprof %(memprof_libgcc)' '' >$@
 
 # Flash is all that counts here.
-$(minimal_objects): flags += -fno-thread-jumps
+$(minimal_objects) $(call objects_of,firmware/slabs.c): flags += -fno-thread-jumps
 
 define compile
 mkdir -p $(@D)

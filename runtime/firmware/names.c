@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: 0BSD */
-/* Names, and the tags that are made of them. */
+/* Stores each name once. */
 #include "state.h"
 
 bool memprof_is_same(const char *one, const char *other)
@@ -25,26 +25,4 @@ unsigned memprof_intern(const char *name)
                 return slab->offset + at;
     }
     return memprof_name(name);
-}
-
-static void *change_tags(void *name, uintptr_t is_push)
-{
-    struct memprof_context *context = memprof_running_context();
-    if (context && !is_push && context->tag_depth)
-        context->tag_depth--;
-    else if (context && is_push && context->tag_depth++ < MEMPROF_DEEPEST_TAG)
-        context->tags[context->tag_depth - 1] = (uint16_t)memprof_intern(name);
-    return NULL;
-}
-
-REPLACEABLE(memprof_tag_push);
-void memprof_tag_push_alone(const char *name)
-{
-    memprof_run_and_send((void *)name, true, change_tags);
-}
-
-REPLACEABLE(memprof_tag_pop);
-void memprof_tag_pop_alone(void)
-{
-    memprof_run(NULL, false, change_tags);
 }

@@ -121,9 +121,7 @@ unsigned memprof_call_path(const struct memprof_allocator_call *call)
         memprof_lose(LOSS(PATHS, FULL_RAM));
         path = memprof_extend_path(PATH_FROM(path, MEMPROF_KEY_CUT), 0, 0);
     }
-    for (unsigned i = 0, tags = memprof_kept_tags(context); i < tags; i++)
-        path = memprof_extend_path(PATH_FROM(path, MEMPROF_KEY_TAG), 0, context->tags[i]);
-    return path;
+    return context->tag_depth ? memprof_tag_path(path, context) : path;
 }
 
 unsigned memprof_shortened_path(const struct memprof_allocator_call *call, unsigned frames)

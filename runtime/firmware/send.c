@@ -7,6 +7,8 @@
    exit can overtake it wherever it has been preempted. */
 #include "chunks.h"
 
+#include "arch/faults.h"
+
 static struct {
     struct memprof_chunk frame;
     const void *volatile payload;
@@ -90,6 +92,7 @@ static struct {
     uint32_t offset;    /* of the piece in its table */
     const struct memprof_chunk *table;
     struct memprof_context *unmeasured;
+    const struct memprof_context *task; /* null in a handler */
     struct memprof_job job;
     void *result;
 } sender;
@@ -226,6 +229,8 @@ static void *begin_send(void *unused, __attribute__((unused)) uintptr_t number)
     memprof_pause();
     if (memprof_state.is_streaming)
         memprof_finish_tables();
+    else
+        memprof_state.is_due = false;
     memprof_pause();
     sender.state = sender.owed;
     sender.owed = sender.stated = MEMPROF_RUNNING;
@@ -249,6 +254,7 @@ static void *become_sender(void *unused, uintptr_t state)
         return NULL;
     memprof_state.sending = true;
     sender.is_repaying = false;
+    sender.task = memprof_state.interrupt ? NULL : memprof_state.outside_handlers;
     return begin_send(&sender, 0);
 }
 
@@ -297,6 +303,7 @@ MEMPROF_INLINE bool end_send(void)
 static MEMPROF_NOINLINE void *send(void *result)
 {
     for (sender.result = result;; take_step(begin_send)) {
+        send_offered_chunk(); /* if a send was abandoned */
         /* The host needs these to read events that no flush follows. */
         if (sender.sends++ % SENDS_BETWEEN_HEADERS == 0)
             for (sender.table = &memprof_first_tables()->header_chunk;
@@ -324,9 +331,29 @@ static MEMPROF_NOINLINE void *send(void *result)
     }
 }
 
+/* The next send begins with the chunk that this one has left unfinished. */
+static void abandon_send(void)
+{
+    if (outgoing.is_overtaken)
+        outgoing.is_overtaken = outgoing.is_pending = false;
+    outgoing.frame.flags = MEMPROF_CHUNK_REPEATED;
+    memprof_state.sending = false;
+}
+
+void memprof_relieve_sender(const struct memprof_context *ended)
+{
+    if (!memprof_state.sending || sender.task != ended)
+        return;
+    abandon_send();
+    sender.sends = 0;
+    if (sender.owed == MEMPROF_RUNNING)
+        sender.owed = sender.state;
+    memprof_state.is_due = true;
+}
+
 /* The sender may never run again, so the exit sends its chunk once more, and then all the rest. But
    it also may: the mask keeps it out until then, and what it still emits is no chunk. */
-static MEMPROF_NOINLINE void overtake(void)
+static MEMPROF_NOINLINE void overtake(enum memprof_run_state state)
 {
     uintptr_t mask = memprof_mask();
     sender.is_overtaking = true;
@@ -334,12 +361,8 @@ static MEMPROF_NOINLINE void overtake(void)
     bool was_sending = memprof_state.sending;
     const void *payload = outgoing.payload;
     uint32_t length = outgoing.frame.length;
-    if (outgoing.is_overtaken)
-        outgoing.is_overtaken = outgoing.is_pending = false;
-    outgoing.frame.flags = MEMPROF_CHUNK_REPEATED;
-    send_offered_chunk();
-    memprof_state.sending = false;
-    if (memprof_run(NULL, MEMPROF_EXITED, become_sender))
+    abandon_send();
+    if (memprof_run(NULL, state, become_sender))
         send(sender.result);
     memprof_state.sending = outgoing.is_overtaken = was_sending;
     outgoing.payload = payload;
@@ -350,13 +373,13 @@ static MEMPROF_NOINLINE void overtake(void)
 }
 
 /* If a second sender comes while this waits for another core, that one makes the flush. */
-static MEMPROF_NOINLINE void *send_last(void)
+static MEMPROF_NOINLINE void *send_last(enum memprof_run_state state)
 {
     for (unsigned tries = 2; tries > 0 && !sender.is_overtaking; tries--) {
-        if (memprof_run(NULL, MEMPROF_EXITED, become_sender))
+        if (memprof_run(NULL, state, become_sender))
             return send(NULL);
         if (!memprof_wait_for_sender || !memprof_wait_for_sender()) {
-            overtake();
+            overtake(state);
             break;
         }
     }
@@ -365,10 +388,12 @@ static MEMPROF_NOINLINE void *send_last(void)
 
 void *memprof_send(void *result, enum memprof_run_state state)
 {
-    if (state == MEMPROF_EXITED)
-        return send_last();
-    if (state == MEMPROF_RUNNING && memprof_state.sending)
-        return result;
+    if (state == MEMPROF_RUNNING) {
+        if (memprof_state.sending)
+            return result;
+    } else if (state == MEMPROF_EXITED || memprof_is_in_fault()) {
+        return send_last(state);
+    }
     return memprof_run(NULL, state, become_sender) ? send(result) : result;
 }
 #endif

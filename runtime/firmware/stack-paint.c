@@ -59,7 +59,10 @@ static void paint(struct request *request, uintptr_t floor, uintptr_t top, uintp
     if (&memprof_with_mpu || end < floor + 8 || (here < floor && here + OWN_FRAME >= floor))
         return;
     volatile uint32_t *word = request->stack.floor = (uint32_t *)floor;
-    uint32_t pattern = request->stack.paint = word[0] && word[0] == word[1] ? word[0] : PAINT;
+    uint32_t pattern = word[0];
+    if (!pattern || pattern != word[1])
+        pattern = PAINT;
+    request->stack.paint = pattern;
     request->stack.words = (uint16_t)((top - floor) / 4);
     while ((uintptr_t)(word + 1) <= end)
         *word++ = pattern;
@@ -121,10 +124,10 @@ MEMPROF_INLINE uintptr_t count_worn_words(const struct memprof_painted_stack *st
 {
     enum { HEAP_START_WORDS = 16 };
     /* A kernel may have filled a new stack again. */
-    uint32_t pattern = !stack->has_heap && word[0] == word[1] && word[0] == word[2] &&
-                               word[0] == (word[0] >> 8 | word[0] << 24) && word[0]
-                           ? word[0]
-                           : stack->paint;
+    uint32_t pattern = word[0];
+    if (stack->has_heap || !pattern || pattern != word[1] || pattern != word[2] ||
+        pattern != (pattern >> 8 | pattern << 24))
+        pattern = stack->paint;
     uintptr_t worn = stack->words, run = 0, longest = 0;
     for (uintptr_t left = worn; left-- > 0;) {
         if (*word++ != pattern) {

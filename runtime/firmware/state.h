@@ -128,6 +128,8 @@ union memprof_call_handle {
     struct memprof_allocator_call *call; /* null for one that is not recorded */
 };
 enum { OPERATION_MASK = 3 };
+/* For a file that asks for other operations than ALLOCATE and FREE. */
+#define NEEDS_ALL_OPERATIONS __asm__(".globl memprof_with_all_operations")
 /* What a job takes for the result at a call's beginning. No block has this address. */
 #define MEMPROF_BEGINS(call) ((uintptr_t)(call))
 
@@ -402,8 +404,10 @@ unsigned memprof_add_heap(const char *name);
 /* totals.c */
 /* Returns the link to the block, which is null if there is none. */
 struct memprof_live_block **memprof_find_block(uintptr_t address, unsigned heap);
-/* Counts one end of the call. The number is its result, or MEMPROF_BEGINS. */
-memprof_work memprof_count_totals, memprof_count_totals_alone;
+/* These count one end of the call. The number is its result, or MEMPROF_BEGINS. The first knows
+   only ALLOCATE and FREE, until all-operations.c makes it the second, or the third of
+   extras/region-totals.c. */
+memprof_work memprof_count_totals, memprof_count_any_totals, memprof_count_regional_totals;
 /* The recorder's two ends without their quick ways; outside any job. */
 __typeof__(memprof_totals_begin) memprof_totals_begin_by_job;
 __typeof__(memprof_totals_end) memprof_totals_end_by_job;
@@ -449,6 +453,9 @@ MEMPROF_INLINE void *memprof_send_if_due(void *result)
     return unlikely(memprof_state.is_due) ? memprof_send(result, MEMPROF_RUNNING) : result;
 }
 #endif
+/* In a job. If the task that has ENDED was sending, the rest is due, with any flush that it owed.
+ */
+__attribute__((weak)) void memprof_relieve_sender(const struct memprof_context *ended);
 /* cores.c. Returns false at once if no other core has run, as a wait would be in vain. */
 __attribute__((weak)) bool memprof_wait_for_sender(void);
 /* The rest is for the one who is sending. This is the copy that is on its way. */
@@ -495,6 +502,8 @@ void memprof_send_events(void);
 memprof_work memprof_offer_events;
 /* Writes the ticks since the last; in a job or under the lock. */
 void memprof_put_time(void);
+/* Adds a key to the host's copy of the frames. Returns false if there is no room. */
+bool memprof_put_key(uintptr_t caller, uintptr_t function);
 #endif
 
 /* The host has lost some definitions of paths, or has only just joined. */

@@ -56,6 +56,8 @@ static void *end_task(void *task, __attribute__((unused)) uintptr_t number)
     if (context) {
         context->record.ended = 1;
         context->stack.floor = NULL;
+        if (memprof_relieve_sender)
+            memprof_relieve_sender(context);
         memprof_publish(context);
     }
     return NULL;

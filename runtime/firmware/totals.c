@@ -113,10 +113,8 @@ MEMPROF_INLINE uint32_t sketch_path(const struct memprof_allocator_call *call)
         if (frame->path == MEMPROF_NO_PATH)
             memprof_sketch(memprof_room()->wanted, hash + context->index);
     }
-    for (unsigned i = 0; i < context->tag_depth && i < MEMPROF_DEEPEST_TAG; i++) {
-        memprof_pause_soon();
-        hash = hash * 0x9e3779b1 + context->tags[i];
-    }
+    if (context->tag_depth)
+        hash = memprof_hash_tags(hash, context);
     return hash * 31 + (uint32_t)call->caller + call->heap + context->index;
 }
 
@@ -325,6 +323,7 @@ MEMPROF_INLINE void record_release(struct memprof_allocator_call *call, bool is_
 
 static void record_free_all(struct memprof_allocator_call *call)
 {
+    memprof_pause();
     for (unsigned bucket = 0; bucket <= kept.block_mask; bucket++, memprof_pause_soon()) {
         for (struct memprof_live_block **link = &kept.block_buckets[bucket], *block;
              (block = *link) != NULL;) {
@@ -362,8 +361,19 @@ MEMPROF_INLINE void record_failure(struct memprof_allocator_call *call)
         count_fault(call, MEMPROF_KEY_FAILED);
 }
 
-REPLACEABLE(memprof_count_totals);
-void *memprof_count_totals_alone(void *object, uintptr_t result)
+__attribute__((weak)) void *memprof_count_totals(void *object, uintptr_t result)
+{
+    struct memprof_allocator_call *call = object;
+    call->known_heap = &memprof_state.system_heap;
+    if (result != MEMPROF_BEGINS(call))
+        memprof_bracket_end_allocation(call, result, 0);
+    else if (call->block)
+        record_release(call, false);
+    kept.block_changes++;
+    return NULL;
+}
+
+void *memprof_count_any_totals(void *object, uintptr_t result)
 {
     struct memprof_allocator_call *call = object;
     call->known_heap = memprof_known_heap(call->heap);

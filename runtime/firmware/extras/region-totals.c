@@ -3,7 +3,7 @@
 #include "regions.h"
 
 #pragma weak memprof_find_block
-#pragma weak memprof_count_totals_alone
+#pragma weak memprof_count_any_totals
 
 /* The plugin asks for this. */
 const char memprof_with_regions = 0;
@@ -44,7 +44,7 @@ static bool is_moving(const struct memprof_allocator_call *call)
     return call->moving && call->moving->address == call->block;
 }
 
-void *memprof_count_totals(void *object, uintptr_t result)
+void *memprof_count_regional_totals(void *object, uintptr_t result)
 {
     struct memprof_allocator_call *call = object;
     uint8_t heap = call->heap;
@@ -52,7 +52,7 @@ void *memprof_count_totals(void *object, uintptr_t result)
         for (const struct memprof_known_region *each = memprof_regions; each; each = each->next) {
             memprof_pause_soon();
             if (each->record->heap == heap && (call->heap = (uint8_t)each->record->own_heap) != 0)
-                memprof_count_totals_alone(call, result);
+                memprof_count_any_totals(call, result);
         }
         call->heap = heap;
     } else if (call->operation == MEMPROF_OP_ALLOCATE && (result || !is_moving(call))) {
@@ -62,7 +62,7 @@ void *memprof_count_totals(void *object, uintptr_t result)
     } else if (is_moving(call)) {
         call->heap = (uint8_t)heap_of_arena(heap, call->moving->arena);
     }
-    memprof_count_totals_alone(call, result);
+    memprof_count_any_totals(call, result);
     call->heap = heap;
     return NULL;
 }

@@ -59,7 +59,7 @@ static void stop_time(void)
 static void send_block(void)
 {
     memprof_state.busy = 0; /* the port's function may have probes */
-    if (sequence == 1)
+    if (sequence == 1 || memprof_state.is_due)
         memprof_send(NULL, MEMPROF_RUNNING);
     memprof_state.sending = 1;
     if (sequence == 1)

@@ -32,8 +32,9 @@ MEMPROF_UNPROBED uint32_t memprof_port_clock(void);
 MEMPROF_UNPROBED uint64_t memprof_port_clock_rate(void);
 
 /* 5. Takes the next bytes of the capture, and returns when it is done with
-   them. Only an exit re-enters it, with interrupts masked. With events it may be
-   called from a probe or an allocator. Without it the capture stays in RAM. */
+   them. Only an exit, or a flush in a fault handler, re-enters it, with interrupts
+   masked. With events it may be called from a probe or an allocator. Without it the
+   capture stays in RAM. */
 MEMPROF_UNPROBED void memprof_port_emit(const void *bytes, size_t length);
 
 /* 6. With -fplugin-arg-memprof-cores=N: which core is running, from 0 to 7. The library has it for

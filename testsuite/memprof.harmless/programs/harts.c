@@ -2,6 +2,8 @@
 /* Three harts run the same code at once, each with traps of its own. lint: GCC only */
 #include "../../memprof.firmware/heap.h"
 
+#include <memprof/port.h>
+
 enum { HARTS = 3, ROUNDS = 300, STACK_BYTES = 4096 };
 __attribute__((used, aligned(16))) char stacks[HARTS][STACK_BYTES];
 __attribute__((used)) volatile int may_start;
@@ -37,9 +39,46 @@ NOINLINE void work(void)
     has_finished[hart()] = 1;
 }
 
+#ifdef EXITS_DURING_SEND
+static volatile int emitters, is_holding, is_exiting;
+static volatile uintptr_t hart_to_hold;
+__typeof__(memprof_port_emit) __real_memprof_port_emit;
+
+/* Holds hart 1 in the middle of a chunk, for that many turns after main has returned. */
+UNPROBED void __wrap_memprof_port_emit(const void *bytes, size_t length)
+{
+    if (emitters++ == 1)
+        board_print_number("overtaken", 1);
+    __real_memprof_port_emit(bytes, length / 2);
+    if (hart_to_hold && hart() == hart_to_hold) {
+        hart_to_hold = 0;
+        for (is_holding = 1; !is_exiting;) {
+        }
+        for (volatile uint64_t turns = EXITS_DURING_SEND; turns > 0; turns--) {
+        }
+    }
+    __real_memprof_port_emit((const char *)bytes + length / 2, length - length / 2);
+    emitters--;
+}
+#endif
+
+static UNPROBED void wait_for_all(void)
+{
+    for (int i = 0; i < HARTS; i++)
+        while (!has_finished[i]) {
+        }
+}
+
 __attribute__((used)) void other_hart(void)
 {
     work();
+#ifdef EXITS_DURING_SEND
+    if (hart() == 1) {
+        wait_for_all();
+        for (hart_to_hold = 1; hart_to_hold;)
+            memprof_flush();
+    }
+#endif
     for (;;)
         __asm__ volatile("wfi");
 }
@@ -61,8 +100,12 @@ int main(void)
 {
     may_start = 1;
     work();
-    for (int i = 0; i < HARTS; i++)
-        while (!has_finished[i]) {
-        }
+    wait_for_all();
+#ifdef EXITS_DURING_SEND
+    while (!is_holding) {
+    }
+    pool_take(5, 0x100);
+    is_exiting = 1;
+#endif
     return 0;
 }
