@@ -33,8 +33,8 @@ MEMPROF_INLINE struct memprof_frame *memprof_call_top(const struct memprof_alloc
     return call->has_frame ? memprof_live_top(call->top, call->stack_pointer + 1) : call->top;
 }
 
-/* tags.c, which is in the link if a context has any. These add them to a path, to a hash of one,
-   and to the events. */
+/* extras/tags.c, which is in the link if a context has any. These add them to a path, to a hash of
+   one, and to the events. */
 __attribute__((weak)) unsigned memprof_tag_path(unsigned path,
                                                 const struct memprof_context *context);
 __attribute__((weak)) uint32_t memprof_hash_tags(uint32_t hash,

@@ -468,7 +468,7 @@ void memprof_send_chunk(const struct memprof_chunk *table, const void *bytes, ui
    table to RELEASE. */
 void memprof_offer_table(const struct memprof_chunk *table, uint32_t length, memprof_work *release);
 
-/* samples.c, for the sender. */
+/* extras/samples.c, for the sender. */
 void memprof_send_samples(void);
 /* libcalls.c. The function of the latest helper's frame. */
 extern volatile uintptr_t memprof_latest_libcall;
