@@ -17,6 +17,10 @@ uint32_t memprof_port_clock(void)
     return REGISTER(0x200bff8);
 #elif defined __PPC__
     return (uint32_t)__builtin_ppc_mftb();
+#elif defined __XTENSA__
+    uint32_t cycles;
+    __asm__ volatile("rsr %0, ccount" : "=a"(cycles));
+    return cycles;
 #elif defined __thumb2__
     if (!REGISTER(0x40000000)) {
         REGISTER(0x40000008) = UINT32_MAX; /* reload */
