@@ -16,6 +16,24 @@ static bool is_left_by_jump(struct memprof_context *context, uintptr_t frame,
                                   : frame < stack_pointer && !memprof_on_own_stack(context, frame));
 }
 
+/* Most jumps go straight up the context's own stack, all of which can be read. The new top may be
+   stale like any other, so the records on the way need not be believed. */
+static bool drop_frames_quickly(const struct memprof_context *context, uintptr_t stack_pointer)
+{
+    uintptr_t top = MEMPROF_ABI(thread).top, inner = (uintptr_t)__builtin_dwarf_cfa();
+    if (context->counters.level > 0 || context->hooked.count > 0 || inner > stack_pointer ||
+        !memprof_stack_holds(context, inner) || !memprof_stack_holds(context, stack_pointer))
+        return false;
+    for (uintptr_t address; (address = memprof_link_address(top)) && address < stack_pointer;
+         inner = address) {
+        if (address <= inner || address % sizeof top != 0)
+            return false;
+        top = ((const struct memprof_frame_record *)address)->link;
+    }
+    MEMPROF_ABI(thread).top = top;
+    return true;
+}
+
 /* Now, while the dead frames are still whole and lead to the live ones. */
 static void drop_frames_below(struct memprof_context *context, uintptr_t stack_pointer,
                               unsigned level)
@@ -47,7 +65,8 @@ void memprof_unwind_to(uintptr_t stack_pointer)
     unsigned level = likely(context->counters.level == 0)
                          ? 0
                          : memprof_counters_level_at(context, stack_pointer);
-    drop_frames_below(context, stack_pointer, level);
+    if (unlikely(!drop_frames_quickly(context, stack_pointer)))
+        drop_frames_below(context, stack_pointer, level);
     if (unlikely(level != context->counters.level))
         memprof_counters_return(context, level);
     memprof_trace_unwind(stack_pointer);
