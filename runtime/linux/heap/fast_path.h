@@ -105,6 +105,19 @@ MEMPROF_INLINE bool memprof_free_quickly(struct memprof_context *context, void *
            memprof_free_entry_quickly(context, block, entry);
 }
 
+/* Leaves the heap, after memprof_allocate_quickly has counted the block. */
+MEMPROF_INLINE void *memprof_finish_quickly(struct memprof_context *context, void *block,
+                                            size_t size, size_t filled, uint32_t number,
+                                            bool is_young)
+{
+    memprof_keep_order();
+    if (unlikely(is_young || context->has_deferred_signals))
+        return memprof_heap_finish_block(context, block, size, filled,
+                                         memprof_numbered_totals(number));
+    context->in_allocator = 0;
+    return block;
+}
+
 /* For a context that has entered the heap and may count. BLOCK is not null, and the allocator has
    given its first FILLED bytes a value. */
 MEMPROF_INLINE void *memprof_count_block(struct memprof_context *context, void *block, size_t size,
@@ -117,14 +130,9 @@ MEMPROF_INLINE void *memprof_count_block(struct memprof_context *context, void *
     if (unlikely(!memprof_path_cache_find(context, hash, &number) ||
                  !memprof_allocate_quickly(context, block, size, number, spacing, &is_young))) {
         context->heap_call = (struct memprof_heap_call){caller, NULL, hash, filled, spacing};
-        return memprof_heap_call_ends(context, block, size);
+        return memprof_count_block_of_library(context, block, size);
     }
-    memprof_keep_order();
-    if (unlikely(is_young || context->has_deferred_signals))
-        return memprof_heap_finish_block(context, block, size, filled,
-                                         memprof_numbered_totals(number));
-    context->in_allocator = 0;
-    return block;
+    return memprof_finish_quickly(context, block, size, filled, number, is_young);
 }
 
 /* These two do all that memprof_heap_allocated and _freeing do, the quick way if they can. */

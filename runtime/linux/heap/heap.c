@@ -184,13 +184,15 @@ MEMPROF_INLINE struct memprof_totals *totals_of_call(struct memprof_context *con
         memprof_begin_history_if_due(context);
         return memprof_totals_of(context, call->path);
     }
-    /* Going the long way now and then keeps the walks short. */
-    if (!is_tick && memprof_path_cache_find(context, call->hash, &number))
+    /* Going the long way now and then keeps the walks short. Large blocks make many ticks. */
+    enum { TICKS_BETWEEN_WALKS = 8 };
+    bool walks = is_tick && ++context->ticks % TICKS_BETWEEN_WALKS == 0;
+    if (!walks && memprof_path_cache_find(context, call->hash, &number))
         return memprof_numbered_totals(number);
     /* That goes deep every time, and takes long anyway. */
     bool is_saved = memprof_stack_save(context);
     struct memprof_totals *totals =
-        memprof_path_cache_fill(context, call->caller, call->hash, is_tick);
+        memprof_path_cache_fill(context, call->caller, call->hash, walks);
     if (memprof_malloc_spacing == MEMPROF_LIBC_SPACING)
         memprof_peak_allow(context, call->caller.stack_pointer + MEMPROF_BELOW_CALLER,
                            MEMPROF_ARCH_MALLOC_BYTES);
@@ -261,13 +263,25 @@ MEMPROF_INLINE bool must_leave_stack(const struct memprof_context *context)
     return unlikely(!context->recording && memprof_stack_is_nearly_full(context));
 }
 
-void *memprof_heap_call_ends(struct memprof_context *context, void *block, size_t size)
+/* For the context's heap_call, whose block is to be counted. */
+static MEMPROF_NOINLINE void *end_call(struct memprof_context *context, void *block, size_t size)
 {
     if (must_leave_stack(context))
         return (void *)memprof_on_runtime_stack(record_allocation_elsewhere, (uintptr_t)block,
                                                 size);
     return memprof_stack_may_need_saving(context) ? record_allocation_saved(context, block, size)
                                                   : record_allocation(context, block, size);
+}
+
+void *memprof_count_block_of_library(struct memprof_context *context, void *block, size_t size)
+{
+    const struct memprof_heap_call *call = &context->heap_call;
+    uint32_t number;
+    bool is_young;
+    return memprof_path_cache_find_by_layout(context, call->caller, call->hash, &number) &&
+                   memprof_allocate_quickly(context, block, size, number, call->spacing, &is_young)
+               ? memprof_finish_quickly(context, block, size, call->filled, number, is_young)
+               : end_call(context, block, size);
 }
 
 static bool may_count(const struct memprof_context *context, const void *block)
@@ -282,7 +296,7 @@ void *memprof_heap_allocated(struct memprof_context *context, void *block, size_
         return leave_uncounted(context, block, MAX(size, spacing));
     context->heap_call = (struct memprof_heap_call){
         caller, NULL, memprof_hash_records(context, caller.stack_pointer), filled, spacing};
-    return memprof_heap_call_ends(context, block, size);
+    return end_call(context, block, size);
 }
 
 void memprof_heap_allocated_at(struct memprof_context *context, void *block, size_t size,
@@ -293,7 +307,7 @@ void memprof_heap_allocated_at(struct memprof_context *context, void *block, siz
         return;
     }
     context->heap_call = (struct memprof_heap_call){.path = path, .filled = size};
-    memprof_heap_call_ends(context, block, size);
+    end_call(context, block, size);
 }
 
 void *memprof_heap_enter_allocated(void *block, size_t size, size_t filled,

@@ -50,8 +50,9 @@ void *memprof_heap_allocated(struct memprof_context *context, void *block, size_
 /* The same for an allocator that has probes, whose PATH was taken before it ran. */
 void memprof_heap_allocated_at(struct memprof_context *context, void *block, size_t size,
                                struct memprof_cct_node *path);
-/* The same for the context's heap_call, whose block is to be counted. */
-void *memprof_heap_call_ends(struct memprof_context *context, void *block, size_t size);
+/* The same for the context's heap_call, which the fast path has given up. Most such calls come from
+   a library, and it has a fast path for those. */
+void *memprof_count_block_of_library(struct memprof_context *context, void *block, size_t size);
 /* The same with memprof_heap_enter, after libc's own allocator has run. */
 void *memprof_heap_enter_allocated(void *block, size_t size, size_t filled,
                                    struct memprof_caller caller);

@@ -2,9 +2,7 @@
 #include "record/paths.h"
 
 #include "containers/directory.h"
-#include "record/modules.h"
 #include "thread/stack_saving.h"
-#include "unwind/gaps.h"
 
 /* A node's kind shares a word with its parent's address. Sites have 0 there. */
 enum { SHARE_KIND = 15 };
@@ -255,6 +253,11 @@ static bool has_gap(const struct memprof_context *context)
     return list->unwound_count > 0 || list->count == 0 || list->is_broken;
 }
 
+static void enter(struct memprof_path_cache_entry *entry, uint64_t hash, uint32_t number)
+{
+    *entry = (struct memprof_path_cache_entry){hash, .number = number};
+}
+
 struct memprof_cct_node *memprof_path_in_heap(struct memprof_context *context,
                                               struct memprof_caller caller, uint32_t heap)
 {
@@ -276,8 +279,7 @@ struct memprof_cct_node *memprof_path_in_heap(struct memprof_context *context,
         return node;
     key = has_gap(context) ? key_with_gap(context, caller, hash) : hash;
     if (key)
-        *memprof_path_cache_entry_for(context, key) =
-            (struct memprof_path_cache_entry){key, node->number};
+        enter(memprof_path_cache_entry_for(context, key), key, node->number);
     return node;
 }
 
@@ -323,6 +325,19 @@ MEMPROF_INLINE struct memprof_path_cache_entry *entry_with_gap(struct memprof_co
     return entry ? entry : memprof_path_cache_entry_for(context, key);
 }
 
+static void enter_layout(struct memprof_context *context, struct memprof_caller caller,
+                         uint64_t hash, uint32_t number)
+{
+    uint64_t layout = memprof_gap_layout(caller, context->frames.unwound_count);
+    if (!layout)
+        return;
+    uint64_t key = memprof_layout_key(caller, hash);
+    *memprof_path_cache_entry_for(context, key) =
+        (struct memprof_path_cache_entry){key, .layout = layout};
+    key = memprof_hash_by_layout(key, layout, caller.stack_pointer);
+    enter(memprof_path_cache_entry_for(context, key), key, number);
+}
+
 static struct memprof_totals *fill_with_gap(struct memprof_context *context,
                                             struct memprof_caller caller,
                                             struct memprof_cct_node *known, uint64_t hash)
@@ -331,9 +346,11 @@ static struct memprof_totals *fill_with_gap(struct memprof_context *context,
     struct memprof_totals *totals = memprof_totals_of(
         context, finish_path(context, resolve_new_frames(context, known), caller.address));
     uint64_t key = totals && is_as_hashed ? key_with_gap(context, caller, hash) : 0;
-    if (key)
-        *entry_with_gap(context, key) =
-            (struct memprof_path_cache_entry){key, memprof_totals_number(totals)};
+    if (!key)
+        return totals;
+    enter(entry_with_gap(context, key), key, memprof_totals_number(totals));
+    if (context->frames.count > 0 && !context->frames.is_broken)
+        enter_layout(context, caller, hash, memprof_totals_number(totals));
     return totals;
 }
 
@@ -364,9 +381,9 @@ static MEMPROF_NOINLINE struct memprof_totals *walk_and_fill(struct memprof_cont
             return totals;
         number = memprof_totals_number(totals);
         if (cached)
-            *cached = (struct memprof_path_cache_entry){whole, number};
+            enter(cached, whole, number);
     }
-    *memprof_path_cache_entry_for(context, hash) = (struct memprof_path_cache_entry){hash, number};
+    enter(memprof_path_cache_entry_for(context, hash), hash, number);
     return memprof_numbered_totals(number);
 }
 

@@ -5,7 +5,9 @@
 #ifndef MEMPROF_RECORD_PATHS_H
 #define MEMPROF_RECORD_PATHS_H
 
+#include "record/modules.h"
 #include "thread/stack.h"
+#include "unwind/gaps.h"
 
 /* PARENT and one more frame key. KEY is a counter's offset for a SITE frame key, and a
    run-time address for the address kinds. Gives PARENT if there is no room. */
@@ -121,6 +123,25 @@ MEMPROF_INLINE bool memprof_path_cache_find(struct memprof_context *context, uin
     const struct memprof_path_cache_entry *cached = memprof_path_cache_entry_for(context, hash);
     *totals_number = cached->number;
     return likely(cached->hash == hash);
+}
+
+/* The key of the layout that the gap inside the records with HASH had last. */
+MEMPROF_INLINE uint64_t memprof_layout_key(struct memprof_caller caller, uint64_t hash)
+{
+    return memprof_hash_return_address(hash + memprof_unloads, caller.address);
+}
+
+/* The same as _find for a call from a library, without unwinding. */
+MEMPROF_INLINE bool memprof_path_cache_find_by_layout(struct memprof_context *context,
+                                                      struct memprof_caller caller, uint64_t hash,
+                                                      uint32_t *totals_number)
+{
+    uint64_t key = memprof_layout_key(caller, hash);
+    const struct memprof_path_cache_entry *guess = memprof_path_cache_entry_for(context, key);
+    return guess->hash == key &&
+           memprof_path_cache_find(context,
+                                   memprof_hash_by_layout(key, guess->layout, caller.stack_pointer),
+                                   totals_number);
 }
 
 /* If set, the next _fill calls it first: no update is then half done in that context. */

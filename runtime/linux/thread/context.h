@@ -27,7 +27,10 @@ struct memprof_cct_node {
 /* See record/paths.h. */
 struct memprof_path_cache_entry {
     uint64_t hash;
-    uint32_t number; /* of totals, or of a node */
+    union {
+        uint32_t number; /* of totals, or of a node */
+        uint64_t layout; /* of a gap: see unwind/gaps.h */
+    };
 };
 
 /* The call on the system heap that a context has entered, once it has left the fast path. Here it
@@ -108,7 +111,7 @@ struct memprof_context {
     struct memprof_path_cache_entry *whole_path_cache;
     size_t whole_path_cache_size;
     uint32_t tags[MEMPROF_MOST_TAGS];
-    unsigned path_hits;
+    unsigned path_hits, ticks; /* each counts towards the next walk */
     struct memprof_walk path_walk;
     struct memprof_frame_list frames;
     struct memprof_sampler sampler;

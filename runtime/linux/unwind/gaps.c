@@ -173,11 +173,6 @@ callers_frame(const struct memprof_context *context, uintptr_t stack_pointer)
     return unwinder.frame;
 }
 
-MEMPROF_INLINE uint64_t extend_hash(uint64_t hash, uintptr_t address)
-{
-    return ((hash << 29 | hash >> 35) ^ address) * MEMPROF_GOLDEN;
-}
-
 struct hashing {
     struct memprof_machine_frame frame;
     uint64_t hash;
@@ -200,7 +195,7 @@ MEMPROF_INLINE void hash_plain_frames(struct hashing *hashing, struct memprof_st
         uintptr_t top = bottom + (uint32_t)step->cfa;
         if (unlikely(top > last || (sizeof top == sizeof step->cfa && top < bottom)))
             break;
-        hashing->hash = extend_hash(hashing->hash, address);
+        hashing->hash = memprof_hash_return_address(hashing->hash, address);
         address = *(const uintptr_t *)(top + (uintptr_t)step->return_address) & MEMPROF_CODE_MASK;
         frame_pointer_place =
             step->frame_pointer ? top + (uintptr_t)step->frame_pointer : frame_pointer_place;
@@ -241,7 +236,7 @@ uint64_t memprof_hash_gap(const struct memprof_context *context, uintptr_t addre
         const struct memprof_unwind_step *step = memprof_find_step(table, frame->address);
         if (unlikely(!step))
             return 0;
-        hashing.hash = extend_hash(hashing.hash, frame->address);
+        hashing.hash = memprof_hash_return_address(hashing.hash, frame->address);
         if (step->kind == MEMPROF_FROM_STACK_POINTER &&
             (uint32_t)step->cfa > last - frame->stack_pointer)
             break;
@@ -258,4 +253,26 @@ uint64_t memprof_hash_gap(const struct memprof_context *context, uintptr_t addre
             break;
     }
     return hashing.hash ^ hashing.hash >> 32;
+}
+
+uint64_t memprof_gap_layout(struct memprof_caller caller, size_t count)
+{
+    uint64_t layout = 0;
+    if (!caller.address || count > sizeof layout)
+        return 0;
+    uintptr_t address = caller.address, place = caller.stack_pointer,
+              top = place + MEMPROF_BELOW_CALLER;
+    for (size_t i = 0; i < count; i++) {
+        const struct memprof_unwind_step *step = memprof_step_at(address & MEMPROF_CODE_MASK);
+        if (step->kind != MEMPROF_FROM_STACK_POINTER)
+            return 0;
+        top += (uint32_t)step->cfa;
+        uintptr_t words = (top + (uintptr_t)step->return_address - place) / sizeof place;
+        if (words == 0 || words > UINT8_MAX)
+            return 0;
+        layout |= (uint64_t)words << 8 * i;
+        place += words * sizeof place;
+        address = *(const uintptr_t *)place;
+    }
+    return layout;
 }
