@@ -8,8 +8,16 @@
 
 enum { CALLERS_SHOWN = 3, CALLER_WIDTH = 40 };
 
-static void show_main_callers(struct view *view, GArray *callers)
+/* Code without probes can make calls that only the callee counts. */
+static void rank_unknown_caller(GArray *ranking, uint32_t index, uint64_t calls)
 {
+    uint64_t known = ranking_sum(ranking, UINT32_MAX);
+    ranking_add(ranking, index, calls > known ? calls - known : 0);
+}
+
+static void show_main_callers(struct view *view, GArray *callers, uint64_t calls)
+{
+    rank_unknown_caller(callers, 0, calls);
     uint32_t shown =
         ranking_sort(callers, CLAMP(view->terminal->width / CALLER_WIDTH, 1, CALLERS_SHOWN));
     put(view->terminal, STYLE_DIM, "%17s", "from");
@@ -49,7 +57,7 @@ void view_calls(struct view *view)
         put_name(view->terminal, STYLE_PLAIN, profile->functions[function].label, 0);
         end_line(view->terminal);
         if (callers->pdata[function])
-            show_main_callers(view, callers->pdata[function]);
+            show_main_callers(view, callers->pdata[function], profile->functions[function].calls);
     }
     show_remainder(view, ranking, shown, UNIT_COUNT);
 }
@@ -83,23 +91,27 @@ static void show_sites(struct view *view, const bool *subjects, bool inwards)
 {
     const struct profile *profile = view->profile;
     g_autoptr(GArray) ranking = ranking_new();
-    uint64_t total = 0;
     for (uint32_t i = 0; i < profile->call_site_count; i++) {
         const struct call_site *site = &profile->call_sites[i];
         if (inwards
                 ? subjects[site->callee]
-                : subjects[site->caller] || subjects[profile->locations[site->location].function]) {
+                : subjects[site->caller] || subjects[profile->locations[site->location].function])
             ranking_add(ranking, i, site->calls);
-            total += site->calls;
-        }
     }
+    uint64_t calls = 0;
+    for (uint32_t i = 1; inwards && i < profile->function_count; i++)
+        calls += subjects[i] ? profile->functions[i].calls : 0;
+    rank_unknown_caller(ranking, PROFILE_NONE, calls);
+    uint64_t total = ranking_sum(ranking, UINT32_MAX);
     heading(view->terminal, "Calls %s %s: %s", inwards ? "to" : "from", view->function,
             NUMBER(total));
     uint32_t shown = ranking_sort(ranking, view->top);
     for (uint32_t i = 0; i < shown; i++) {
-        const struct call_site *site = &profile->call_sites[RANKED(ranking, i).index];
+        uint32_t index = RANKED(ranking, i).index;
+        const struct call_site *site =
+            index == PROFILE_NONE ? &(struct call_site){0} : &profile->call_sites[index];
         const struct location *location = &profile->locations[site->location];
-        put_share(view, site->calls, total, UNIT_COUNT);
+        put_share(view, RANKED(ranking, i).value, total, UNIT_COUNT);
         put_name(view->terminal, STYLE_PLAIN,
                  profile->functions[inwards ? site->caller : site->callee].short_name, 20);
         g_autofree char *file = g_path_get_basename(location->file);
