@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Frames that a jump passes over are gone, whether it lands in probed code or not. */
 /* { dg-do run } */
-/* { dg-variants {-O0 {-O2 -D_FORTIFY_SOURCE=2} {-Os -static}} } */
+/* { dg-variants {-O0 {-O2 -D_FORTIFY_SOURCE=2} {-Os -static -DALL_COLD}} } */
 #include "hostile.h"
 
 #include <setjmp.h>

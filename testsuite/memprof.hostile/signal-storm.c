@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Signals that land in probes and in the runtime spoil no path and no count. */
 /* { dg-do run } */
-/* { dg-variants {-O2 {-Os -static} {-O2 MEMPROF_RECORD=events}} } */
+/* { dg-variants {-O2 {-Os -static -DALL_COLD} {-O2 MEMPROF_RECORD=events}} } */
 #include "hostile.h"
 
 #include <signal.h>

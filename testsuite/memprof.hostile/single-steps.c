@@ -2,7 +2,7 @@
 /* A handler that makes calls runs after every instruction of the probes and of the runtime. */
 /* { dg-do run } */
 /* { dg-require native } */
-/* { dg-variants {-O0 -O2 -Os {-O2 -mcmodel=large}} } */
+/* { dg-variants {-O0 -O2 -Os {-Os -DALL_COLD} {-O2 -mcmodel=large}} } */
 #include "hostile.h"
 
 #include <signal.h>

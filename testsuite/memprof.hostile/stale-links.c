@@ -3,7 +3,7 @@
    must not fault on one, nor write through one, and each block must have the depth that its size
    says. */
 /* { dg-do run } */
-/* { dg-variants {{-O2 SEED=1} {-O2 SEED=2 MEMPROF_SAMPLE_RATE=20000} {-O0 SEED=3} {-Os -static SEED=4}} } */
+/* { dg-variants {{-O2 SEED=1} {-O2 SEED=2 MEMPROF_SAMPLE_RATE=20000} {-O0 SEED=3} {-Os -static -DALL_COLD SEED=4}} } */
 #include "parts/unseen-fiber.h"
 
 #include <setjmp.h>

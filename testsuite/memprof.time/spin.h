@@ -33,9 +33,11 @@ static inline __attribute__((always_inline)) int has_passed(struct deadline *dea
 #define FOR_MILLISECONDS(count)                                                                    \
     for (struct deadline end = {cpu_microseconds() + (count)*1000LL, 0}; !has_passed(&end);)
 
-#define BUSY()                                                                                     \
-    for (int turn = 0; turn < 1500000; turn++)                                                     \
+#define TURN(times)                                                                                \
+    for (int turn = 0; turn < (times); turn++)                                                     \
     __asm__ volatile("")
+
+#define BUSY() TURN(1500000)
 
 #define SPIN(milliseconds) FOR_MILLISECONDS(milliseconds) BUSY()
 
@@ -45,7 +47,6 @@ static inline __attribute__((always_inline)) int has_passed(struct deadline *dea
 
 #define SPIN_IN_USER_TIME(milliseconds)                                                            \
     for (long long end = user_microseconds() + (milliseconds)*1000LL; user_microseconds() < end;)  \
-        for (int turn = 0; turn < 200000; turn++)                                                  \
-    __asm__ volatile("")
+    TURN(200000)
 
 #endif
