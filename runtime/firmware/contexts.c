@@ -26,14 +26,15 @@ __typeof__(memprof_unlock) memprof_unlock __attribute__((weak, alias("unlock_por
 
 MEMPROF_INLINE unsigned frame_room(void)
 {
-    return (memprof_layout.slab_bytes - (unsigned)sizeof(struct memprof_short_context)) /
+    return (memprof_state.slab_bytes - (unsigned)sizeof(struct memprof_short_context)) /
            (unsigned)sizeof(struct memprof_short_frame);
 }
 
+/* A record and room for its frames. A slab's size is a multiple of a frame's. */
 MEMPROF_INLINE unsigned record_bytes(void)
 {
-    return (unsigned)(sizeof(struct memprof_short_context) +
-                      frame_room() * sizeof(struct memprof_short_frame));
+    return memprof_state.slab_bytes - -(unsigned)sizeof(struct memprof_short_context) %
+                                          (unsigned)sizeof(struct memprof_short_frame);
 }
 
 /* A transport takes the slab whenever it sends. The host then keeps the frames of the deepest
@@ -48,15 +49,17 @@ struct memprof_chunk *memprof_publish(struct memprof_context *context)
         slab = memprof_take_slab(MEMPROF_SHORT_CONTEXTS, 0, offset,
                                  slab ? sizeof context->record : record_bytes());
         if (!slab) {
-            memprof_want(context->index, memprof_layout.slab_bytes, MEMPROF_LOST_STORAGE);
+            memprof_want(context->index, memprof_state.slab_bytes, MEMPROF_LOST_STORAGE);
             return NULL;
         }
         context->slab = slab;
     }
     memprof_pause();
     /* Word by word: there may be no memcpy. */
-    for (size_t i = 0; i < sizeof context->record / sizeof(uint32_t); i++)
-        ((volatile uint32_t *)(slab + 1))[i] = ((const uint32_t *)&context->record)[i];
+    volatile uint32_t *to = (uint32_t *)(slab + 1);
+    for (const uint32_t *from = (uint32_t *)&context->record;
+         from != (uint32_t *)(&context->record + 1);)
+        *to++ = *from++;
     memprof_pause();
     return slab;
 }
@@ -64,35 +67,37 @@ struct memprof_chunk *memprof_publish(struct memprof_context *context)
 struct memprof_context *memprof_add_context(enum memprof_context_kind kind,
                                             struct memprof_context *ended, uintptr_t key)
 {
-    /* It waits here for a slab if it gets none at once. */
-    static struct memprof_context *unused, *last;
+    static struct {
+        struct memprof_context *unused; /* it waits here for a slab if it gets none at once */
+        struct memprof_context *last;
+    } list;
     memprof_pause();
-    if (!ended && !unused)
-        unused = memprof_take_private(sizeof *unused);
-    struct memprof_context *context = ended ? ended : unused;
+    if (!ended && !list.unused)
+        list.unused = memprof_take_private(sizeof *list.unused);
+    struct memprof_context *context = ended ? ended : list.unused;
     struct memprof_chunk *slab =
         context && memprof_state.context_count < UINT16_MAX - 1
             ? memprof_take_slab(MEMPROF_SHORT_CONTEXTS, 0,
                                 memprof_state.context_count * record_bytes(), record_bytes())
             : NULL;
     if (!slab) {
-        memprof_want((uint32_t)key, 4U * memprof_layout.slab_bytes, MEMPROF_LOST_STORAGE);
+        memprof_want((uint32_t)key, 4U * memprof_state.slab_bytes, MEMPROF_LOST_STORAGE);
         return NULL;
     }
     if (ended) {
         memprof_disarm(ended);
     } else {
-        unused = NULL;
+        list.unused = NULL;
         context->first.context = context;
         context->top = &context->first;
-        if (kind == MEMPROF_INTERRUPT || !last) {
+        if (kind == MEMPROF_INTERRUPT || !list.last) {
             context->next = memprof_state.contexts;
             memprof_state.contexts = context;
         } else {
-            last->next = context;
+            list.last->next = context;
         }
         if (kind != MEMPROF_INTERRUPT)
-            last = context;
+            list.last = context;
     }
     memprof_pause();
     context->index = (uint16_t)++memprof_state.context_count;

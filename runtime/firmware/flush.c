@@ -13,7 +13,7 @@ void *memprof_update_header(__attribute__((unused)) void *object, uintptr_t stat
     if (memprof_state.job_depth > 1)
         return NULL;
     /* Asked each time: a board may set its clock up after recording has begun. */
-    struct memprof_header *header = memprof_layout.header;
+    struct memprof_header *header = memprof_state.header;
     if (memprof_port_clock_rate)
         header->clock_rate = memprof_port_clock_rate();
     memprof_read_clock();

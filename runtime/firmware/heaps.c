@@ -17,12 +17,11 @@ unsigned memprof_add_heap(const char *name)
         heap = memprof_take_private(sizeof *heap);
     if (!heap || index > UINT8_MAX ||
         !(heap->record = memprof_take(TABLE_HEAPS, sizeof *heap->record))) {
-        memprof_want((uint32_t)(uintptr_t)name, 2U * memprof_layout.slab_bytes,
-                     MEMPROF_LOST_BLOCKS);
+        memprof_want((uint32_t)(uintptr_t)name, 2U * memprof_state.slab_bytes, MEMPROF_LOST_BLOCKS);
         return 0;
     }
     heap->record->name = memprof_name(heap->name = name);
-    if (memprof_layout.header->flags & MEMPROF_HAS_TOTALS && memprof_has_room_for_history())
+    if (memprof_state.header->flags & MEMPROF_HAS_TOTALS && memprof_has_room_for_history())
         heap->sizes = (memprof_count *)(memprof_take_slab(MEMPROF_SIZES, 0,
                                                           index * MEMPROF_SIZE_CLASSES *
                                                               (unsigned)sizeof(memprof_count),

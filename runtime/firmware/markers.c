@@ -9,20 +9,20 @@ void memprof_add_marker(const struct memprof_context *context, unsigned path, ui
         return;
     struct memprof_marker *marker = memprof_take(TABLE_MARKERS, sizeof *marker);
     if (!marker) {
-        memprof_want(memprof_layout.header->lost[MEMPROF_LOST_STORAGE],
-                     kind == MEMPROF_MARK ? sizeof *marker : 4U * memprof_layout.slab_bytes,
+        memprof_want(memprof_state.header->lost[MEMPROF_LOST_STORAGE],
+                     kind == MEMPROF_MARK ? sizeof *marker : 4U * memprof_state.slab_bytes,
                      MEMPROF_LOST_STORAGE);
         return;
     }
     memprof_state.markers++;
     memprof_read_clock();
-    marker->time = memprof_layout.header->duration;
+    marker->time = memprof_state.header->duration;
     marker->name = name;
     marker->path = path;
     marker->context = context->index;
     marker->kind = kind;
     memprof_pause();
-    if (memprof_layout.header->flags & MEMPROF_HAS_EVENTS)
+    if (memprof_state.header->flags & MEMPROF_HAS_EVENTS)
         memprof_events_mark(context);
     else
         memprof_totals_mark(marker);
@@ -75,9 +75,11 @@ void memprof_stop_alone(void)
    whole wrap apart, so this counts the wraps too. */
 static void *count_wrap(void *unused, __attribute__((unused)) uintptr_t number)
 {
+    static uint32_t wraps;
     memprof_read_clock();
-    uint64_t *duration = &memprof_layout.header->duration;
-    if ((uint32_t)((*duration + memprof_state.first_clock) >> 32) < ++memprof_state.clock_wraps)
+    uint64_t *duration = &memprof_state.header->duration;
+    uint32_t first_reading = memprof_state.clock - (uint32_t)*duration;
+    if ((uint32_t)((*duration + first_reading) >> 32) < ++wraps)
         *duration += (uint64_t)1 << 32;
     return unused;
 }

@@ -55,8 +55,11 @@ $(archives):
 $(out)/libmemprof.a: $(out)/libmemprof-usual-objects.a
 	echo 'GROUP(-lmemprof-usual-objects -lmemprof-optional-objects)' >$@
 
+# An assignment by the linker may come too late to keep no-clock.o out.
 $(out)/libmemprof-clock.a: $(out)/libmemprof-optional-objects.a
-	echo 'EXTERN(memprof_clock_or_none)' >$@
+	printf '%s\n' 'EXTERN(memprof_clock_or_none)' \
+		'ASSERT(DEFINED(memprof_no_clock) == (memprof_clock_or_none == memprof_port_clock),' \
+		'"memprof_port_clock must be defined in an object file, not by the linker")' >$@
 
 # Nothing needs an option's objects, so its library is a linker script that asks for them.
 $(scripts): $(out)/libmemprof-%.a: $(out)/libmemprof-%-objects.a

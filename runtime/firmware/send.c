@@ -10,33 +10,50 @@
 #include "arch/faults.h"
 
 static struct {
+#if !MEMPROF_MINIMAL
+    uint8_t state;              /* of this send */
+    uint8_t stated;             /* what a header says */
+    uint8_t owed;               /* that of a flush which has interrupted it */
+    uint8_t sends;              /* since the latest flush */
+    uint8_t pass;               /* over the slabs */
+    bool is_overtaking;         /* in case the transport itself exits */
+    bool is_repaying;           /* this send was owed */
+    volatile bool is_pending;   /* the host may not have the chunk yet */
+    volatile bool is_overtaken; /* the rest of this send must have no effect */
+#endif
+    /* The chunk that is on its way. */
     struct memprof_chunk frame;
     const void *volatile payload;
 #if !MEMPROF_MINIMAL
-    volatile bool is_pending;   /* the host may not have it yet */
-    volatile bool is_overtaken; /* the rest of this send must have no effect */
-    memprof_work *release;      /* of the payload's table, or null */
+    memprof_work *release; /* of the payload's table, or null */
+    uint32_t changes;      /* when the send began */
+    uint32_t offset;       /* of the piece in its table */
+    const struct memprof_chunk *table;
+    struct memprof_context *unmeasured;
+    const struct memprof_context *task; /* null in a handler */
+    struct memprof_job job;
+    void *result;
 #endif
-} outgoing;
+} sender;
 
 MEMPROF_INLINE void fill_frame(const struct memprof_chunk *table, const void *bytes,
                                uint32_t length, uint32_t offset)
 {
-    outgoing.payload = bytes;
-    outgoing.frame.length = length;
-    outgoing.frame.offset = table->offset + offset;
-    outgoing.frame.kind = table->kind;
-    outgoing.frame.owner = table->owner;
+    sender.payload = bytes;
+    sender.frame.length = length;
+    sender.frame.offset = table->offset + offset;
+    sender.frame.kind = table->kind;
+    sender.frame.owner = table->owner;
 }
 
 MEMPROF_INLINE void seal_frame(void)
 {
-    outgoing.frame.payload_checksum =
-        memprof_sum(MEMPROF_CHECKSUM_START, outgoing.payload, outgoing.frame.length);
+    sender.frame.payload_checksum =
+        memprof_sum(MEMPROF_CHECKSUM_START, sender.payload, sender.frame.length);
     if (MEMPROF_MINIMAL)
-        memprof_complete_frame(&outgoing.frame);
+        memprof_complete_frame(&sender.frame);
     else
-        memprof_complete_frame_in_line(&outgoing.frame);
+        memprof_complete_frame_in_line(&sender.frame);
 }
 
 #if MEMPROF_MINIMAL
@@ -45,9 +62,9 @@ void memprof_send_chunk(const struct memprof_chunk *table, const void *bytes, ui
 {
     fill_frame(table, bytes, length, offset);
     seal_frame();
-    memprof_port_emit(&outgoing.frame, sizeof outgoing.frame);
-    outgoing.frame.sequence++;
-    memprof_port_emit(outgoing.payload, outgoing.frame.length);
+    memprof_port_emit(&sender.frame, sizeof sender.frame);
+    sender.frame.sequence++;
+    memprof_port_emit(sender.payload, sender.frame.length);
 }
 
 /* With interrupts masked, nothing needs a copy. */
@@ -59,7 +76,7 @@ void *memprof_send(void *result, enum memprof_run_state state)
     header->state = (uint8_t)state;
     if (HAS_TRANSPORT) {
         memprof_send_events();
-        header->chunks = outgoing.frame.sequence + 1;
+        header->chunks = sender.frame.sequence + 1;
         memprof_send_chunk((const struct memprof_chunk *)header - 1, header, sizeof *header, 0);
         if (state != MEMPROF_RUNNING)
             memprof_forget_paths();
@@ -80,40 +97,23 @@ enum { SENDS_BETWEEN_HEADERS = 32 };
 
 uint64_t memprof_piece[MEMPROF_PIECE_BYTES / 8];
 
-static struct {
-    uint8_t state;      /* of this send */
-    uint8_t stated;     /* what a header says */
-    uint8_t owed;       /* that of a flush which has interrupted it */
-    uint8_t sends;      /* since the latest flush */
-    uint8_t pass;       /* over the slabs */
-    bool is_overtaking; /* in case the transport itself exits */
-    bool is_repaying;   /* this send was owed */
-    uint32_t changes;   /* when it began */
-    uint32_t offset;    /* of the piece in its table */
-    const struct memprof_chunk *table;
-    struct memprof_context *unmeasured;
-    const struct memprof_context *task; /* null in a handler */
-    struct memprof_job job;
-    void *result;
-} sender;
-
 static MEMPROF_NOINLINE void offer(const struct memprof_chunk *table, const void *bytes,
                                    uint32_t length, uint32_t offset)
 {
     fill_frame(table, bytes, length, offset);
     memprof_keep_order();
-    outgoing.is_pending = true;
+    sender.is_pending = true;
 }
 
 void memprof_offer_table(const struct memprof_chunk *table, uint32_t length, memprof_work *release)
 {
-    outgoing.release = release;
+    sender.release = release;
     offer(table, table + 1, length, 0);
 }
 
 static void *work_unless_overtaken(void *table, uintptr_t work)
 {
-    return outgoing.is_overtaken ? NULL : ((memprof_work *)work)(table, 0);
+    return sender.is_overtaken ? NULL : ((memprof_work *)work)(table, 0);
 }
 
 /* Like memprof_run, on less stack. */
@@ -126,23 +126,23 @@ static MEMPROF_NOINLINE void take_step(memprof_work *work)
 
 static void *finish_chunk(void *unused, __attribute__((unused)) uintptr_t number)
 {
-    memprof_work *release = outgoing.release;
-    outgoing.release = NULL;
-    outgoing.is_pending = false;
-    outgoing.frame.flags = 0;
-    outgoing.frame.sequence++;
+    memprof_work *release = sender.release;
+    sender.release = NULL;
+    sender.is_pending = false;
+    sender.frame.flags = 0;
+    sender.frame.sequence++;
     memprof_pause();
-    return release ? release((struct memprof_chunk *)outgoing.payload - 1, 0) : unused;
+    return release ? release((struct memprof_chunk *)sender.payload - 1, 0) : unused;
 }
 
 static MEMPROF_NOINLINE void send_offered_chunk(void)
 {
-    if (!outgoing.is_pending)
+    if (!sender.is_pending)
         return;
     seal_frame();
-    if (!outgoing.is_overtaken) {
-        memprof_port_emit(&outgoing.frame, sizeof outgoing.frame);
-        memprof_port_emit(outgoing.payload, outgoing.frame.length);
+    if (!sender.is_overtaken) {
+        memprof_port_emit(&sender.frame, sizeof sender.frame);
+        memprof_port_emit(sender.payload, sender.frame.length);
     }
     take_step(finish_chunk);
 }
@@ -171,7 +171,7 @@ static void *copy_piece(void *unused, __attribute__((unused)) uintptr_t number)
     if (table->kind == MEMPROF_HEADER) {
         struct memprof_header *header = (void *)piece;
         header->state = sender.changes == memprof_state.changes ? sender.stated : MEMPROF_RUNNING;
-        header->chunks = outgoing.frame.sequence + 1;
+        header->chunks = sender.frame.sequence + 1;
     }
     if (is_needed)
         offer(table, piece, length, sender.offset);
@@ -218,7 +218,8 @@ MEMPROF_INLINE const struct memprof_chunk *next_table(void)
 MEMPROF_INLINE void send_fixed_tables(void)
 {
     for (sender.table = &memprof_first_tables()->room_chunk;
-         (const uint8_t *)sender.table < memprof_layout.capture + memprof_state.capture_bytes;
+         (const uint8_t *)sender.table <
+         (const uint8_t *)memprof_first_tables() + memprof_state.capture_bytes;
          sender.table = next_table())
         if (sender.table->kind != MEMPROF_EVENTS)
             memprof_send_table(sender.table);
@@ -288,8 +289,8 @@ MEMPROF_INLINE void send_tables(void)
 MEMPROF_INLINE bool end_send(void)
 {
     uintptr_t lock = memprof_lock();
-    if (outgoing.is_overtaken)
-        outgoing.is_overtaken = outgoing.is_pending = false;
+    if (sender.is_overtaken)
+        sender.is_overtaken = sender.is_pending = false;
     bool goes_on = sender.owed != MEMPROF_RUNNING;
     if (goes_on && sender.is_repaying) {
         memprof_state.is_due = memprof_state.is_streaming;
@@ -334,9 +335,9 @@ static MEMPROF_NOINLINE void *send(void *result)
 /* The next send begins with the chunk that this one has left unfinished. */
 static void abandon_send(void)
 {
-    if (outgoing.is_overtaken)
-        outgoing.is_overtaken = outgoing.is_pending = false;
-    outgoing.frame.flags = MEMPROF_CHUNK_REPEATED;
+    if (sender.is_overtaken)
+        sender.is_overtaken = sender.is_pending = false;
+    sender.frame.flags = MEMPROF_CHUNK_REPEATED;
     memprof_state.sending = false;
 }
 
@@ -359,15 +360,15 @@ static MEMPROF_NOINLINE void overtake(enum memprof_run_state state)
     sender.is_overtaking = true;
     MEMPROF_ABI(begin)(); /* ends a job that has paused */
     bool was_sending = memprof_state.sending;
-    const void *payload = outgoing.payload;
-    uint32_t length = outgoing.frame.length;
+    const void *payload = sender.payload;
+    uint32_t length = sender.frame.length;
     abandon_send();
     if (memprof_run(NULL, state, become_sender))
         send(sender.result);
-    memprof_state.sending = outgoing.is_overtaken = was_sending;
-    outgoing.payload = payload;
-    outgoing.frame.length = length;
-    outgoing.frame.magic[0] = 0;
+    memprof_state.sending = sender.is_overtaken = was_sending;
+    sender.payload = payload;
+    sender.frame.length = length;
+    sender.frame.magic[0] = 0;
     sender.is_overtaking = false;
     memprof_unmask(mask);
 }

@@ -52,9 +52,9 @@ void *memprof_take_sparing(enum memprof_table_index index, unsigned bytes, unsig
             memprof_free_bytes() < memprof_state.shared_bytes / 32 * spare)
             return NULL;
         /* The next piece of a table of records must begin with a record. */
-        unsigned length = memprof_layout.slab_bytes;
+        unsigned length = memprof_state.slab_bytes;
         if (index >= TABLE_HEAPS)
-            for (length = 0; length + bytes <= memprof_layout.slab_bytes; length += bytes)
+            for (length = 0; length + bytes <= memprof_state.slab_bytes; length += bytes)
                 memprof_pause_soon();
         /* A path's index is its place in RAM. Arcs that left the hash table have an owner of their
            own. */

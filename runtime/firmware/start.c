@@ -63,7 +63,7 @@ unsigned memprof_name(const char *name)
     unsigned length = 0;
     uint32_t hash = 0;
     memprof_pause();
-    for (; name[length] && length + 1 < memprof_layout.slab_bytes; memprof_pause_soon())
+    for (; name[length] && length + 1 < memprof_state.slab_bytes; memprof_pause_soon())
         hash = hash * 31 + (uint8_t)name[length++];
     char *copy = memprof_take(TABLE_NAMES, length + 1);
     const struct memprof_table *table = &memprof_state.tables[TABLE_NAMES];
@@ -85,7 +85,7 @@ __attribute__((weak)) void memprof_read_clock(void)
     if (HAS_CLOCK) {
         memprof_pause();
         uint32_t now = memprof_port_clock();
-        memprof_layout.header->duration += now - memprof_state.clock;
+        memprof_state.header->duration += now - memprof_state.clock;
         memprof_state.clock = now;
     }
 }
@@ -94,8 +94,9 @@ static void identify_program(void)
 {
     struct memprof_module *module = &memprof_first_tables()->module;
     memprof_name("");
-    memprof_layout.header->target = memprof_name(MEMPROF_TARGET);
-    memprof_layout.header->toolchain = memprof_name(MEMPROF_TOOLCHAIN);
+    uint32_t target = memprof_name(MEMPROF_TARGET), toolchain = memprof_name(MEMPROF_TOOLCHAIN);
+    memprof_state.header->target = target;
+    memprof_state.header->toolchain = toolchain;
     module->start = (uintptr_t)&memprof_layout;
     if (&memprof_build_id && memprof_build_id.id_size <= sizeof module->build_id)
         for (uint32_t i = module->build_id_size = memprof_build_id.id_size; i-- > 0;
@@ -122,6 +123,9 @@ void memprof_start_slabs(void)
 
 static void add_tables(void)
 {
+    memprof_state.header = memprof_layout.header;
+    memprof_state.slab_bytes = memprof_layout.slab_bytes;
+    memprof_state.slab_span = (uint16_t)(sizeof(struct memprof_chunk) + memprof_layout.slab_bytes);
     memprof_add_table(MEMPROF_HEADER, 0, sizeof(struct memprof_header));
     memprof_add_table(MEMPROF_MODULES, 0, sizeof(struct memprof_module));
     memprof_add_table(MEMPROF_ROOM, 0, sizeof(struct memprof_room));
@@ -129,11 +133,11 @@ static void add_tables(void)
     memprof_add_table(MEMPROF_CALL_COUNTS, 0, 4 * (uint32_t)memprof_layout.arc_mask + 16);
     memprof_state.has_clock = memprof_port_clock != memprof_no_clock;
     memprof_recorder_start();
-    memprof_layout.header->flags |= MEMPROF_SHORT_RECORDS;
+    memprof_state.header->flags |= MEMPROF_SHORT_RECORDS;
     memprof_state.system_heap.record = memprof_take(TABLE_HEAPS, sizeof(struct memprof_heap));
     identify_program();
     if (HAS_CLOCK)
-        memprof_state.first_clock = memprof_state.clock = memprof_port_clock();
+        memprof_state.clock = memprof_port_clock();
     memprof_state.task = memprof_add_context(MEMPROF_THREAD, NULL, 0);
     if (!memprof_state.is_streaming)
         memprof_state.shared_bytes = (uint32_t)memprof_private_room();

@@ -104,6 +104,9 @@ struct memprof_state {
 #endif
     uint32_t capture_bytes; /* of the tables that are not slabs */
 #if !MEMPROF_MINIMAL
+    /* Copies from memprof_layout, whose address most functions then need not load. */
+    uint16_t slab_bytes, slab_span; /* without its frame, and with it */
+    struct memprof_header *header;
     struct memprof_context *contexts; /* interrupts first */
     struct memprof_chunk *first_slab, *unused_slab;
     uint8_t *private_records; /* the lowest */
@@ -112,7 +115,7 @@ struct memprof_state {
     uint32_t free_slabs; /* that have been sent */
     uint32_t context_count, markers;
     uint32_t changes; /* of what must stand still for a flush to add up */
-    uint32_t clock, first_clock, clock_wraps;
+    uint32_t clock;
     struct memprof_known_heap system_heap;
     struct memprof_table tables[TABLE_COUNT];
 #endif
@@ -283,12 +286,7 @@ enum { SLAB_IN_USE, SLAB_FINISHED };
 #if !MEMPROF_MINIMAL
 MEMPROF_INLINE struct memprof_chunk *memprof_next_slab(struct memprof_chunk *slab)
 {
-    return (struct memprof_chunk *)((uint8_t *)(slab + 1) + memprof_layout.slab_bytes);
-}
-
-MEMPROF_INLINE unsigned memprof_slab_span(void)
-{
-    return (unsigned)sizeof(struct memprof_chunk) + memprof_layout.slab_bytes;
+    return (struct memprof_chunk *)((uint8_t *)slab + memprof_state.slab_span);
 }
 
 /* Between the slabs and the private records. */
@@ -300,7 +298,7 @@ MEMPROF_INLINE uintptr_t memprof_free_bytes(void)
 MEMPROF_INLINE struct memprof_chunk *memprof_take_unused_slab(void)
 {
     struct memprof_chunk *slab = memprof_state.unused_slab;
-    if (memprof_free_bytes() < memprof_slab_span())
+    if (memprof_free_bytes() < memprof_state.slab_span)
         return NULL;
     memprof_state.unused_slab = memprof_next_slab(slab);
     return slab;
@@ -315,7 +313,7 @@ MEMPROF_INLINE bool memprof_has_room_for_history(void)
 
 MEMPROF_INLINE struct memprof_first_tables *memprof_first_tables(void)
 {
-    return (struct memprof_first_tables *)memprof_layout.capture;
+    return (struct memprof_first_tables *)((struct memprof_chunk *)memprof_state.header - 1);
 }
 
 MEMPROF_INLINE struct memprof_room *memprof_room(void)

@@ -2,6 +2,9 @@
 /* The hooks for schedulers. */
 #include "state.h"
 
+/* This leads the link to default/task-ram.c, as multilib.mk says. */
+__asm__(".globl memprof_layout");
+
 static struct memprof_context *find_task(const void *task)
 {
     FOR_EACH_CONTEXT (context) {
@@ -25,7 +28,7 @@ static struct memprof_context *add_task(const void *task, unsigned name)
             context = each;
     }
     if (!context || context->record.name != name ||
-        (!name && memprof_layout.header->lost[MEMPROF_LOST_STORAGE])) {
+        (!name && memprof_state.header->lost[MEMPROF_LOST_STORAGE])) {
         memprof_room()->renewals += context != NULL;
         struct memprof_context *renewed =
             memprof_add_context(MEMPROF_TASK, context, (uintptr_t)task);

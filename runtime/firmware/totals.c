@@ -24,7 +24,7 @@ void memprof_totals_start(void)
 {
     unsigned buckets = memprof_layout.bucket_mask + 1U;
     memprof_state.system_heap.sizes = memprof_add_table(MEMPROF_SIZES, 0, SIZES_BYTES);
-    memprof_layout.header->flags = MEMPROF_HAS_TOTALS;
+    memprof_state.header->flags = MEMPROF_HAS_TOTALS;
     memprof_start_slabs();
     memprof_start_path_table();
     kept.totals_buckets = memprof_take_private(3 * buckets * (unsigned)sizeof(void *));
@@ -168,7 +168,7 @@ void memprof_totals_mark(struct memprof_marker *marker)
             if (holding)
                 memprof_copy_holdings(holding, 1, totals, 1);
             else
-                memprof_want(memprof_layout.header->lost[MEMPROF_LOST_STORAGE], sizeof *holding,
+                memprof_want(memprof_state.header->lost[MEMPROF_LOST_STORAGE], sizeof *holding,
                              MEMPROF_LOST_STORAGE);
         }
     }
@@ -277,7 +277,7 @@ __attribute__((weak)) void memprof_note_time(const struct memprof_allocator_call
     }
     memprof_read_clock();
     memprof_pause();
-    uint64_t now = memprof_layout.header->duration;
+    uint64_t now = memprof_state.header->duration;
     struct memprof_heap *heap = known->record;
     if (is_peak)
         heap->peak_time = now;

@@ -3,14 +3,13 @@
    multilib.mk says how the link chooses. */
 #include "../state.h"
 
-const char memprof_clock_or_none = 0;
-
 /* Stands in for the clock, and is never called. */
 uint32_t memprof_no_clock(void)
 {
     return 0;
 }
 __typeof__(memprof_port_clock) memprof_port_clock __attribute__((weak, alias("memprof_no_clock")));
+__typeof__(memprof_port_clock) memprof_clock_or_none __attribute__((alias("memprof_no_clock")));
 
 void memprof_read_clock(void) {}
 

@@ -11,8 +11,8 @@ enum { FEW_SLABS = 3, SLABS_FOR_SENDING = 3 + 2 };
 
 static void send_below(unsigned slabs, uintptr_t bytes)
 {
-    if (memprof_free_bytes() + memprof_state.free_slabs * memprof_slab_span() <
-        slabs * memprof_slab_span() + bytes)
+    if (memprof_free_bytes() + memprof_state.free_slabs * memprof_state.slab_span <
+        slabs * memprof_state.slab_span + bytes)
         memprof_state.is_due = memprof_state.is_streaming;
     memprof_pause();
 }
@@ -21,7 +21,7 @@ uintptr_t memprof_private_room(void)
 {
     if (!memprof_state.is_streaming)
         return memprof_free_bytes();
-    uintptr_t taken = memprof_state.private_bytes + SLABS_FOR_SENDING * memprof_slab_span();
+    uintptr_t taken = memprof_state.private_bytes + SLABS_FOR_SENDING * memprof_state.slab_span;
     return taken < memprof_state.shared_bytes ? memprof_state.shared_bytes - taken : 0;
 }
 
@@ -53,7 +53,7 @@ struct memprof_chunk *memprof_find_slab(unsigned kind)
         return NULL;
     }
     if (kind == MEMPROF_PRIVATE)
-        memprof_state.private_bytes += memprof_slab_span();
+        memprof_state.private_bytes += memprof_state.slab_span;
     return slab;
 }
 
@@ -80,7 +80,8 @@ static void *free_slab(void *object, __attribute__((unused)) uintptr_t number)
     /* The last ones go back to the RAM that private records can have. */
     for (memprof_state.free_slabs++;; memprof_state.free_slabs--) {
         memprof_pause_soon();
-        slab = (struct memprof_chunk *)((uintptr_t)memprof_state.unused_slab - memprof_slab_span());
+        slab = (struct memprof_chunk *)((uintptr_t)memprof_state.unused_slab -
+                                        memprof_state.slab_span);
         if (slab->kind)
             return NULL;
         memprof_state.unused_slab = slab;
