@@ -50,11 +50,11 @@ unsigned memprof_extend_path(uint32_t parent_and_kind, uint32_t caller, uint32_t
 
 /* Gives the frames under TOP their paths, as far as the table has them; outside any job. */
 void memprof_recall_path(struct memprof_frame *top);
-/* The path of the frames and tags of a call of an allocator. */
-unsigned memprof_call_path(const struct memprof_allocator_call *call);
+/* The path of the frames under TOP, and of their context's tags. */
+unsigned memprof_call_path(struct memprof_frame *top);
 /* For a call whose whole path finds no room: that of its innermost FRAMES. It may use RAM that
    whole paths leave. */
-unsigned memprof_shortened_path(const struct memprof_allocator_call *call, unsigned frames);
+unsigned memprof_shortened_path(const struct memprof_frame *top, unsigned frames);
 
 /* The frame before FRAME in its path, or null. Those between were left by a jump. */
 MEMPROF_INLINE const struct memprof_frame *memprof_outer_frame(struct memprof_frame *frame)

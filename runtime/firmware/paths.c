@@ -107,9 +107,8 @@ void memprof_recall_path(struct memprof_frame *top)
     }
 }
 
-unsigned memprof_call_path(const struct memprof_allocator_call *call)
+unsigned memprof_call_path(struct memprof_frame *top)
 {
-    struct memprof_frame *top = memprof_call_top(call);
     struct memprof_context *context = top->context;
     if (!context->root)
         context->root =
@@ -124,9 +123,9 @@ unsigned memprof_call_path(const struct memprof_allocator_call *call)
     return context->tag_depth ? memprof_tag_path(path, context) : path;
 }
 
-unsigned memprof_shortened_path(const struct memprof_allocator_call *call, unsigned frames)
+unsigned memprof_shortened_path(const struct memprof_frame *top, unsigned frames)
 {
-    const struct memprof_frame *top = memprof_call_top(call), *frame = top;
+    const struct memprof_frame *frame = top;
     for (; frames > 0 && frame->previous; frames--)
         frame = frame->previous;
     memprof_pause();

@@ -100,9 +100,9 @@ static struct memprof_totals *find_totals(const struct memprof_allocator_call *c
 }
 
 /* Tells the call's path from others, and adds each step that has no record to what RAM lacks. */
-MEMPROF_INLINE uint32_t sketch_path(const struct memprof_allocator_call *call)
+MEMPROF_INLINE uint32_t sketch_path(const struct memprof_allocator_call *call,
+                                    const struct memprof_frame *top)
 {
-    const struct memprof_frame *top = memprof_call_top(call);
     const struct memprof_context *context = top->context;
     uint32_t hash = 0;
     memprof_pause();
@@ -124,11 +124,12 @@ static struct memprof_totals *totals_of(const struct memprof_allocator_call *cal
     memprof_pause();
     uint32_t heap_and_fault =
         (uint32_t)call->heap << MEMPROF_PATH_HEAP_SHIFT | fault << MEMPROF_PATH_FAULT_SHIFT;
-    struct memprof_totals *totals = find_totals(call, memprof_call_path(call) | heap_and_fault);
+    struct memprof_frame *top = memprof_call_top(call);
+    struct memprof_totals *totals = find_totals(call, memprof_call_path(top) | heap_and_fault);
     if (!totals)
-        memprof_want(sketch_path(call), 2 * sizeof *totals, MEMPROF_LOST_PATHS);
+        memprof_want(sketch_path(call, top), 2 * sizeof *totals, MEMPROF_LOST_PATHS);
     for (int frames = SHORTENED_FRAMES; !totals && frames >= 0; frames -= SHORTENED_FRAMES)
-        totals = find_totals(call, memprof_shortened_path(call, (unsigned)frames) | heap_and_fault);
+        totals = find_totals(call, memprof_shortened_path(top, (unsigned)frames) | heap_and_fault);
     memprof_pause();
     return totals;
 }

@@ -14,6 +14,7 @@ set firmware_variants {
     plain {}
     totals {}
     events -DEVENTS
+    semihost -lmemprof-semihost
     heap -fplugin-arg-memprof-mode=heap
     minimal {-fplugin-arg-memprof-mode=heap -DMINIMAL}
     instrument-functions -finstrument-functions
@@ -77,12 +78,12 @@ section firmware-instructions {
 }
 
 # The bytes that the link took from the runtime, and the layout, in sections that match PATTERN.
-proc runtime_bytes {variant pattern} {
-    set map [fileutil::cat [link_firmware firmware-size.c $variant]/map]
+proc runtime_bytes {source variant pattern} {
+    set map [fileutil::cat [link_firmware $source $variant]/map]
     set map [string range $map [string first "\nLinker script and memory map" $map] end]
     set bytes 0
     foreach {- name size file} [regexp -all -inline {\n (\.\S+)\s+0x\w+ +(0x\w+) (\S+)} $map] {
-        if {[regexp $pattern $name] &&
+        if {[regexp $pattern $name] && $name ne ".bss.memprof_storage" &&
             ([string match */libmemprof* $file] || [regexp {memprof_layout} $name])} {
             incr bytes $size
         }
@@ -90,22 +91,24 @@ proc runtime_bytes {variant pattern} {
     return $bytes
 }
 
-proc runtime_size_cells {variant flash_goal ram_goal} {
-    list [cell %d [runtime_bytes $variant {^\.(text|rodata|data|init_array)}] $flash_goal] \
-        [cell %d [runtime_bytes $variant {^\.(data|bss)}] $ram_goal]
+proc runtime_size_cells {row source variant flash_goal ram_goal} {
+    list [cell %d [runtime_bytes $source $variant {^\.(text|rodata|data|init_array)}] $flash_goal] \
+        [cell %d [runtime_bytes $source $variant {^\.(data|bss)}] $ram_goal]
 }
 
 section firmware-size {
     title "Firmware: the runtime's size"
-    text "Bytes on a Cortex-M3, linked with `--gc-sections`. The minimal program calls `malloc`,\
-        `free` and `memprof_flush`. The others add `calloc`, `realloc`, a declared heap, tags,\
-        markers, tasks and a clock. Sampling and coverage are not linked. The user's tables and\
-        buffer are not counted."
+    text "Bytes on a Cortex-M3, linked with `--gc-sections`. The first three programs only call\
+        `malloc` and `free`, and the minimal one `memprof_flush`. The last two have a transport, and\
+        add `calloc`, `realloc`, a declared heap, tags, markers, tasks and a clock. Sampling and\
+        coverage are not linked. The array of `MEMPROF_RAM` bytes is not counted."
     columns {Flash "Fixed RAM"}
     rows {
-        minimal {"Minimal" 2252 300}
-        totals {"Everything, with totals" 6758 ""}
-        events {"Everything, with events" 6758 ""}
+        minimal {"Minimal" firmware-size.c minimal 2252 300}
+        in-ram {"Default, without a transport" firmware-plain.c totals 5435 ""}
+        sent {"Default, with semihosting" firmware-plain.c semihost 5546 ""}
+        totals {"Everything, with totals" firmware-size.c totals 6758 ""}
+        events {"Everything, with events" firmware-size.c events 6758 ""}
     }
     cells runtime_size_cells
 }
