@@ -12,8 +12,8 @@ namespace
 {
 
 enum { FEWEST_CALLS = 4, MOST_STATEMENTS = 20 };
-/* The runtime counts those of a group in a byte. */
-enum { MOST_CALLS = UINT8_MAX };
+/* The runtime counts the rows of a group in a byte, and as many again may be taken away. */
+enum { MOST_CALLS = UINT8_MAX / 2 };
 
 /* All by DECL_UID. */
 std::map<unsigned, std::set<unsigned>> callers_of_candidates;
@@ -111,21 +111,61 @@ basic_block next_in_step(basic_block first)
     return nullptr;
 }
 
-std::vector<rtx_insn *> group_from(rtx_insn *each)
+/* The calls in LESS run once less for each run of the group. */
+struct call_group {
+    std::vector<rtx_insn *> calls, less;
+};
+
+std::vector<rtx_insn *> grouped_calls_in(basic_block block)
 {
     std::vector<rtx_insn *> calls;
-    for (basic_block block = BLOCK_FOR_INSN(each);
-         !ends_group(each) && calls.size() < MOST_CALLS;) {
-        if (grouped_callee(each))
-            calls.push_back(each);
-        if (each != BB_END(block))
-            each = NEXT_INSN(each);
-        else if ((block = next_in_step(block)) != nullptr)
-            each = BB_HEAD(block);
-        else
-            break;
-    }
+    rtx_insn *each = nullptr;
+    FOR_BB_INSNS(block, each)
+    if (grouped_callee(each))
+        calls.push_back(each);
     return calls;
+}
+
+/* Where BLOCK leads to one of two others that both make calls, the likelier needs no probe. It runs
+   as often as GROUP, less the runs of the other. */
+void spare_one_arm(basic_block block, call_group *group,
+                   std::map<rtx_insn *, std::vector<rtx_insn *>> *less)
+{
+    if (EDGE_COUNT(block->succs) != 2)
+        return;
+    edge likely = EDGE_SUCC(block, 0), other = EDGE_SUCC(block, 1);
+    if (likely->probability < other->probability)
+        std::swap(likely, other);
+    if (!single_pred_p(likely->dest) || !single_pred_p(other->dest) ||
+        !single_succ_p(likely->dest) || !single_succ_p(other->dest))
+        return;
+    std::vector<rtx_insn *> spared = grouped_calls_in(likely->dest);
+    std::vector<rtx_insn *> probed = grouped_calls_in(other->dest);
+    if (probed.empty() || group->calls.size() + spared.size() > MOST_CALLS)
+        return;
+    group->calls.insert(group->calls.end(), spared.begin(), spared.end());
+    (*less)[probed[0]] = spared;
+}
+
+/* LESS has what later groups must take away, by their first calls. */
+call_group group_from(rtx_insn *each, std::map<rtx_insn *, std::vector<rtx_insn *>> *less)
+{
+    call_group group = {{}, (*less)[each]};
+    for (basic_block block = BLOCK_FOR_INSN(each);
+         !ends_group(each) && group.calls.size() < MOST_CALLS;) {
+        if (grouped_callee(each))
+            group.calls.push_back(each);
+        if (each != BB_END(block)) {
+            each = NEXT_INSN(each);
+            continue;
+        }
+        basic_block next = next_in_step(block);
+        if (!next)
+            break;
+        spare_one_arm(block, &group, less);
+        each = BB_HEAD(block = next);
+    }
+    return group;
 }
 
 rtx assembly(const std::string &text)
@@ -135,24 +175,35 @@ rtx assembly(const std::string &text)
     return body;
 }
 
+/* The call's return address, with bit 0 set if the call IS_ADDED, and its callee. */
+std::string row_of(rtx_insn *call, bool is_added, std::map<rtx_insn *, std::string> *labels)
+{
+    static unsigned count;
+    std::string &label = (*labels)[call];
+    if (label.empty()) {
+        label = ".Lmemprof_call" + std::to_string(count++);
+        emit_insn_after_setloc(assembly(label + ":"), call, INSN_LOCATION(call));
+    }
+    return label + (is_added ? " + 1, " : ", ") +
+           targetm.strip_name_encoding(
+               IDENTIFIER_POINTER(DECL_ASSEMBLER_NAME(grouped_callee(call)))) +
+           ", ";
+}
+
 /* Before a call, ip, lr and the flags are free. */
-void emit_group(const std::vector<rtx_insn *> &calls)
+void emit_group(const call_group &group, std::map<rtx_insn *, std::string> *labels)
 {
     static unsigned groups;
     std::string table = ".Lmemprof_group" + std::to_string(groups++), rows;
-    for (size_t i = 0; i < calls.size(); i++) {
-        std::string label = table + "_" + std::to_string(i);
-        emit_insn_after_setloc(assembly(label + ":"), calls[i], INSN_LOCATION(calls[i]));
-        rows += label + " + 1, " +
-                targetm.strip_name_encoding(
-                    IDENTIFIER_POINTER(DECL_ASSEMBLER_NAME(grouped_callee(calls[i])))) +
-                ", ";
-    }
+    for (rtx_insn *call : group.calls)
+        rows += row_of(call, true, labels);
+    for (rtx_insn *call : group.less)
+        rows += row_of(call, false, labels);
     std::string text = "movw ip, #:lower16:" + table + "\n\tmovt ip, #:upper16:" + table +
                        "\n\tbl " MEMPROF_ABI_NAME(group_thumb2) "\n\t.pushsection .rodata" + table +
                        ", \"a?\"\n\t.balign 4\n" + table + ": .long " + table + "_listed, " + rows +
                        "0\n\t.popsection\n\t.lcomm " + table + "_listed, 1";
-    emit_insn_before_setloc(assembly(text), calls[0], INSN_LOCATION(calls[0]));
+    emit_insn_before_setloc(assembly(text), group.calls[0], INSN_LOCATION(group.calls[0]));
 }
 
 } // namespace
@@ -208,16 +259,18 @@ unsigned count_call_groups(function *)
     if (grouped.empty())
         return 0;
     std::set<rtx_insn *> counted;
-    std::vector<std::vector<rtx_insn *>> groups;
+    std::vector<call_group> groups;
+    std::map<rtx_insn *, std::vector<rtx_insn *>> less;
     for (basic_block block : reverse_postorder(cfun)) {
         rtx_insn *each = nullptr;
         FOR_BB_INSNS(block, each)
         if (grouped_callee(each) && !counted.count(each)) {
-            groups.push_back(group_from(each));
-            counted.insert(groups.back().begin(), groups.back().end());
+            groups.push_back(group_from(each, &less));
+            counted.insert(groups.back().calls.begin(), groups.back().calls.end());
         }
     }
-    for (const auto &calls : groups)
-        emit_group(calls);
+    std::map<rtx_insn *, std::string> labels;
+    for (const call_group &group : groups)
+        emit_group(group, &labels);
     return 0;
 }

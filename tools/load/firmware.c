@@ -195,10 +195,13 @@ static void add_call_counts(const struct call_counts *counts, struct cursor tabl
         uint64_t calls = ~record.countdown + reading_carry(reading, MEMPROF_CALL_COUNTS, offset);
         if (record.callee == 0 || record.callee >= MEMPROF_GROUP || calls == 0)
             continue;
-        const struct group *group = find_group(counts, record.target - 1);
+        const struct group *group =
+            record.target & 1 ? find_group(counts, record.target & ~3U) : NULL;
         if (group) {
-            if (g_hash_table_add(counts->listed, GUINT_TO_POINTER(record.caller)))
-                add_site(counts, record.caller, record.callee, group->runs);
+            bool is_less = record.target & 2;
+            if (g_hash_table_add(counts->listed, GUINT_TO_POINTER(record.caller ^ is_less)))
+                add_site(counts, record.caller, record.callee,
+                         is_less ? -group->runs : group->runs);
             continue;
         }
         if (record.target == 0 || record.target & 1)

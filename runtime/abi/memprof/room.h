@@ -27,7 +27,8 @@ struct memprof_region {
 enum { MEMPROF_CALL_COUNT_TABLES = 2 };
 
 /* A call count with this for its callee counts the runs of a group of calls, whose address it has
-   for its caller. Each call of the group has a record whose target is that address plus 1. */
+   for its caller. Each call of the group has a record whose target is that address plus 1; or
+   plus 3, if the runs are to be taken away from those of another group. */
 #define MEMPROF_GROUP (UINT32_MAX - 2)
 
 /* A cause of loss. It stands for the tables that each had a fixed size in version 1. */

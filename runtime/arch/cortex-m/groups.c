@@ -15,7 +15,7 @@ MEMPROF_INLINE void *take_step(struct memprof_call_group *group,
         return NULL;
     }
     *group->listed = (uint8_t)(listed + 1);
-    count(call[0], call[1], (uintptr_t)group + 1);
+    count(call[0] | 1, call[1], (uintptr_t)group + (call[0] & 1 ? 1 : 3));
     return group;
 }
 
