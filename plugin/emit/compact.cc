@@ -27,14 +27,28 @@ bool may_have_mpu()
 }
 
 /* With the trampolines, a function keeps its arguments where they are. */
-bool can_call_trampolines()
+bool can_call_trampolines(tree decl)
 {
 #ifdef TARGET_THUMB2
-    return is_cortex_m() && TARGET_THUMB2 && !has_cores_probes(current_function_decl) &&
-           !fixed_regs[2] && !fixed_regs[3] && !fixed_regs[4] && !fixed_regs[5];
+    return is_cortex_m() && TARGET_THUMB2 && !has_cores_probes(decl) && !fixed_regs[2] &&
+           !fixed_regs[3] && !fixed_regs[4] && !fixed_regs[5];
 #else
+    (void)decl;
     return false;
 #endif
+}
+
+/* On ARM, a tail call that needs the stack or a weak symbol stays a call. */
+bool can_be_jump(const gcall *call)
+{
+    tree callee = gimple_call_fndecl(call);
+    unsigned words = callee ? 0 : 1;
+    for (unsigned i = 0; i < gimple_call_num_args(call); i++) {
+        HOST_WIDE_INT bytes = int_size_in_bytes(TREE_TYPE(gimple_call_arg(call, i)));
+        words += bytes >= 0 && bytes <= 4 ? 1 : 4;
+    }
+    return words <= 4 && !(callee && DECL_WEAK(callee)) &&
+           !AGGREGATE_TYPE_P(gimple_call_return_type(call));
 }
 
 namespace
@@ -231,33 +245,29 @@ tree target_of(probe_code &code, const gcall *call)
     return code.convert(ptr_type_node, call_target(call));
 }
 
-/* On ARM, a tail call that needs the stack or a weak symbol stays a call. */
-bool can_be_jump(const call_site &site)
+/* Finds the edges on which control gives up all hope of coming to one of the ENDS. False if it may
+   loop before that is settled. */
+bool find_other_ways(const std::set<basic_block> &ends, function *fun, std::vector<edge> *ways)
 {
-    unsigned words = site.callee ? 0 : 1;
-    for (unsigned i = 0; i < gimple_call_num_args(site.call); i++) {
-        HOST_WIDE_INT bytes = int_size_in_bytes(TREE_TYPE(gimple_call_arg(site.call, i)));
-        words += bytes >= 0 && bytes <= 4 ? 1 : 4;
-    }
-    return words <= 4 && !(site.callee && DECL_WEAK(site.callee)) &&
-           !AGGREGATE_TYPE_P(gimple_call_return_type(site.call));
-}
-
-/* Whether control always comes to one of these blocks, with no loop on the way. */
-bool all_ways_end_in(std::set<basic_block> ends, function *fun)
-{
-    std::vector<basic_block> work(ends.begin(), ends.end());
-    std::map<basic_block, unsigned> settled_ways;
-    while (!work.empty()) {
+    std::set<basic_block> before = ends;
+    for (std::vector<basic_block> work(ends.begin(), ends.end()); !work.empty();) {
         basic_block block = work.back();
         work.pop_back();
-        for (unsigned i = 0; i < EDGE_COUNT(block->preds); i++) {
-            basic_block from = EDGE_PRED(block, i)->src;
-            if (++settled_ways[from] == EDGE_COUNT(from->succs) && ends.insert(from).second)
-                work.push_back(from);
+        for (unsigned i = 0; i < EDGE_COUNT(block->preds); i++)
+            if (before.insert(EDGE_PRED(block, i)->src).second)
+                work.push_back(EDGE_PRED(block, i)->src);
+    }
+    mark_dfs_back_edges();
+    for (basic_block block : reverse_postorder(fun)) {
+        for (unsigned i = 0; i < EDGE_COUNT(block->succs) && before.count(block); i++) {
+            edge way = EDGE_SUCC(block, i);
+            if (way->flags & (EDGE_DFS_BACK | EDGE_COMPLEX))
+                return false;
+            if (!ends.count(block) && !before.count(way->dest))
+                ways->push_back(way);
         }
     }
-    return ends.count(ENTRY_BLOCK_PTR_FOR_FN(fun)) != 0;
+    return !ends.empty();
 }
 
 /* A fifth argument would take 8 bytes of an ARM function's frame. */
@@ -312,8 +322,9 @@ class compact_emitter
     void emit()
     {
         plan();
-        if (only_forwards()) {
-            emit_forwarder();
+        std::vector<edge> other_ways;
+        if (only_forwards(&other_ways)) {
+            emit_forwarder(other_ways);
             return;
         }
         emit_entry();
@@ -345,7 +356,8 @@ class compact_emitter
 
     bool counts_tail_call(const call_site &site) const
     {
-        return site.is_tail && site.counted && !is_in_library(site.callee);
+        return site.is_tail && site.counted && !is_in_library(site.callee) &&
+               !is_counted_by_loops(site.call);
     }
 
     void plan()
@@ -436,24 +448,30 @@ class compact_emitter
         insert_before(exit, code);
     }
 
-    /* Whether each call of the function goes straight on to one of its counted tail calls. */
-    bool only_forwards() const
+    /* Whether each call of the function goes straight on to one of its counted tail calls, or takes
+       one other way, on which it is a leaf. A probe for each of several would take more flash. */
+    bool only_forwards(std::vector<edge> *other_ways) const
     {
         if (probed.mode != MODE_PROFILE || !can_call_trampolines() || probed.own_bracket ||
             !survey.resumptions.empty() || !survey.landings.empty() || may_be_outermost())
             return false;
         std::set<basic_block> ends;
         for (const call_site &site : probed.sites) {
-            if (counts_tail_call(site) && can_be_jump(site))
+            if (counts_tail_call(site) && can_be_jump(site.call))
                 ends.insert(gimple_bb(site.call));
             else if (site.is_tail || !stays_in_library(site.callee))
                 return false;
         }
-        return all_ways_end_in(ends, probed.fun);
+        return find_other_ways(ends, probed.fun, other_ways) && other_ways->size() <= 1;
     }
 
-    void emit_forwarder() const
+    void emit_forwarder(const std::vector<edge> &other_ways) const
     {
+        for (edge way : other_ways) {
+            branching_code code(way, DECL_SOURCE_LOCATION(decl));
+            call_entry_probe(code, leaf_probe, return_address(code), NULL_TREE);
+            code.finish();
+        }
         for (const call_site &site : probed.sites) {
             if (!site.is_tail)
                 continue;
@@ -520,10 +538,11 @@ class compact_emitter
 
 void insert_compact_probes(probed_function &probed)
 {
-    if (leave_counting_to_callers(probed))
+    if (leave_counting_to_callers(probed) || leave_counting_to_loops(probed))
         return;
     keep_grouped_calls(probed);
     compact_emitter(probed).emit();
+    count_looped_calls(probed);
     for (gcall *begin : bracket_beginnings(probed.fun))
         shorten_bracket(begin);
 }

@@ -58,29 +58,44 @@ MEMPROF_INLINE bool is_same(const struct memprof_call_count *one,
            one->target == other->target;
 }
 
-/* Returns the place of KEY, or an empty one, or else that of the arc with the fewest calls. */
+/* Returns the place of KEY, or an empty one, or null. */
 static struct memprof_call_count *find_arc(const struct memprof_call_count *key)
 {
-    struct memprof_call_count *least = NULL;
     uint32_t at = first_place(key), step = step_of(key);
     for (unsigned left = MEMPROF_ARC_WAYS; left > 0; left--, at += step) {
         memprof_pause();
         struct memprof_call_count *arc = arc_at(at);
         if (!arc->callee || (is_same(arc, key) && arc != key))
             return arc;
-        if (!least || arc->countdown > least->countdown)
+    }
+    return NULL;
+}
+
+/* Of the places from AT on, that of the arc with the fewest calls. But a busy one may have been
+   busy long ago. So with a transport any may go, and the more calls it has, the more rarely. */
+MEMPROF_INLINE struct memprof_call_count *choose_victim(uint32_t at, uint32_t step)
+{
+    enum { FEW_CALLS = 32 };
+    unsigned turn = ++memprof_state.evictions, round = turn / MEMPROF_ARC_WAYS;
+    struct memprof_call_count *least = arc_at(at + turn % MEMPROF_ARC_WAYS * step);
+    /* The lowest bit that is set in the round, less 1; or all bits. */
+    if (memprof_state.is_streaming && ~least->countdown / FEW_CALLS <= (~round & (round - 1)))
+        return least;
+    for (unsigned left = MEMPROF_ARC_WAYS; left > 0; left--, at += step) {
+        struct memprof_call_count *arc = arc_at(at);
+        if (arc->countdown - 1 > least->countdown - 1) /* an empty place has 0 */
             least = arc;
     }
     return least;
 }
 
-/* The FIRST place of a search is the fastest. Gives it to ARC, which leaves its own place or has
-   none yet, if the arc that is there finds another or can be sent. */
+/* The earlier places of a search are the faster. Gives ARC the FIRST that it deserves, if the arc
+   that is there finds another or can be sent. ARC leaves its own place, or has none yet. */
 static bool promote(struct memprof_call_count *arc, struct memprof_call_count *first)
 {
     struct memprof_call_count *next = find_arc(first);
     memprof_pause();
-    if (!next->callee) {
+    if (next && !next->callee) {
         put_arc(next, first);
         put_arc(first, arc);
     } else if (memprof_state.is_streaming && !memprof_state.sending && arc->countdown != ~1U) {
@@ -99,26 +114,48 @@ void memprof_add_call(uint32_t caller, uint32_t callee, uint32_t target)
     memprof_pause();
     struct memprof_call_count *first = arc_at(first_place(&key));
     bool may_move = arc != first && !memprof_state.arcs_are_pinned;
-    if (is_same(arc, &key)) {
-        if (arc->countdown == 0) { /* the count goes on in a new record */
-            memprof_state.changes++;
-            spill(arc, &key);
-        } else if ((uint8_t)arc->countdown-- == 0 && may_move &&
-                   arc->countdown < first->countdown) {
-            promote(arc, first);
-        }
+    if (!arc) {
+        memprof_pause();
+        spill(memprof_state.arcs_are_pinned ? &key
+                                            : choose_victim(first_place(&key), step_of(&key)),
+              &key);
     } else if (!arc->callee) {
         if (!(may_move && first->countdown == ~1U && promote(&key, first)))
             put_arc(arc, &key);
-    } else if (memprof_state.arcs_are_pinned) {
-        spill(&key, &key);
-    } else {
-        /* With a transport, now and then any goes, as a busy one may have been busy long ago. */
-        unsigned turn = memprof_state.evictions++;
-        if (memprof_state.is_streaming && turn % 4 == 0)
-            arc = arc_at(first_place(&key) + turn / 4 % MEMPROF_ARC_WAYS * step_of(&key));
+    } else if (arc->countdown == 0) { /* the count goes on in a new record */
+        memprof_state.changes++;
         spill(arc, &key);
+    } else {
+        arc->countdown--;
+        /* Probes come here now and then for this. */
+        for (uint32_t at = first_place(&key); first != arc && first->countdown <= arc->countdown;
+             memprof_pause())
+            first = arc_at(at += step_of(&key));
+        if (first != arc && may_move)
+            promote(arc, first);
     }
+}
+
+struct memprof_call_count *memprof_admit_arc(uint32_t caller, uint32_t callee, uint32_t target)
+{
+    if (!memprof_is_recording() || !memprof_state.is_streaming || &memprof_with_guard ||
+        memprof_port_interrupt())
+        return NULL;
+    const struct memprof_call_count key = {caller, callee, target, ~0U};
+    struct memprof_call_count *arc = choose_victim(first_place(&key), step_of(&key));
+    struct memprof_table *table = &memprof_state.tables[TABLE_ARCS];
+    uintptr_t lock = memprof_lock();
+    const struct memprof_frame *top = MEMPROF_ABI(top);
+    if (top->limit && top->context == memprof_state.outside_handlers && !memprof_state.job_depth &&
+        !memprof_state.arcs_are_pinned && table->slab && table->used < table->slab->length) {
+        put_arc((void *)((uint8_t *)(table->slab + 1) + table->used), arc);
+        table->used += sizeof *arc;
+        *arc = key;
+    } else {
+        arc = NULL;
+    }
+    memprof_unlock(lock);
+    return arc;
 }
 
 bool memprof_add_known_call(uint32_t caller, uint32_t callee, uint32_t target)

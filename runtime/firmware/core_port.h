@@ -7,6 +7,7 @@
 
 #include <memprof/layout.h>
 
+#include "arch/assembly.h"
 #include "arch/division.h"
 #include "arch/own-stack.h"
 

@@ -5,6 +5,7 @@
    opened since the last. A small cache, which the host mirrors, names most of them in one byte. So
    no number of paths takes more RAM or more time. */
 #include "frames.h"
+#include "stream.h"
 
 #include "core/bracket.h"
 
@@ -12,36 +13,13 @@
 /* Brings optional/streamed-slabs.c into the link. */
 __asm__(".globl memprof_offer_slab");
 
-/* The path of a frame that the host has is its mark: its depth there, plus the epoch. */
-enum { EPOCH_SPAN = 1 << 20 };
 /* The bytes that one critical section may add to the buffer, and that a job may add after a path's
    last frame. */
 enum { LONGEST_SECTION = 32 };
 enum { LONGEST_END = 12 * (MEMPROF_DEEPEST_TAG + 2) + 16 * sizeof(uintptr_t) + LONGEST_SECTION };
 
-/* A frame's two addresses; or a frame key, and its kind. */
-struct key {
-    uintptr_t caller, function;
-};
-
-static struct {
-    uint8_t *out;
-    uint8_t *quiet_end; /* below here, an event needs no job; null while one is at work */
-    uint8_t *start;
-    uint32_t *count; /* the chunk's, unless that is being sent */
-    struct key *keys;
-    uintptr_t mask; /* of keys and of blocks */
-    /* Some live blocks. A free of one of these is no fault, so it needs no path. */
-    uintptr_t *blocks;
-    uintptr_t salt; /* changes to forget them */
-    uintptr_t epoch;
-    uintptr_t has_clock;           /* nearer than HAS_CLOCK */
-    volatile uint32_t definitions; /* of keys, so far */
-    /* What this chunk has told the host. */
-    uintptr_t owner, page;
-    uint64_t time;
-    uint32_t bytes, spare_count;
-} stream;
+struct memprof_stream memprof_stream;
+#define stream memprof_stream
 
 /* The chunk's payload begins with the count of bytes in use. */
 MEMPROF_INLINE uint32_t *payload(void)
@@ -75,7 +53,8 @@ void memprof_events_start(void)
     begin_chunk();
     memprof_layout.header->flags = MEMPROF_HAS_EVENTS;
     memprof_start_slabs();
-    stream.keys = memprof_take_private(slots * (unsigned)(sizeof(struct key) + sizeof(uintptr_t)));
+    stream.keys =
+        memprof_take_private(slots * (unsigned)(sizeof(struct memprof_key) + sizeof(uintptr_t)));
     stream.blocks = (uintptr_t *)(stream.keys + slots);
     stream.mask = slots - 1;
     stream.epoch = EPOCH_SPAN;
@@ -172,25 +151,30 @@ MEMPROF_INLINE uintptr_t owner_of(uintptr_t context, uintptr_t heap)
     return context | heap << 16;
 }
 
+uint8_t *memprof_encode_great_depth(uint8_t *out, uintptr_t depth)
+{
+    return encode_word(out, MEMPROF_MIRRORED_KEEP, (uint32_t)depth);
+}
+
 MEMPROF_INLINE uint8_t *encode_depth(uint8_t *out, uintptr_t depth)
 {
     if (unlikely(depth >= MEMPROF_MIRRORED_FEW_KEYS))
-        return encode_word(out, MEMPROF_MIRRORED_KEEP, (uint32_t)depth);
+        return memprof_encode_great_depth(out, depth);
     *out = (uint8_t)(MEMPROF_MIRRORED_KEEP_FEW + depth);
     return out + 1;
 }
 
-MEMPROF_INLINE uintptr_t slot_of(struct key key)
+MEMPROF_INLINE uintptr_t slot_of(struct memprof_key key)
 {
-    return (key.caller + key.function) * 0x9e3779b1 >> 24 & stream.mask;
+    return (key.caller + key.function) / 4 & stream.mask;
 }
 
-MEMPROF_INLINE bool is_in_slot(struct key key, uintptr_t slot)
+MEMPROF_INLINE bool is_in_slot(struct memprof_key key, uintptr_t slot)
 {
     return !((stream.keys[slot].caller ^ key.caller) | (stream.keys[slot].function ^ key.function));
 }
 
-MEMPROF_INLINE uint8_t *encode_definition(uint8_t *out, struct key key, uintptr_t slot)
+MEMPROF_INLINE uint8_t *encode_definition(uint8_t *out, struct memprof_key key, uintptr_t slot)
 {
     stream.keys[slot] = key;
     stream.definitions++;
@@ -263,7 +247,7 @@ MEMPROF_NOINLINE bool memprof_put_key(uintptr_t caller, uintptr_t function)
 {
     if (!has_room())
         return false;
-    struct key key = {caller, function};
+    struct memprof_key key = {caller, function};
     uintptr_t slot = slot_of(key);
     uint8_t *out = stream.out;
     if (!is_in_slot(key, slot)) {
@@ -383,23 +367,22 @@ static void *put_slowly(void *object, __attribute__((unused)) uintptr_t number)
 
 /* The rest writes the usual events with no job, and finds their keys with interrupts on. */
 
-enum outcome { IS_WRITTEN, NEEDS_ANOTHER_TRY, NEEDS_JOB };
-
-MEMPROF_INLINE enum outcome end_preparation(uint8_t *out, uintptr_t lock)
+MEMPROF_INLINE bool end_preparation(uint8_t *out, uintptr_t lock)
 {
     if (out)
         commit(out);
     memprof_unlock(lock);
-    return out ? NEEDS_ANOTHER_TRY : NEEDS_JOB;
+    return out != NULL;
 }
 
-static MEMPROF_NOINLINE enum outcome define(uintptr_t caller, uintptr_t function, uintptr_t slot)
+MEMPROF_NOINLINE bool memprof_define_key(uintptr_t caller, uintptr_t function, uintptr_t slot)
 {
     uintptr_t lock = memprof_lock();
-    return end_preparation(stream.out < stream.quiet_end
-                               ? encode_definition(stream.out, (struct key){caller, function}, slot)
-                               : NULL,
-                           lock);
+    return end_preparation(
+        stream.out < stream.quiet_end
+            ? encode_definition(stream.out, (struct memprof_key){caller, function}, slot)
+            : NULL,
+        lock);
 }
 
 MEMPROF_INLINE bool is_prepared(const struct memprof_allocator_call *call, uintptr_t address)
@@ -408,7 +391,7 @@ MEMPROF_INLINE bool is_prepared(const struct memprof_allocator_call *call, uintp
            owner_of(call->context->index, call->heap) == stream.owner;
 }
 
-static MEMPROF_NOINLINE enum outcome prepare(const struct memprof_allocator_call *call)
+MEMPROF_NOINLINE bool memprof_prepare_event(const struct memprof_allocator_call *call)
 {
     uintptr_t lock = memprof_lock(), owner = owner_of(call->context->index, call->heap);
     uint8_t *out = stream.out < stream.quiet_end ? stream.out : NULL;
@@ -419,22 +402,54 @@ static MEMPROF_NOINLINE enum outcome prepare(const struct memprof_allocator_call
     return end_preparation(out, lock);
 }
 
+uint8_t *memprof_encode_block(uint8_t *out, const struct memprof_allocator_call *call)
+{
+    return call->operation == MEMPROF_OP_ALLOCATE ? encode(out, MEMPROF_MIRRORED_ARENA, call->block)
+                                                  : encode_word(out, MEMPROF_MIRRORED_MOVED, 0);
+}
+
+static MEMPROF_NOINLINE void put_time_quickly(void)
+{
+    uintptr_t lock = memprof_lock();
+    if (stream.out < stream.quiet_end)
+        memprof_put_time();
+    memprof_unlock(lock);
+}
+
+MEMPROF_INLINE void *finish_event(struct memprof_allocator_call *call)
+{
+    void *result = (void *)call->address;
+    if (call->event == MEMPROF_MIRRORED_ALLOCATE)
+        memprof_free_call(call);
+    return memprof_send_if_due(result);
+}
+
+/* It keeps nothing but the call, so that its frame is small. */
+MEMPROF_NOINLINE void *memprof_record_event_by_job(struct memprof_allocator_call *call)
+{
+    while (!memprof_run(call, 0, put_slowly))
+        memprof_send(NULL, MEMPROF_RUNNING);
+    return finish_event(call);
+}
+
+#ifndef MEMPROF_HAS_QUICK_HEAP
+enum outcome { NEEDS_JOB, NEEDS_ANOTHER_TRY, IS_WRITTEN };
+
 static MEMPROF_NOINLINE enum outcome put_quickly(struct memprof_allocator_call *call)
 {
-    struct memprof_frame *top = memprof_call_top(call), *frame = top;
+    struct memprof_frame *top = call->top, *frame = top;
     if (unlikely(call->context->tag_depth || top == call->context->overflow))
         return NEEDS_JOB;
-    uint32_t definitions = stream.definitions;
-    uintptr_t count = 0, mark;
+    uintptr_t definitions = stream.definitions, count = 0, mark;
     for (uintptr_t caller = call->caller, function = MEMPROF_KEY_RETURN, floor = 0;;) {
-        uintptr_t slot = slot_of((struct key){caller, function});
-        if (unlikely(!is_in_slot((struct key){caller, function}, slot)) &&
-            !is_in_slot((struct key){caller, function}, slot ^= 1)) {
+        uintptr_t slot = slot_of((struct memprof_key){caller, function});
+        if (unlikely(!is_in_slot((struct memprof_key){caller, function}, slot)) &&
+            !is_in_slot((struct memprof_key){caller, function}, slot ^= 1)) {
             slot ^= definitions % 2;
             while (count > 0)
                 if (call->slots[--count] == slot)
                     return NEEDS_JOB;
-            return define(caller, function, slot);
+            return (enum outcome)memprof_define_key(caller, function, slot);
         }
         call->slots[count++] = (uint8_t)slot;
         mark = stream.epoch;
@@ -456,7 +471,7 @@ static MEMPROF_NOINLINE enum outcome put_quickly(struct memprof_allocator_call *
     uintptr_t lock = memprof_lock();
     if (unlikely(!is_prepared(call, call->address) || definitions != stream.definitions)) {
         memprof_unlock(lock);
-        return prepare(call);
+        return (enum outcome)memprof_prepare_event(call);
     }
     uint8_t *out = encode_depth(stream.out, mark % EPOCH_SPAN);
     const uint8_t *slot = call->slots + count;
@@ -465,9 +480,7 @@ static MEMPROF_NOINLINE enum outcome put_quickly(struct memprof_allocator_call *
     unsigned code = call->event;
     if (code == MEMPROF_MIRRORED_ALLOCATE) {
         if (unlikely(call->block))
-            out = call->operation == MEMPROF_OP_ALLOCATE
-                      ? encode(out, MEMPROF_MIRRORED_ARENA, call->block)
-                      : encode_word(out, MEMPROF_MIRRORED_MOVED, 0);
+            out = memprof_encode_block(out, call);
         code = (unsigned)call->size;
         *out++ = (uint8_t)(MEMPROF_MIRRORED_SMALL + (code >> 8));
     }
@@ -478,26 +491,23 @@ static MEMPROF_NOINLINE enum outcome put_quickly(struct memprof_allocator_call *
     return IS_WRITTEN;
 }
 
-static MEMPROF_NOINLINE void put_time_quickly(void)
+MEMPROF_NOINLINE void *memprof_record_event(struct memprof_allocator_call *call)
 {
-    uintptr_t lock = memprof_lock();
-    if (stream.out < stream.quiet_end)
-        memprof_put_time();
-    memprof_unlock(lock);
+    enum outcome outcome;
+    while ((outcome = put_quickly(call)) == NEEDS_ANOTHER_TRY)
+        continue;
+    return outcome == NEEDS_JOB ? memprof_record_event_by_job(call) : finish_event(call);
 }
+#endif
 
-/* Returns the call's address. It keeps nothing but the call, so that its frame is small. */
-static MEMPROF_NOINLINE void *record(struct memprof_allocator_call *call, enum outcome outcome)
+/* What few events need before memprof_record_event. */
+static MEMPROF_NOINLINE void *record_with_care(struct memprof_allocator_call *call)
 {
-    while (outcome == NEEDS_ANOTHER_TRY)
-        outcome = put_quickly(call);
-    if (unlikely(outcome == NEEDS_JOB))
-        while (!memprof_run(call, 0, put_slowly))
-            memprof_send(NULL, MEMPROF_RUNNING);
-    void *result = (void *)call->address;
-    if (call->event == MEMPROF_MIRRORED_ALLOCATE)
-        memprof_free_call(call);
-    return memprof_send_if_due(result);
+    call->top = memprof_call_top(call);
+    call->has_frame = false;
+    if (stream.has_clock && call->event == MEMPROF_MIRRORED_ALLOCATE)
+        put_time_quickly();
+    return memprof_record_event(call);
 }
 
 MEMPROF_INLINE bool release_known_block(const struct memprof_allocator_call *call, unsigned code)
@@ -516,9 +526,9 @@ MEMPROF_INLINE bool release_known_block(const struct memprof_allocator_call *cal
 
 void memprof_events_begin(struct memprof_allocator_call *call)
 {
-    enum outcome outcome = NEEDS_JOB;
-    unsigned code =
-        call->operation == MEMPROF_OP_FREE ? MEMPROF_MIRRORED_FREE : MEMPROF_MIRRORED_MOVING;
+    unsigned code = MEMPROF_MIRRORED_FREE;
+    if (unlikely(call->operation != MEMPROF_OP_FREE))
+        code = MEMPROF_MIRRORED_MOVING;
     if (likely(call->operation != MEMPROF_OP_FREE_ALL)) {
         if (!call->block)
             return;
@@ -526,11 +536,13 @@ void memprof_events_begin(struct memprof_allocator_call *call)
             put_time_quickly();
         if (likely(release_known_block(call, code)))
             return;
-        outcome = NEEDS_ANOTHER_TRY;
     }
     call->address = call->block;
     call->event = (uint8_t)code;
-    record(call, outcome);
+    if (call->operation == MEMPROF_OP_FREE_ALL)
+        memprof_record_event_by_job(call);
+    else
+        record_with_care(call);
 }
 
 void *memprof_events_end(void *result, struct memprof_allocator_call *call)
@@ -538,9 +550,8 @@ void *memprof_events_end(void *result, struct memprof_allocator_call *call)
     call->address = (uintptr_t)result;
     call->event = MEMPROF_MIRRORED_ALLOCATE;
     if (unlikely(!result || call->size >= MEMPROF_MIRRORED_SMALL_BYTES || memprof_state.stopped))
-        return record(call, NEEDS_JOB);
+        return memprof_record_event_by_job(call);
     *block_slot((uintptr_t)result) = block_tag(call, (uintptr_t)result);
-    if (stream.has_clock)
-        put_time_quickly();
-    return record(call, NEEDS_ANOTHER_TRY);
+    return unlikely(stream.has_clock | call->has_frame) ? record_with_care(call)
+                                                        : memprof_record_event(call);
 }

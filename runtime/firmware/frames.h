@@ -103,6 +103,10 @@ MEMPROF_INLINE bool memprof_count_usual_entry(const struct memprof_frame *frame,
 struct memprof_frame *memprof_open_quickly(uintptr_t caller, uintptr_t function, uintptr_t work,
                                            bool opens);
 
+/* For assembly whose search has failed; outside any job. Gives the arc a place with no calls yet,
+   and returns it. Returns null if that needs a job. */
+struct memprof_call_count *memprof_admit_arc(uint32_t caller, uint32_t callee, uint32_t target);
+
 /* What the jobs of probes take, besides a number. */
 struct memprof_probe {
     struct memprof_job job;

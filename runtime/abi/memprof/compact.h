@@ -71,9 +71,14 @@ void MEMPROF_ABI(tail)(struct memprof_frame *frame, uintptr_t target);
 /* Calls of functions without probes, which always run together. Before the first, code calls
    group_thumb2 with this in ip. That keeps every other register but lr. */
 struct memprof_call_group {
-    uint8_t *listed;   /* how many of the calls the host has been told */
-    uintptr_t calls[]; /* a return address and a callee for each; then 0 */
+    uint8_t *listed; /* how many of the calls the host has been told */
+    /* A return address and a callee for each; then 0. If bit 0 of the address is clear, another
+       group counts that call, and each run of this one takes one away. */
+    uintptr_t calls[];
 };
+
+/* On Thumb-2, counts calls of a leaf that has no probes, whose frame ends at STACK_POINTER. */
+void MEMPROF_ABI(repeat_thumb2)(uintptr_t leaf, unsigned calls, uintptr_t stack_pointer);
 
 /* FRAME's function is running again after a catch or a longjmp, or has moved
    its stack pointer. OMIT is MEMPROF_NO_COUNT or MEMPROF_FRAME_ONLY. */

@@ -12,7 +12,6 @@
    it in r0, its countdown in r6 and the top's address in r5. Finding it also proves
    that RAM is set up. */
         .macro find_arc is_tail=0
-        push    {SAVED, lr}
         ldr     r0, =memprof_layout + MEMPROF_LAYOUT_PROBE_AT
         ldm     r0, {r0, r1, r5}
         .if     \is_tail
@@ -28,19 +27,20 @@
         ittt    eq
         ldreq   r1, [r0, #8]
         cmpeq   r1, r4
-        .else
-        it      eq
-        .endif
         cmpeq   r2, lr
+        .else
+        bne     3f
+        cmp     r2, lr
+        .endif
         bne     3f
         .endm
 
 /* Counts the call if the carry is set, which says that the stack is no deeper
    than before, and leaves 0 in r2. Goes to the slow path if it is clear, if the
    count would wrap, or if an interrupt came between the load and the store. */
-        .macro count
+        .macro count calls=#1
         itt     cs
-        subscs  r6, r6, #1
+        subscs  r6, r6, \calls
         strexcs r2, r6, [r0, #MEMPROF_ARC_COUNTDOWN_AT]
         cbnz    r2, 5f
         .endm
@@ -51,10 +51,10 @@
         cmn     sp, r1
         .endm
 
-/* The rest of the search, out of line. It ends at the slow path. */
-        .macro find_next_arc is_tail=0
-3:      cbz     r2, 5f
-        ldr     r0, =memprof_layout + MEMPROF_LAYOUT_PROBE_AT
+/* Goes to the next place of the search, with the low byte of its countdown in r2; or to 4, if there
+   is none. */
+        .macro step_on is_tail=0
+3:      ldr     r0, =memprof_layout + MEMPROF_LAYOUT_PROBE_AT
         ldm     r0, {r0, r1}
         .if     \is_tail
         eor     r2, lr, r4
@@ -66,15 +66,38 @@
         adds    ip, ip, r2
         and     r1, ip
         add     r0, r0, r1, lsl #2
-        bcs     5f
+        bcs     4f
         ldrb    r2, [r0, #MEMPROF_ARC_COUNTDOWN_LOW_AT]
-        cbz     r2, 5f          /* now and then, the slow path moves it to the first place */
-        b       1b
+        .endm
+
+/* The rest of the search, out of line. It ends at the slow path. */
+        .macro find_next_arc is_tail=0
+        step_on \is_tail
+        cmp     r2, #0
+        bne     1b
+        ldr     r2, [r0]        /* now and then, the slow path moves it to an earlier place */
+        cmp     r2, r3
+        bne     1b
+        b       5f
+4:      mov     r6, r3
+        mov     r0, r3
+        mov     r1, lr
+        .if     \is_tail
+        mov     r2, r4
+        .else
+        movs    r2, #0
+        .endif
+        bl      memprof_admit_arc
+        mov     r3, r6
+        ldr     lr, [sp, #MEMPROF_TRAMPOLINE_STACK_BYTES - 4]
+        cmp     r0, #0
+        bne     1b              /* if that fails too, any ip ends the search soon */
 5:
         .endm
 
 /* All are in one section, to share their literals. */
 function open
+        push    {SAVED, lr}
         find_arc
         ldr     r4, [r5]
         ldrd    r1, ip, [r4, #MEMPROF_FRAME_LIMIT_AT]
@@ -93,6 +116,7 @@ label memprof_slow_open
 entry tail
         close_for_tail_call
 entry forward
+        push    {SAVED, lr}
         find_arc 1
         check_stack
         count
@@ -114,6 +138,7 @@ label memprof_slow_forward
         b       6f
 
 entry leaf
+        push    {SAVED, lr}
         find_arc
         check_stack
         count
@@ -124,5 +149,47 @@ label memprof_slow_leaf
 6:      ldr     r1, =__memprof_top_v2
         str     r0, [r1]
         pop     {r0, r1, r2, pc}
+        .ltorg
+
+/* Its arguments stay on the stack, where they were saved. The slow path counts one call, and sets
+   bit 0 of the stack pointer for the rest: the arc has had its chance of an earlier place. */
+function repeat
+        cbnz    r1, 1f
+        bx      lr
+1:      push    {SAVED, lr}
+        mov     r3, lr
+        mov     lr, r0
+        find_arc
+        ldr     r1, [r5]
+        ldr     r1, [r1, #MEMPROF_FRAME_LIMIT_AT]
+        ldrd    r2, ip, [sp, #4]
+        sub     ip, #MEMPROF_TRAMPOLINE_STACK_BYTES
+        cmn     ip, r1
+        count   r2
+        pop     {SAVED, pc}
+        step_on
+        ldrd    r1, r6, [sp, #4]
+        cmp     r2, r1
+        bcs     1b
+        lsls    r6, #31
+        bne     1b
+        ldr     r2, [r0]
+        cmp     r2, r3
+        bne     1b
+4:
+5:
+label memprof_slow_repeat
+        leave_fast_path
+        bic     r3, r2, #1
+        movs    r2, #0
+        mov     r1, r0
+        mov     r0, lr
+        bl      memprof_open    /* for one of the calls */
+        ldr     r1, =__memprof_top_v2
+        str     r0, [r1]
+        pop     {r0, r1, r2, lr}
+        subs    r1, #1
+        orr     r2, #1
+        b       __memprof_repeat_thumb2_v2
         .ltorg
 #endif
