@@ -136,7 +136,9 @@ void memprof_add_call(uint32_t caller, uint32_t callee, uint32_t target)
     }
 }
 
-struct memprof_call_count *memprof_admit_arc(uint32_t caller, uint32_t callee, uint32_t target)
+/* optional/with-totals.c replaces this. */
+__attribute__((weak)) struct memprof_call_count *memprof_admit_arc(uint32_t caller, uint32_t callee,
+                                                                   uint32_t target)
 {
     if (!memprof_is_recording() || !memprof_state.is_streaming || &memprof_with_guard ||
         memprof_port_interrupt())

@@ -6,6 +6,8 @@
 #include "core/block_table.h"
 #include "core/snapshot.h"
 
+__asm__(".globl memprof_with_totals");
+
 enum { SHORTENED_FRAMES = 3 };
 
 struct totals_link {
