@@ -28,11 +28,15 @@ static inline uint32_t memprof_checksum(uint32_t so_far, const void *bytes, size
     uint32_t low = so_far & 0xffff, high = so_far >> 16;
     for (const uint8_t *byte = bytes, *end = byte + length; byte != end;) {
 #ifdef MEMPROF_SUMS_QUICKLY
-        for (; end - byte > 4 && high < 1U << 30; byte += 4) {
+        for (; end - byte > 8 && high < 1U << 30; byte += 8) {
             high += low += byte[0];
             high += low += byte[1];
             high += low += byte[2];
             high += low += byte[3];
+            high += low += byte[4];
+            high += low += byte[5];
+            high += low += byte[6];
+            high += low += byte[7];
         }
 #endif
         do {

@@ -111,9 +111,7 @@ struct memprof_allocator_call *memprof_open_call_at(union memprof_call_handle *h
     return open_call_at(handle, heap_name, top);
 }
 
-#ifndef MEMPROF_HAS_QUICK_HEAP
 REPLACEABLE(memprof_open_call);
-#endif
 struct memprof_allocator_call *memprof_open_call_alone(union memprof_call_handle *handle,
                                                        const char *heap_name)
 {

@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: 0BSD */
 #include "chunks.h"
 
-#ifndef MEMPROF_HAS_QUICK_SUM
 MEMPROF_NOINLINE uint32_t memprof_sum(uint32_t so_far, const void *bytes, size_t length)
 {
     return memprof_checksum(so_far, bytes, length);
 }
-#endif
 
 void memprof_complete_frame(struct memprof_chunk *chunk)
 {

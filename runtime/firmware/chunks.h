@@ -7,7 +7,6 @@
 
 #include "core/chunk.h"
 
-/* Eight or more BYTES must be aligned to 4. */
 uint32_t memprof_sum(uint32_t so_far, const void *bytes, size_t length);
 void memprof_complete_frame(struct memprof_chunk *chunk);
 

@@ -7,7 +7,6 @@
 
 #include <memprof/layout.h>
 
-#include "arch/assembly.h"
 #include "arch/division.h"
 #include "arch/own-stack.h"
 

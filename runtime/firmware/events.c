@@ -5,7 +5,6 @@
    opened since the last. A small cache, which the host mirrors, names most of them in one byte. So
    no number of paths takes more RAM or more time. */
 #include "frames.h"
-#include "stream.h"
 
 #include "core/bracket.h"
 
@@ -13,13 +12,36 @@
 /* Brings optional/streamed-slabs.c into the link. */
 __asm__(".globl memprof_offer_slab");
 
+/* The path of a frame that the host has is its mark: its depth there, plus the epoch. */
+enum { EPOCH_SPAN = 1 << 20 };
 /* The bytes that one critical section may add to the buffer, and that a job may add after a path's
    last frame. */
 enum { LONGEST_SECTION = 32 };
 enum { LONGEST_END = 12 * (MEMPROF_DEEPEST_TAG + 2) + 16 * sizeof(uintptr_t) + LONGEST_SECTION };
 
-struct memprof_stream memprof_stream;
-#define stream memprof_stream
+/* A frame's two addresses; or a frame key, and its kind. */
+struct key {
+    uintptr_t caller, function;
+};
+
+static struct {
+    uint8_t *out;
+    uint8_t *quiet_end; /* below here, an event needs no job; null while one is at work */
+    uint8_t *start;
+    uint32_t *count; /* the chunk's, unless that is being sent */
+    struct key *keys;
+    uintptr_t mask; /* of keys and of blocks */
+    /* Some live blocks. A free of one of these is no fault, so it needs no path. */
+    uintptr_t *blocks;
+    uintptr_t salt; /* changes to forget them */
+    uintptr_t epoch;
+    uintptr_t has_clock;           /* nearer than HAS_CLOCK */
+    volatile uint32_t definitions; /* of keys, so far */
+    /* What this chunk has told the host. */
+    uintptr_t owner, page;
+    uint64_t time;
+    uint32_t bytes, spare_count;
+} stream;
 
 /* The chunk's payload begins with the count of bytes in use. */
 MEMPROF_INLINE uint32_t *payload(void)
@@ -45,7 +67,10 @@ void memprof_events_start(void)
     unsigned slots = (memprof_layout.bucket_mask + 1U) * (memprof_task_switch ? 1 : 4);
     slots = slots < MEMPROF_KEY_SLOTS ? slots : MEMPROF_KEY_SLOTS;
     memprof_state.is_streaming = HAS_TRANSPORT;
-    uint32_t words = memprof_layout.ram_bytes / 64;
+    /* RAM that was added for more arcs does not count. */
+    uint32_t added_arcs =
+        (uint32_t)memprof_layout.arc_mask / 4 - 8U * memprof_layout.bucket_mask - 7;
+    uint32_t words = memprof_layout.ram_bytes / 64 - added_arcs / 4;
     stream.bytes = 4 * (!HAS_TRANSPORT ? 4 * words : memprof_task_switch ? words : 2 * words - 64);
     memprof_pause();
     stream.count = memprof_add_table(MEMPROF_EVENTS, 0, stream.bytes + 4);
@@ -53,8 +78,7 @@ void memprof_events_start(void)
     begin_chunk();
     memprof_layout.header->flags = MEMPROF_HAS_EVENTS;
     memprof_start_slabs();
-    stream.keys =
-        memprof_take_private(slots * (unsigned)(sizeof(struct memprof_key) + sizeof(uintptr_t)));
+    stream.keys = memprof_take_private(slots * (unsigned)(sizeof(struct key) + sizeof(uintptr_t)));
     stream.blocks = (uintptr_t *)(stream.keys + slots);
     stream.mask = slots - 1;
     stream.epoch = EPOCH_SPAN;
@@ -151,30 +175,25 @@ MEMPROF_INLINE uintptr_t owner_of(uintptr_t context, uintptr_t heap)
     return context | heap << 16;
 }
 
-uint8_t *memprof_encode_great_depth(uint8_t *out, uintptr_t depth)
-{
-    return encode_word(out, MEMPROF_MIRRORED_KEEP, (uint32_t)depth);
-}
-
 MEMPROF_INLINE uint8_t *encode_depth(uint8_t *out, uintptr_t depth)
 {
     if (unlikely(depth >= MEMPROF_MIRRORED_FEW_KEYS))
-        return memprof_encode_great_depth(out, depth);
+        return encode_word(out, MEMPROF_MIRRORED_KEEP, (uint32_t)depth);
     *out = (uint8_t)(MEMPROF_MIRRORED_KEEP_FEW + depth);
     return out + 1;
 }
 
-MEMPROF_INLINE uintptr_t slot_of(struct memprof_key key)
+MEMPROF_INLINE uintptr_t slot_of(struct key key)
 {
     return (key.caller + key.function) / 4 & stream.mask;
 }
 
-MEMPROF_INLINE bool is_in_slot(struct memprof_key key, uintptr_t slot)
+MEMPROF_INLINE bool is_in_slot(struct key key, uintptr_t slot)
 {
     return !((stream.keys[slot].caller ^ key.caller) | (stream.keys[slot].function ^ key.function));
 }
 
-MEMPROF_INLINE uint8_t *encode_definition(uint8_t *out, struct memprof_key key, uintptr_t slot)
+MEMPROF_INLINE uint8_t *encode_definition(uint8_t *out, struct key key, uintptr_t slot)
 {
     stream.keys[slot] = key;
     stream.definitions++;
@@ -247,7 +266,7 @@ MEMPROF_NOINLINE bool memprof_put_key(uintptr_t caller, uintptr_t function)
 {
     if (!has_room())
         return false;
-    struct memprof_key key = {caller, function};
+    struct key key = {caller, function};
     uintptr_t slot = slot_of(key);
     uint8_t *out = stream.out;
     if (!is_in_slot(key, slot)) {
@@ -333,7 +352,7 @@ static void *put_slowly(void *object, __attribute__((unused)) uintptr_t number)
     for (memprof_pause(); !is_known(frame->previous); memprof_pause_soon())
         frame = frame->previous;
     for (uintptr_t kept = 0;; frame = frame->next) {
-        memprof_pause_soon();
+        memprof_pause();
         if (must_send())
             return NULL;
         if (!kept && !put_owner(context->index, call->heap))
@@ -367,22 +386,31 @@ static void *put_slowly(void *object, __attribute__((unused)) uintptr_t number)
 
 /* The rest writes the usual events with no job, and finds their keys with interrupts on. */
 
-MEMPROF_INLINE bool end_preparation(uint8_t *out, uintptr_t lock)
+enum outcome { IS_WRITTEN, NEEDS_ANOTHER_TRY, NEEDS_JOB };
+
+static MEMPROF_NOINLINE enum outcome end_preparation(uint8_t *out, uintptr_t lock)
 {
-    if (out)
+    enum outcome outcome = NEEDS_ANOTHER_TRY;
+    if (out) {
         commit(out);
+    } else if (stream.quiet_end && can_send()) {
+        /* The send makes room, and allows quick events again. If not, the next try needs a job. */
+        stream.quiet_end = NULL;
+        memprof_state.is_due = true;
+    } else {
+        outcome = NEEDS_JOB;
+    }
     memprof_unlock(lock);
-    return out != NULL;
+    return outcome;
 }
 
-MEMPROF_NOINLINE bool memprof_define_key(uintptr_t caller, uintptr_t function, uintptr_t slot)
+static MEMPROF_NOINLINE enum outcome define(uintptr_t caller, uintptr_t function, uintptr_t slot)
 {
     uintptr_t lock = memprof_lock();
-    return end_preparation(
-        stream.out < stream.quiet_end
-            ? encode_definition(stream.out, (struct memprof_key){caller, function}, slot)
-            : NULL,
-        lock);
+    return end_preparation(stream.out < stream.quiet_end
+                               ? encode_definition(stream.out, (struct key){caller, function}, slot)
+                               : NULL,
+                           lock);
 }
 
 MEMPROF_INLINE bool is_prepared(const struct memprof_allocator_call *call, uintptr_t address)
@@ -391,65 +419,33 @@ MEMPROF_INLINE bool is_prepared(const struct memprof_allocator_call *call, uintp
            owner_of(call->context->index, call->heap) == stream.owner;
 }
 
-MEMPROF_NOINLINE bool memprof_prepare_event(const struct memprof_allocator_call *call)
+static MEMPROF_NOINLINE enum outcome prepare(const struct memprof_allocator_call *call)
 {
     uintptr_t lock = memprof_lock(), owner = owner_of(call->context->index, call->heap);
     uint8_t *out = stream.out < stream.quiet_end ? stream.out : NULL;
     if (out && owner != stream.owner)
         out = encode_word(out, MEMPROF_MIRRORED_OWNER, (uint32_t)(stream.owner = owner));
-    else if (out)
+    if (out && call->address >> 16 != stream.page)
         out = encode(out, MEMPROF_MIRRORED_PAGE, stream.page = call->address >> 16);
     return end_preparation(out, lock);
 }
 
-uint8_t *memprof_encode_block(uint8_t *out, const struct memprof_allocator_call *call)
-{
-    return call->operation == MEMPROF_OP_ALLOCATE ? encode(out, MEMPROF_MIRRORED_ARENA, call->block)
-                                                  : encode_word(out, MEMPROF_MIRRORED_MOVED, 0);
-}
-
-static MEMPROF_NOINLINE void put_time_quickly(void)
-{
-    uintptr_t lock = memprof_lock();
-    if (stream.out < stream.quiet_end)
-        memprof_put_time();
-    memprof_unlock(lock);
-}
-
-MEMPROF_INLINE void *finish_event(struct memprof_allocator_call *call)
-{
-    void *result = (void *)call->address;
-    if (call->event == MEMPROF_MIRRORED_ALLOCATE)
-        memprof_free_call(call);
-    return memprof_send_if_due(result);
-}
-
-/* It keeps nothing but the call, so that its frame is small. */
-MEMPROF_NOINLINE void *memprof_record_event_by_job(struct memprof_allocator_call *call)
-{
-    while (!memprof_run(call, 0, put_slowly))
-        memprof_send(NULL, MEMPROF_RUNNING);
-    return finish_event(call);
-}
-
-#ifndef MEMPROF_HAS_QUICK_HEAP
-enum outcome { NEEDS_JOB, NEEDS_ANOTHER_TRY, IS_WRITTEN };
-
 static MEMPROF_NOINLINE enum outcome put_quickly(struct memprof_allocator_call *call)
 {
-    struct memprof_frame *top = call->top, *frame = top;
+    struct memprof_frame *top = memprof_call_top(call), *frame = top;
     if (unlikely(call->context->tag_depth || top == call->context->overflow))
         return NEEDS_JOB;
-    uintptr_t definitions = stream.definitions, count = 0, mark;
+    uint32_t definitions = stream.definitions;
+    uintptr_t count = 0, mark;
     for (uintptr_t caller = call->caller, function = MEMPROF_KEY_RETURN, floor = 0;;) {
-        uintptr_t slot = slot_of((struct memprof_key){caller, function});
-        if (unlikely(!is_in_slot((struct memprof_key){caller, function}, slot)) &&
-            !is_in_slot((struct memprof_key){caller, function}, slot ^= 1)) {
+        uintptr_t slot = slot_of((struct key){caller, function});
+        if (unlikely(!is_in_slot((struct key){caller, function}, slot)) &&
+            !is_in_slot((struct key){caller, function}, slot ^= 1)) {
             slot ^= definitions % 2;
             while (count > 0)
                 if (call->slots[--count] == slot)
                     return NEEDS_JOB;
-            return (enum outcome)memprof_define_key(caller, function, slot);
+            return define(caller, function, slot);
         }
         call->slots[count++] = (uint8_t)slot;
         mark = stream.epoch;
@@ -468,10 +464,13 @@ static MEMPROF_NOINLINE enum outcome put_quickly(struct memprof_allocator_call *
         caller = frame->caller;
         function = frame->function;
     }
+    /* With an arena or an old block as well, so many would mask interrupts for too long. */
+    if (unlikely(count > 4 && call->block && call->event == MEMPROF_MIRRORED_ALLOCATE))
+        return NEEDS_JOB;
     uintptr_t lock = memprof_lock();
     if (unlikely(!is_prepared(call, call->address) || definitions != stream.definitions)) {
         memprof_unlock(lock);
-        return (enum outcome)memprof_prepare_event(call);
+        return prepare(call);
     }
     uint8_t *out = encode_depth(stream.out, mark % EPOCH_SPAN);
     const uint8_t *slot = call->slots + count;
@@ -480,7 +479,9 @@ static MEMPROF_NOINLINE enum outcome put_quickly(struct memprof_allocator_call *
     unsigned code = call->event;
     if (code == MEMPROF_MIRRORED_ALLOCATE) {
         if (unlikely(call->block))
-            out = memprof_encode_block(out, call);
+            out = call->operation == MEMPROF_OP_ALLOCATE
+                      ? encode(out, MEMPROF_MIRRORED_ARENA, call->block)
+                      : encode_word(out, MEMPROF_MIRRORED_MOVED, 0);
         code = (unsigned)call->size;
         *out++ = (uint8_t)(MEMPROF_MIRRORED_SMALL + (code >> 8));
     }
@@ -491,23 +492,27 @@ static MEMPROF_NOINLINE enum outcome put_quickly(struct memprof_allocator_call *
     return IS_WRITTEN;
 }
 
-MEMPROF_NOINLINE void *memprof_record_event(struct memprof_allocator_call *call)
+static MEMPROF_NOINLINE void put_time_quickly(void)
 {
-    enum outcome outcome;
-    while ((outcome = put_quickly(call)) == NEEDS_ANOTHER_TRY)
-        continue;
-    return outcome == NEEDS_JOB ? memprof_record_event_by_job(call) : finish_event(call);
+    uintptr_t lock = memprof_lock();
+    if (stream.out < stream.quiet_end)
+        memprof_put_time();
+    memprof_unlock(lock);
 }
-#endif
 
-/* What few events need before memprof_record_event. */
-static MEMPROF_NOINLINE void *record_with_care(struct memprof_allocator_call *call)
+/* Returns the call's address. It keeps nothing but the call, so that its frame is small. */
+static MEMPROF_NOINLINE void *record(struct memprof_allocator_call *call, enum outcome outcome)
 {
-    call->top = memprof_call_top(call);
-    call->has_frame = false;
-    if (stream.has_clock && call->event == MEMPROF_MIRRORED_ALLOCATE)
-        put_time_quickly();
-    return memprof_record_event(call);
+    if (likely(outcome == NEEDS_ANOTHER_TRY))
+        while (unlikely((outcome = put_quickly(call)) == NEEDS_ANOTHER_TRY))
+            memprof_send_if_due(NULL);
+    if (unlikely(outcome == NEEDS_JOB))
+        while (!memprof_run(call, 0, put_slowly))
+            memprof_send(NULL, MEMPROF_RUNNING);
+    void *result = (void *)call->address;
+    if (call->event == MEMPROF_MIRRORED_ALLOCATE)
+        memprof_free_call(call);
+    return memprof_send_if_due(result);
 }
 
 MEMPROF_INLINE bool release_known_block(const struct memprof_allocator_call *call, unsigned code)
@@ -526,9 +531,9 @@ MEMPROF_INLINE bool release_known_block(const struct memprof_allocator_call *cal
 
 void memprof_events_begin(struct memprof_allocator_call *call)
 {
-    unsigned code = MEMPROF_MIRRORED_FREE;
-    if (unlikely(call->operation != MEMPROF_OP_FREE))
-        code = MEMPROF_MIRRORED_MOVING;
+    enum outcome outcome = NEEDS_JOB;
+    unsigned code =
+        call->operation == MEMPROF_OP_FREE ? MEMPROF_MIRRORED_FREE : MEMPROF_MIRRORED_MOVING;
     if (likely(call->operation != MEMPROF_OP_FREE_ALL)) {
         if (!call->block)
             return;
@@ -536,13 +541,11 @@ void memprof_events_begin(struct memprof_allocator_call *call)
             put_time_quickly();
         if (likely(release_known_block(call, code)))
             return;
+        outcome = NEEDS_ANOTHER_TRY;
     }
     call->address = call->block;
     call->event = (uint8_t)code;
-    if (call->operation == MEMPROF_OP_FREE_ALL)
-        memprof_record_event_by_job(call);
-    else
-        record_with_care(call);
+    record(call, outcome);
 }
 
 void *memprof_events_end(void *result, struct memprof_allocator_call *call)
@@ -550,8 +553,9 @@ void *memprof_events_end(void *result, struct memprof_allocator_call *call)
     call->address = (uintptr_t)result;
     call->event = MEMPROF_MIRRORED_ALLOCATE;
     if (unlikely(!result || call->size >= MEMPROF_MIRRORED_SMALL_BYTES || memprof_state.stopped))
-        return memprof_record_event_by_job(call);
+        return record(call, NEEDS_JOB);
     *block_slot((uintptr_t)result) = block_tag(call, (uintptr_t)result);
-    return unlikely(stream.has_clock | call->has_frame) ? record_with_care(call)
-                                                        : memprof_record_event(call);
+    if (stream.has_clock)
+        put_time_quickly();
+    return record(call, NEEDS_ANOTHER_TRY);
 }

@@ -136,9 +136,6 @@ enum { OPERATION_MASK = 3 };
 /* What a job takes for the result at a call's beginning. No block has this address. */
 #define MEMPROF_BEGINS(call) ((uintptr_t)(call))
 
-/* Of an event that is written without a job. */
-enum { MOST_QUICK_KEYS = 7 };
-
 struct memprof_allocator_call {
     uintptr_t block;
     uintptr_t size;
@@ -166,7 +163,7 @@ struct memprof_allocator_call {
         __extension__ struct { /* of events */
             uintptr_t address; /* at this end of the call */
             uint8_t event;
-            uint8_t slots[MOST_QUICK_KEYS];
+            uint8_t slots[7];
         };
     };
 #endif

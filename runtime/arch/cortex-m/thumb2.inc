@@ -57,8 +57,3 @@
         .endif
         bl      memprof_open
         .endm
-
-/* The offset of a field is AT(type, name). */
-#define AT(type, name) type##_##name##_at
-#define FIELD(type, name, offset) .set AT(type, name), offset
-#define CONSTANT(name, value) .set name, value

@@ -73,9 +73,9 @@ void memprof_finish_tables(void)
 static void *free_slab(void *object, __attribute__((unused)) uintptr_t number)
 {
     struct memprof_chunk *slab = object;
-    for (uint32_t *word = (uint32_t *)memprof_next_slab(slab); word != object; word -= 4) {
+    for (uint32_t *word = (uint32_t *)memprof_next_slab(slab); word != object; word -= 8) {
         memprof_pause_soon();
-        word[-1] = word[-2] = word[-3] = word[-4] = 0;
+        word[-1] = word[-2] = word[-3] = word[-4] = word[-5] = word[-6] = word[-7] = word[-8] = 0;
     }
     /* The last ones go back to the RAM that private records can have. */
     for (memprof_state.free_slabs++;; memprof_state.free_slabs--) {

@@ -5,7 +5,7 @@ void __real__free_r(struct _reent *state, void *block);
 
 static MEMPROF_NOINLINE void record(struct _reent *state, void *block, uintptr_t caller)
 {
-    BEGIN_CALL_FROM(TAKE_CALLER(caller), MEMPROF_OP_FREE, block, 0);
+    BEGIN_CALL_FROM(caller, MEMPROF_OP_FREE, block, 0);
     __real__free_r(state, block);
     memprof_close_call(wrapped.handle.call);
 }
@@ -15,5 +15,5 @@ void __wrap__free_r(struct _reent *state, void *block)
     if (IS_PASSED_ON())
         __real__free_r(state, block);
     else
-        record(state, block, GIVE_CALLER());
+        record(state, block, RETURN_ADDRESS());
 }

@@ -34,16 +34,6 @@ MEMPROF_INLINE void begin_call(struct wrapped_call *wrapped, int operation, void
    stack pointer of a wrapper's call, so it needs no bracket to find that it is nested. */
 #define IS_PASSED_ON() (CALLERS_STACK_POINTER() == memprof_state.wrapper_stack_pointer)
 
-/* A wrapper that ends in a call hands its return address over with these. If that call is a jump
-   it need not, and then it has no frame. */
-#ifdef MEMPROF_TAIL_CALLS_JUMP
-#define GIVE_CALLER() 0
-#define TAKE_CALLER(given) ((void)(given), RETURN_ADDRESS())
-#else
-#define GIVE_CALLER() RETURN_ADDRESS()
-#define TAKE_CALLER(given) (given)
-#endif
-
 #define WRAP_ALLOCATOR(name, parameters, arguments, what, old_block, bytes)                        \
     void *__real_##name parameters;                                                                \
     void *__wrap_##name parameters                                                                 \
