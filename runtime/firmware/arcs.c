@@ -71,9 +71,9 @@ static struct memprof_call_count *find_arc(const struct memprof_call_count *key)
     return NULL;
 }
 
-/* Of the places from AT on, that of the arc with the fewest calls. But a busy one may have been
+/* Of the places from AT on, the first with the fewest calls. But a busy one may have been
    busy long ago. So with a transport any may go, and the more calls it has, the more rarely. */
-MEMPROF_INLINE struct memprof_call_count *choose_victim(uint32_t at, uint32_t step)
+MEMPROF_INLINE struct memprof_call_count *choose_victim(uint32_t at, uint32_t step, bool is_in_job)
 {
     enum { FEW_CALLS = 32 };
     unsigned turn = ++memprof_state.evictions, round = turn / MEMPROF_ARC_WAYS;
@@ -81,9 +81,11 @@ MEMPROF_INLINE struct memprof_call_count *choose_victim(uint32_t at, uint32_t st
     /* The lowest bit that is set in the round, less 1; or all bits. */
     if (memprof_state.is_streaming && ~least->countdown / FEW_CALLS <= (~round & (round - 1)))
         return least;
-    for (unsigned left = MEMPROF_ARC_WAYS; left > 0; left--, at += step) {
-        struct memprof_call_count *arc = arc_at(at);
-        if (arc->countdown - 1 > least->countdown - 1) /* an empty place has 0 */
+    for (unsigned left = MEMPROF_ARC_WAYS; left-- > 0;) {
+        if (is_in_job && left == MEMPROF_ARC_WAYS / 2)
+            memprof_pause();
+        struct memprof_call_count *arc = arc_at(at + left * step);
+        if (arc->countdown - 1 >= least->countdown - 1) /* an empty place has 0 */
             least = arc;
     }
     return least;
@@ -117,7 +119,7 @@ void memprof_add_call(uint32_t caller, uint32_t callee, uint32_t target)
     if (!arc) {
         memprof_pause();
         spill(memprof_state.arcs_are_pinned ? &key
-                                            : choose_victim(first_place(&key), step_of(&key)),
+                                            : choose_victim(first_place(&key), step_of(&key), true),
               &key);
     } else if (!arc->callee) {
         if (!(may_move && first->countdown == ~1U && promote(&key, first)))
@@ -144,17 +146,20 @@ __attribute__((weak)) struct memprof_call_count *memprof_admit_arc(uint32_t call
         memprof_port_interrupt())
         return NULL;
     const struct memprof_call_count key = {caller, callee, target, ~0U};
-    struct memprof_call_count *arc = choose_victim(first_place(&key), step_of(&key));
+    struct memprof_call_count *arc = choose_victim(first_place(&key), step_of(&key), false);
     struct memprof_table *table = &memprof_state.tables[TABLE_ARCS];
     uintptr_t lock = memprof_lock();
     const struct memprof_frame *top = MEMPROF_ABI(top);
-    if (top->limit && top->context == memprof_state.outside_handlers && !memprof_state.job_depth &&
-        !memprof_state.arcs_are_pinned && table->slab && table->used < table->slab->length) {
-        put_arc((void *)((uint8_t *)(table->slab + 1) + table->used), arc);
-        table->used += sizeof *arc;
-        *arc = key;
-    } else {
+    if (!top->limit || top->context != memprof_state.outside_handlers || memprof_state.job_depth ||
+        memprof_state.arcs_are_pinned ||
+        (arc->callee && !(table->slab && table->used < table->slab->length))) {
         arc = NULL;
+    } else {
+        if (arc->callee) {
+            put_arc((void *)((uint8_t *)(table->slab + 1) + table->used), arc);
+            table->used += sizeof *arc;
+        }
+        *arc = key;
     }
     memprof_unlock(lock);
     return arc;

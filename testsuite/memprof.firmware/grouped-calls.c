@@ -54,13 +54,25 @@ NOINLINE void passes_on(uint32_t *sum)
     add(sum, *sum);
 }
 
+/* Only one of the two arms has a probe. */
+NOINLINE void either(uint32_t *sum, uint32_t round)
+{
+    add(sum, 1);
+    if (round % 5 == 0)
+        add(sum, round);
+    else
+        subtract(&sum[1], 2);
+    add(sum, 3);
+}
+
 int main(void)
 {
-    static uint32_t sum;
+    static uint32_t sum, pair[2];
     for (volatile uint32_t round = 0; round < 700; round++) {
         if (!__builtin_setjmp(target))
             mix(&sum, round);
         passes_on(&sum);
+        either(pair, round);
     }
     board_print_number("adds", adds);
     board_print_number("subtractions", subtractions);
@@ -68,6 +80,7 @@ int main(void)
 }
 
 /* { dg-final { calls-are add [printed adds] subtract [printed subtractions] mix 700 } } */
-/* { dg-final { arc-is passes_on add 700; arc-is mix subtract [printed subtractions] } } */
+/* { dg-final { arc-is passes_on add 700; arc-is mix subtract [expr {[printed subtractions] - 560}] } } */
+/* { dg-final { arc-is either add 1540; arc-is either subtract 560 } } */
 /* { dg-final { jq-is {[.call_sites[] | select(.callee == "add" and .line == 36).calls] | add} 350 } } */
 /* { dg-final { if {[board-has thumb2]} { scan-file case {__memprof_group_thumb2} } } } */

@@ -4,14 +4,12 @@
 #if defined __thumb2__
 #include "thumb2.inc"
 
-        .macro load_count
-        ldrex   r6, [r0, #MEMPROF_ARC_COUNTDOWN_AT]
-        .endm
+/* An arc's first chance of an earlier place. The others come every 256 calls. */
+#define CALLS_BEFORE_MOVE 32
 
-/* Finds the arc (r3, lr), or for a tail call (r3, lr, r4), as arcs.c does. Leaves
-   it in r0, its countdown in r6 and the top's address in r5. Finding it also proves
-   that RAM is set up. */
-        .macro find_arc is_tail=0
+/* Starts the search for the arc (r3, lr), or for a tail call (r3, lr, r4), as arcs.c does. Leaves
+   the first place in r0, its position in ip and the top's address in r5. */
+        .macro first_place is_tail=0
         ldr     r0, =memprof_layout + MEMPROF_LAYOUT_PROBE_AT
         ldm     r0, {r0, r1, r5}
         .if     \is_tail
@@ -20,35 +18,39 @@
         and     ip, r1, r3
         .endif
         add     r0, r0, ip, lsl #2
-1:      load_count              /* first: an interrupt may give the place to another arc */
-        ldm     r0, {r1, r2}
-        cmp     r1, r3
-        .if     \is_tail
-        ittt    eq
-        ldreq   r1, [r0, #8]
-        cmpeq   r1, r4
-        cmpeq   r2, lr
-        .else
-        bne     3f
-        cmp     r2, lr
-        .endif
+        .endm
+
+/* The next two compare the place's key, and a borrow makes each comparison fail as well. No key is
+   one more than a probe's: a call takes four bytes, and a function's callers agree in bit 0. */
+
+/* Leaves the new countdown in r6 and the place's caller in r2. Goes on with the search if it is
+   another callee's, or if the count would wrap. A match also proves that RAM is set up. */
+        .macro match_callee
+1:      ldrex   r6, [r0, #MEMPROF_ARC_COUNTDOWN_AT] /* first: an interrupt may evict the arc */
+        ldrd    r2, r1, [r0]
+        subs    r6, #1
+        sbcs    r1, lr
         bne     3f
         .endm
 
-/* Counts the call if the carry is set, which says that the stack is no deeper
-   than before, and leaves 0 in r2. Goes to the slow path if it is clear, if the
-   count would wrap, or if an interrupt came between the load and the store. */
-        .macro count calls=#1
-        itt     cs
-        subscs  r6, r6, \calls
-        strexcs r2, r6, [r0, #MEMPROF_ARC_COUNTDOWN_AT]
+/* Takes a carry that says that the stack is no deeper than before. Counts the call, and leaves 0 in
+   r2. Goes to 2 for another caller or a deeper stack, and to the slow path after an interrupt. */
+        .macro count
+        sbcs    r2, r3
+        bne     2f
+        strex   r2, r6, [r0, #MEMPROF_ARC_COUNTDOWN_AT]
         cbnz    r2, 5f
         .endm
 
-        .macro check_stack
+        .macro leave_if_only_deeper
+2:      adds    r2, #1
+        beq     5f
+        .endm
+
+        .macro check_stack pointer=sp
         ldr     r1, [r5]
         ldr     r1, [r1, #MEMPROF_FRAME_LIMIT_AT]
-        cmn     sp, r1
+        cmn     \pointer, r1
         .endm
 
 /* Goes to the next place of the search, with the low byte of its countdown in r2; or to 4, if there
@@ -71,13 +73,21 @@
         .endm
 
 /* The rest of the search, out of line. It ends at the slow path. */
-        .macro find_next_arc is_tail=0
+        .macro find_next_arc is_tail=0, keeps_position=0
         step_on \is_tail
-        cmp     r2, #0
+        .if     \keeps_position
+        str     ip, [sp, #12]
+        .endif
+        cmp     r2, #255 - CALLS_BEFORE_MOVE
         bne     1b
         ldr     r2, [r0]        /* now and then, the slow path moves it to an earlier place */
         cmp     r2, r3
         bne     1b
+        cmp     ip, #0          /* from the second, only if it has more calls than the first */
+        blt     5f
+        ldr     r2, [r0, #MEMPROF_ARC_COUNTDOWN_AT]
+        cmp     r2, r6
+        bhi     1b
         b       5f
 4:      mov     r6, r3
         mov     r0, r3
@@ -98,7 +108,8 @@
 /* All are in one section, to share their literals. */
 function open
         push    {SAVED, lr}
-        find_arc
+        first_place
+        match_callee
         ldr     r4, [r5]
         ldrd    r1, ip, [r4, #MEMPROF_FRAME_LIMIT_AT]
         adds    r1, sp, r1
@@ -106,7 +117,16 @@ function open
         str     ip, [r5]
         stm     r4, {r1, r2, r3, lr}
         pop     {r0, r1, r2, r3, r6, pc}    /* r5 is a result, so its old value goes to r3 */
-        find_next_arc
+        leave_if_only_deeper
+/* The position is that of the first place, or else it has been kept where r5 was saved. */
+        ldr     r1, =memprof_layout + MEMPROF_LAYOUT_PROBE_AT
+        ldm     r1, {r1, r2}
+        and     ip, r2, r3
+        add     r1, r1, ip, lsl #2
+        cmp     r1, r0
+        it      ne
+        ldrne   ip, [sp, #12]
+        find_next_arc keeps_position=1
 label memprof_slow_open
         open_slowly
         mov     r4, r0
@@ -117,10 +137,15 @@ entry tail
         close_for_tail_call
 entry forward
         push    {SAVED, lr}
-        find_arc 1
+        first_place 1
+        match_callee
+        ldr     r1, [r0, #8]
+        cmp     r1, r4
+        bne     3f
         check_stack
         count
         pop     {SAVED, pc}
+        leave_if_only_deeper
         find_next_arc 1
 label memprof_slow_forward
         leave_fast_path
@@ -139,10 +164,12 @@ label memprof_slow_forward
 
 entry leaf
         push    {SAVED, lr}
-        find_arc
+        first_place
+        match_callee
         check_stack
         count
         pop     {SAVED, pc}
+        leave_if_only_deeper
         find_next_arc
 label memprof_slow_leaf
         open_slowly
@@ -159,13 +186,20 @@ function repeat
 1:      push    {SAVED, lr}
         mov     r3, lr
         mov     lr, r0
-        find_arc
-        ldr     r1, [r5]
-        ldr     r1, [r1, #MEMPROF_FRAME_LIMIT_AT]
+        first_place
+1:      ldrex   r6, [r0, #MEMPROF_ARC_COUNTDOWN_AT]
+        ldm     r0, {r1, r2}
+        cmp     r1, r3
+        it      eq
+        cmpeq   r2, lr
+        bne     3f
         ldrd    r2, ip, [sp, #4]
         sub     ip, #MEMPROF_TRAMPOLINE_STACK_BYTES
-        cmn     ip, r1
-        count   r2
+        check_stack ip
+        itt     cs
+        subscs  r6, r2
+        strexcs r2, r6, [r0, #MEMPROF_ARC_COUNTDOWN_AT]
+        cbnz    r2, 5f
         pop     {SAVED, pc}
         step_on
         ldrd    r1, r6, [sp, #4]
