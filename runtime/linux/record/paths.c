@@ -253,11 +253,6 @@ static bool has_gap(const struct memprof_context *context)
     return list->unwound_count > 0 || list->count == 0 || list->is_broken;
 }
 
-static void enter(struct memprof_path_cache_entry *entry, uint64_t hash, uint32_t number)
-{
-    *entry = (struct memprof_path_cache_entry){hash, .number = number};
-}
-
 struct memprof_cct_node *memprof_path_in_heap(struct memprof_context *context,
                                               struct memprof_caller caller, uint32_t heap)
 {
@@ -279,7 +274,8 @@ struct memprof_cct_node *memprof_path_in_heap(struct memprof_context *context,
         return node;
     key = has_gap(context) ? key_with_gap(context, caller, hash) : hash;
     if (key)
-        enter(memprof_path_cache_entry_for(context, key), key, node->number);
+        *memprof_path_cache_entry_for(context, key) =
+            (struct memprof_path_cache_entry){key, .number = node->number};
     return node;
 }
 
@@ -318,39 +314,58 @@ static uint64_t hash_whole_path(const struct memprof_cct_node *known,
     return hash;
 }
 
-MEMPROF_INLINE struct memprof_path_cache_entry *entry_with_gap(struct memprof_context *context,
-                                                               uint64_t key)
+/* What the fast path misses is looked up again, by a key that needs no walk of the records. Such an
+   entry has the frames of its gap, or this if that has no layout. */
+#define NO_LAYOUT UINT32_MAX
+
+static uint64_t second_key(const struct memprof_context *context, struct memprof_caller caller,
+                           uint64_t hash)
+{
+    uint64_t key = key_with_gap(context, caller, hash);
+    return key ? key : hash ^ hash >> 32;
+}
+
+MEMPROF_INLINE struct memprof_path_cache_entry *second_entry(struct memprof_context *context,
+                                                             uint64_t key)
 {
     struct memprof_path_cache_entry *entry = whole_path_entry(context, key);
     return entry ? entry : memprof_path_cache_entry_for(context, key);
 }
 
-static void enter_layout(struct memprof_context *context, struct memprof_caller caller,
-                         uint64_t hash, uint32_t number)
+/* Lets the fast path find what a second ENTRY has. False if its gap has no layout. */
+static bool promote(struct memprof_context *context, struct memprof_caller caller, uint64_t hash,
+                    struct memprof_path_cache_entry entry)
 {
-    uint64_t layout = memprof_gap_layout(caller, context->frames.unwound_count);
-    if (!layout)
-        return;
-    uint64_t key = memprof_layout_key(caller, hash);
-    *memprof_path_cache_entry_for(context, key) =
-        (struct memprof_path_cache_entry){key, .layout = layout};
-    key = memprof_hash_by_layout(key, layout, caller.stack_pointer);
-    enter(memprof_path_cache_entry_for(context, key), key, number);
+    if (entry.gap_frames > 0) {
+        uint64_t layout = memprof_gap_layout(caller, entry.gap_frames),
+                 key = memprof_layout_key(caller, hash);
+        if (!layout)
+            return false;
+        *memprof_path_cache_entry_for(context, key) =
+            (struct memprof_path_cache_entry){key, .layout = layout};
+        hash = memprof_hash_by_layout(key, layout, caller.stack_pointer);
+    }
+    entry.hash = hash;
+    *memprof_path_cache_entry_for(context, hash) = entry;
+    return true;
 }
 
 static struct memprof_totals *fill_with_gap(struct memprof_context *context,
                                             struct memprof_caller caller,
                                             struct memprof_cct_node *known, uint64_t hash)
 {
+    const struct memprof_frame_list *list = &context->frames;
     bool is_as_hashed = is_gap_as_hashed(context);
     struct memprof_totals *totals = memprof_totals_of(
         context, finish_path(context, resolve_new_frames(context, known), caller.address));
     uint64_t key = totals && is_as_hashed ? key_with_gap(context, caller, hash) : 0;
     if (!key)
         return totals;
-    enter(entry_with_gap(context, key), key, memprof_totals_number(totals));
-    if (context->frames.count > 0 && !context->frames.is_broken)
-        enter_layout(context, caller, hash, memprof_totals_number(totals));
+    struct memprof_path_cache_entry entry = {key, .number = memprof_totals_number(totals),
+                                             .gap_frames = (uint32_t)list->unwound_count};
+    if (list->count == 0 || list->is_broken || !promote(context, caller, hash, entry))
+        entry.gap_frames = NO_LAYOUT;
+    *second_entry(context, key) = entry;
     return totals;
 }
 
@@ -381,9 +396,14 @@ static MEMPROF_NOINLINE struct memprof_totals *walk_and_fill(struct memprof_cont
             return totals;
         number = memprof_totals_number(totals);
         if (cached)
-            enter(cached, whole, number);
+            *cached = (struct memprof_path_cache_entry){whole, .number = number};
     }
-    enter(memprof_path_cache_entry_for(context, hash), hash, number);
+    struct memprof_path_cache_entry entry = {hash, .number = number};
+    *memprof_path_cache_entry_for(context, hash) = entry;
+    if (cached) {
+        entry.hash = second_key(context, caller, hash);
+        *second_entry(context, entry.hash) = entry;
+    }
     return memprof_numbered_totals(number);
 }
 
@@ -395,11 +415,15 @@ struct memprof_totals *memprof_path_cache_fill(struct memprof_context *context,
 {
     if (unlikely(memprof_between_updates))
         memprof_between_updates(context);
-    bool may_look = hash != MEMPROF_NO_HASH && (!walks || hash == MEMPROF_NO_RECORDS);
-    uint64_t key = may_look ? key_with_gap(context, caller, hash) : 0;
-    const struct memprof_path_cache_entry *with_gap = entry_with_gap(context, key);
-    return key && with_gap->hash == key ? memprof_numbered_totals(with_gap->number)
-                                        : walk_and_fill(context, caller, hash, walks);
+    if (hash == MEMPROF_NO_HASH || (walks && hash != MEMPROF_NO_RECORDS))
+        return walk_and_fill(context, caller, hash, walks);
+    uint64_t key = second_key(context, caller, hash);
+    struct memprof_path_cache_entry entry = *second_entry(context, key);
+    if (entry.hash != key)
+        return walk_and_fill(context, caller, hash, walks);
+    if (entry.gap_frames != NO_LAYOUT)
+        promote(context, caller, hash, entry);
+    return memprof_numbered_totals(entry.number);
 }
 
 void memprof_paths_grow_ahead(void)

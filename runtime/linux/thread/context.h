@@ -28,7 +28,10 @@ struct memprof_cct_node {
 struct memprof_path_cache_entry {
     uint64_t hash;
     union {
-        uint32_t number; /* of totals, or of a node */
+        struct {
+            uint32_t number;     /* of totals, or of a node */
+            uint32_t gap_frames; /* see record/paths.c */
+        };
         uint64_t layout; /* of a gap: see unwind/gaps.h */
     };
 };
@@ -107,7 +110,7 @@ struct memprof_context {
     struct memprof_table stack_peak;
     struct memprof_arena arena;
     struct memprof_cct_node root;
-    /* A path cache by whole path, once there are too many paths for those below. */
+    /* A path cache by whole path and by second key, once the one below is too small. */
     struct memprof_path_cache_entry *whole_path_cache;
     size_t whole_path_cache_size;
     uint32_t tags[MEMPROF_MOST_TAGS];
