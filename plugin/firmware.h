@@ -9,8 +9,7 @@
 
 bool is_cortex_m();
 bool may_have_mpu();
-bool can_call_trampolines(tree decl = current_function_decl);
-bool can_be_jump(const gcall *call);
+bool can_call_trampolines();
 
 /* ---- call-groups.cc ---- */
 
@@ -20,14 +19,6 @@ void find_group_candidates();
 bool leave_counting_to_callers(const probed_function &probed);
 /* Readies the function's calls of those for count_call_groups. */
 void keep_grouped_calls(const probed_function &probed);
-
-/* ---- loop-calls.cc ---- */
-
-/* If this holds, the function gets no probes. */
-bool leave_counting_to_loops(const probed_function &probed);
-bool is_counted_by_loops(const gcall *call);
-/* After the function's other probes. */
-void count_looped_calls(const probed_function &probed);
 
 /* ---- select.cc ---- */
 

@@ -19,7 +19,6 @@
    system-calls.cc                  shows the runtime the system calls of inline assembly
    compact.cc, failed-tails.cc      bare-metal probes
    call-groups.cc                   counts the calls of tiny leaves there in their callers
-   loop-calls.cc                    and those of leaves in loops
    libcalls.cc                      probes for calls that appear only in RTL
    unit.cc                          ends the assembly with the site table
 
@@ -158,11 +157,6 @@ bool is_landing(basic_block block);
 /* ---- call-groups.cc ---- */
 
 unsigned count_call_groups(function *fun);
-
-/* ---- loop-calls.cc ---- */
-
-void find_looped_leaves(void *, void *);
-unsigned measure_looped_leaf(function *fun);
 
 /* ---- callers.cc ---- */
 

@@ -122,8 +122,6 @@ void add_passes()
              finish_descriptors, PASS_POS_INSERT_BEFORE, "pro_and_epilogue");
     add_pass({RTL_PASS, "*memprof_growth", OPTGROUP_NONE, TV_PLUGIN_RUN, 0, 0, 0, 0, 0},
              compare_frames, PASS_POS_INSERT_BEFORE, "pro_and_epilogue", true);
-    add_pass({RTL_PASS, "*memprof_leaves", OPTGROUP_NONE, TV_PLUGIN_RUN, 0, 0, 0, 0, 0},
-             measure_looped_leaf, PASS_POS_INSERT_BEFORE, "pro_and_epilogue");
     /* No later pass copies or drops a call. */
     add_pass({RTL_PASS, "*memprof_groups", OPTGROUP_NONE, TV_PLUGIN_RUN, 0, 0, 0, 0, 0},
              count_call_groups, PASS_POS_INSERT_BEFORE, "*free_cfg");
@@ -177,7 +175,6 @@ int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
         {PLUGIN_ALL_IPA_PASSES_START, select_functions},
         {PLUGIN_ALL_IPA_PASSES_START, require_plugin_at_link},
         {PLUGIN_ALL_IPA_PASSES_START, ask_for_coverage},
-        {PLUGIN_ALL_IPA_PASSES_END, find_looped_leaves},
         {PLUGIN_FINISH_UNIT, finish_unit},
     };
     for (const auto &hook : hooks)

@@ -27,28 +27,14 @@ bool may_have_mpu()
 }
 
 /* With the trampolines, a function keeps its arguments where they are. */
-bool can_call_trampolines(tree decl)
+bool can_call_trampolines()
 {
 #ifdef TARGET_THUMB2
-    return is_cortex_m() && TARGET_THUMB2 && !has_cores_probes(decl) && !fixed_regs[2] &&
-           !fixed_regs[3] && !fixed_regs[4] && !fixed_regs[5];
+    return is_cortex_m() && TARGET_THUMB2 && !has_cores_probes(current_function_decl) &&
+           !fixed_regs[2] && !fixed_regs[3] && !fixed_regs[4] && !fixed_regs[5];
 #else
-    (void)decl;
     return false;
 #endif
-}
-
-/* On ARM, a tail call that needs the stack or a weak symbol stays a call. */
-bool can_be_jump(const gcall *call)
-{
-    tree callee = gimple_call_fndecl(call);
-    unsigned words = callee ? 0 : 1;
-    for (unsigned i = 0; i < gimple_call_num_args(call); i++) {
-        HOST_WIDE_INT bytes = int_size_in_bytes(TREE_TYPE(gimple_call_arg(call, i)));
-        words += bytes >= 0 && bytes <= 4 ? 1 : 4;
-    }
-    return words <= 4 && !(callee && DECL_WEAK(callee)) &&
-           !AGGREGATE_TYPE_P(gimple_call_return_type(call));
 }
 
 namespace
@@ -245,8 +231,20 @@ tree target_of(probe_code &code, const gcall *call)
     return code.convert(ptr_type_node, call_target(call));
 }
 
-/* Finds the edges on which control gives up all hope of coming to one of the ENDS. False if it may
-   loop before that is settled. */
+/* On ARM, a tail call that needs the stack or a weak symbol stays a call. */
+bool can_be_jump(const call_site &site)
+{
+    unsigned words = site.callee ? 0 : 1;
+    for (unsigned i = 0; i < gimple_call_num_args(site.call); i++) {
+        HOST_WIDE_INT bytes = int_size_in_bytes(TREE_TYPE(gimple_call_arg(site.call, i)));
+        words += bytes >= 0 && bytes <= 4 ? 1 : 4;
+    }
+    return words <= 4 && !(site.callee && DECL_WEAK(site.callee)) &&
+           !AGGREGATE_TYPE_P(gimple_call_return_type(site.call));
+}
+
+/* Finds the edges after which control cannot come to one of the ENDS. False if it may loop before
+   that is settled. */
 bool find_other_ways(const std::set<basic_block> &ends, function *fun, std::vector<edge> *ways)
 {
     std::set<basic_block> before = ends;
@@ -356,8 +354,7 @@ class compact_emitter
 
     bool counts_tail_call(const call_site &site) const
     {
-        return site.is_tail && site.counted && !is_in_library(site.callee) &&
-               !is_counted_by_loops(site.call);
+        return site.is_tail && site.counted && !is_in_library(site.callee);
     }
 
     void plan()
@@ -457,7 +454,7 @@ class compact_emitter
             return false;
         std::set<basic_block> ends;
         for (const call_site &site : probed.sites) {
-            if (counts_tail_call(site) && can_be_jump(site.call))
+            if (counts_tail_call(site) && can_be_jump(site))
                 ends.insert(gimple_bb(site.call));
             else if (site.is_tail || !stays_in_library(site.callee))
                 return false;
@@ -538,11 +535,10 @@ class compact_emitter
 
 void insert_compact_probes(probed_function &probed)
 {
-    if (leave_counting_to_callers(probed) || leave_counting_to_loops(probed))
+    if (leave_counting_to_callers(probed))
         return;
     keep_grouped_calls(probed);
     compact_emitter(probed).emit();
-    count_looped_calls(probed);
     for (gcall *begin : bracket_beginnings(probed.fun))
         shorten_bracket(begin);
 }

@@ -67,10 +67,7 @@ void memprof_events_start(void)
     unsigned slots = (memprof_layout.bucket_mask + 1U) * (memprof_task_switch ? 1 : 4);
     slots = slots < MEMPROF_KEY_SLOTS ? slots : MEMPROF_KEY_SLOTS;
     memprof_state.is_streaming = HAS_TRANSPORT;
-    /* RAM that was added for more arcs does not count. */
-    uint32_t added_arcs =
-        (uint32_t)memprof_layout.arc_mask / 4 - 8U * memprof_layout.bucket_mask - 7;
-    uint32_t words = memprof_layout.ram_bytes / 64 - added_arcs / 4;
+    uint32_t words = memprof_layout.ram_bytes / 64;
     stream.bytes = 4 * (!HAS_TRANSPORT ? 4 * words : memprof_task_switch ? words : 2 * words - 64);
     memprof_pause();
     stream.count = memprof_add_table(MEMPROF_EVENTS, 0, stream.bytes + 4);

@@ -29,14 +29,13 @@ objects := $(call objects_of,$(first_sources) \
 optional_objects := $(call objects_of,$(call found,firmware/concurrency/*.c firmware/optional/*.c \
 	$(addsuffix optional/*.[cS],$(dir $(arch_sources)))))
 semihost_objects := $(call objects_of,$(call found,transport/semihost*.c))
-arcs_objects := $(call objects_of,firmware/default/more-arcs.c)
 rtt_objects := $(call objects_of,$(call found,transport/rtt*.c))
 # Only memprof cc links these, after all that is the firmware's own. It asks for memprof_port_clock
 # too. Then it names libmemprof-clock.a, which leads to with-clock.o unless no-clock.o has come in.
 absence_objects := $(call objects_of,firmware/default/no-sender.c firmware/default/no-clock.c)
 minimal_objects := $(call objects_of,$(call found,firmware/minimal/*.c))
 
-options := minimal arcs rtt $(if $(call found,arch/$(arch)/semihost.h),semihost)
+options := minimal rtt $(if $(call found,arch/$(arch)/semihost.h),semihost)
 archives := $(patsubst %,$(out)/libmemprof-%-objects.a,usual optional absence $(options))
 scripts := $(options:%=$(out)/libmemprof-%.a)
 all: $(archives) $(scripts) $(out)/libmemprof.a $(out)/libmemprof-clock.a
@@ -46,7 +45,6 @@ $(out)/libmemprof-optional-objects.a: $(optional_objects)
 $(out)/libmemprof-absence-objects.a: $(absence_objects)
 $(out)/libmemprof-semihost-objects.a: $(semihost_objects)
 $(out)/libmemprof-rtt-objects.a: $(rtt_objects)
-$(out)/libmemprof-arcs-objects.a: $(arcs_objects)
 $(out)/libmemprof-minimal-objects.a: $(minimal_objects)
 $(archives):
 	rm -f $@
@@ -87,4 +85,4 @@ $(out)/objects/%.o: $(runtime)/%.S $(firstword $(MAKEFILE_LIST)) $(settings)
 	$(compile)
 
 -include $(patsubst %.o,%.d,$(objects) $(optional_objects) $(absence_objects) $(semihost_objects) \
-	$(rtt_objects) $(arcs_objects) $(minimal_objects))
+	$(rtt_objects) $(minimal_objects))

@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Only the linker knows which allocator it takes from the archives. So this looks at what it has
-   made, and in the rare case that an allocator without probes is in it, links again. It does
-   the same for a firmware that has RAM to spare. */
+   made, and in the rare case that an allocator without probes is in it, links again. */
 #include "config.h"
 
 #include "commands.h"
 #include "driver/cache.h"
-#include "driver/free-ram.h"
 #include "driver/installation.h"
 #include "driver/wrappers.h"
 #include "failure.h"
@@ -144,14 +142,10 @@ static bool add_wrappers(GStrvBuilder *command, const struct wrappers *wrappers,
     return write_file(specs, text);
 }
 
-/* A link that is made again has said all that it has to say, unless it fails. A trial says nothing
-   even then. */
-enum link_kind { FIRST_LINK, LINK_AGAIN, TRIAL_LINK };
-
+/* A link that IS_AGAIN has said all that it has to say, unless it fails. */
 static int link_once(const struct wrappers *wrappers, char *const *words, const char *last_option,
-                     enum link_kind kind)
+                     bool is_again)
 {
-    bool is_again = kind != FIRST_LINK;
     g_autoptr(GError) error = NULL;
     g_autofree char *directory = NULL;
     if (wrappers->options->len > 0 && !(directory = g_dir_make_tmp("memprof-XXXXXX", &error))) {
@@ -168,7 +162,7 @@ static int link_once(const struct wrappers *wrappers, char *const *words, const 
     if (!directory || (add_wrappers(command, wrappers, directory) &&
                        (wrappers->renames->len == 0 || copy_archives(wrappers, directory))))
         status = run(command, is_again, is_again ? &messages : NULL);
-    if (status != 0 && messages && kind != TRIAL_LINK)
+    if (status != 0 && messages)
         g_printerr("%s", messages);
     if (directory)
         remove_tree(directory);
@@ -190,44 +184,23 @@ static bool reads_pipe(char *const *words)
     return any_matches(words, PATTERNS("-", "/dev/stdin", "/dev/fd/*", "/proc/self/fd/*"));
 }
 
-/* If that fails after all, this makes the first link again. */
-static int link_with_more_arcs(const struct wrappers *wrappers, char *const *command)
-{
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    for (char *const *word = command; *word; word++) {
-        if (g_str_equal(*word, "-lmemprof"))
-            g_strv_builder_add(builder, "-lmemprof-arcs");
-        g_strv_builder_add(builder, *word);
-    }
-    g_auto(GStrv) larger = g_strv_builder_end(builder);
-    return link_once(wrappers, larger, NULL, TRIAL_LINK) == 0
-               ? 0
-               : link_once(wrappers, command, NULL, LINK_AGAIN);
-}
-
 static int link_with_wrappers(const struct link *link, char *const *command)
 {
     g_auto(Wrappers) wrappers;
     wrappers_init(&wrappers, link);
     wrap_under_own_wraps(&wrappers);
     const char *output = output_of(link->plan);
-    bool can_repeat = !reads_pipe(command) && !any_matches(command, PATTERNS("-###"));
-    bool inspects =
-        can_repeat && !link->is_bare_metal && !any_matches(command, PATTERNS("-static-lib*san"));
+    bool inspects = !link->is_bare_metal && !reads_pipe(command) &&
+                    !any_matches(command, PATTERNS("-###", "-static-lib*san"));
     bool strips = inspects && any_matches(link->plan->link, PATTERNS("-s", "--strip-all"));
-    int status = link_once(&wrappers, command, strips ? "-Wl,--strip-debug" : NULL, FIRST_LINK);
-    /* What the first link has printed of its size must stay true. */
-    if (status == 0 && can_repeat && link->is_bare_metal &&
-        !any_matches(link->plan->link, PATTERNS("--print-memory-usage", "-M", "--print-map")) &&
-        has_room_for_more_arcs(output))
-        return link_with_more_arcs(&wrappers, command);
+    int status = link_once(&wrappers, command, strips ? "-Wl,--strip-debug" : NULL, false);
     if (status != 0 || !inspects)
         return status;
     bool wraps =
         g_file_test(output, G_FILE_TEST_IS_REGULAR) && wrap_linked_allocators(&wrappers, output);
     /* The linker wraps only calls between objects, so LTO must not put its units together. */
     const char *option = wraps ? "-flto-partition=1to1" : NULL;
-    return wraps || strips ? link_once(&wrappers, command, option, LINK_AGAIN) : 0;
+    return wraps || strips ? link_once(&wrappers, command, option, true) : 0;
 }
 
 static bool copy_runtime(const struct link *link, GError **error)

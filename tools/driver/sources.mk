@@ -6,8 +6,6 @@ command_sources += \
 	driver/compiler.c \
 	driver/compiler.h \
 	driver/doctor.c \
-	driver/free-ram.c \
-	driver/free-ram.h \
 	driver/installation.c \
 	driver/installation.h \
 	driver/link.c \

@@ -77,9 +77,6 @@ struct memprof_call_group {
     uintptr_t calls[];
 };
 
-/* On Thumb-2, counts calls of a leaf that has no probes, whose frame ends at STACK_POINTER. */
-void MEMPROF_ABI(repeat_thumb2)(uintptr_t leaf, unsigned calls, uintptr_t stack_pointer);
-
 /* FRAME's function is running again after a catch or a longjmp, or has moved
    its stack pointer. OMIT is MEMPROF_NO_COUNT or MEMPROF_FRAME_ONLY. */
 void MEMPROF_ABI(resume)(struct memprof_frame *frame, uintptr_t omit);

@@ -47,10 +47,10 @@
         beq     5f
         .endm
 
-        .macro check_stack pointer=sp
+        .macro check_stack
         ldr     r1, [r5]
         ldr     r1, [r1, #MEMPROF_FRAME_LIMIT_AT]
-        cmn     \pointer, r1
+        cmn     sp, r1
         .endm
 
 /* Goes to the next place of the search, with the low byte of its countdown in r2; or to 4, if there
@@ -176,54 +176,5 @@ label memprof_slow_leaf
 6:      ldr     r1, =__memprof_top_v2
         str     r0, [r1]
         pop     {r0, r1, r2, pc}
-        .ltorg
-
-/* Its arguments stay on the stack, where they were saved. The slow path counts one call, and sets
-   bit 0 of the stack pointer for the rest: the arc has had its chance of an earlier place. */
-function repeat
-        cbnz    r1, 1f
-        bx      lr
-1:      push    {SAVED, lr}
-        mov     r3, lr
-        mov     lr, r0
-        first_place
-1:      ldrex   r6, [r0, #MEMPROF_ARC_COUNTDOWN_AT]
-        ldm     r0, {r1, r2}
-        cmp     r1, r3
-        it      eq
-        cmpeq   r2, lr
-        bne     3f
-        ldrd    r2, ip, [sp, #4]
-        sub     ip, #MEMPROF_TRAMPOLINE_STACK_BYTES
-        check_stack ip
-        itt     cs
-        subscs  r6, r2
-        strexcs r2, r6, [r0, #MEMPROF_ARC_COUNTDOWN_AT]
-        cbnz    r2, 5f
-        pop     {SAVED, pc}
-        step_on
-        ldrd    r1, r6, [sp, #4]
-        cmp     r2, r1
-        bcs     1b
-        lsls    r6, #31
-        bne     1b
-        ldr     r2, [r0]
-        cmp     r2, r3
-        bne     1b
-4:
-5:
-label memprof_slow_repeat
-        leave_fast_path
-        bic     r3, r2, #1
-        movs    r2, #0
-        mov     r1, r0
-        mov     r0, lr
-        bl      memprof_open    /* for one of the calls */
-        ldr     r1, =__memprof_top_v2
-        str     r0, [r1]
-        pop     {r0, r1, r2, lr}
-        subs    r1, #1
-        orr     r2, #1
-        b       __memprof_repeat_thumb2_v2
         .ltorg
 #endif

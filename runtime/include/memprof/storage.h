@@ -14,9 +14,6 @@
 #ifndef MEMPROF_RAM
 #define MEMPROF_RAM (2880 * __SIZEOF_POINTER__)
 #endif
-#ifndef MEMPROF_ARCS_
-#define MEMPROF_ARCS_ MEMPROF_ARCS_IN(MEMPROF_RAM)
-#endif
 /* 0 keeps the runtime on the program's stacks, for hardware that watches the stack pointer. */
 #ifndef MEMPROF_OWN_STACK
 #define MEMPROF_OWN_STACK 1
@@ -77,7 +74,7 @@ const struct memprof_layout memprof_layout = {
     .capture = (uint8_t *)&memprof_storage,
     .capture_bytes = sizeof memprof_storage,
     .arcs = (struct memprof_call_count *)(void *)(&memprof_storage.first + 1),
-    .arc_mask = (uintptr_t)4 * (MEMPROF_ARCS_ - 1),
+    .arc_mask = (uintptr_t)4 * (MEMPROF_ARCS_IN(MEMPROF_RAM) - 1),
     .top = &MEMPROF_ABI(top),
     .sampling = &memprof_sample_layout,
     .header = &memprof_storage.first.header,

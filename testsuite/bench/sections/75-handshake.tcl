@@ -22,8 +22,8 @@ proc run_handshake {name variant args} {
             {*}[lmap unit $units {string cat $tree/library/$unit.c}] 2>@1
     }]
     cached private handshake-$name [list $library [stage_digest link] [digest_files $files]] {
-        exec {*}[handshake_command $variant] $::bench_dir/workloads/handshake.c \
-            {*}[glob $library/*.o] {*}$::firmware_link_flags {*}$args \
+        exec {*}[handshake_command $variant {*}$args] $::bench_dir/workloads/handshake.c \
+            {*}[glob $library/*.o] {*}$::firmware_link_flags \
             {*}[expr {$is_probed ? "-lmemprof-semihost" : ""}] 2>@1
         exec {*}$::firmware_emulator program </dev/null >output 2>/dev/null
     }
@@ -35,8 +35,8 @@ proc handshake_costs {directory} {
         [dict get [fileutil::cat $directory/output] instructions]
 }
 
-proc handshake_cells {row variant args} {
-    set directory [run_handshake $row $variant {*}$args]
+proc handshake_cells {row variant} {
+    set directory [run_handshake $variant $variant]
     exec $::memprof report --json --elf $directory/program $directory/memprof.cap \
         > $directory/report.json
     set report [query $directory/report.json {{complete, problems, heap}}]
@@ -61,12 +61,10 @@ section firmware-handshake {
     title "Firmware: a TLS handshake"
     text "Both ends of an mbedTLS handshake on a Cortex-M3 at `-Os`, with semihosting and no macro\
         set. The capture must be complete, and its heap totals must equal those that a third build\
-        counts for itself. Instructions are a multiple of the plain build's, and include sending.\
-        The board has 4 MiB of RAM, so the default gets the longer table of calls."
+        counts for itself. Instructions are a multiple of the plain build's, and include sending."
     columns {Allocations "More flash" "More RAM" Instructions Sent}
     rows {
         default {Default totals}
-        small {"Default, with 128 KiB of RAM" totals -Wl,--defsym=board_ram_size=0x20000}
         heap {`mode=heap` heap}
     }
     cells handshake_cells

@@ -55,10 +55,5 @@ label __memprof_tail_thumb2_v2
 label __memprof_forward_thumb2_v2
         leave_if_locked_out
         go_on   forward
-label __memprof_repeat_thumb2_v2
-        cbnz    r1, 2f
-        bx      lr
-2:      leave_if_locked_out
-        go_on   repeat
         .ltorg
 #endif
