@@ -148,9 +148,11 @@ static void measure_cost(void)
     memprof_state.stopped = 0;
     MEMPROF_ABI(trace_leave)(MEMPROF_ABI(trace_enter)(NULL));
     uint32_t used = tracer.block->used;
-    for (unsigned call = 0; call < CALLS; call++) {
-        /* A tick may be many instructions long, so each round starts elsewhere in one. */
-        for (unsigned delay = 0; delay < call; delay++)
+    for (uint32_t call = 0, random = 0; call < CALLS; call++) {
+        /* A tick may be many instructions long, so each round starts elsewhere in one. Delays that
+           grow evenly would come back to a few places. */
+        random = random * 1664525 + 1013904223;
+        for (uint32_t delay = random >> 26; delay > 0; delay--)
             __asm__ volatile("");
         uintptr_t depth = MEMPROF_ABI(trace_enter)(NULL);
         uint32_t entered = (uint32_t)tracer.ticks;

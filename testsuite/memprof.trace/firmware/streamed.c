@@ -32,7 +32,7 @@ NOINLINE void descend(int levels)
 int main(void)
 {
     for (int i = 0; i < 100; i++) {
-        for (int delay = 0; delay < i; delay++) /* so that calls start anywhere within a tick */
+        for (int delay = i * i * i % 101; delay > 0; delay--) /* calls start anywhere in a tick */
             KEEP(delay);
         lengthy();
     }
