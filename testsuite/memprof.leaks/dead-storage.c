@@ -9,9 +9,12 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 static __thread void *volatile own;
+static long unjoined_thread;
 
 static void *joined(void *unused)
 {
@@ -23,6 +26,7 @@ static void *joined(void *unused)
 static void *never_joined(void *has_result)
 {
     void *result = calloc(1, 5);
+    unjoined_thread = syscall(SYS_gettid);
     sem_post(has_result);
     return result;
 }
@@ -66,6 +70,9 @@ int main(void)
     sem_init(&has_result, 0, 0);
     pthread_create(&thread, NULL, never_joined, &has_result);
     sem_wait(&has_result);
+    /* Until it has ended, its frames are live and may hold old pointers. */
+    while (syscall(SYS_tgkill, getpid(), unjoined_thread, 0) == 0)
+        usleep(1000);
     pthread_create(&thread, NULL, joined, NULL);
     pthread_join(thread, NULL);
     return 0;
