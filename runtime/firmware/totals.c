@@ -472,7 +472,7 @@ MEMPROF_INLINE bool free_quickly(struct memprof_allocator_call *call)
     return true;
 }
 
-/* default/with-clock.c replaces these two. */
+/* optional/with-clock.c replaces these two. */
 __attribute__((weak)) void memprof_totals_begin(struct memprof_allocator_call *call)
 {
     if (unlikely(call->operation != MEMPROF_OP_FREE ||
